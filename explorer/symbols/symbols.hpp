@@ -1,0 +1,64 @@
+// Source lines, variable names and values, from the debug information of the running process.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/vocabulary/frame.hpp"
+#include "runtime/vocabulary/source_line.hpp"
+
+namespace heddle {
+
+struct HeapBlockView {
+  std::uintptr_t address = 0;
+  std::size_t size = 0;
+  Backtrace allocatedAt;
+};
+
+/// Where to look for a name, at the moment of the question.
+struct Surroundings {
+  std::span<const Backtrace> stacks;      ///< Of the live threads, the acting one first.
+  std::span<const HeapBlockView> blocks;  ///< Ordered by address; freed ones included.
+};
+
+struct Variable {
+  std::string name;  ///< As the user would write it: `counter`, `queue.slots[2]`, `job->result`.
+  enum class Format : std::uint8_t { Signed, Unsigned, Boolean, Floating, Pointer, Enumeration, Record };
+  Format format = Format::Signed;
+  const void* type = nullptr;  ///< For `Symbols::show`.
+};
+
+class Symbols {
+ public:
+  /// Reads nothing until it is first asked. Answers about code are cached.
+  Symbols();
+  ~Symbols();
+
+  /// The lines at `pc`, innermost inlined function first.
+  const std::vector<SourceLine>& linesAt(std::uintptr_t pc);
+
+  /// The innermost line outside the standard library, the compiler's headers and Heddle; a line in the
+  /// user's own files is preferred to one in another installed library. Empty if there is no line at all.
+  SourceLine userLine(const Backtrace& stack);
+
+  /// Never empty, and never a raw address.
+  Variable variableAt(std::uintptr_t address, std::size_t size, const Surroundings& surroundings);
+
+  /// A value of that variable: `3`, `true`, `Stage::running`, `&nodes[1]`, `{slot: 1, tag: 0}`.
+  std::string show(const Variable& variable, std::span<const std::byte> value,
+                   const Surroundings& surroundings);
+
+  /// `symbol+offset` for an address in a global, which survives a rebuild, and its inverse.
+  std::optional<std::string> globalName(std::uintptr_t address);
+  std::optional<std::uintptr_t> globalAddress(const std::string& name);
+
+ private:
+  struct Implementation;
+  std::unique_ptr<Implementation> implementation_;
+};
+
+}  // namespace heddle

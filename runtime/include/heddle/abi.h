@@ -1,0 +1,37 @@
+/* The runtime's entry points for Heddle's own headers. Tests use <heddle/heddle.hpp> instead. */
+#pragma once
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Waiting on an address. Between begin and end no notification on it can pass, and the caller tests its
+   condition with atomic loads of that address. End sleeps if asked to, and returns 0 after a time-out.
+   A negative time-out means none. */
+void heddle_wait_begin(const volatile void* address);
+int heddle_wait_end(const volatile void* address, int sleep, long long timeout_nanoseconds);
+void heddle_notify(const volatile void* address, int all);
+
+/* Returns 0 if no permit came. A time-out of 0 only tries, and a negative one means none. */
+int heddle_semaphore_acquire(int* permits, long long timeout_nanoseconds);
+void heddle_semaphore_release(int* permits, int count);
+
+/* The calling thread's next compare-exchange is a weak one. */
+void heddle_weak_exchange_follows(void);
+
+/* Ends the check with the verdict `error`, naming `what` and the caller's line. */
+void heddle_refuse(const char* what);
+
+void heddle_register_test(const char* name, void (*body)(void));
+void heddle_begin_rule(void* rule, int (*holds)(void* rule), const char* name, const char* file, int line);
+void heddle_end_rule(void* rule);
+/* `goal` points at constant text: the file, the line and the expression, each ended by a NUL. */
+void heddle_declare_goal(const char* goal);
+void heddle_meet_goal(const char* goal);
+unsigned heddle_choose(long long count);
+void heddle_assume(int condition);
+void heddle_switch_context(void);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,75 @@
+// What a thread asks for at a switch point. This is all that the search knows of a program.
+#pragma once
+
+#include <cstdint>
+
+namespace heddle {
+
+/// The contents of a location. Objects wider than eight bytes are interned by the runtime.
+using Value = std::uint64_t;
+
+/// Threads of one execution, in order of creation. The root is 0.
+using ThreadId = std::uint32_t;
+inline constexpr ThreadId kRootThread = 0;
+inline constexpr ThreadId kNoThread = ~ThreadId{0};
+
+enum class Order : std::uint8_t { Relaxed, Acquire, Release, AcqRel, SeqCst };
+
+constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcqRel; }
+constexpr bool releases(Order order) { return order >= Order::Release; }
+
+enum class OpKind : std::uint8_t {
+  Load,
+  Store,
+  Update,  ///< Reads, and writes in the same instant if its transition says so.
+  Fence,
+  Choose,  ///< Has several variants and no location.
+  Spawn,
+  Start,
+  Join,
+  End,
+  Exit,
+  Pause,  ///< A switch point that touches nothing.
+};
+
+enum class Effect : std::uint8_t { Reads, Writes, Blocks };
+
+/// Why a variant of an operation turns out as it does. Variant 0 is never `Spurious`.
+enum class Cause : std::uint8_t { Ordinary, Spurious, TimeOut };
+
+struct Outcome {
+  Value written = 0;
+  std::uint32_t variants = 1;  ///< How many variants there are for the value that was read.
+  Effect effect = Effect::Reads;
+  Cause cause = Cause::Ordinary;
+};
+
+struct Operation;
+
+/// A pure function from the value read to what an `Update` or a `Choose` does.
+using Transition = Outcome (*)(const Operation&, Value read, std::uint32_t variant);
+
+struct Operation {
+  OpKind kind = OpKind::Pause;
+  Order order = Order::Relaxed;
+  Order failureOrder = Order::Relaxed;  ///< Of an `Update` that only reads.
+  /// The transition may block. Such an operation writes whenever it succeeds, and every write to its
+  /// location is an `Update`; the search relies on both.
+  bool blocking = false;
+  /// Never reads a value older than one that causally precedes it, even without happens-before.
+  bool fresh = false;
+  std::uint32_t size = 0;
+  std::uintptr_t address = 0;
+  Value operand = 0;  ///< The value to store, the transition's argument, or the thread to join.
+  Value expected = 0;
+  Transition transition = nullptr;
+
+  [[nodiscard]] bool accessesMemory() const { return kind <= OpKind::Update; }
+
+  [[nodiscard]] Outcome outcome(Value read, std::uint32_t variant) const {
+    if (kind == OpKind::Store) return {.written = operand, .effect = Effect::Writes};
+    return transition != nullptr ? transition(*this, read, variant) : Outcome{};
+  }
+};
+
+}  // namespace heddle
