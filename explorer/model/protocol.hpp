@@ -119,6 +119,13 @@ using Request = std::variant<Assignment, request::List, request::Probe, request:
 using Reply = std::variant<reply::Greeting, reply::Tests, reply::Fingerprint, reply::Progress,
                            reply::Forecast, reply::Shrunk, reply::Replayed, reply::Failure>;
 
+/// A message as it travels, for a carrier other than `Channel`. Decoding gives nothing if it is malformed.
+using Bytes = std::vector<std::uint8_t>;
+Bytes encode(const Request& request);
+Bytes encode(const Reply& reply);
+std::optional<Request> decodeRequest(const Bytes& bytes);
+std::optional<Reply> decodeReply(const Bytes& bytes);
+
 /// One end of the socket, which it does not own. It uses only `read` and `sendto`.
 class Channel {
  public:

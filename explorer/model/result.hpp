@@ -86,12 +86,20 @@ struct TestResult {
   std::vector<Violation> violations;
   std::optional<double> estimatedExecutions;  ///< Of the whole search, when it was stopped early.
   std::vector<BranchPoint> branchPoints;      ///< Likewise; most alternatives first.
+  std::uint32_t workers = 0;                  ///< How many processes took part in the search.
+  double coordinatorSeconds = 0;              ///< CPU time that `explorer` itself spent.
 };
 
 struct Result {
   std::string binary;  ///< As the user named it.
   std::string error;   ///< Why no test could be run.
   std::vector<TestResult> tests;
+  /// From `--shard`: text that `explorer merge` reads back from the JSON report's `"shard"` field.
+  std::string shard;
 };
+
+/// The worst of the tests' verdicts, or `Error` if no test was run.
+Verdict overallVerdict(const Result& result);
+int exitCode(Verdict verdict);
 
 }  // namespace heddle

@@ -1,0 +1,34 @@
+#include "explorer/model/result.hpp"
+
+#include <algorithm>
+
+namespace heddle {
+
+void Tally::merge(const Tally& other) {
+  executions += other.executions;
+  blocked += other.blocked;
+  dropped += other.dropped;
+  for (const auto& [key, goal] : other.goals) goals.try_emplace(key, goal).first->second.met |= goal.met;
+  assumptions.insert(other.assumptions.begin(), other.assumptions.end());
+  limits.insert(other.limits.begin(), other.limits.end());
+}
+
+Verdict overallVerdict(const Result& result) {
+  if (!result.error.empty() || result.tests.empty()) return Verdict::Error;
+  Verdict worst = Verdict::Verified;
+  for (const TestResult& test : result.tests) worst = std::max(worst, test.verdict);
+  return worst;
+}
+
+int exitCode(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::Verified:
+    case Verdict::Bounded: return 0;
+    case Verdict::Violation: return 1;
+    case Verdict::Incomplete: return 3;
+    case Verdict::Error: break;
+  }
+  return 2;
+}
+
+}  // namespace heddle
