@@ -13,6 +13,11 @@ using ThreadId = std::uint32_t;
 inline constexpr ThreadId kRootThread = 0;
 inline constexpr ThreadId kNoThread = ~ThreadId{0};
 
+/// Events of one execution, from 1 in the order in which they ran.
+using EventId = std::uint32_t;
+/// Dense, and stable within one process.
+using LocationId = std::uint32_t;
+
 enum class Order : std::uint8_t { Relaxed, Acquire, Release, AcqRel, SeqCst };
 
 constexpr bool acquires(Order order) { return order == Order::Acquire || order >= Order::AcqRel; }
@@ -30,6 +35,32 @@ enum class OpKind : std::uint8_t {
   End,
   Exit,
   Pause,  ///< A switch point that touches nothing.
+};
+
+/// What the test did that led to an operation. Reports and scripts use it; the reduction does not.
+enum class Action : std::uint8_t {
+  Atomic,
+  CompareExchange,
+  Lock,
+  LockShared,
+  Unlock,
+  Acquire,  ///< Of a semaphore.
+  Release,
+  Once,      ///< Enters a one-time initialisation.
+  Patience,  ///< Chooses between waiting to be woken, timing out and waking spuriously.
+  Wait,      ///< Joins a wait queue.
+  Sleep,     ///< Until woken.
+  Relock,    ///< After waiting on a condition variable.
+  Notify,
+  Wake,
+  Yield,
+  SwitchContext,
+  Choice,
+  BeginRule,
+  EndRule,
+  RacyRead,
+  RacyWrite,
+  Internal,
 };
 
 enum class Effect : std::uint8_t { Reads, Writes, Blocks };
@@ -58,6 +89,9 @@ struct Operation {
   bool blocking = false;
   /// Never reads a value older than one that causally precedes it, even without happens-before.
   bool fresh = false;
+  /// No switch point lies before it: in a script and for a rule it is part of the thread's current step.
+  bool continuesStep = false;
+  Action action = Action::Atomic;
   std::uint32_t size = 0;
   std::uintptr_t address = 0;
   Value operand = 0;  ///< The value to store, the transition's argument, or the thread to join.
