@@ -9,7 +9,8 @@ HEDDLE_FIELDS(SourceLine, file, directory, line, function);
 HEDDLE_FIELDS(Frontier::Entry, shared, rest);
 
 HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, spurious, seed,
-              iterations, maxSteps, stackBytes, stepSeconds, keepGoing, graphsFile);
+              iterations, maxSteps, stackBytes, stepSeconds, keepGoing, graphsFile, simulate, traceFile,
+              seedGiven, iterationsGiven);
 
 HEDDLE_FIELDS(Argument, name, number, text);
 HEDDLE_FIELDS(Statement, verb, arguments, comment, line);
@@ -35,7 +36,7 @@ HEDDLE_FIELDS(request::Replay, script, stopForDebugger);
 
 HEDDLE_FIELDS(reply::Greeting, version);
 HEDDLE_FIELDS(reply::Tests, names);
-HEDDLE_FIELDS(reply::Fingerprint, hash);
+HEDDLE_FIELDS(reply::Fingerprint, hash, settings);
 HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts);
 HEDDLE_FIELDS(reply::Forecast, executions, branchPoints);
 HEDDLE_FIELDS(reply::Shrunk, script, minimal, alsoUnderSc);

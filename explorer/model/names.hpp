@@ -23,6 +23,9 @@ constexpr auto namesOf(Races /*any*/) { return std::to_array<std::string_view>({
 constexpr auto namesOf(ThreadOrder /*any*/) {
   return std::to_array<std::string_view>({"oldest", "newest", "shuffled"});
 }
+constexpr auto namesOf(SimulationMode /*any*/) {
+  return std::to_array<std::string_view>({"timed", "exhaustive"});
+}
 constexpr auto namesOf(Verdict /*any*/) {
   return std::to_array<std::string_view>({"verified", "bounded", "incomplete", "violation", "error"});
 }

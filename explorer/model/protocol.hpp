@@ -85,6 +85,9 @@ struct Tests {
 };
 struct Fingerprint {
   std::uint64_t hash = 0;
+  /// Those that the test really runs with, if it changes the assigned ones. The search assigns them to fresh
+  /// workers. A timed simulation has the strategy `Random`, with its own seed and iterations.
+  std::optional<Settings> settings;
 };
 struct Progress {
   Tally tally;  ///< Of this request alone.

@@ -15,6 +15,7 @@ enum class SwitchAt : std::uint8_t { All, Explicit };
 enum class Races : std::uint8_t { Report, Explore };
 /// Which runnable thread the exhaustive search extends. Complete executions do not depend on it.
 enum class ThreadOrder : std::uint8_t { Oldest, Newest, Shuffled };
+enum class SimulationMode : std::uint8_t { Timed, Exhaustive };
 
 struct Settings {
   Model model = Model::Rc11;
@@ -32,6 +33,10 @@ struct Settings {
   double stepSeconds = 10;  ///< CPU time that one step may take before the test counts as stuck.
   bool keepGoing = false;
   std::string graphsFile;  ///< If set, each complete execution's graph is appended to it as a line.
+  std::optional<SimulationMode> simulate;  ///< Overrides the mode that a simulation declares.
+  std::string traceFile;                   ///< If set, each timed run's trace is appended to it.
+  bool seedGiven = false;                  ///< By the user, so that it overrides a simulation's own.
+  bool iterationsGiven = false;
 
   bool operator==(const Settings&) const = default;
 };
