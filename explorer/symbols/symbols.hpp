@@ -21,8 +21,9 @@ struct HeapBlockView {
 
 /// Where to look for a name, at the moment of the question.
 struct Surroundings {
-  std::span<const Backtrace> stacks;      ///< Of the live threads, the acting one first.
-  std::span<const HeapBlockView> blocks;  ///< Ordered by address; freed ones included.
+  std::span<const Backtrace> stacks;               ///< Of the live threads, the acting one first.
+  std::span<const HeapBlockView> blocks;           ///< Ordered by address; freed ones included.
+  std::span<const std::uintptr_t> threadPointers;  ///< The threads' FS bases; the caller's own is implied.
 };
 
 struct Variable {
@@ -30,6 +31,7 @@ struct Variable {
   enum class Format : std::uint8_t { Signed, Unsigned, Boolean, Floating, Pointer, Enumeration, Record };
   Format format = Format::Signed;
   const void* type = nullptr;  ///< For `Symbols::show`.
+  std::uintptr_t address = 0;
 };
 
 class Symbols {
@@ -51,6 +53,10 @@ class Symbols {
   /// A value of that variable: `3`, `true`, `Stage::running`, `&nodes[1]`, `{slot: 1, tag: 0}`.
   std::string show(const Variable& variable, std::span<const std::byte> value,
                    const Surroundings& surroundings);
+
+  /// Call before describing another execution. Heap blocks that no variable leads to are numbered in
+  /// order of first mention, and keep the type with which they were last seen.
+  void forgetBlocks();
 
   /// `symbol+offset` for an address in a global, which survives a rebuild, and its inverse.
   std::optional<std::string> globalName(std::uintptr_t address);

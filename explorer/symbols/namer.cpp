@@ -1,0 +1,99 @@
+#include "explorer/symbols/namer.hpp"
+
+#include <algorithm>
+
+namespace heddle::symbols {
+namespace {
+
+constexpr std::size_t kMaxBlocksInspected = 1024;
+constexpr std::uintptr_t kNullPageSize = 4096;
+
+std::string withOffset(const std::string& name, std::size_t offset) {
+  return offset == 0 ? name : name + " +" + std::to_string(offset);
+}
+
+Root unnamedRoot(const TypedAddress& object) {
+  return {.type = object.type, .piece = {.number = object.address, .size = object.type->size}};
+}
+
+}  // namespace
+
+Naming Namer::name(const Target& target, Memory& memory) {
+  std::vector<Root> roots = variables_.roots(memory);
+  // A variable's own name beats that of an alias, such as a by-reference capture in another thread.
+  const Root* owner = nullptr;
+  for (const Root& root : roots) {
+    if (root.name.empty() || !root.contains(target.address)) continue;
+    if (owner == nullptr || root.piece.size >= owner->piece.size) owner = &root;
+  }
+  const HeapBlockView* block = memory.blockAt(target.address);
+  std::optional<Match> match;
+  if (owner != nullptr) {
+    match = matchWithin(*owner, target);
+  } else {
+    addTypedBlocks(memory, block, roots);
+    match = searchPointers(roots, target, types_, memory);
+  }
+  if (!match) return {.unnamed = describeRegion(target.address, memory)};
+  if (block != nullptr) {
+    TypedAddress& seen = seenInBlock_[block->address];
+    if (seen.type == nullptr || match->object.type->size > seen.type->size) seen = match->object;
+  }
+  const bool isNamed = match->path.isNamed();
+  return {match->path, isNamed ? "" : describeRegion(match->object.address, memory), match->type};
+}
+
+// Optimised code often keeps no pointer to a block, but a virtual table gives its type away: so it is with
+// make_shared's blocks, futures' states, and the block that holds a thread's lambda and its captures.
+void Namer::addTypedBlocks(const Memory& memory, const HeapBlockView* home, std::vector<Root>& roots) {
+  const auto inspect = [&](const HeapBlockView& block) {
+    if (const auto object = types_.dynamicObject(block.address, memory))
+      roots.push_back(unnamedRoot(*object));
+  };
+  if (home != nullptr) {
+    inspect(*home);
+    if (const auto seen = seenInBlock_.find(home->address); seen != seenInBlock_.end()) {
+      roots.push_back(unnamedRoot(seen->second));
+    }
+  }
+  const auto blocks = memory.surroundings().blocks;
+  std::ranges::for_each(blocks.first(std::min(blocks.size(), kMaxBlocksInspected)), inspect);
+}
+
+std::string Namer::describeBlock(const HeapBlockView& block) {
+  const SourceLine line = code_.userLine(block.allocatedAt);
+  const std::string source = line.file.empty() ? ""
+                                               : " from " + line.file.substr(line.file.rfind('/') + 1) + ":" +
+                                                     std::to_string(line.line);
+  std::vector<std::uintptr_t>& mentioned = blocksFrom_[source];
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(mentioned, block.address) - mentioned.begin());
+  if (index == mentioned.size()) mentioned.push_back(block.address);
+  return (index == 0 ? "block" : "block " + std::to_string(index + 1)) + source;
+}
+
+std::string Namer::describeRegion(std::uintptr_t address, const Memory& memory) {
+  if (const HeapBlockView* block = memory.blockAt(address)) {
+    return withOffset(describeBlock(*block), address - block->address);
+  }
+  if (const ElfSymbol* symbol = modules_.symbolAt(address)) {
+    return withOffset(symbol->readableName(), address - symbol->range.begin);
+  }
+  if (modules_.at(address) != nullptr) return "static data";
+  for (const Backtrace& stack : memory.surroundings().stacks) {
+    const auto frame = std::ranges::find_if(stack, [&](const Frame& each) {
+      return each.stackPointer != 0 && Range{each.stackPointer, each.cfa}.contains(address);
+    });
+    if (frame == stack.end()) continue;
+    const std::string function = code_.userLine(Backtrace(frame, stack.end())).function;
+    return function.empty() ? "temporary" : "temporary in " + function;
+  }
+  return address < kNullPageSize ? withOffset("null", address) : "unknown memory";
+}
+
+void Namer::forgetBlocks() {
+  seenInBlock_.clear();
+  blocksFrom_.clear();
+}
+
+}  // namespace heddle::symbols

@@ -1,0 +1,69 @@
+#include "explorer/symbols/symbols.hpp"
+
+#include "explorer/symbols/value_printer.hpp"
+
+namespace heddle {
+namespace {
+
+Variable::Format formatOf(const symbols::Type* type) {
+  using Format = Variable::Format;
+  using Kind = symbols::Type::Kind;
+  switch (type != nullptr ? type->kind : Kind::Unknown) {
+    case Kind::Unknown:
+    case Kind::Signed: return Format::Signed;
+    case Kind::Unsigned: return Format::Unsigned;
+    case Kind::Boolean: return Format::Boolean;
+    case Kind::Floating: return Format::Floating;
+    case Kind::Enumeration: return Format::Enumeration;
+    case Kind::Pointer:
+    case Kind::Reference: return Format::Pointer;
+    default: return Format::Record;
+  }
+}
+
+}  // namespace
+
+struct Symbols::Implementation {
+  symbols::Modules modules;
+  symbols::CodeIndex code{modules};
+  symbols::Types types{modules, code};
+  symbols::Namer namer{modules, code, types};
+};
+
+Symbols::Symbols() : implementation_(std::make_unique<Implementation>()) {}
+Symbols::~Symbols() = default;
+
+const std::vector<SourceLine>& Symbols::linesAt(std::uintptr_t pc) {
+  return implementation_->code.siteAt(pc).lines;
+}
+
+SourceLine Symbols::userLine(const Backtrace& stack) { return implementation_->code.userLine(stack); }
+
+Variable Symbols::variableAt(std::uintptr_t address, std::size_t size, const Surroundings& surroundings) {
+  symbols::Memory memory(implementation_->modules, surroundings);
+  const symbols::Naming naming =
+      implementation_->namer.name({address, std::max<std::size_t>(size, 1)}, memory);
+  return {naming.path.text(naming.unnamed), formatOf(naming.type), naming.type, address};
+}
+
+std::string Symbols::show(const Variable& variable, std::span<const std::byte> value,
+                          const Surroundings& surroundings) {
+  auto& [modules, code, types, namer] = *implementation_;
+  symbols::Memory memory(modules, surroundings);
+  return symbols::ValuePrinter(code, types, namer, memory)
+      .print(static_cast<const symbols::Type*>(variable.type), value, variable.address);
+}
+
+void Symbols::forgetBlocks() { implementation_->namer.forgetBlocks(); }
+
+std::optional<std::string> Symbols::globalName(std::uintptr_t address) {
+  implementation_->modules.refresh();
+  return implementation_->modules.stableName(address);
+}
+
+std::optional<std::uintptr_t> Symbols::globalAddress(const std::string& name) {
+  implementation_->modules.refresh();
+  return implementation_->modules.stableAddress(name);
+}
+
+}  // namespace heddle
