@@ -1,0 +1,21 @@
+add_subdirectory(terminal)
+
+heddle_component(heddle_reports heddle_terminal_report)
+target_link_libraries(heddle_reports PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(heddle_reports PRIVATE HEDDLE_VERSION="${Heddle_VERSION}")
+
+# The page's styles and scripts are all the files in page/, in order of their names.
+function(heddle_join_assets variable pattern)
+  file(GLOB files CONFIGURE_DEPENDS page/${pattern})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(joined "")
+  foreach(file IN LISTS files)
+    file(READ ${file} text)
+    string(APPEND joined "${text}")
+  endforeach()
+  set(${variable} "${joined}" PARENT_SCOPE)
+endfunction()
+heddle_join_assets(PAGE_STYLES *.css)
+heddle_join_assets(PAGE_SCRIPTS *.js)
+configure_file(page_assets.hpp.in generated/page_assets.hpp @ONLY)
+target_include_directories(heddle_reports PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

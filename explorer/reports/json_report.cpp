@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "explorer/model/names.hpp"
+#include "explorer/reports/page_data.hpp"
+#include "explorer/reports/reports.hpp"
+#include "explorer/reports/terminal/sources.hpp"
+#include "explorer/reports/terminal/wording.hpp"
+#include "explorer/script/script_text.hpp"
+
+namespace heddle {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormat = 1;
+/// The page shows this many source lines on each side of a step's.
+constexpr std::uint32_t kContextLines = 7;
+
+template <typename Value>
+Json valueOrNull(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json();
+}
+
+Json located(const SourceLine& where, Json object) {
+  object["file"] = where.file;
+  object["line"] = where.line;
+  object["function"] = where.function;
+  object["path"] = sourcePath(where);
+  return object;
+}
+
+Json turnJson(const StoryTurn& turn) {
+  Json steps = Json::array();
+  for (const StoryStep& step : turn.steps) {
+    Json json = located(step.where, {{"text", step.text}, {"stale", step.stale}, {"fails", step.fails}});
+    if (step.source) json.update({{"link", step.link}, {"source", *step.source}});
+    steps.push_back(std::move(json));
+  }
+  return {{"actor", turn.actor}, {"steps", std::move(steps)}};
+}
+
+Json violationJson(const Violation& violation) {
+  Json json = located(violation.where, {{"kind", name(violation.kind)}, {"message", violation.message}});
+  json["script"] = violation.scriptPath.empty() ? Json() : Json(violation.scriptPath);
+  json["switches"] = violation.script ? countSwitches(*violation.script) : 0;
+  json["minimal"] = violation.minimal;
+  json["also_under_sc"] = valueOrNull(violation.alsoUnderSc);
+  json["output"] = violation.output;
+  json["notes"] = Json::array();
+  for (const Note& note : violation.notes)
+    json["notes"].push_back(located(note.where, {{"text", note.text}}));
+  json["turns"] = Json::array();
+  for (const StoryTurn& turn : violation.story) json["turns"].push_back(turnJson(turn));
+  return json;
+}
+
+Json settingsJson(const Settings& settings) {
+  Json json = {{"model", name(settings.model)},
+               {"reduction", name(settings.reduction)},
+               {"strategy", name(settings.strategy)},
+               {"switch_at", name(settings.switchAt)},
+               {"races", name(settings.races)},
+               {"spurious", settings.spurious},
+               {"preemptions", valueOrNull(settings.preemptions)}};
+  if (settings.strategy != StrategyKind::Exhaustive) {
+    json.update({{"seed", settings.seed}, {"iterations", settings.iterations}});
+  }
+  return json;
+}
+
+Json testJson(const TestResult& test) {
+  Json json = {{"name", test.name}, {"verdict", name(test.verdict)}};
+  if (!test.error.empty()) json["error"] = test.error;
+  json.update(settingsJson(test.settings));
+  json.update({{"executions", test.tally.executions},
+               {"blocked", test.tally.blocked},
+               {"dropped", test.tally.dropped},
+               {"seconds", test.seconds},
+               {"workers", test.workers},
+               {"coordinator_seconds", test.coordinatorSeconds},
+               {"assumptions", test.tally.assumptions},
+               {"limits", test.tally.limits},
+               {"estimated_executions", valueOrNull(test.estimatedExecutions)}});
+  json["branch_points"] = Json::array();
+  for (const BranchPoint& point : test.branchPoints) {
+    json["branch_points"].push_back(located(point.where, {{"alternatives", point.alternatives}}));
+  }
+  json["goals"] = Json::array();
+  for (const auto& [key, goal] : test.tally.goals) {
+    json["goals"].push_back(located(goal.where, {{"expression", goal.expression}, {"met", goal.met}}));
+  }
+  json["violations"] = Json::array();
+  for (const Violation& violation : test.violations) json["violations"].push_back(violationJson(violation));
+  return json;
+}
+
+Json resultJson(const Result& result) {
+  Json json = {{"format", kFormat},
+               {"version", HEDDLE_VERSION},
+               {"binary", result.binary},
+               {"verdict", name(overallVerdict(result))}};
+  if (!result.error.empty()) json["error"] = result.error;
+  json["tests"] = Json::array();
+  for (const TestResult& test : result.tests) json["tests"].push_back(testJson(test));
+  if (!result.shard.empty()) json["shard"] = result.shard;
+  return json;
+}
+
+/// The source around each line that the violation mentions, by path and line number.
+Json excerpts(const Violation& violation, Sources& sources) {
+  std::map<std::string, std::map<std::string, std::string>> files;
+  const auto add = [&](const SourceLine& where) {
+    const std::vector<std::string>& lines = sources.lines(where);
+    const std::size_t last = std::min(lines.size(), std::size_t{where.line} + kContextLines);
+    for (std::size_t line = std::max(where.line, kContextLines + 1) - kContextLines; line <= last; ++line) {
+      files[sourcePath(where)].try_emplace(std::to_string(line), lines[line - 1]);
+    }
+  };
+  add(violation.where);
+  for (const Note& note : violation.notes) add(note.where);
+  for (const StoryTurn& turn : violation.story) {
+    for (const StoryStep& step : turn.steps) add(step.where);
+  }
+  return files;
+}
+
+std::string dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string jsonReport(const Result& result) { return dump(resultJson(result), 2) + '\n'; }
+
+std::string pageData(const Result& result) {
+  Json json = resultJson(result);
+  json.erase("shard");
+  Sources sources;
+  auto testEntry = json["tests"].begin();
+  for (const TestResult& test : result.tests) {
+    testEntry->update({{"outcome", outcome(test)},
+                       {"coverage", coverage(test.settings)},
+                       {"caveats", caveats(test.tally)}});
+    auto violationEntry = (*testEntry++)["violations"].begin();
+    for (const Violation& violation : test.violations) {
+      (violationEntry++)
+          ->update({{"script_text", violation.script ? formatScript(*violation.script) : ""},
+                    {"replay", replayCommand(violation, result.binary, "explorer")},
+                    {"remark", weakMemoryRemark(violation)},
+                    {"sources", excerpts(violation, sources)}});
+    }
+  }
+  return dump(json, -1);
+}
+
+}  // namespace heddle

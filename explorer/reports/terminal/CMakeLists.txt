@@ -1,0 +1,1 @@
+heddle_component(heddle_terminal_report heddle_script)

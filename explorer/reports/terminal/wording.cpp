@@ -1,0 +1,98 @@
+#include "explorer/reports/terminal/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "explorer/model/names.hpp"
+#include "explorer/script/printable.hpp"
+
+namespace heddle {
+namespace {
+
+std::string shellWord(const std::string& word) {
+  const auto isPlain = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '+' && c <= ':') || c == '_' || c == '@';
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), isPlain)) return word;
+  const bool needsEscapes = printable(word) != word;
+  std::string quoted = needsEscapes ? "$'" : "'";
+  for (const char c : word) {
+    if (needsEscapes && !isPlain(c)) {
+      quoted += fmt::format("\\{:03o}", static_cast<unsigned char>(c));
+    } else if (c == '\'') {
+      quoted += R"('\'')";
+    } else {
+      quoted += c;
+    }
+  }
+  return quoted + '\'';
+}
+
+std::string pathWord(const std::string& path) {
+  return shellWord(path.starts_with('-') ? "./" + path : path);
+}
+
+}  // namespace
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string place(const SourceLine& where) {
+  return where.file.empty() || where.line == 0 ? where.file : fmt::format("{}:{}", where.file, where.line);
+}
+
+std::string shortPlace(const SourceLine& where) { return place(where).substr(where.file.rfind('/') + 1); }
+
+std::string headline(const Violation& violation) {
+  return fmt::format("{}{}{}", name(violation.kind), violation.message.empty() ? "" : ": ",
+                     violation.message);
+}
+
+std::string_view weakMemoryRemark(const Violation& violation) {
+  if (!violation.alsoUnderSc) return {};
+  return *violation.alsoUnderSc
+             ? "The bug also exists under --model sc, so stronger memory orders won't fix it."
+             : "The bug does not exist under --model sc: a memory order is too weak.";
+}
+
+std::string coverage(const Settings& settings) {
+  std::string options = fmt::format("--model {} --spurious {} --switch-at {}", name(settings.model),
+                                    settings.spurious, name(settings.switchAt));
+  if (settings.races != Races::Report) options += fmt::format(" --races {}", name(settings.races));
+  if (settings.preemptions) options += fmt::format(" --preemptions {}", *settings.preemptions);
+  if (settings.strategy != StrategyKind::Exhaustive) {
+    options += fmt::format(" --strategy {} --seed {} --iterations {}", name(settings.strategy), settings.seed,
+                           settings.iterations);
+  }
+  return options;
+}
+
+std::string outcome(const TestResult& test) {
+  const std::string effort =
+      fmt::format("{}, {:.2f} s", counted(test.tally.executions, "execution"), test.seconds);
+  switch (test.verdict) {
+    case Verdict::Verified: return fmt::format("no violation in any schedule ({})", effort);
+    case Verdict::Bounded: return fmt::format("no violation in the schedules that were run ({})", effort);
+    case Verdict::Incomplete: return fmt::format("stopped early, with no violation so far ({})", effort);
+    case Verdict::Violation: return fmt::format("{} found ({})", test.violations.size(), effort);
+    case Verdict::Error: break;
+  }
+  return test.error;
+}
+
+std::vector<std::string> caveats(const Tally& tally) {
+  std::vector<std::string> sentences(tally.limits.begin(), tally.limits.end());
+  sentences.insert(sentences.end(), tally.assumptions.begin(), tally.assumptions.end());
+  return sentences;
+}
+
+std::string replayCommand(const Violation& violation, const std::string& binary,
+                          const std::string& explorer) {
+  if (violation.scriptPath.empty()) return {};
+  return fmt::format("{} replay {} {}", shellWord(explorer), pathWord(binary),
+                     pathWord(violation.scriptPath));
+}
+
+}  // namespace heddle

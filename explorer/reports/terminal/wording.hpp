@@ -1,0 +1,34 @@
+// Phrases that all the reports share. Users' text in them is not yet escaped.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "explorer/model/result.hpp"
+
+namespace heddle {
+
+/// "1 turn", "12 turns".
+std::string counted(std::uint64_t count, std::string_view noun);
+/// "src/queue.cpp:12"; empty if the file is unknown.
+std::string place(const SourceLine& where);
+/// "queue.cpp:12".
+std::string shortPlace(const SourceLine& where);
+/// "assertion: counter == 2".
+std::string headline(const Violation& violation);
+/// Whether the bug needs weak memory, as a sentence; empty if that was not established.
+std::string_view weakMemoryRemark(const Violation& violation);
+
+/// The options that a verdict holds under: "--model rc11 --spurious 1 --switch-at all".
+std::string coverage(const Settings& settings);
+/// What the verdict means for this test, with its counts.
+std::string outcome(const TestResult& test);
+/// The assumptions made and the limits reached.
+std::vector<std::string> caveats(const Tally& tally);
+
+/// For a POSIX shell. Empty if the script was not saved.
+std::string replayCommand(const Violation& violation, const std::string& binary, const std::string& explorer);
+
+}  // namespace heddle

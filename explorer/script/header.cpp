@@ -1,0 +1,167 @@
+// A formatter may break the header at any space, and people put comments of their own around and between
+// its lines. So fields are read as a stream of words, and the reader looks for more on every later line.
+#include "explorer/script/header.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "explorer/model/names.hpp"
+#include "explorer/script/printable.hpp"
+#include "explorer/script/scanner.hpp"
+#include "explorer/script/script_text.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::array<std::string_view, 9> kKeys = {
+    "test", "model", "switch-at", "races", "spurious", "stack-bytes", "max-steps", "fact", "argument"};
+constexpr std::uint64_t kMaxStackBytes = std::uint64_t{1} << 32;
+constexpr std::uint64_t kMaxCount = std::numeric_limits<std::uint32_t>::max();
+constexpr std::size_t kLineWidth = 78;
+
+bool isKey(std::string_view word) { return std::find(kKeys.begin(), kKeys.end(), word) != kKeys.end(); }
+
+class HeaderReader {
+ public:
+  explicit HeaderReader(std::string_view comments) : scanner_(comments) { script_.test = "main"; }
+
+  Script read() {
+    findSignature();
+    const std::uint64_t version = scanner_.number(kMaxCount);
+    if (version != kScriptVersion) {
+      scanner_.fail(
+          fmt::format("this script has format {}, and this Heddle reads format {}", version, kScriptVersion));
+    }
+    lastFieldLine_ = scanner_.line();
+    while (!scanner_.atEnd()) {
+      scanner_.skipSpacesAndLines();
+      const bool promised = scanner_.accept(";");
+      scanner_.skipSpaces();
+      const bool dueOnThisLine = promised && !scanner_.atLineEnd();
+      if (field(promised)) continue;
+      if (dueOnThisLine) scanner_.failExpecting("a header field such as 'model: rc11'");
+      if (scanner_.line() == lastFieldLine_ && scanner_.sees(",")) scanner_.failExpecting("';'");
+      scanner_.takeUntil("\n");
+    }
+    return std::move(script_);
+  }
+
+ private:
+  void findSignature() {
+    for (scanner_.skipSpacesAndLines(); !scanner_.atEnd(); scanner_.skipSpacesAndLines()) {
+      const auto acceptWord = [this](std::string_view word) {
+        const bool found = scanner_.accept(word);
+        if (found) scanner_.skipSpacesAndLines();
+        return found;
+      };
+      if (acceptWord("heddle") && acceptWord("script") && scanner_.seesDigit()) return;
+      scanner_.takeUntil("\n");
+    }
+    failAtLine(
+        1, "no header; a script starts with a line such as '// heddle script 1; test: main; model: rc11'");
+  }
+
+  /// Reads `key: value` if that comes next. Unless a `;` has `promised` a field, it may be a remark instead.
+  bool field(bool promised) {
+    scanner_.skipSpacesAndLines();
+    Scanner ahead = scanner_;
+    const std::string_view key = ahead.word("-");
+    ahead.skipSpaces();
+    if (key.empty() || !ahead.accept(":")) return false;
+    if (!isKey(key)) {
+      if (!promised) return false;
+      scanner_.fail(fmt::format("unknown header field '{}'; the fields are {}", key, fmt::join(kKeys, ", ")));
+    }
+    if (key != "fact" && key != "argument" && !seen_.emplace(key).second) {
+      scanner_.fail(fmt::format("the header gives '{}' twice; reword this line if it is a remark", key));
+    }
+    scanner_ = ahead;
+    scanner_.skipSpacesAndLines();
+    value(key);
+    lastFieldLine_ = scanner_.line();
+    scanner_.skipSpaces();
+    if (!promised && !scanner_.atLineEnd() && !scanner_.sees(";")) {
+      scanner_.fail(fmt::format("more follows the value of '{}'; reword this line if it is a remark", key));
+    }
+    return true;
+  }
+
+  void value(std::string_view key) {
+    Settings& settings = script_.settings;
+    if (key == "test") script_.test = text(";\n");
+    if (key == "fact") script_.facts.insert(text("; \t\n"));
+    if (key == "argument") script_.programArguments.push_back(argument());
+    if (key == "model") settings.model = choice<Model>(key);
+    if (key == "switch-at") settings.switchAt = choice<SwitchAt>(key);
+    if (key == "races") settings.races = choice<Races>(key);
+    if (key == "spurious") settings.spurious = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
+    if (key == "max-steps") settings.maxSteps = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
+    if (key == "stack-bytes") settings.stackBytes = scanner_.number(kMaxStackBytes);
+  }
+
+  std::string text(std::string_view stops) {
+    if (scanner_.sees("\"")) return scanner_.string();
+    const std::string_view bare = trimmed(scanner_.takeUntil(stops));
+    if (bare.empty()) scanner_.failExpecting("a value");
+    return std::string(bare);
+  }
+
+  /// Always quoted, so that no remark that starts with "argument:" is passed to the program.
+  std::string argument() {
+    if (!scanner_.sees("\"")) scanner_.failExpecting("a program argument in double quotes");
+    return scanner_.string();
+  }
+
+  template <NamedEnum Enum>
+  Enum choice(std::string_view key) {
+    const std::string_view word = scanner_.word();
+    if (const auto found = named<Enum>(word)) return *found;
+    scanner_.fail(
+        fmt::format("'{}' is no value of '{}'; use one of {}", word, key, fmt::join(namesOf(Enum{}), ", ")));
+  }
+
+  Scanner scanner_;
+  Script script_;
+  std::set<std::string> seen_;
+  std::uint32_t lastFieldLine_ = 0;
+};
+
+std::string bareOrQuoted(const std::string& text) {
+  const auto isPlain = [](char c) { return c > ' ' && c < 0x7f && c != ';' && c != '"' && c != '\\'; };
+  return !text.empty() && std::all_of(text.begin(), text.end(), isPlain) ? text : stringLiteral(text);
+}
+
+}  // namespace
+
+Script parseHeader(std::string_view comments) { return HeaderReader(comments).read(); }
+
+std::string formatHeader(const Script& script) {
+  std::string header = fmt::format("// heddle script {}", kScriptVersion);
+  std::size_t lineStart = 0;
+  const auto add = [&](std::string_view key, std::string_view value) {
+    const std::string field = fmt::format("{}: {}", key, value);
+    header += ';';
+    if (header.size() - lineStart + field.size() + 2 > kLineWidth) {
+      lineStart = header.size() + 1;
+      header += "\n//";
+    }
+    header += ' ' + field;
+  };
+  const Settings& settings = script.settings;
+  const Settings defaults;
+  add("test", bareOrQuoted(script.test));
+  add("model", name(settings.model));
+  if (settings.switchAt != defaults.switchAt) add("switch-at", name(settings.switchAt));
+  if (settings.races != defaults.races) add("races", name(settings.races));
+  if (settings.spurious != defaults.spurious) add("spurious", std::to_string(settings.spurious));
+  if (settings.stackBytes != defaults.stackBytes) add("stack-bytes", std::to_string(settings.stackBytes));
+  if (settings.maxSteps > defaults.maxSteps) add("max-steps", std::to_string(settings.maxSteps));
+  for (const std::string& fact : script.facts) add("fact", bareOrQuoted(fact));
+  for (const std::string& argument : script.programArguments) add("argument", stringLiteral(argument));
+  return header + '\n';
+}
+
+}  // namespace heddle
