@@ -7,6 +7,7 @@ function(heddle_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${Heddle_SOURCE_DIR}>)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>  # gcc 12 warns falsely at "a" + std::string.
                          $<$<BOOL:${HEDDLE_WARNINGS_AS_ERRORS}>:-Werror>
                          $<$<NOT:$<BOOL:${Heddle_IS_TOP_LEVEL}>>:-O2>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF
