@@ -1,0 +1,72 @@
+/* Included before every file of a test. It closes the gaps in the compilers' instrumentation. */
+#if !defined(__HEDDLE__) && !defined(__ASSEMBLER__)
+#define __HEDDLE__ 1
+#pragma GCC system_header
+
+/* Fortified calls go to __memcpy_chk and its kin, which have no hooks, and NDEBUG removes the test's
+   assertions. Unlike -U, these lines also undo -Wp,-D. */
+#undef _FORTIFY_SOURCE
+#undef NDEBUG
+
+/* No function may opt out. Naming another sanitizer keeps every spelling of the attribute well formed. */
+#define no_sanitize(...) no_sanitize("address")
+#define __no_sanitize__(...) __no_sanitize__("address")
+#define no_sanitize_thread no_sanitize_address
+#define __no_sanitize_thread__ __no_sanitize_address__
+#define disable_sanitizer_instrumentation no_sanitize("address")
+
+#ifdef __clang__
+
+/* clang reports a weak compare-exchange as a strong one, so a call announces it. The call rides on the
+   operand that clang evaluates last: the weak flag if there is one, or else the failure order. */
+void __heddle_weak_follows(void) __asm__("heddle_weak_exchange_follows") __attribute__((__nothrow__));
+
+#define __heddle_gnu_tail(weak, success, failure) \
+  ((weak) ? (__heddle_weak_follows(), 0) : 0), success, failure
+#define __heddle_c11_tail(desired, success, failure) \
+  desired, success, __extension__({                  \
+    const int __heddle_order = (failure);            \
+    __heddle_weak_follows();                         \
+    __heddle_order;                                  \
+  })
+
+/* Applies `tail` to the last three arguments. A comma in a template argument list adds to their number. */
+#define __heddle_split5(tail, a, b, ...) a, b, tail(__VA_ARGS__)
+#define __heddle_split6(tail, a, ...) a, __heddle_split5(tail, __VA_ARGS__)
+#define __heddle_split7(tail, a, ...) a, __heddle_split6(tail, __VA_ARGS__)
+#define __heddle_split8(tail, a, ...) a, __heddle_split7(tail, __VA_ARGS__)
+#define __heddle_split9(tail, a, ...) a, __heddle_split8(tail, __VA_ARGS__)
+#define __heddle_split10(tail, a, ...) a, __heddle_split9(tail, __VA_ARGS__)
+#define __heddle_pick(a, b, c, d, e, f, g, h, i, j, count, ...) __heddle_split##count
+#define __heddle_split(tail, ...) __heddle_pick(__VA_ARGS__, 10, 9, 8, 7, 6, 5, 0)(tail, __VA_ARGS__)
+
+#define __atomic_compare_exchange(...) \
+  __atomic_compare_exchange(__heddle_split(__heddle_gnu_tail, __VA_ARGS__))
+#define __atomic_compare_exchange_n(...) \
+  __atomic_compare_exchange_n(__heddle_split(__heddle_gnu_tail, __VA_ARGS__))
+#define __c11_atomic_compare_exchange_weak(...) \
+  __c11_atomic_compare_exchange_weak(__heddle_split(__heddle_c11_tail, __VA_ARGS__))
+
+#else
+
+/* Even with -fno-builtin, gcc expands these in line, and with no hook, when it knows the size.
+   libstdc++ calls them from std::copy, std::fill and std::string. */
+void* __heddle_memcpy(void*, const void*, __SIZE_TYPE__) __asm__("memcpy") __attribute__((__nothrow__));
+void* __heddle_memmove(void*, const void*, __SIZE_TYPE__) __asm__("memmove") __attribute__((__nothrow__));
+void* __heddle_memset(void*, int, __SIZE_TYPE__) __asm__("memset") __attribute__((__nothrow__));
+#define __builtin_memcpy(...) __heddle_memcpy(__VA_ARGS__)
+#define __builtin_memmove(...) __heddle_memmove(__VA_ARGS__)
+#define __builtin_memset(...) __heddle_memset(__VA_ARGS__)
+
+#endif
+
+/* Both compilers expand a short comparison in line. It may also be part of a constant expression. */
+int __heddle_memcmp(const void*, const void*, __SIZE_TYPE__) __asm__("memcmp") __attribute__((__nothrow__));
+#ifdef __cplusplus
+#define __builtin_memcmp(...) \
+  (__builtin_is_constant_evaluated() ? __builtin_memcmp(__VA_ARGS__) : __heddle_memcmp(__VA_ARGS__))
+#else
+#define __builtin_memcmp(...) __heddle_memcmp(__VA_ARGS__)
+#endif
+
+#endif

@@ -1,0 +1,63 @@
+// A model of counting_semaphore: each operation is one step.
+#pragma once
+#pragma GCC system_header
+
+#include <bits/heddle_library_check.h>
+
+#ifdef HEDDLE_REAL_LIBRARY_WAITS
+#include_next <bits/semaphore_base.h>
+#else
+
+#include <heddle/abi.h>
+
+// Programs rely on what the library's header includes.
+#define __semaphore_impl __library_semaphore_impl
+#include_next <bits/semaphore_base.h>
+#undef __semaphore_impl
+
+namespace std {
+inline namespace __heddle {
+
+class __semaphore_impl {
+ public:
+  static constexpr ptrdiff_t _S_max = __INT_MAX__;
+
+  explicit __semaphore_impl(ptrdiff_t __permits) noexcept : _M_permits(static_cast<int>(__permits)) {}
+  __semaphore_impl(const __semaphore_impl&) = delete;
+  __semaphore_impl& operator=(const __semaphore_impl&) = delete;
+
+  void _M_release(ptrdiff_t __count) noexcept {
+    heddle_semaphore_release(&_M_permits, static_cast<int>(__count));
+  }
+  void _M_acquire() noexcept { heddle_semaphore_acquire(&_M_permits, -1); }
+  bool _M_try_acquire() noexcept { return heddle_semaphore_acquire(&_M_permits, 0); }
+
+  template <typename _Rep, typename _Period>
+  bool _M_try_acquire_for(const chrono::duration<_Rep, _Period>& __timeout) noexcept {
+    return heddle_semaphore_acquire(&_M_permits, _S_timeout(__timeout));
+  }
+
+  template <typename _Clock, typename _Duration>
+  bool _M_try_acquire_until(const chrono::time_point<_Clock, _Duration>& __deadline) {
+    const _Span __now = _Clock::now().time_since_epoch();
+    return heddle_semaphore_acquire(&_M_permits, _S_timeout(_Span(__deadline.time_since_epoch()) - __now));
+  }
+
+ private:
+  // Holds any duration without overflow, and any 64-bit count of nanoseconds exactly.
+  using _Span = chrono::duration<long double, nano>;
+
+  // A century or more, such as duration::max(), means no time-out.
+  static long long _S_timeout(_Span __span) noexcept {
+    if (__span <= _Span::zero()) return 0;
+    if (__span >= chrono::hours(100 * 365 * 24)) return -1;
+    return chrono::ceil<chrono::nanoseconds>(__span).count();
+  }
+
+  int _M_permits;
+};
+
+}  // namespace __heddle
+}  // namespace std
+
+#endif
