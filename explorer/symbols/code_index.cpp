@@ -173,14 +173,16 @@ std::vector<Die> CodeIndex::enclosingScopes(const Die& die) {
 
 std::string CodeIndex::qualifiedName(const Die& die) {
   const bool isFunction = die.tag() == DW_TAG_subprogram || die.tag() == DW_TAG_inlined_subroutine;
+  const std::vector<Die> scopes = enclosingScopes(declarationOf(die));
   std::string name;
-  for (const Die& scope : enclosingScopes(declarationOf(die))) {
+  for (const Die& scope : scopes) {
     if (scope.tag() == DW_TAG_subprogram) {
       name = isFunction && !scope.name().empty() ? qualifiedName(scope) + "::" : "";
-    } else if (!scope.name().empty() && !scope.has(DW_AT_export_symbols)) {
+    } else if (!scope.name().empty() && !scope.has(DW_AT_export_symbols) && !scope.isClosure()) {
       name.append(withoutTemplateArguments(scope.name())).append("::");
     }
   }
+  if (isFunction && !scopes.empty() && scopes.back().isClosure()) return name + "lambda";
   return name.append(withoutTemplateArguments(die.name()));
 }
 

@@ -61,6 +61,12 @@ class Die {
     return *this && dwarf_child(&die_, &child) == 0 ? Die(child) : Die();
   }
 
+  Die firstChild(int wantedTag) const {
+    Die child = firstChild();
+    while (child && child.tag() != wantedTag) child = child.nextSibling();
+    return child;
+  }
+
   Die nextSibling() const {
     Dwarf_Die sibling;
     return dwarf_siblingof(&die_, &sibling) == 0 ? Die(sibling) : Die();
@@ -69,6 +75,16 @@ class Die {
   bool isRecord() const {
     const int kind = tag();
     return kind == DW_TAG_structure_type || kind == DW_TAG_class_type || kind == DW_TAG_union_type;
+  }
+
+  /// Neither compiler marks a lambda's type. clang's is an unnamed class; gcc's is an unnamed struct with
+  /// members such as `operator()` and `~<lambda>`.
+  bool isClosure() const {
+    if (!isRecord()) return false;
+    if (!name().empty()) return name().starts_with("<lambda");
+    if (tag() == DW_TAG_class_type) return true;
+    const std::string_view function = firstChild(DW_TAG_subprogram).name();
+    return function.starts_with("operator()") || function.find("<lambda") != std::string_view::npos;
   }
 
   /// Visits whatever is declared in the namespaces, classes, functions and blocks below this entry.

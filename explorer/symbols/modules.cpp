@@ -21,6 +21,10 @@ std::optional<std::size_t> parseNumber(std::string_view text) {
   return value;
 }
 
+const char* pathOf(const dl_phdr_info& info) {
+  return *info.dlpi_name != '\0' ? info.dlpi_name : "/proc/self/exe";
+}
+
 /// The full symbol table, or in a stripped file the dynamic one.
 Elf_Scn* symbolTable(Elf* elf) {
   Elf_Scn* dynamic = nullptr;
@@ -45,8 +49,7 @@ std::string ElfSymbol::readableName() const {
   return readable ? readable.get() : plain;
 }
 
-Module::Module(const dl_phdr_info& info)
-    : path_(*info.dlpi_name != '\0' ? info.dlpi_name : "/proc/self/exe"), bias_(info.dlpi_addr) {
+Module::Module(const dl_phdr_info& info) : path_(pathOf(info)), bias_(info.dlpi_addr) {
   for (int i = 0; i < info.dlpi_phnum; ++i) {
     const auto& segment = info.dlpi_phdr[i];
     if (segment.p_type != PT_LOAD || (segment.p_flags & PF_R) == 0) continue;
@@ -62,8 +65,11 @@ Module::~Module() {
   elf_end(elf_.value_or(nullptr));
 }
 
+bool Module::is(const dl_phdr_info& info) const { return bias_ == info.dlpi_addr && path_ == pathOf(info); }
+
 bool Module::contains(std::uintptr_t address, std::size_t size) const {
-  return std::ranges::any_of(readable_, [&](const Range& range) { return range.contains(address, size); });
+  return isLoaded_ &&
+         std::ranges::any_of(readable_, [&](const Range& range) { return range.contains(address, size); });
 }
 
 bool Module::isRuntime() const { return contains(reinterpret_cast<std::uintptr_t>(&currentThreadPointer)); }
@@ -117,11 +123,13 @@ const std::vector<ElfSymbol>& Module::symbols() {
 const ElfSymbol* Module::symbolAt(std::uintptr_t address) { return findContaining(symbols(), address); }
 
 void Modules::refresh() {
+  for (Module& module : modules_) module.setLoaded(false);
   dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t, void* context) {
         auto& modules = *static_cast<std::deque<Module>*>(context);
-        const auto isKnown = [&](const Module& module) { return module.bias() == info->dlpi_addr; };
-        if (std::ranges::none_of(modules, isKnown)) modules.emplace_back(*info);
+        const auto known =
+            std::ranges::find_if(modules, [&](const Module& module) { return module.is(*info); });
+        (known != modules.end() ? *known : modules.emplace_back(*info)).setLoaded(true);
         return 0;
       },
       &modules_);

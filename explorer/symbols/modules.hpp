@@ -47,12 +47,15 @@ class Module {
   Module& operator=(const Module&) = delete;
   ~Module();
 
+  bool is(const dl_phdr_info& info) const;
   std::uintptr_t bias() const { return bias_; }
   /// Where its thread-local block lies, relative to a thread pointer.
   std::optional<std::uintptr_t> threadLocalOffset() const { return threadLocalOffset_; }
   bool contains(std::uintptr_t address, std::size_t size = 1) const;
   /// Whether this is the library that holds Heddle's own code.
   bool isRuntime() const;
+  /// After `dlclose` it contains nothing.
+  void setLoaded(bool isLoaded) { isLoaded_ = isLoaded; }
 
   /// Empty without debug information.
   const std::vector<Die>& units();
@@ -65,6 +68,7 @@ class Module {
 
   std::string path_;
   std::uintptr_t bias_;
+  bool isLoaded_ = true;
   std::vector<Range> readable_;
   std::optional<std::uintptr_t> threadLocalOffset_;
   std::optional<Elf*> elf_;

@@ -34,13 +34,16 @@ Naming Namer::name(const Target& target, Memory& memory) {
     addTypedBlocks(memory, block, roots);
     match = searchPointers(roots, target, types_, memory);
   }
-  if (!match) return {.unnamed = describeRegion(target.address, memory)};
-  if (block != nullptr) {
-    TypedAddress& seen = seenInBlock_[block->address];
-    if (seen.type == nullptr || match->object.type->size > seen.type->size) seen = match->object;
-  }
-  const bool isNamed = match->path.isNamed();
-  return {match->path, isNamed ? "" : describeRegion(match->object.address, memory), match->type};
+  if (!match) return {.unnamed = describeRegion({target.address}, memory)};
+  if (block != nullptr) remember(*block, match->object);
+  return {match->path, match->path.isNamed() ? "" : describeRegion(match->object, memory), match->type};
+}
+
+void Namer::remember(const HeapBlockView& block, const TypedAddress& object) {
+  if (object.type == nullptr || object.type->size == 0) return;
+  if (object.address - block.address + object.type->size > block.size) return;
+  TypedAddress& seen = seenInBlock_[block.address];
+  if (seen.type == nullptr || object.type->size > seen.type->size) seen = object;
 }
 
 // Optimised code often keeps no pointer to a block, but a virtual table gives its type away: so it is with
@@ -52,7 +55,8 @@ void Namer::addTypedBlocks(const Memory& memory, const HeapBlockView* home, std:
   };
   if (home != nullptr) {
     inspect(*home);
-    if (const auto seen = seenInBlock_.find(home->address); seen != seenInBlock_.end()) {
+    if (const auto seen = seenInBlock_.find(home->address);
+        seen != seenInBlock_.end() && seen->second.type != nullptr) {
       roots.push_back(unnamedRoot(seen->second));
     }
   }
@@ -60,22 +64,32 @@ void Namer::addTypedBlocks(const Memory& memory, const HeapBlockView* home, std:
   std::ranges::for_each(blocks.first(std::min(blocks.size(), kMaxBlocksInspected)), inspect);
 }
 
-std::string Namer::describeBlock(const HeapBlockView& block) {
-  const SourceLine line = code_.userLine(block.allocatedAt);
-  const std::string source = line.file.empty() ? ""
-                                               : " from " + line.file.substr(line.file.rfind('/') + 1) + ":" +
-                                                     std::to_string(line.line);
-  std::vector<std::uintptr_t>& mentioned = blocksFrom_[source];
-  const auto index =
-      static_cast<std::size_t>(std::ranges::find(mentioned, block.address) - mentioned.begin());
-  if (index == mentioned.size()) mentioned.push_back(block.address);
-  return (index == 0 ? "block" : "block " + std::to_string(index + 1)) + source;
+std::size_t Namer::ordinal(const std::string& description, std::uintptr_t address) {
+  auto& mentioned = ordinals_[description];
+  return mentioned.try_emplace(address, mentioned.size() + 1).first->second;
 }
 
-std::string Namer::describeRegion(std::uintptr_t address, const Memory& memory) {
-  if (const HeapBlockView* block = memory.blockAt(address)) {
-    return withOffset(describeBlock(*block), address - block->address);
+std::string Namer::identify(const TypedAddress& object, const Memory& memory) {
+  const HeapBlockView* block = memory.blockAt(object.address);
+  if (block == nullptr) return "";
+  remember(*block, object);
+  const std::string number = "#" + std::to_string(ordinal("block", block->address));
+  const std::size_t offset = object.address - block->address;
+  const TypedAddress& seen = seenInBlock_[block->address];
+  const Type* type = seen.address == object.address ? seen.type : object.type;
+  if (type != nullptr && type->kind == Type::Kind::Record && !type->name.empty() && !isReserved(type->name)) {
+    // Only one object of its type fits, so the block's number identifies it.
+    if (offset == 0 || block->size < 2 * type->size) return std::string(type->name) + number;
   }
+  const SourceLine line = code_.userLine(block->allocatedAt);
+  const std::string source =
+      " from " + line.file.substr(line.file.rfind('/') + 1) + ":" + std::to_string(line.line);
+  return withOffset("block" + number + (line.file.empty() ? "" : source), offset);
+}
+
+std::string Namer::describeRegion(const TypedAddress& object, const Memory& memory) {
+  const std::uintptr_t address = object.address;
+  if (memory.blockAt(address) != nullptr) return identify(object, memory);
   if (const ElfSymbol* symbol = modules_.symbolAt(address)) {
     return withOffset(symbol->readableName(), address - symbol->range.begin);
   }
@@ -93,7 +107,7 @@ std::string Namer::describeRegion(std::uintptr_t address, const Memory& memory) 
 
 void Namer::forgetBlocks() {
   seenInBlock_.clear();
-  blocksFrom_.clear();
+  ordinals_.clear();
 }
 
 }  // namespace heddle::symbols

@@ -31,6 +31,10 @@ constexpr std::array kLibraryParts = {
 /// Stands for the object at which a path without a name starts.
 constexpr char kUnnamed = '\1';
 
+std::string grouped(const std::string& text) {
+  return text.find(' ') == std::string::npos ? text : "(" + text + ")";
+}
+
 /// Of overlapping members, as in a union, the first of the access's own size, or else the first.
 const Member* memberAt(const Type& record, std::size_t offset, std::size_t size) {
   const Member* found = nullptr;
@@ -63,15 +67,16 @@ Path::Wrapper Path::wrapperOf(const Type& type) {
 std::string Path::text(const std::string& unnamed) const {
   std::string object = expression_.empty() ? unnamed : expression_;
   if (const std::size_t at = object.find(kUnnamed); at != std::string::npos) {
-    object.replace(at, 1, "(" + unnamed + ")");
+    object.replace(at, 1, grouped(unnamed));
   }
   if (isPointee_) object.insert(0, "*");
+  if (excess_ != 0) object += " +" + std::to_string(excess_);
   return part_.empty() ? object : std::string(part_) + " of " + object;
 }
 
 std::string Path::addressText(const std::string& unnamed) const {
   const std::string object = text(unnamed);
-  if (expression_.empty() || !part_.empty()) return "&(" + object + ")";
+  if (expression_.empty() || !part_.empty()) return "&" + grouped(object);
   return isPointee_ ? object.substr(1) : "&" + object;
 }
 
@@ -105,6 +110,10 @@ void Path::enter(const Type& record, const Member& member) {
     append((useArrow ? "->" : ".") + std::string(member.name));
   } else if (record.name == "_Storage" && member.name == "_M_value") {  // Of an optional.
     dereference();
+  } else if (record.name == "_Head_base" && !member.name.empty() && !isHidden_) {  // Of a tuple.
+    const auto index = record.die.firstChild(DW_TAG_template_value_parameter).number(DW_AT_const_value);
+    settle();
+    expression_ = "get<" + std::to_string(index.value_or(0)) + ">(" + expression_ + ")";
   } else if (!member.name.empty()) {
     isHidden_ = true;
     for (const LibraryPart& part : kLibraryParts) {

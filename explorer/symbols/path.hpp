@@ -30,6 +30,8 @@ class Path {
   void follow(const Type& pointer, const Type& pointee, bool isArray, std::size_t index);
   /// Steps through that pointer to all of its block.
   void followToContents();
+  /// Ends the path some bytes into a part that the user can name.
+  void endAt(std::size_t offset) { excess_ = isHidden_ ? 0 : offset; }
 
  private:
   enum class Wrapper : std::uint8_t { None, Pointer, Reference, Sequence, Array, Future };
@@ -44,8 +46,9 @@ class Path {
 
   std::string expression_;
   bool isNamed_ = false;
-  bool isPointee_ = false;           ///< The object is `*expression_`.
-  std::string_view part_;            ///< The object is this part of that, as in "use count of job".
+  bool isPointee_ = false;  ///< The object is `*expression_`.
+  std::string_view part_;   ///< The object is this part of that, as in "use count of job".
+  std::size_t excess_ = 0;
   bool isHidden_ = false;            ///< The last step was into a member that the user cannot name.
   Wrapper wrapper_ = Wrapper::None;  ///< The library type that the user sees around it.
 };

@@ -12,6 +12,7 @@ constexpr int kMaxDepth = 8;
 void finish(Match& match, const Type& type, std::size_t offset, const Target& target) {
   const Type& part = match.path.descend(type, offset, target.size, target.pointerAt.has_value());
   if (offset == 0 && part.size == target.size) match.type = &part;
+  match.path.endAt(offset);
 }
 
 /// A root, or the objects that one pointer leads to.

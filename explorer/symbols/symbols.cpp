@@ -43,7 +43,10 @@ Variable Symbols::variableAt(std::uintptr_t address, std::size_t size, const Sur
   symbols::Memory memory(implementation_->modules, surroundings);
   const symbols::Naming naming =
       implementation_->namer.name({address, std::max<std::size_t>(size, 1)}, memory);
-  return {naming.path.text(naming.unnamed), formatOf(naming.type), naming.type, address};
+  std::string name = naming.path.text(naming.unnamed);
+  const std::size_t ordinal = naming.path.isVague() ? implementation_->namer.ordinal(name, address) : 1;
+  if (ordinal > 1) name += " #" + std::to_string(ordinal);
+  return {name, formatOf(naming.type), naming.type, address};
 }
 
 std::string Symbols::show(const Variable& variable, std::span<const std::byte> value,

@@ -54,8 +54,8 @@ class Symbols {
   std::string show(const Variable& variable, std::span<const std::byte> value,
                    const Surroundings& surroundings);
 
-  /// Call before describing another execution. Heap blocks that no variable leads to are numbered in
-  /// order of first mention, and keep the type with which they were last seen.
+  /// Call before describing another execution. Heap blocks are numbered in order of first mention, as in
+  /// `Node#2`, and keep the type with which they were last seen.
   void forgetBlocks();
 
   /// `symbol+offset` for an address in a global, which survives a rebuild, and its inverse.

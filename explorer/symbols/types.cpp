@@ -19,21 +19,6 @@ Kind scalarKind(const Die& die) {
   }
 }
 
-Die findChild(const Die& parent, int tag) {
-  Die child = parent.firstChild();
-  while (child && child.tag() != tag) child = child.nextSibling();
-  return child;
-}
-
-/// Neither compiler marks a lambda's type. clang's is an unnamed class; gcc's is an unnamed struct with
-/// members such as `operator()` and `~<lambda>`.
-bool isClosure(const Die& record) {
-  if (!record.name().empty()) return record.name().starts_with("<lambda");
-  if (record.tag() == DW_TAG_class_type) return true;
-  const std::string_view function = findChild(record, DW_TAG_subprogram).name();
-  return function.starts_with("operator()") || function.find("<lambda") != std::string_view::npos;
-}
-
 std::size_t firstBitOf(const Die& field, const Member& member) {
   if (const auto bit = field.number(DW_AT_data_bit_offset)) return *bit;
   // The older form counts from the most significant bit of the storage unit.
@@ -86,9 +71,9 @@ Type Types::build(const Die& die) {
     case DW_TAG_class_type:
       // libstdc++ keeps a value, such as make_shared's or a future's, in the raw bytes of one of these.
       if (type.name == "__aligned_buffer" || type.name == "__aligned_membuf") {
-        return typeOf(findChild(die, DW_TAG_template_type_parameter));
+        return typeOf(die.firstChild(DW_TAG_template_type_parameter));
       }
-      type.kind = isClosure(die) ? Kind::Closure : Kind::Record;
+      type.kind = die.isClosure() ? Kind::Closure : Kind::Record;
       addMembers(type);
       break;
     default: break;
@@ -180,7 +165,7 @@ const Type* Types::classOfTable(const ElfSymbol& table, const Memory& memory) {
   const Type*& best = entry->second;
   if (!isNew) return best;
   for (std::uintptr_t slot = table.range.begin; slot < table.range.end; slot += sizeof slot) {
-    const Die self = findChild(code_.functionAt(memory.word(slot).value_or(0)), DW_TAG_formal_parameter);
+    const Die self = code_.functionAt(memory.word(slot).value_or(0)).firstChild(DW_TAG_formal_parameter);
     const Type& owner = typeOf(typeOf(self).die);
     if (owner.kind == Kind::Record && (best == nullptr || derivesFrom(owner, *best))) best = &owner;
   }

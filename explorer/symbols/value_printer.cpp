@@ -1,6 +1,7 @@
 #include "explorer/symbols/value_printer.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstring>
@@ -14,6 +15,25 @@ using Bytes = std::span<const std::byte>;
 constexpr std::size_t kMaxElementsShown = 8;
 /// An integer below this is never taken for an address.
 constexpr std::uintptr_t kLowestDisguisedAddress = std::uintptr_t{1} << 32;
+/// Above this, any mapped page makes it one.
+constexpr std::uintptr_t kLowestUntrackedAddress = std::uintptr_t{1} << 44;
+/// Lock-free code keeps a counter in the bits that x86-64 addresses leave free.
+constexpr int kAddressBits = 48;
+constexpr std::uintptr_t kAddressMask = (std::uintptr_t{1} << kAddressBits) - 1;
+
+bool isMapped(std::uintptr_t address) {
+  constexpr std::uintptr_t kPageSize = 4096;
+  unsigned char residence = 0;
+  return mincore(reinterpret_cast<void*>(address - address % kPageSize), 1, &residence) == 0;
+}
+
+std::size_t alignmentOf(const Type& type) {
+  if (type.kind == Kind::Array) return alignmentOf(*type.element);
+  if (!type.die.isRecord()) return std::clamp<std::size_t>(type.size, 1, sizeof(void*));
+  std::size_t alignment = type.isPolymorphic ? sizeof(void*) : 1;
+  for (const Member& member : type.members) alignment = std::max(alignment, alignmentOf(*member.type));
+  return type.size % alignment == 0 ? alignment : 1;  // Otherwise it is packed.
+}
 
 template <class Value>
 Value load(Bytes bytes) {
@@ -44,7 +64,7 @@ std::string ValuePrinter::print(const Type* type, Bytes value, std::uintptr_t ad
     case Kind::Floating: return floating(value);
     case Kind::Enumeration: return enumerator(*type, value);
     case Kind::Pointer:
-    case Kind::Reference: return pointer(load<std::uintptr_t>(value), types_.typeOf(type->die).size, address);
+    case Kind::Reference: return pointer(load<std::uintptr_t>(value), &types_.typeOf(type->die), address);
     case Kind::Array: return array(type->element, type->element->size, value, address);
     case Kind::Record:
     case Kind::Union:
@@ -57,28 +77,48 @@ std::string ValuePrinter::print(const Type* type, Bytes value, std::uintptr_t ad
 
 std::string ValuePrinter::integer(Bytes value, bool isSigned, std::uintptr_t address) {
   if (value.size() > sizeof(__uint128_t)) return print(nullptr, value, address);
-  const auto word = load<std::uintptr_t>(value);
-  if (value.size() == sizeof word && word >= kLowestDisguisedAddress && memory_.contains(word)) {
-    return pointer(word, 0, address);
-  }
   const auto number = load<__uint128_t>(value);
+  const auto low = static_cast<std::uintptr_t>(number);
+  if (isAddress(low) || isAddress(static_cast<std::uintptr_t>(number >> 64))) {
+    return value.size() > sizeof low ? print(nullptr, value, address) : pointer(low, nullptr, address);
+  }
   return isSigned ? fmt::format("{}", signExtend(number, value.size() * 8)) : fmt::format("{}", number);
 }
 
-std::string ValuePrinter::pointer(std::uintptr_t value, std::size_t pointeeSize, std::uintptr_t address) {
+bool ValuePrinter::isAddress(std::uintptr_t word) const {
+  word &= kAddressMask;
+  return (word >= kLowestDisguisedAddress && memory_.contains(word)) ||
+         (word >= kLowestUntrackedAddress && isMapped(word));
+}
+
+std::string ValuePrinter::pointer(std::uintptr_t value, const Type* pointee, std::uintptr_t address) {
   if (value == 0) return "nullptr";
+  // A sentinel such as `(Node*)1` or `(void*)-1`.
+  const auto number = static_cast<std::intptr_t>(value);
+  if (number == static_cast<std::int16_t>(number)) return fmt::format("(void*){}", number);
+  if (value > kAddressMask && (isAddress(value) || (value & kAddressMask) == 0)) {
+    return fmt::format("{} | {}<<{}", pointer(value & kAddressMask, pointee, address), value >> kAddressBits,
+                       kAddressBits);
+  }
   if (const Die function = code_.functionAt(value)) return "&" + code_.qualifiedName(function);
-  const Naming naming = namer_.name({value, std::max<std::size_t>(pointeeSize, 1), address}, memory_);
-  if (!memory_.contains(value)) {
-    // A sentinel such as `(Node*)1` or `(void*)-1`.
-    const auto number = static_cast<std::intptr_t>(value);
-    if (number == static_cast<std::int16_t>(number)) return fmt::format("(void*){}", number);
+  // The low bits, which alignment leaves free, may mark a node as deleted.
+  if (const std::uintptr_t mark = value % (pointee != nullptr ? alignmentOf(*pointee) : alignof(int))) {
+    return fmt::format("{} | {}", pointer(value - mark, pointee, address), mark);
+  }
+  if (memory_.blockAt(value) == nullptr) {
     if (const HeapBlockView* block = memory_.blockAt(value - 1)) {
       const Naming whole = namer_.name({block->address, block->size, address}, memory_);
       return "end of " + whole.path.text(whole.unnamed);
     }
   }
-  return naming.path.addressText(naming.unnamed);
+  // The names of locals come and go, so an object on the heap is always given its number too.
+  const std::string identity = namer_.identify({value, pointee}, memory_);
+  const std::size_t size = pointee != nullptr ? std::max<std::size_t>(pointee->size, 1) : 1;
+  const Naming naming = namer_.name({value, size, address}, memory_);
+  if (!naming.path.isNamed() && !memory_.contains(value))
+    return fmt::format("address#{}", namer_.ordinal("address", value));
+  const std::string text = naming.path.addressText(naming.unnamed);
+  return identity.empty() || !naming.path.isNamed() ? text : text + " (" + identity + ")";
 }
 
 std::string ValuePrinter::enumerator(const Type& type, Bytes value) {

@@ -18,6 +18,13 @@ bool mayBeStatic(const Die& variable) {
   return block.data[0] < DW_OP_reg0 || block.data[0] > DW_OP_fbreg;
 }
 
+/// Such a variable is in scope for DWARF, but its stack slot holds garbage or another variable.
+bool isDeclaredAfter(std::uint64_t line, const Die& variable, const Die& function) {
+  // Code without a line of its own is given the function's first.
+  const bool isKnown = line > function.number(DW_AT_decl_line).value_or(0);
+  return isKnown && variable.tag() == DW_TAG_variable && variable.number(DW_AT_decl_line) > line;
+}
+
 }  // namespace
 
 bool Variables::isNameable(const Die& variable, const Die& declaredBy) {
@@ -50,11 +57,17 @@ const Variables::Scope& Variables::scopeAt(std::uintptr_t pc) {
   const std::uintptr_t linked = pc - scope.module->bias();
   scope.frameBase = Expression::at(site.scopes.front(), DW_AT_frame_base, linked);
   Die function;
+  auto outerLine = site.lines.rbegin();
+  std::uint64_t line = 0;
   for (const Die& block : site.scopes) {
-    if (block.tag() != DW_TAG_lexical_block) function = block;
+    if (block.tag() != DW_TAG_lexical_block) {
+      function = block;
+      line = outerLine != site.lines.rend() ? (outerLine++)->line : 0;
+    }
     std::vector<Local> locals;
     for (Die die = block.firstChild(); die; die = die.nextSibling()) {
       if (die.tag() != DW_TAG_variable && die.tag() != DW_TAG_formal_parameter) continue;
+      if (isDeclaredAfter(line, die, function)) continue;
       const Expression location = Expression::at(die, DW_AT_location, linked);
       if (location.operations.empty()) continue;
       // gcc gives a lambda's call operator no file, but the variables in it have one.

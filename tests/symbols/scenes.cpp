@@ -2,10 +2,12 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "probe.hpp"
@@ -90,11 +92,11 @@ struct Owners {
   DESCRIBE(*my.maybe);            // => *my.maybe = 8
   DESCRIBE(my.job->value);        // => my.job->value = 0
   DESCRIBE(my.job->next->value);  // => my.job->next->value = 7
-  DESCRIBE(my.job->next->next);   // => my.job->next->next = my.job
+  DESCRIBE(my.job->next->next);   // => my.job->next->next = my.job (Node#1)
   DESCRIBE(my.shared->value);     // => my.shared->value = 0
   DESCRIBE(my.list[2].next);      // => my.list[2].next = nullptr
   DESCRIBE(my.cells[3]);          // => my.cells[3] = 0
-  DESCRIBE(derived.weight);       // => derived.weight = 0.5 | my.shape->weight = 0.5
+  DESCRIBE(derived.weight);       // => derived.weight = 0.5 or my.shape->weight = 0.5
 }
 
 [[gnu::always_inline]] inline void inlined(int& alias) {
@@ -107,7 +109,7 @@ struct Owners {
   inlined(total);
   std::thread([&total, &pair, copy = 6, owned = std::make_shared<Node>(), theirs = &perThread] {
     int mine = 1;
-    DESCRIBE(mine);           // => mine = 1
+    DESCRIBE(mine);           // => mine = 1 @ threads::lambda
     DESCRIBE(total);          // => total = 2
     DESCRIBE(pair[1].value);  // => pair[1].value = 0
     DESCRIBE(copy);           // => copy = 6
@@ -115,6 +117,32 @@ struct Owners {
     DESCRIBE(perThread);      // => perThread = 9
     DESCRIBE(*theirs);        // => perThread = 9
   }).join();
+}
+
+std::uintptr_t packed;
+std::tuple<int, int> both{1, 2};
+std::list<int> chain{1, 2};
+
+template <class Pointee>
+Pointee* marked(Pointee* pointer, std::uintptr_t bits) {
+  return reinterpret_cast<Pointee*>(reinterpret_cast<std::uintptr_t>(pointer) | bits);
+}
+
+[[gnu::noinline]] void lockFree() {
+  DESCRIBE(std::get<1>(both));  // => get<1>(both) = 2
+  DESCRIBE(chain.front());      // => contents of chain = 1
+  DESCRIBE(chain.back());       // => contents of chain #2 = 2
+  top = marked(&nodes[1], 1);
+  DESCRIBE(top);  // => top = &nodes[1] | 1
+  top = marked(&nodes[1], 5UL << 48);
+  DESCRIBE(top);  // => top = &nodes[1] | 5<<48
+  packed = reinterpret_cast<std::uintptr_t>(&counter) | 1;
+  DESCRIBE(packed);  // => packed = &counter | 1
+  top = new Node;
+  DESCRIBE(top);  // => top = &Node#2
+  top = new Node{1, top};
+  DESCRIBE(top);               // => top = &Node#3
+  DESCRIBE(top.load()->next);  // => top->next = &Node#2
 }
 
 void* untyped;
@@ -126,14 +154,18 @@ void allocate();
 
 [[gnu::noinline]] void strays() {
   allocate();
-  describeAddress(static_cast<char*>(untyped) + 8);  // => block from elsewhere.cpp:7 +8
+  describeAddress(static_cast<char*>(untyped) + 8);  // => block#4 from elsewhere.cpp:7 +8
   describeAddress(reinterpret_cast<void*>(8));       // => null +8
   describeAddress(reinterpret_cast<void*>(~0UL));    // => unknown memory
   DESCRIBE(callback);                                // => callback = &globals
   disguised = reinterpret_cast<std::uintptr_t>(&nodes[2].next);
   DESCRIBE(disguised);  // => disguised = &nodes[2].next
-  wild = reinterpret_cast<Node*>(0x7e57'dead'0000);
-  DESCRIBE(wild);  // => wild = &(unknown memory)
+  wild = reinterpret_cast<Node*>(0xdead'0000);
+  DESCRIBE(wild);  // => wild = address#1
+  disguised = pthread_self();
+  DESCRIBE(disguised);  // => disguised = address#2
+  disguised = 3UL << 32 | 1;
+  DESCRIBE(disguised);  // => disguised = 12884901889
   wild = reinterpret_cast<Node*>(1);
   DESCRIBE(wild);  // => wild = (void*)1
 }
@@ -142,6 +174,7 @@ int main() {
   globals();
   heap();
   threads();
+  lockFree();
   strays();
 }
 

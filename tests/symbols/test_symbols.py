@@ -33,7 +33,7 @@ class SymbolsTest(unittest.TestCase):
         for _, line, function, name, value in rows:
             texts, expected_function = EXPECTED[int(line)]
             with self.subTest(compiler=compiler, options=options, line=line):
-                self.assertIn(f"{name} = {value}" if value else name, texts.split(" | "))
+                self.assertIn(f"{name} = {value}" if value else name, texts.split(" or "))
                 if expected_function:
                     self.assertEqual(function, expected_function)
 
