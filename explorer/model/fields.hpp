@@ -16,14 +16,17 @@ HEDDLE_FIELDS(Argument, name, number, text);
 HEDDLE_FIELDS(Statement, verb, arguments, comment, line);
 HEDDLE_FIELDS(Script, test, settings, facts, programArguments, statements);
 
-HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails);
+HEDDLE_FIELDS(ClusterEvent, kind, microseconds, node, peer, groups);
+HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails, event);
 HEDDLE_FIELDS(StoryTurn, actor, steps);
 HEDDLE_FIELDS(Note, where, text);
-HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc,
-              output);
+HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc, output,
+              nodes);
 HEDDLE_FIELDS(Tally::Goal, where, expression, met);
 HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, limits);
 HEDDLE_FIELDS(BranchPoint, where, alternatives);
+HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
+              branchPoints, workers, coordinatorSeconds);
 
 HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
 HEDDLE_FIELDS(Finding, kind, where, plan);

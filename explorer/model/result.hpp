@@ -17,6 +17,16 @@ namespace heddle {
 
 enum class Verdict : std::uint8_t { Verified, Bounded, Incomplete, Violation, Error };
 
+/// What a step of a simulation did to the cluster, for reports that draw it.
+struct ClusterEvent {
+  /// "send", "deliver", "drop", "timer", "disk", "crash", "restart", "partition", "heal", or plain text.
+  std::string kind;
+  std::optional<std::uint64_t> microseconds;  ///< Absent in an exhaustive simulation.
+  std::string node;
+  std::string peer;
+  std::vector<std::vector<std::string>> groups;  ///< The sides of a partition.
+};
+
 /// One thing that a thread or node did.
 struct StoryStep {
   SourceLine where;
@@ -26,6 +36,7 @@ struct StoryStep {
   std::string link;  ///< With `source`: "reads-from", "wake-up" or "message".
   bool stale = false;
   bool fails = false;
+  std::optional<ClusterEvent> event;
 };
 
 struct StoryTurn {
@@ -50,6 +61,7 @@ struct Violation {
   bool minimal = false;
   std::optional<bool> alsoUnderSc;  ///< For a bug shown with weak behaviour; absent if not established.
   std::string output;               ///< What the test printed in the failing run.
+  std::vector<std::string> nodes;   ///< All of a simulation's, in order; empty for threads.
 };
 
 /// Counts that add up over the parts of a search.
