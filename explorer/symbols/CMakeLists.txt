@@ -4,5 +4,3 @@ find_library(HEDDLE_LIBELF elf REQUIRED)
 
 heddle_component(heddle_symbols fmt::fmt-header-only ${HEDDLE_LIBDW} ${HEDDLE_LIBELF})
 target_include_directories(heddle_symbols SYSTEM PRIVATE ${HEDDLE_LIBDW_INCLUDE_DIR})
-# gcc 12 sees an overlap in every `"literal" + std::string`.
-target_compile_options(heddle_symbols PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
