@@ -23,6 +23,8 @@ class Liveness {
 
  private:
   struct Implementation;
+  /// Made at the first question: many tests never ask one.
+  Implementation& implementation();
   std::unique_ptr<Implementation> implementation_;
 };
 

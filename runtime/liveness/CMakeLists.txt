@@ -1,0 +1,2 @@
+add_subdirectory(loaded_code)
+heddle_component(heddle_liveness heddle_loaded_code)

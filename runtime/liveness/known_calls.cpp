@@ -1,0 +1,79 @@
+#include "runtime/liveness/known_calls.hpp"
+
+#include <dlfcn.h>
+
+namespace heddle::liveness {
+
+KnownCalls::KnownCalls() {
+  for (const int size : {1, 2, 4, 8, 16}) {
+    for (const char* access : {"read", "write", "unaligned_read", "unaligned_write"}) {
+      add(std::string("__tsan_") + access + std::to_string(size), {"a"});
+    }
+    // A 16-byte value takes two registers.
+    const std::string atomic = "__tsan_atomic" + std::to_string(8 * size) + "_";
+    add(atomic + "load", {"vv"});
+    for (const char* update : {"store", "exchange", "fetch_add", "fetch_sub", "fetch_and", "fetch_or",
+                               "fetch_xor", "fetch_nand"}) {
+      add(atomic + update, {size < 16 ? "vvv" : "vvvv"});
+    }
+    for (const char* strength : {"strong", "weak"}) {
+      add(atomic + "compare_exchange_" + strength, {size < 16 ? "vrvvv" : "vrvvvv", size});
+    }
+    if (size < 16) add(atomic + "compare_exchange_val", {"vvvvv"});
+  }
+  for (const char* name : {"__tsan_read_range", "__tsan_write_range"}) add(name, {"av"});
+  add("__tsan_vptr_read", {"a"});
+  add("__tsan_vptr_update", {"rv", 8});
+
+  add("__atomic_load", {"nvwv"});
+  add("__atomic_store", {"nvrv"});
+  add("__atomic_exchange", {"nvrwv"});
+  add("__atomic_compare_exchange", {"nvrrvv"});
+  for (const char* prefix : {"", "__tsan_"}) {
+    add(std::string(prefix) + "memcpy", {.arguments = "wrn", .returnsFirstArgument = true});
+    add(std::string(prefix) + "memmove", {.arguments = "wrn", .returnsFirstArgument = true});
+    add(std::string(prefix) + "memset", {.arguments = "wvn", .returnsFirstArgument = true});
+  }
+  add("memcmp", {"rrn"});
+  add("nanosleep", {"rr", 16});
+
+  for (const char* name : {"heddle_weak_exchange_follows", "heddle_switch_context", "sched_yield",
+                           "pthread_self", "__errno_location"}) {
+    add(name, {""});
+  }
+  for (const char* name :
+       {"__tsan_atomic_thread_fence", "__tsan_atomic_signal_fence", "heddle_wait_begin", "heddle_assume",
+        "heddle_choose", "pthread_mutex_lock", "pthread_mutex_trylock", "pthread_mutex_unlock", "usleep"}) {
+    add(name, {"v"});
+  }
+  add("heddle_wait_end", {"vvv"});
+
+  for (const char* name : {"abort", "_ZSt9terminatev", "__stack_chk_fail", "__cxa_rethrow"}) {
+    add(name, {.arguments = "", .neverReturns = true});
+  }
+  for (const char* name : {"exit", "pthread_exit", "_Unwind_Resume", "_ZSt20__throw_system_errori"}) {
+    add(name, {.arguments = "v", .neverReturns = true});
+  }
+  add("__cxa_throw", {.arguments = "vvv", .neverReturns = true});
+  add("__assert_fail", {.arguments = "vvvv", .neverReturns = true});
+
+  for (const char* name : {"setjmp", "_setjmp", "__sigsetjmp", "getcontext", "swapcontext", "vfork"}) {
+    add(name, {.returnsTwice = true});
+  }
+}
+
+// Two names with one address have one body, so either description is true of it.
+void KnownCalls::add(const std::string& name, const KnownCall& call) {
+  if (const void* address = dlsym(RTLD_DEFAULT, name.c_str())) {
+    calls_.emplace(reinterpret_cast<Address>(address), call);
+  } else {
+    dlerror();  // The test must not find this error pending.
+  }
+}
+
+const KnownCall* KnownCalls::find(Address target) const {
+  const auto found = calls_.find(target);
+  return found != calls_.end() ? &found->second : nullptr;
+}
+
+}  // namespace heddle::liveness

@@ -1,0 +1,36 @@
+// What the hooks and a few library functions do with their arguments.
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+
+#include "runtime/liveness/instruction.hpp"
+
+namespace heddle::liveness {
+
+struct KnownCall {
+  /// A letter for each argument register:
+  ///   v  a value, or an address that may be kept or used in any way;
+  ///   a  an address whose memory is not looked at;
+  ///   r  an address whose memory may be read and written during the call;
+  ///   w  an address whose memory is overwritten;
+  ///   n  the size of that memory.
+  std::string_view arguments;
+  int size = 0;  ///< Unless an argument gives it.
+  bool returnsFirstArgument = false;
+  bool neverReturns = false;
+  bool returnsTwice = false;
+};
+
+class KnownCalls {
+ public:
+  KnownCalls();
+  /// Null for any other function.
+  [[nodiscard]] const KnownCall* find(Address target) const;
+
+ private:
+  void add(const std::string& name, const KnownCall& call);
+  std::unordered_map<Address, KnownCall> calls_;
+};
+
+}  // namespace heddle::liveness
