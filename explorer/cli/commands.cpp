@@ -1,0 +1,98 @@
+#include "explorer/cli/commands.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "explorer/workers/check.hpp"
+#include "explorer/workers/errors.hpp"
+#include "explorer/workers/files.hpp"
+#include "explorer/workers/merge.hpp"
+#include "explorer/workers/program.hpp"
+
+namespace heddle {
+namespace {
+
+void listCommand(const Options& options, const Site& site) {
+  Pool pool(programOf(options), site);
+  for (const std::string& name : selectTests(pool, options, Stop())) say(stdout, name + '\n');
+}
+
+void mergeCommand(const Options& options, const Output& output, Result& result) {
+  std::vector<std::pair<std::string, ShardReport>> reports;
+  for (const std::string& path : options.operands) {
+    reports.emplace_back(path, parseShard(MappedFile(path).bytes(), path));
+  }
+  result = mergeShards(reports);
+  for (const TestResult& test : result.tests) output.print(test, result.binary);
+}
+
+/// True if the command has no verdict to report.
+bool perform(const Options& options, const SiteMaker& makeSite, Result& result) {
+  const Output output(options);
+  if (options.command < Command::kHelp) output.claimReports();
+  if (options.command < Command::kMerge) result.binary = options.operands.front();
+  switch (options.command) {
+    case Command::kRun: runCommand(options, makeSite(options.workers), output, result); return false;
+    case Command::kReplay: replayCommand(options, makeSite(1), output, result); return false;
+    case Command::kMerge: mergeCommand(options, output, result); return false;
+    case Command::kList: listCommand(options, makeSite(1)); break;
+    case Command::kHelp: say(stdout, helpText()); break;
+    case Command::kVersion: say(stdout, "explorer (Heddle) " HEDDLE_VERSION "\n"); break;
+  }
+  return true;
+}
+
+}  // namespace
+
+Program programOf(const Options& options) {
+  requireTestBinary(options.operands.front());
+  return {options.operands.front(), options.programArguments.value_or(std::vector<std::string>())};
+}
+
+std::vector<std::string> selectTests(Pool& pool, const Options& options, const Stop& stop) {
+  const std::vector<std::string> all = listTests(pool, stop);
+  if (all.empty()) throw CheckError(pool.program().path + " has no tests");
+  std::vector<std::string> sorted = all;
+  std::ranges::sort(sorted);
+  if (const auto twin = std::ranges::adjacent_find(sorted); twin != sorted.end()) {
+    throw CheckError(fmt::format("two tests are named '{}'", *twin));
+  }
+  if (options.testGlobs.empty()) return all;
+
+  std::set<std::string> matched;
+  for (const std::string& glob : options.testGlobs) {
+    const auto matches = [&](const std::string& name) {
+      return name == glob || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+    };
+    if (std::ranges::none_of(all, matches)) {
+      throw CheckError(fmt::format("no test matches '{}'. The tests are:\n{}", glob, fmt::join(all, "\n")));
+    }
+    std::ranges::copy_if(all, std::inserter(matched, matched.end()), matches);
+  }
+  std::vector<std::string> selected = all;
+  std::erase_if(selected, [&](const std::string& name) { return !matched.contains(name); });
+  return selected;
+}
+
+int explorerMain(int count, char** words, const SiteMaker& makeSite) {
+  std::signal(SIGPIPE, SIG_IGN);
+  catchStopSignals();
+  Options options;
+  options.explorer = words[0];
+  Result result;
+  try {
+    parseOptions({words + 1, words + count}, options);
+    if (perform(options, makeSite, result)) return 0;
+  } catch (const Stopped&) {
+    TestResult& unlisted = result.tests.emplace_back(TestResult{result.binary, Verdict::Incomplete});
+    unlisted.tally.limits.insert("The run was stopped before the binary had listed its tests.");
+    Output(options).print(unlisted, result.binary);
+  } catch (const std::exception& error) {
+    result.error = error.what();
+  }
+  return Output(options).finish(result);
+}
+
+}  // namespace heddle

@@ -1,0 +1,175 @@
+#include "explorer/cli/option_table.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <stdexcept>
+
+#include "explorer/model/names.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr unsigned kRun = bit(Command::kRun);
+constexpr unsigned kRunOrReplay = kRun | bit(Command::kReplay);
+constexpr unsigned kReporting = kRunOrReplay | bit(Command::kMerge);
+constexpr unsigned kAny = ~0U;
+
+constexpr std::uint32_t kMaxCount = 1'000'000'000;
+constexpr std::uint64_t kMaxSeed = std::numeric_limits<std::int64_t>::max();
+constexpr unsigned kMaxWorkers = 1024;
+constexpr std::uint32_t kMaxShards = 1024;
+constexpr std::uint64_t kMinStackBytes = std::uint64_t{64} << 10;
+constexpr std::uint64_t kMaxStackBytes = std::uint64_t{1} << 30;
+
+using Text = const std::string&;
+
+template <typename Number>
+std::optional<Number> numberIn(std::string_view text, Number least, Number most) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error == std::errc() && end == text.end() && number >= least && number <= most) return number;
+  return std::nullopt;
+}
+
+template <typename Value>
+Value expect(std::optional<Value> value, Text expected) {
+  if (!value) throw std::invalid_argument(expected);
+  return *value;
+}
+
+template <typename Number>
+Number whole(Text text, std::type_identity_t<Number> least, Number most) {
+  return expect(numberIn(text, least, most), fmt::format("a whole number from {} to {}", least, most));
+}
+
+double seconds(Text text, double least) {
+  return expect(numberIn<double>(text, least, kMaxCount),
+                fmt::format("a number of seconds from {} to {}", least, kMaxCount));
+}
+
+template <NamedEnum Enum>
+Enum choice(Text text) {
+  return expect(named<Enum>(text), fmt::format("one of {}", fmt::join(namesOf(Enum{}), ", ")));
+}
+
+std::uint64_t stackBytes(std::string_view text) {
+  const std::size_t unit = std::string_view("KMG").find(text.back());
+  const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
+  if (shift > 0) text.remove_suffix(1);
+  const std::uint64_t least = std::max<std::uint64_t>(1, kMinStackBytes >> shift);
+  return expect(numberIn(text, least, kMaxStackBytes >> shift), "a size from 64K to 1G, such as 16M")
+         << shift;
+}
+
+Shard shard(Text text) {
+  const std::string expected = fmt::format("I/N, with I from 1 to N and N at most {}", kMaxShards);
+  const std::size_t slash = text.find('/');
+  if (slash == std::string::npos) throw std::invalid_argument(expected);
+  const std::uint32_t count = expect(numberIn(text.substr(slash + 1), 1U, kMaxShards), expected);
+  return {expect(numberIn(text.substr(0, slash), 1U, count), expected), count};
+}
+
+Text fact(Text text) {
+  if (text.find_first_of("; \t\n") != std::string::npos) throw std::invalid_argument("one word without ';'");
+  return text;
+}
+
+constexpr Option kCoverage[] = {
+    {"test", "GLOB", kRun | bit(Command::kList), "Only the tests whose whole name matches; may be repeated",
+     [](Options& o, Text v) { o.testGlobs.push_back(v); }},
+    {"model", "sc|tso|rc11", kRunOrReplay, "Which values a load may return (rc11)",
+     [](Options& o, Text v) { o.settings.model = choice<Model>(v); }},
+    {"switch-at", "all|explicit", kRunOrReplay,
+     "Where threads switch; explicit means at switchContext(), on blocking and on ending (all)",
+     [](Options& o, Text v) { o.settings.switchAt = choice<SwitchAt>(v); }},
+    {"races", "report|explore", kRunOrReplay, "Whether a data race is a violation or a switch point (report)",
+     [](Options& o, Text v) { o.settings.races = choice<Races>(v); }},
+    {"spurious", "N", kRunOrReplay, "Spurious wake-ups and weak compare-exchange failures per execution (1)",
+     [](Options& o, Text v) { o.settings.spurious = whole(v, 0, kMaxCount); }},
+    {"simulate", "timed|exhaustive", kRun, "How to run a simulation (as the test declares)",
+     [](Options& o, Text v) { o.settings.simulate = choice<SimulationMode>(v); }},
+    {"keep-going", "", kRunOrReplay, "Report every distinct violation, not only the first",
+     [](Options& o, Text /*none*/) { o.settings.keepGoing = true; }},
+};
+
+constexpr Option kSearch[] = {
+    {"reduction", "none|optimal|auto", kRun,
+     "Run every interleaving, one execution per trace, or fewer still (auto)",
+     [](Options& o, Text v) { o.settings.reduction = choice<Reduction>(v); }},
+    {"strategy", "exhaustive|pct|random", kRun, "Cover all schedules, or sample them (exhaustive)",
+     [](Options& o, Text v) { o.settings.strategy = choice<StrategyKind>(v); }},
+    {"seed", "N", kRun, "The first seed of a sample (1)",
+     [](Options& o, Text v) {
+       o.settings.seed = whole(v, 0, kMaxSeed);
+       o.settings.seedGiven = true;
+     }},
+    {"iterations", "N", kRun, "How many seeds a sample runs (10000; 100 for a timed simulation)",
+     [](Options& o, Text v) {
+       o.settings.iterations = whole(v, 1, kMaxSeed);
+       o.settings.iterationsGiven = true;
+     }},
+    {"preemptions", "K", kRun, "Only the schedules with at most K preemptions",
+     [](Options& o, Text v) { o.settings.preemptions = whole(v, 0, kMaxCount); }},
+    {"thread-order", "oldest|newest|shuffled", kRun, "Which thread the search runs first (oldest)",
+     [](Options& o, Text v) { o.settings.threadOrder = choice<ThreadOrder>(v); }},
+    {"workers", "N", kRun, "Worker processes (all cores; under mpirun, 1 for each rank)",
+     [](Options& o, Text v) { o.workers = whole(v, 1, kMaxWorkers); }},
+    {"checkpoint", "FILE", kRun, "Save progress there, and resume from it",
+     [](Options& o, Text v) { o.checkpointFile = v; }},
+    {"shard", "I/N", kRun, "Search part I of N, for 'explorer merge'",
+     [](Options& o, Text v) { o.shard = shard(v); }},
+    {"fact", "WORD", kRun, "Start with a fact that 'explorer merge' asks for; may be repeated",
+     [](Options& o, Text v) { o.facts.insert(fact(v)); }},
+};
+
+constexpr Option kLimits[] = {
+    {"time-limit", "SECONDS", kRunOrReplay, "Stop after this long, over all tests",
+     [](Options& o, Text v) { o.timeLimit = seconds(v, 0.001); }},
+    {"max-steps", "N", kRunOrReplay, "Give up an execution after this many steps (1000000)",
+     [](Options& o, Text v) { o.settings.maxSteps = whole(v, 1, kMaxCount); }},
+    {"step-time-limit", "SECONDS", kRunOrReplay, "CPU time after which one step counts as stuck (10)",
+     [](Options& o, Text v) { o.settings.stepSeconds = seconds(v, 0.001); }},
+    {"minimise-seconds", "SECONDS", kRun, "Time for proving each script minimal (10)",
+     [](Options& o, Text v) { o.minimiseSeconds = seconds(v, 0); }},
+    {"stack-size", "BYTES", kRunOrReplay, "Each thread's stack, with K, M or G (8M)",
+     [](Options& o, Text v) { o.settings.stackBytes = stackBytes(v); }},
+};
+
+constexpr Option kReports[] = {
+    {"json", "FILE", kReporting, "The result as JSON", [](Options& o, Text v) { o.reports["json"] = v; }},
+    {"junit", "FILE", kReporting, "The result as JUnit XML",
+     [](Options& o, Text v) { o.reports["junit"] = v; }},
+    {"sarif", "FILE", kReporting, "The result as SARIF, with the schedule as a code flow",
+     [](Options& o, Text v) { o.reports["sarif"] = v; }},
+    {"html", "FILE", kReporting, "One page that steps through each violation",
+     [](Options& o, Text v) { o.reports["html"] = v; }},
+};
+
+constexpr Option kOther[] = {
+    {"scripts", "DIR", kRun, "Where counterexamples go (heddle-out)",
+     [](Options& o, Text v) { o.scriptsFolder = v; }},
+    {"graphs", "FILE", kRun, "Write each complete execution's graph as a line",
+     [](Options& o, Text v) { o.settings.graphsFile = v; }},
+    {"trace", "FILE", kRunOrReplay, "Write a timed simulation's trace as JSON Lines, on one worker",
+     [](Options& o, Text v) { o.settings.traceFile = v; }},
+    {"gdb", "", bit(Command::kReplay), "Replay under gdb, and stop at the failing step",
+     [](Options& o, Text /*none*/) { o.gdb = true; }},
+    {"help", "", kAny, "Print this help", [](Options& o, Text /*none*/) { o.command = Command::kHelp; }},
+    {"version", "", kAny, "Print the version",
+     [](Options& o, Text /*none*/) { o.command = Command::kVersion; }},
+};
+
+constexpr OptionGroup kGroups[] = {{"What is checked", kCoverage},
+                                   {"How it is searched", kSearch},
+                                   {"Limits", kLimits},
+                                   {"Reports (FILE may be - for standard output)", kReports},
+                                   {"Other", kOther}};
+
+}  // namespace
+
+std::span<const OptionGroup> optionGroups() { return kGroups; }
+
+std::span<const Option> reportOptions() { return kReports; }
+
+}  // namespace heddle

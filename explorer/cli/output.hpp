@@ -1,0 +1,35 @@
+// Where results go: the terminal and the report files.
+#pragma once
+
+#include <cstdio>
+
+#include "explorer/cli/options.hpp"
+#include "explorer/reports/terminal/terminal_report.hpp"
+
+namespace heddle {
+
+class Output {
+ public:
+  explicit Output(const Options& options);
+
+  /// Empties every file that the run will write. A bad path is then refused before the search, and a run that
+  /// is killed leaves no earlier verdict behind. Throws `CheckError` or `std::system_error`.
+  void claimReports() const;
+  void claimLogs() const;
+
+  void print(const TestResult& test, const std::string& binary) const;
+  /// Prints the summary, writes the reports, and returns the exit status.
+  [[nodiscard]] int finish(const Result& result) const;
+
+ private:
+  void requireExpendable(const std::string& path) const;
+
+  const Options& options_;
+  std::FILE* stream_ = stdout;
+  TerminalStyle style_;
+};
+
+/// Writes and flushes. A reader that has gone away changes nothing else.
+void say(std::FILE* stream, std::string_view text);
+
+}  // namespace heddle

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "explorer/workers/search_state.hpp"
+#include "explorer/workers/stop.hpp"
+
+namespace heddle {
+
+/// Shows a search's progress on standard error: one live line on a terminal, which is gone when this object
+/// is, and a plain line now and then in a log.
+class ProgressLine {
+ public:
+  explicit ProgressLine(const std::string& test);
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  void update(const SearchState& state, std::optional<double> estimate);
+
+ private:
+  void show(const std::string& text);
+
+  std::string test_;
+  bool live_;
+  bool visible_ = false;
+  double started_ = now();
+  double nextAt_;
+};
+
+/// "1,234 executions, 617/s, about 12% done, 15 s left".
+std::string describeProgress(std::uint64_t executions, double seconds, std::optional<double> estimate);
+
+}  // namespace heddle

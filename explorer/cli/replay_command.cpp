@@ -1,0 +1,103 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "explorer/cli/commands.hpp"
+#include "explorer/script/script_text.hpp"
+#include "explorer/workers/counterexample.hpp"
+#include "explorer/workers/debugger.hpp"
+#include "explorer/workers/errors.hpp"
+#include "explorer/workers/verdict.hpp"
+
+namespace heddle {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> scriptsIn(const std::string& operand) {
+  if (!fs::is_directory(operand)) return {operand};
+  std::vector<std::string> paths;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(operand)) {
+    if (entry.path().extension() == ".script" && !entry.is_directory()) paths.push_back(entry.path());
+  }
+  if (paths.empty()) throw CheckError(fmt::format("{} holds no *.script file", operand));
+  std::ranges::sort(paths);
+  return paths;
+}
+
+struct Replayer {
+  const Options& options;
+  const Site& site;
+  std::string binary;
+  Stop stop;
+
+  [[nodiscard]] reply::Replayed run(const Script& script) const {
+    const Program program{binary, script.programArguments};
+    reply::Replayed unfinished;
+    if (options.gdb) {
+      unfinished.tally.limits.insert("gdb ended before the replay did.");
+      return replayInDebugger(program, script).value_or(unfinished);
+    }
+    try {
+      Pool pool(program, site);
+      return replay(pool, script, &stop);
+    } catch (const Stopped&) {
+      unfinished.tally.limits.insert(stop.reason());
+      return unfinished;
+    }
+  }
+
+  void fill(TestResult& test, const std::string& path) const {
+    Script script = loadScript(path);
+    script.settings = overridden(script.settings, options);
+    script.programArguments = options.programArguments.value_or(script.programArguments);
+    test.name = script.test;
+    test.settings = script.settings;
+    reply::Replayed replayed = run(script);
+    test.tally = std::move(replayed.tally);
+    test.violations = std::move(replayed.violations);
+    for (Violation& violation : test.violations) violation.scriptPath = path;
+    if (test.tally.dropped > 0 && test.violations.empty()) {
+      throw CheckError("assume() dropped this execution, so nothing was checked");
+    }
+    test.tally.assumptions.insert(fmt::format("Only the schedule in {} was run.", path));
+  }
+
+  [[nodiscard]] TestResult check(const std::string& path) const {
+    const double started = now();
+    TestResult test{path};
+    test.workers = 1;
+    try {
+      fill(test, path);
+    } catch (const CheckError& error) {
+      const std::string line = error.scriptLine() == 0 ? "" : fmt::format("line {}: ", error.scriptLine());
+      test.error = fmt::format("{}: {}{}", path, line, error.what());
+    } catch (const std::runtime_error& error) {
+      test.error = error.what();
+    }
+    test.seconds = now() - started;
+    judgePart(test);
+    return test;
+  }
+};
+
+}  // namespace
+
+void replayCommand(const Options& options, const Site& site, const Output& output, Result& result) {
+  const Replayer replayer{options, site, programOf(options).path, Stop(options.timeLimit)};
+  std::vector<std::string> paths;
+  for (std::size_t index = 1; index < options.operands.size(); ++index) {
+    std::ranges::move(scriptsIn(options.operands[index]), std::back_inserter(paths));
+  }
+  if (options.gdb && paths.size() > 1) throw CheckError("--gdb replays one script at a time");
+  output.claimLogs();
+  for (const std::string& path : paths) {
+    TestResult& test = result.tests.emplace_back(replayer.check(path));
+    // Reports tell tests apart by name, and several scripts may belong to one.
+    if (paths.size() > 1 && test.name != path) test.name += fmt::format(" ({})", path);
+    output.print(test, result.binary);
+  }
+}
+
+}  // namespace heddle
