@@ -13,7 +13,7 @@ macro(heddle_set_flags prefix)
   set(heddle_compile_Clang "@${prefix}/lib/heddle/clang.flags")
 
   # libheddle.so stands in for libtsan, and comes before every library whose functions it replaces.
-  set(heddle_link_common -pthread -Wl,-z,now)
+  set(heddle_link_common -pthread -Wl,-z,now -Wl,-Bsymbolic-functions)
   set(heddle_link_GNU -fno-sanitize=thread)
   set(heddle_link_Clang -fno-sanitize-link-runtime)
   set(heddle_link_first --push-state --no-as-needed "${prefix}/lib/libheddle.so" --pop-state)

@@ -12,7 +12,8 @@ namespace heddle {
 /// its `main` is not, or another library has taken the hooks.
 std::optional<std::string> auditInstrumentation();
 
-/// An instruction that synchronises, or reads the outside world, without a hook.
+/// An instruction that synchronises, or reads the outside world, without a hook; or the first of a function
+/// whose instrumented copy the linker dropped in favour of one that is not.
 struct RawInstruction {
   enum class Kind : std::uint8_t {
     Atomic,       ///< Harmless until a second thread exists.

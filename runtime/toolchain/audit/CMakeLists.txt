@@ -1,0 +1,1 @@
+heddle_component(heddle_audit heddle_loaded_code)
