@@ -1,0 +1,170 @@
+#include "tests/oracle/comparison/checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "explorer/model/names.hpp"
+#include "explorer/script/script_text.hpp"
+#include "tests/oracle/brute_force/schedules.hpp"
+
+namespace oracle {
+namespace {
+
+using heddle::Model;
+using heddle::Reduction;
+using heddle::Settings;
+
+Memory memoryOf(Model model) {
+  return model == Model::Sc ? Memory::Sc : model == Model::Tso ? Memory::Tso : Memory::Rc11;
+}
+
+std::string describe(const std::string& graph) { return "the graph " + graph; }
+std::string describe(std::uint64_t outcome) { return fmt::format("the outcome {:#x}", outcome); }
+std::string describe(const Fault& fault) { return fmt::format("the {} (line {})", fault.kind, fault.line); }
+
+/// Both are sorted, and only what the engine found may have repeats.
+template <typename Expected, typename Found>
+void requireSame(const Expected& expected, const Found& found) {
+  const auto [left, right] = std::mismatch(expected.begin(), expected.end(), found.begin(), found.end());
+  if (left == expected.end() && right == found.end()) return;
+  const std::string sizes =
+      fmt::format("\n(brute force has {}, the engine {})", expected.size(), found.size());
+  if (right == found.end() || (left != expected.end() && *left < *right)) {
+    throw Mismatch("the engine misses " + describe(*left) + sizes);
+  }
+  throw Mismatch((expected.contains(*right) ? "the engine repeats " : "the engine invents ") +
+                 describe(*right) + sizes);
+}
+
+bool races(const Behaviour& behaviour) { return behaviour.faults.contains({"data-race"}); }
+
+void requireSameBehaviour(const Behaviour& expected, const Behaviour& found) {
+  requireSame(expected.faults, found.faults);
+  // What follows a race is undefined.
+  if (!races(expected)) requireSame(expected.outcomes, found.outcomes);
+}
+
+void requireSameGraphs(const StateSpace& space, const Search& search) {
+  requireSame(space.graphs, search.graphs);
+  requireSameBehaviour(space.behaviour, search.behaviour);
+  if (search.tally.executions != space.graphs.size()) {
+    throw Mismatch(fmt::format("the engine counts {} executions for {} graphs", search.tally.executions,
+                               space.graphs.size()));
+  }
+}
+
+void count(const Behaviour& behaviour, Counts& counts) {
+  counts["outcomes"] += behaviour.outcomes.size();
+  if (behaviour.faults.empty()) ++counts["clean programs"];
+  for (const Fault& fault : behaviour.faults) ++counts[fault.kind + " violations"];
+}
+
+bool hasRule(const Program& program) {
+  return std::any_of(program.begin(), program.end(), [](const Body& body) {
+    return std::any_of(body.begin(), body.end(),
+                       [](const Instruction& one) { return one.op == Op::BeginRule; });
+  });
+}
+
+Behaviour expectedBehaviour(const Case& given) {
+  const Settings& settings = given.settings;
+  if (settings.switchAt == heddle::SwitchAt::Explicit) return enumerate(given, Switching::Explicit).behaviour;
+  if (settings.races == heddle::Races::Explore) return enumerate(given, Switching::AtPlainToo).behaviour;
+  const bool everyState = settings.preemptions || hasRule(given.program);
+  const StateSpace space = enumerate(given, everyState ? Switching::AtSwitchPoints : Switching::AtAccesses);
+  const bool racesAlone = !everyState && space.behaviour.faults.size() == 1;
+  if (races(space.behaviour) && !racesAlone) throw Unsuitable();
+  return settings.preemptions ? withinPreemptions(space, memoryOf(settings.model), *settings.preemptions)
+                              : space.behaviour;
+}
+
+ScriptLength lengthOf(const heddle::Script& script) {
+  const auto stale = std::count_if(script.statements.begin(), script.statements.end(),
+                                   [](const heddle::Statement& one) { return one.verb == "readStale"; });
+  return {static_cast<std::uint32_t>(heddle::countSwitches(script)), static_cast<std::uint32_t>(stale)};
+}
+
+}  // namespace
+
+StateSpace enumerate(const Case& given, Switching switching) {
+  return enumerate(withEpilogues(given.program),
+                   {memoryOf(given.settings.model), switching, static_cast<int>(given.settings.spurious)});
+}
+
+void checkGraphs(Engine& engine, const Case& given, Counts& counts) {
+  const Program program = withEpilogues(given.program);
+  std::vector<std::string> weaker;
+  for (const Model model : {Model::Rc11, Model::Tso, Model::Sc}) {
+    Settings settings = given.settings;
+    settings.model = model;
+    const StateSpace space = enumerate({given.program, settings}, Switching::AtAccesses);
+    if (!space.behaviour.faults.empty()) throw Unsuitable();
+    Search search = engine.search(program, settings);
+    requireSameGraphs(space, search);
+    if (model != Model::Rc11 &&
+        !std::includes(weaker.begin(), weaker.end(), search.graphs.begin(), search.graphs.end())) {
+      throw Mismatch(fmt::format("{} allows a graph that a weaker model forbids", name(model)));
+    }
+    counts[fmt::format("{} graphs", name(model))] += space.graphs.size();
+    weaker = std::move(search.graphs);
+    if (model != given.settings.model) continue;
+    settings.threadOrder = heddle::ThreadOrder::Newest;
+    requireSameGraphs(space, engine.search(program, settings));
+    settings.threadOrder = heddle::ThreadOrder::Shuffled;
+    requireSameGraphs(space, engine.search(program, settings, 1 + space.graphs.size() / 16));
+  }
+}
+
+void checkBehaviour(Engine& engine, const Case& given, Counts& counts) {
+  const Behaviour expected = expectedBehaviour(given);
+  Settings settings = given.settings;
+  settings.keepGoing = !races(expected);
+  requireSameBehaviour(expected, engine.search(withEpilogues(given.program), settings).behaviour);
+  count(expected, counts);
+}
+
+void checkReductions(Engine& engine, const Case& given, Counts& counts) {
+  const Behaviour expected = expectedBehaviour(given);
+  for (const Reduction reduction : {Reduction::Auto, Reduction::Optimal, Reduction::None}) {
+    Settings settings = given.settings;
+    settings.reduction = reduction;
+    try {
+      const Search search = engine.search(withEpilogues(given.program), settings);
+      requireSameBehaviour(expected, search.behaviour);
+      counts[fmt::format("executions under {}", name(reduction))] += search.tally.executions;
+    } catch (const Unsuitable&) {
+      ++counts["programs too large for none"];
+    }
+  }
+  count(expected, counts);
+}
+
+void checkScripts(Engine& engine, const Case& given, Counts& counts) {
+  const StateSpace space = enumerate(given, Switching::AtSwitchPoints);
+  if (space.behaviour.faults.size() != 1 || races(space.behaviour)) throw Unsuitable();
+  const auto [fault, shortest] = *shortestScripts(space, memoryOf(given.settings.model)).begin();
+  const Program program = withEpilogues(given.program);
+  const Search search = engine.search(program, given.settings);
+  requireSame(space.behaviour.faults, search.behaviour.faults);
+
+  // A deadlock has a line for each place where a thread may be left waiting.
+  std::optional<heddle::Script> best;
+  for (const heddle::Finding& finding : search.findings) {
+    const auto shrunk = engine.minimise(program, given.settings, finding, search.facts);
+    const std::string text = heddle::formatScript(shrunk.script);
+    if (!shrunk.minimal) throw Mismatch("the script was not proved minimal:\n" + text);
+    if (!engine.replay(program, shrunk.script).contains(fault))
+      throw Mismatch("the script does not fail:\n" + text);
+    if (!best || lengthOf(shrunk.script) < lengthOf(*best)) best = shrunk.script;
+  }
+  if (lengthOf(*best) != shortest) {
+    throw Mismatch(fmt::format("the script differs from the best, of {} turns and {} stale reads:\n{}",
+                               shortest.turns, shortest.staleReads, heddle::formatScript(*best)));
+  }
+  ++counts[fault.kind + " scripts"];
+  counts["turns"] += shortest.turns;
+  counts["stale reads"] += shortest.staleReads;
+}
+
+}  // namespace oracle

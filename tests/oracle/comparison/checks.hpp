@@ -1,0 +1,37 @@
+// The comparisons of the engine with brute force. Each throws `Mismatch` or `Unsuitable`.
+#pragma once
+
+#include <map>
+
+#include "tests/oracle/comparison/engine.hpp"
+
+namespace oracle {
+
+/// A program, without its epilogues, and the options under which to search it.
+struct Case {
+  Program program;
+  heddle::Settings settings;
+};
+
+/// How many programs, graphs, violations of each kind and so on were compared.
+using Counts = std::map<std::string, std::uint64_t>;
+
+using Check = void (*)(Engine& engine, const Case& given, Counts& counts);
+
+/// The brute force that corresponds to the case's settings.
+StateSpace enumerate(const Case& given, Switching switching);
+
+/// Under each model the engine runs each consistent graph once, and a weaker model loses none. Under the
+/// case's own model it also does so with other thread orders and a frontier that is dealt over and over.
+void checkGraphs(Engine& engine, const Case& given, Counts& counts);
+
+/// The engine finds exactly the violations and outcomes that there are, within any preemption bound.
+void checkBehaviour(Engine& engine, const Case& given, Counts& counts);
+
+/// `checkBehaviour` under each reduction.
+void checkReductions(Engine& engine, const Case& given, Counts& counts);
+
+/// Each violation's script is as short as can be, has the fewest stale reads, and replays.
+void checkScripts(Engine& engine, const Case& given, Counts& counts);
+
+}  // namespace oracle

@@ -1,0 +1,147 @@
+#include "tests/oracle/comparison/families.hpp"
+
+#include <array>
+
+#include "tests/oracle/program/generator.hpp"
+
+namespace oracle {
+namespace {
+
+using heddle::Model;
+using heddle::Reduction;
+
+/// Each of `features` with the given chance.
+unsigned someOf(Dice& dice, int percent, std::initializer_list<Feature> features) {
+  unsigned chosen = 0;
+  for (const Feature feature : features) chosen |= dice.percent(percent) ? feature : 0U;
+  return chosen;
+}
+
+Case withAnySettings(Dice& dice, Program program) {
+  return {std::move(program),
+          {.model = dice.oneOf({Model::Sc, Model::Tso, Model::Rc11}),
+           .reduction = dice.oneOf({Reduction::Optimal, Reduction::Auto}),
+           .threadOrder = dice.oneOf({heddle::ThreadOrder::Oldest, heddle::ThreadOrder::Oldest,
+                                      heddle::ThreadOrder::Newest, heddle::ThreadOrder::Shuffled}),
+           .spurious = dice.oneOf({0U, 1U, 1U, 2U}),
+           .keepGoing = true}};
+}
+
+/// Forbids a state that memory can reach, or a blend of two such, which often it can't.
+void addRule(Dice& dice, Case& given, const StateSpace& space, std::uint8_t slot, bool reachable) {
+  const std::uint64_t first = dice.from(space.memories);
+  const std::uint64_t second = reachable ? first : dice.from(space.memories);
+  Instruction rule{.op = Op::BeginRule, .object = slot, .line = 100U + slot};
+  for (int index = 0; index < kAtomics + kPlainVariables; ++index) {
+    if (dice.percent(80)) rule.pattern |= digitAt(dice.oneOf({first, second}), index) << 4 * index;
+  }
+  Body& body = given.program[dice.percent(75) ? 0 : dice.below(given.program.size())];
+  body.insert(body.begin() + (dice.percent(70) ? 0 : dice.below(body.size() + 1)), rule);
+}
+
+/// Makes a thread fail at its end in one of the ways in which it can get there.
+void addDeepAssertion(Dice& dice, Case& given, const StateSpace& space) {
+  const std::size_t body = dice.percent(60) ? 0 : dice.below(given.program.size());
+  if (space.histories[body].empty()) throw Unsuitable();
+  given.program[body].push_back(
+      {.op = Op::AssertHistory, .line = 200, .pattern = dice.from(space.histories[body])});
+}
+
+Case graphsCase(Dice& dice) {
+  Case made = withAnySettings(dice, dice.percent(40)
+                                        ? generateRing(dice)
+                                        : generate(dice, someOf(dice, 15, {kAssumptions, kWeakExchanges})));
+  made.settings.reduction = Reduction::Optimal;
+  made.settings.threadOrder = heddle::ThreadOrder::Oldest;
+  return made;
+}
+
+Case rulesCase(Dice& dice) {
+  Case made = withAnySettings(dice, generate(dice, someOf(dice, 40, {kPrivatePlainWrites}) |
+                                                       someOf(dice, 15, {kSwitchContexts, kTwins})));
+  const StateSpace space = enumerate(made, Switching::AtSwitchPoints);
+  addRule(dice, made, space, 0, dice.percent(50));
+  if (dice.percent(50)) addRule(dice, made, space, 1, false);
+  return made;
+}
+
+Case scriptsCase(Dice& dice) {
+  if (dice.percent(15)) return withAnySettings(dice, generate(dice, kNestedLocks));
+  Case made = withAnySettings(
+      dice, dice.percent(30) ? generateRing(dice)
+                             : generate(dice, someOf(dice, 15, {kSwitchContexts, kPrivatePlainWrites})));
+  const StateSpace space = enumerate(made, Switching::AtSwitchPoints);
+  if (dice.percent(30)) {
+    addRule(dice, made, space, 0, true);
+  } else {
+    addDeepAssertion(dice, made, space);
+  }
+  return made;
+}
+
+Case racesCase(Dice& dice) {
+  return withAnySettings(dice, dice.percent(60)
+                                   ? generateHandOver(dice)
+                                   : generate(dice, kPlainAccesses | someOf(dice, 25, {kLoops, kPermits})));
+}
+
+Case blockingCase(Dice& dice) {
+  const unsigned features = dice.oneOf({kWaits, kWaits, kPermits, kSharedLocks, kNestedLocks, kAttempts});
+  return withAnySettings(
+      dice,
+      generate(dice, features | someOf(dice, 20, {kAttempts, kAssertions, kAbandonedThreads, kPermits})));
+}
+
+Case loopsCase(Dice& dice) {
+  return withAnySettings(
+      dice, generate(dice, kLoops | someOf(dice, 15,
+                                           {kAssertions, kAbandonedThreads, kWeakExchanges, kNestedLocks})));
+}
+
+Case reductionsCase(Dice& dice) {
+  return withAnySettings(
+      dice,
+      generate(dice, someOf(dice, 60, {kTwins, kAssertions}) |
+                         someOf(dice, 10, {kNestedLocks, kPermits, kWaits, kLoops, kAbandonedThreads})));
+}
+
+Case preemptionsCase(Dice& dice) {
+  Case made = withAnySettings(dice, generate(dice, someOf(dice, 30, {kAssertions, kNestedLocks, kTwins})));
+  made.settings.preemptions = dice.below(4);
+  return made;
+}
+
+Case explicitCase(Dice& dice) {
+  Case made = withAnySettings(
+      dice, generate(dice, kPlainAccesses | kSwitchContexts | someOf(dice, 25, {kAssertions, kNestedLocks})));
+  made.settings.model = Model::Sc;
+  made.settings.switchAt = heddle::SwitchAt::Explicit;
+  if (dice.percent(30)) addRule(dice, made, enumerate(made, Switching::Explicit), 0, dice.percent(50));
+  return made;
+}
+
+Case racyCase(Dice& dice) {
+  Case made = withAnySettings(dice, generate(dice, kPlainAccesses | someOf(dice, 25, {kAssertions})));
+  made.settings.model = Model::Sc;
+  made.settings.races = heddle::Races::Explore;
+  return made;
+}
+
+constexpr auto kFamilies = std::to_array<Family>({
+    {"graphs", graphsCase, checkGraphs},
+    {"rules", rulesCase, checkBehaviour},
+    {"scripts", scriptsCase, checkScripts},
+    {"races", racesCase, checkBehaviour},
+    {"blocking", blockingCase, checkBehaviour},
+    {"loops", loopsCase, checkBehaviour},
+    {"reductions", reductionsCase, checkReductions},
+    {"preemptions", preemptionsCase, checkBehaviour},
+    {"explicit", explicitCase, checkBehaviour},
+    {"racy", racyCase, checkBehaviour},
+});
+
+}  // namespace
+
+std::span<const Family> families() { return kFamilies; }
+
+}  // namespace oracle

@@ -1,0 +1,125 @@
+// heddle_oracle: compares the engine with brute force on generated programs. See docs/testing.md.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+
+#include "tests/oracle/comparison/families.hpp"
+#include "tests/oracle/program/shrink.hpp"
+
+namespace oracle {
+namespace {
+
+constexpr int kMismatchesShown = 3;
+
+struct Options {
+  const Family* family = nullptr;
+  std::uint64_t firstSeed = 1;
+  std::uint64_t lastSeed = 100;
+};
+
+std::uint64_t parseSeed(std::string_view text) {
+  std::uint32_t seed = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), seed);
+  if (error != std::errc() || end != text.end()) {
+    throw std::invalid_argument(fmt::format("'{}' is not a seed from 0 to {}", text, ~std::uint32_t{0}));
+  }
+  return seed;
+}
+
+Options parseOptions(std::span<char*> words) {
+  Options options;
+  for (; !words.empty(); words = words.subspan(2)) {
+    const std::string_view option = words[0];
+    if (option != "--family" && option != "--seeds")
+      throw std::invalid_argument(fmt::format("unknown option '{}'", option));
+    if (words.size() == 1) throw std::invalid_argument(fmt::format("{} needs a value", option));
+    const std::string_view value = words[1];
+    if (option == "--family") {
+      const auto found = std::ranges::find(families(), value, &Family::name);
+      if (found == families().end()) throw std::invalid_argument(fmt::format("unknown family '{}'", value));
+      options.family = &*found;
+    } else {
+      const std::size_t dots = value.find("..");
+      options.firstSeed = parseSeed(value.substr(0, dots));
+      options.lastSeed =
+          dots == std::string_view::npos ? options.firstSeed : parseSeed(value.substr(dots + 2));
+    }
+  }
+  if (options.family == nullptr) throw std::invalid_argument("--family is missing");
+  if (options.lastSeed < options.firstSeed) throw std::invalid_argument("the range of seeds is empty");
+  return options;
+}
+
+/// Empty if the engine agrees or the case is unsuitable.
+std::string mismatchOf(Engine& engine, const Family& family, const Case& given) {
+  try {
+    Counts ignored;
+    family.check(engine, given, ignored);
+  } catch (const Mismatch& mismatch) {
+    return mismatch.what();
+  } catch (const Unsuitable&) {
+  }
+  return {};
+}
+
+void reportShrunk(Engine& engine, const Family& family, Case given, const std::string& message) {
+  // The opening words tell one kind of mismatch from another.
+  const std::string kind = message.substr(0, std::string_view("the engine misses the graph").size());
+  given.program = shrink(given.program, [&](const Program& smaller) {
+    return mismatchOf(engine, family, {smaller, given.settings}).starts_with(kind);
+  });
+  const std::string shrunk = mismatchOf(engine, family, given);
+  fmt::print("{}\n{}{}\n\n", shrunk.empty() ? message + "\n(but not on a second run)" : shrunk,
+             listing(withEpilogues(given.program)), engine.latestCommand());
+}
+
+/// A seed's program is the first suitable one that its dice give.
+bool agrees(Engine& engine, const Family& family, std::uint64_t seed, Counts& total) {
+  for (Dice dice(seed);; ++total["unsuitable programs replaced"]) {
+    Case given;
+    try {
+      given = family.make(dice);
+      Counts counts;
+      family.check(engine, given, counts);
+      for (const auto& [what, number] : counts) total[what] += number;
+      return true;
+    } catch (const Mismatch& mismatch) {
+      fmt::print("MISMATCH: heddle_oracle --family {} --seeds {}\n", family.name, seed);
+      reportShrunk(engine, family, given, mismatch.what());
+      std::fflush(stdout);
+      return false;
+    } catch (const Unsuitable&) {
+    }
+  }
+}
+
+int compare(const Options& options) {
+  Engine engine(HEDDLE_INTERPRETER);
+  Counts counts;
+  int mismatches = 0;
+  std::uint64_t seed = options.firstSeed;
+  for (; seed <= options.lastSeed && mismatches < kMismatchesShown; ++seed) {
+    if (!agrees(engine, *options.family, seed, counts)) ++mismatches;
+  }
+  fmt::print("{}: {} programs, {} mismatches\n", options.family->name, seed - options.firstSeed, mismatches);
+  for (const auto& [what, number] : counts) fmt::print("  {} {}\n", number, what);
+  return mismatches == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace oracle
+
+int main(int argc, char** argv) {
+  try {
+    return oracle::compare(oracle::parseOptions({argv + 1, argv + argc}));
+  } catch (const std::exception& error) {
+    fmt::print(stderr,
+               "heddle_oracle: {}\nusage: heddle_oracle --family FAMILY [--seeds FIRST..LAST]\nfamilies:",
+               error.what());
+    for (const oracle::Family& family : oracle::families()) fmt::print(stderr, " {}", family.name);
+    fmt::print(stderr, "\n");
+    return 2;
+  }
+}

@@ -1,0 +1,294 @@
+#include "tests/oracle/program/generator.hpp"
+
+#include <algorithm>
+
+namespace oracle {
+namespace {
+
+class Generator {
+ public:
+  Generator(Dice& dice, unsigned features)
+      : dice_(dice),
+        features_(features),
+        variables_(dice.oneOf<int>({1, 2, 2, 2, 3})),
+        seqCstPercent_(dice.oneOf({0, 20, 50, 80})),
+        updatePercent_(dice.oneOf({5, 20, 20, 60})),
+        lockPercent_(dice.oneOf({0, 0, 15, 50})) {}
+
+  Program anyProgram() {
+    const int threads = dice_.oneOf({2, 2, 3, 3, 3, 4});
+    Program program(has(kTwins) ? std::max(2, threads - dice_.below(2)) : threads + 1);
+    for (std::size_t index = 1; index < program.size(); ++index) {
+      program[index] = pieces(dice_.between(1, threads == 2 ? 4 : threads == 3 ? 3 : 2), index);
+    }
+    addRoot(program, threads);
+    return program;
+  }
+
+  Program ring() {
+    const int threads = dice_.oneOf({2, 2, 3, 3, 3, 4});
+    seqCstPercent_ = dice_.oneOf({10, 50, 70, 90});
+    updatePercent_ = dice_.oneOf({0, 10, 25});
+    const int fencePercent = dice_.oneOf({0, 30, 70});
+    Program program(threads + 1);
+    int variable = 0;
+    for (int index = 1; index <= threads; ++index) {
+      Body& body = program[index];
+      body.push_back(access(variable));
+      if (threads > 2 && dice_.percent(15)) continue;
+      if (dice_.percent(threads == 2 ? 50 : 15))
+        body.push_back(access(dice_.oneOf({variable, (variable + 1) % kAtomics, 3})));
+      if (dice_.percent(fencePercent)) body.push_back(fence());
+      variable = index == threads ? 0 : variable + 1;
+      body.push_back(access(variable));
+    }
+    spawnAndJoin(program);
+    return program;
+  }
+
+  Program handOver() {
+    const int threads = dice_.oneOf({2, 2, 3, 3});
+    Program program(threads + 1);
+    for (int index = 1; index <= threads; ++index) {
+      Body& body = program[index];
+      Instruction data = plainAccess(0);
+      if (index > 1) {
+        body.push_back(access(0, dice_.oneOf({Op::Load, Op::Load, Op::FetchAdd, Op::CompareExchange})));
+        if (dice_.percent(40)) body.push_back(fence());
+        data.guard = Guard::IfEqual;
+        data.guardValue = dice_.between(1, 2);
+      }
+      if (index == 1 || index == threads || dice_.percent(40)) body.push_back(data);
+      if (index == threads) continue;
+      if (dice_.percent(40)) body.push_back(fence());
+      for (int count = dice_.oneOf({1, 1, 2}); count > 0; --count) {
+        body.push_back(access(0, dice_.oneOf({Op::Store, Op::Store, Op::FetchAdd, Op::Exchange})));
+      }
+    }
+    spawnAndJoin(program);
+    return program;
+  }
+
+ private:
+  [[nodiscard]] bool has(Feature feature) const { return (features_ & feature) != 0; }
+  bool uses(Feature feature, int percent) { return has(feature) && dice_.percent(percent); }
+
+  static void append(Body& body, const Body& more) { body.insert(body.end(), more.begin(), more.end()); }
+
+  static void spawnAndJoin(Program& program) {
+    for (const Op op : {Op::Spawn, Op::Join}) {
+      for (std::uint8_t index = 1; index < program.size(); ++index) {
+        program[0].push_back({.op = op,
+                              .object = static_cast<std::uint8_t>(index - 1),
+                              .value = index,
+                              .style = op == Op::Join ? Style::TakesResult : Style::Ordinary});
+      }
+    }
+  }
+
+  void addRoot(Program& program, int threads) {
+    const Style joining = dice_.percent(has(kTwins) ? 25 : 90) ? Style::TakesResult : Style::Ordinary;
+    const int bodies = static_cast<int>(program.size()) - 1;
+    Body& root = program[0];
+    Body joins;
+    for (std::uint8_t child = 0; child < threads; ++child) {
+      // The threads beyond the number of bodies are twins of the first.
+      const auto body = static_cast<std::uint8_t>(std::max(1, child + 1 - (threads - bodies)));
+      const Instruction spawn{.op = Op::Spawn, .object = child, .value = body};
+      const Instruction join{.op = Op::Join, .object = child, .style = joining};
+      if (body > 1 && dice_.percent(15)) {
+        nest(program[dice_.between(1, body - 1)], spawn, join);
+        continue;
+      }
+      root.push_back(spawn);
+      if (uses(kAbandonedThreads, 40)) {
+        root.back().style = Style::Abandoned;
+      } else {
+        joins.push_back(join);
+      }
+      if (dice_.percent(10)) append(root, pieces(1, 0));
+      if (dice_.percent(8)) append(joins, pieces(1, 0));
+    }
+    append(root, joins);
+    if (joining == Style::Ordinary || dice_.percent(40)) {
+      for (std::uint8_t variable = 0; variable < variables_; ++variable) {
+        root.push_back(
+            {.op = has(kPlainAccesses) && dice_.percent(70) ? Op::PlainRead : Op::Load, .object = variable});
+      }
+    }
+  }
+
+  void nest(Body& parent, Instruction spawn, const Instruction& join) {
+    const int at = dice_.below(parent.size() + 1);
+    if (at > 0 && dice_.percent(40)) guard(spawn);
+    parent.insert(parent.begin() + at, spawn);
+    // Joining while a lock is held could be a deadlock.
+    parent.insert(has(kNestedLocks) ? parent.begin() + dice_.between(at + 1, static_cast<int>(parent.size()))
+                                    : parent.end(),
+                  join);
+  }
+
+  Body pieces(int count, std::size_t owner) {
+    Body body;
+    for (; count > 0; --count) {
+      if (!body.empty() && uses(kSwitchContexts, 60)) body.push_back({.op = Op::SwitchContext});
+      append(body, piece(owner, !body.empty()));
+    }
+    return body;
+  }
+
+  Body piece(std::size_t owner, bool mayBranch) {
+    if (uses(kWaits, 45)) return dice_.percent(50) ? waiter() : notifier();
+    if (uses(kLoops, 10)) return spinLocked(statement(owner, true));
+    const bool wantsLocks = has(kAttempts) || has(kSharedLocks) || has(kNestedLocks);
+    if (!dice_.percent(wantsLocks ? 50 : lockPercent_)) return statement(owner, mayBranch);
+    Body body = statement(owner, mayBranch);
+    if (uses(kSwitchContexts, 50)) body.push_back({.op = Op::SwitchContext});
+    if (dice_.percent(25)) append(body, statement(owner, true));
+    const std::uint8_t lock =
+        uses(kSharedLocks, 80) ? kSharedMutex : dice_.percent(has(kNestedLocks) ? 50 : 25);
+    if (uses(kNestedLocks, 40)) body = locked(lock == 0 ? 1 : 0, body);
+    return locked(lock, body);
+  }
+
+  Body locked(std::uint8_t lock, Body body) {
+    const bool shared = lock == kSharedMutex && dice_.percent(55);
+    Instruction entry{.op = shared ? Op::LockShared : Op::Lock, .object = lock};
+    if (uses(kAttempts, 50)) {
+      entry.op = shared ? Op::TryLockShared : Op::TryLock;
+      if (dice_.percent(30)) entry.style = Style::Timed;
+    }
+    body.insert(body.begin(), entry);
+    body.push_back({.op = Op::Unlock, .object = lock});
+    return body;
+  }
+
+  Body spinLocked(Body body) {
+    const std::uint8_t flag = kAtomics - 1;
+    body.insert(body.begin(),
+                {.op = Op::TestAndSet, .object = flag, .order = updateOrder(), .style = backOff()});
+    if (dice_.percent(90)) body.push_back({.op = Op::Store, .object = flag, .order = storeOrder()});
+    return body;
+  }
+
+  Body waiter() {
+    return {{.op = Op::Lock},
+            {.op = dice_.oneOf({Op::Wait, Op::TimedWait, Op::WaitUntil, Op::WaitUntil}),
+             .object = dice_.percent(10),
+             .value = 1},
+            access(0),
+            {.op = Op::Unlock}};
+  }
+
+  Body notifier() {
+    Body body = {{.op = Op::Store, .value = 1}};
+    const Instruction notify{.op = dice_.oneOf({Op::NotifyOne, Op::NotifyAll}), .object = dice_.percent(10)};
+    const bool inside = dice_.percent(50);
+    if (inside) body.push_back(notify);
+    if (dice_.percent(70)) body = locked(0, body);
+    if (!inside) body.push_back(notify);
+    return body;
+  }
+
+  Body statement(std::size_t owner, bool mayBranch) {
+    Body body = {instruction()};
+    if (mayBranch && dice_.percent(25)) guard(body[0]);
+    if (owner > 0 && uses(kPrivatePlainWrites, 35)) {
+      body.push_back(
+          {.op = Op::PlainWrite, .object = static_cast<std::uint8_t>(owner - 1), .value = dice_.below(3)});
+    }
+    if (uses(kAssumptions, 10)) body.push_back({.op = Op::Assume, .value = dice_.between(1, 2)});
+    if (uses(kAssertions, 20))
+      body.push_back({.op = Op::Assert, .value = dice_.between(1, 3), .line = ++lines_});
+    return body;
+  }
+
+  Instruction instruction() {
+    const std::uint8_t variable = dice_.below(variables_);
+    if (uses(kPlainAccesses, has(kSwitchContexts) ? 85 : 40)) return plainAccess(variable);
+    if (uses(kPermits, 50)) {
+      const bool tries = uses(kAttempts, 60);
+      const Op op = dice_.percent(55) ? Op::Release : tries ? Op::TryAcquire : Op::Acquire;
+      return {.op = op,
+              .object = dice_.below(kSemaphores),
+              .style = op == Op::TryAcquire && dice_.percent(30) ? Style::Timed : Style::Ordinary};
+    }
+    if (uses(kLoops, 35)) return loop(variable);
+    if (uses(kWeakExchanges, 30)) return access(variable, Op::WeakCompareExchange);
+    if (dice_.percent(4)) return {.op = Op::Choose, .value = dice_.between(2, 3)};
+    return dice_.percent(6) ? fence() : access(variable);
+  }
+
+  Instruction loop(std::uint8_t variable) {
+    Instruction loop =
+        access(variable, dice_.oneOf({Op::Await, Op::Await, Op::AwaitBoth, Op::RetryLoop, Op::RetryLoop}));
+    loop.style = loop.op == Op::RetryLoop && dice_.percent(50) ? Style::Weak : backOff();
+    if (loop.op != Op::RetryLoop) {
+      loop.order = loadOrder();
+      loop.value = dice_.oneOf({0, 1, 1, 2});
+    }
+    return loop;
+  }
+
+  Instruction plainAccess(std::uint8_t variable) {
+    return {.op = dice_.oneOf({Op::PlainRead, Op::PlainWrite}),
+            .object = variable,
+            .value = dice_.between(1, 2),
+            .style = dice_.percent(40) ? Style::AddsLast : Style::Ordinary};
+  }
+
+  Instruction access(int variable) {
+    return access(variable,
+                  dice_.percent(updatePercent_)
+                      ? dice_.oneOf({Op::FetchAdd, Op::Exchange, Op::CompareExchange, Op::CompareExchange})
+                      : dice_.oneOf({Op::Load, Op::Store}));
+  }
+
+  Instruction access(int variable, Op op) {
+    return {
+        .op = op,
+        .object = static_cast<std::uint8_t>(variable),
+        .value = dice_.oneOf<std::uint8_t>({1, 1, 1, 2, 2, 0}),
+        .expected = dice_.oneOf<std::uint8_t>({0, 0, 1, 1, 2}),
+        .order = op == Op::Load    ? loadOrder()
+                 : op == Op::Store ? storeOrder()
+                                   : updateOrder(),
+        .failureOrder = loadOrder(),
+        .style = op != Op::Load && dice_.percent(has(kTwins) ? 40 : 15) ? Style::AddsLast : Style::Ordinary};
+  }
+
+  Instruction fence() {
+    return {.op = Op::Fence, .order = order({Order::Acquire, Order::Release, Order::AcqRel, Order::SeqCst})};
+  }
+
+  void guard(Instruction& instruction) {
+    instruction.guard = dice_.oneOf({Guard::IfEqual, Guard::IfDifferent});
+    instruction.guardValue = dice_.oneOf({0, 0, 1, 2});
+  }
+
+  Style backOff() { return dice_.oneOf({Style::Ordinary, Style::Ordinary, Style::Yields, Style::Sleeps}); }
+  Order order(std::initializer_list<Order> weaker) {
+    return dice_.percent(seqCstPercent_) ? Order::SeqCst : dice_.oneOf(weaker);
+  }
+  Order loadOrder() {
+    return order({Order::Relaxed, Order::Relaxed, Order::Acquire, Order::Acquire, Order::Consume});
+  }
+  Order storeOrder() { return order({Order::Relaxed, Order::Release}); }
+  Order updateOrder() { return order({Order::Relaxed, Order::Acquire, Order::Release, Order::AcqRel}); }
+
+  Dice& dice_;
+  unsigned features_;
+  int variables_;
+  int seqCstPercent_;
+  int updatePercent_;
+  int lockPercent_;
+  std::uint32_t lines_ = 0;
+};
+
+}  // namespace
+
+Program generate(Dice& dice, unsigned features) { return Generator(dice, features).anyProgram(); }
+Program generateRing(Dice& dice) { return Generator(dice, 0).ring(); }
+Program generateHandOver(Dice& dice) { return Generator(dice, 0).handOver(); }
+
+}  // namespace oracle

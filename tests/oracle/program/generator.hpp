@@ -1,0 +1,36 @@
+// Random programs of a few threads with a few instructions each.
+#pragma once
+
+#include "tests/oracle/program/dice.hpp"
+#include "tests/oracle/program/program.hpp"
+
+namespace oracle {
+
+/// What a program may use besides atomics, fences, `choose`, branches, mutexes and nested threads.
+enum Feature : unsigned {
+  kAssumptions = 1U << 0,
+  kAssertions = 1U << 1,
+  kPlainAccesses = 1U << 2,  ///< Which may race.
+  kPrivatePlainWrites = 1U << 3,
+  kSwitchContexts = 1U << 4,
+  kAttempts = 1U << 5,  ///< `try_lock` and its kin.
+  kWaits = 1U << 6,     ///< On condition variables.
+  kPermits = 1U << 7,
+  kSharedLocks = 1U << 8,
+  kLoops = 1U << 9,
+  kWeakExchanges = 1U << 10,
+  kTwins = 1U << 11,  ///< Threads that run the same body.
+  kAbandonedThreads = 1U << 12,
+  kNestedLocks = 1U << 13,
+};
+
+Program generate(Dice& dice, unsigned features);
+
+/// A ring of threads, each of which accesses its own variable and then its neighbour's. Such cycles are
+/// what tells memory models apart, and `generate` seldom makes one.
+Program generateRing(Dice& dice);
+
+/// Threads that hand plain data to each other through atomics and fences whose orders may be too weak.
+Program generateHandOver(Dice& dice);
+
+}  // namespace oracle
