@@ -183,6 +183,7 @@ void Interpreter::leaveFunction(BlockEffects& block) {
 
 CallFrame Interpreter::describeFrame() {
   CallFrame frame{at(Rsp), at(Rbp)};
+  if (frame.framePointer.mayPointIntoFrame()) effect_.used |= whole(Rbp);  // By the unwinder.
   for (std::size_t number = 0; number < kSavedRegisters.size(); ++number) {
     const Register index = kSavedRegisters[number];
     Place& place = frame.saved[number];
