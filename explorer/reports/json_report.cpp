@@ -30,11 +30,20 @@ Json located(const SourceLine& where, Json object) {
   return object;
 }
 
+Json eventJson(const ClusterEvent& event) {
+  return {{"kind", event.kind},
+          {"microseconds", valueOrNull(event.microseconds)},
+          {"node", event.node},
+          {"peer", event.peer},
+          {"groups", event.groups}};
+}
+
 Json turnJson(const StoryTurn& turn) {
   Json steps = Json::array();
   for (const StoryStep& step : turn.steps) {
     Json json = located(step.where, {{"text", step.text}, {"stale", step.stale}, {"fails", step.fails}});
     if (step.source) json.update({{"link", step.link}, {"source", *step.source}});
+    if (step.event) json["event"] = eventJson(*step.event);
     steps.push_back(std::move(json));
   }
   return {{"actor", turn.actor}, {"steps", std::move(steps)}};
@@ -50,6 +59,7 @@ Json violationJson(const Violation& violation) {
   json["notes"] = Json::array();
   for (const Note& note : violation.notes)
     json["notes"].push_back(located(note.where, {{"text", note.text}}));
+  json["nodes"] = violation.nodes;
   json["turns"] = Json::array();
   for (const StoryTurn& turn : violation.story) json["turns"].push_back(turnJson(turn));
   return json;

@@ -1,0 +1,1 @@
+heddle_unit_test(script_tests SOURCES script_test.cpp LIBRARIES heddle_script)
