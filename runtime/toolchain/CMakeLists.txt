@@ -36,6 +36,7 @@ set_target_properties(heddle_main PROPERTIES POSITION_INDEPENDENT_CODE ON INTERP
 add_library(heddle_toolchain INTERFACE)
 add_library(heddle::heddle ALIAS heddle_toolchain)
 target_link_libraries(heddle_toolchain INTERFACE heddle_main $<LINK_ONLY:heddle_library>)
+add_dependencies(heddle_toolchain explorer)
 set_property(TARGET heddle_toolchain PROPERTY HEDDLE_INSTRUMENTED ON)
 heddle_apply_flags(heddle_toolchain "${prefix}")
 
