@@ -11,3 +11,15 @@ function(heddle_explorer_program target source)
 endfunction()
 
 heddle_explorer_program(explorer explorer.cpp)
+
+option(HEDDLE_MPI "Build explorer-mpi if Open MPI is installed" ON)
+if(HEDDLE_MPI)
+  find_package(MPI COMPONENTS C)
+  if(MPI_C_FOUND)
+    add_subdirectory(../workers/mpi cluster)
+    heddle_explorer_program(explorer-mpi explorer_mpi.cpp heddle_cluster)
+  endif()
+endif()
+
+configure_file(explorer.1.in explorer.1 @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/explorer.1 DESTINATION share/man/man1)

@@ -2,6 +2,7 @@
 //
 // A node of size n has children of sizes n-1 and n-2, and those under 2 are leaves. So the tree is lopsided,
 // and has a Fibonacci number of leaves. They are its executions, and are numbered from the left.
+// Most orders name a leaf: bug, fact, goal, assume, limit, refuse, die, die-once, hang and stall-once.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -90,11 +91,9 @@ class Mock {
 
   void misbehave(std::uint64_t leaf) const {
     if (has("pause")) std::this_thread::sleep_for(std::chrono::microseconds(number("pause", 0)));
-    if (names("die", leaf) ||
-        (names("die-once", leaf) && creat("died", 0666) >= 0 && link("died", "once") == 0)) {
-      std::raise(SIGKILL);
-    }
-    if (!names("hang", leaf)) return;
+    const auto firstTime = [](const char* mark) { return open(mark, O_CREAT | O_EXCL, 0666) >= 0; };
+    if (names("die", leaf) || (names("die-once", leaf) && firstTime("died"))) std::raise(SIGKILL);
+    if (!names("hang", leaf) && !(names("stall-once", leaf) && firstTime("stalled"))) return;
     appendLine("hanging", getpid());
     for (;;) pause();
   }

@@ -1,0 +1,8 @@
+// What `explorer` becomes under mpirun.
+#include "explorer/cli/commands.hpp"
+#include "explorer/workers/mpi/cluster.hpp"
+
+int main(int count, char** words) {
+  return heddle::runOnCluster(
+      [&](const heddle::ClusterSite& makeSite) { return heddle::explorerMain(count, words, makeSite); });
+}
