@@ -27,20 +27,26 @@ class Generator {
 
   Program ring() {
     const int threads = dice_.oneOf({2, 2, 3, 3, 3, 4});
-    seqCstPercent_ = dice_.oneOf({10, 50, 70, 90});
+    seqCstPercent_ = dice_.oneOf({0, 30, 50, 70, 85});
     updatePercent_ = dice_.oneOf({0, 10, 25});
     const int fencePercent = dice_.oneOf({0, 30, 70});
     Program program(threads + 1);
+    bool startsWithWrite = true;
     int variable = 0;
     for (int index = 1; index <= threads; ++index) {
       Body& body = program[index];
-      body.push_back(access(variable));
-      if (threads > 2 && dice_.percent(15)) continue;
-      if (dice_.percent(threads == 2 ? 50 : 15))
-        body.push_back(access(dice_.oneOf({variable, (variable + 1) % kAtomics, 3})));
-      if (dice_.percent(fencePercent)) body.push_back(fence());
-      variable = index == threads ? 0 : variable + 1;
-      body.push_back(access(variable));
+      body.push_back(readOrWrite(variable, startsWithWrite));
+      bool endsWithWrite = startsWithWrite;
+      if (threads == 2 || dice_.percent(85)) {
+        const int next = index == threads ? 0 : variable + 1;
+        if (dice_.percent(threads == 2 ? 50 : 20)) body.push_back(access(dice_.oneOf({variable, next, 3})));
+        if (dice_.percent(fencePercent)) body.push_back(fence());
+        if (dice_.percent(10)) body.push_back(access(next));
+        variable = next;
+        endsWithWrite = dice_.percent(50);
+        body.push_back(readOrWrite(variable, endsWithWrite));
+      }
+      startsWithWrite = !endsWithWrite || dice_.percent(35);
     }
     spawnAndJoin(program);
     return program;
@@ -237,6 +243,11 @@ class Generator {
             .style = dice_.percent(40) ? Style::AddsLast : Style::Ordinary};
   }
 
+  Instruction readOrWrite(int variable, bool writes) {
+    if (!dice_.percent(updatePercent_)) return access(variable, writes ? Op::Store : Op::Load);
+    return access(variable, writes ? dice_.oneOf({Op::FetchAdd, Op::Exchange}) : Op::CompareExchange);
+  }
+
   Instruction access(int variable) {
     return access(variable,
                   dice_.percent(updatePercent_)
@@ -258,7 +269,8 @@ class Generator {
   }
 
   Instruction fence() {
-    return {.op = Op::Fence, .order = order({Order::Acquire, Order::Release, Order::AcqRel, Order::SeqCst})};
+    return {.op = Op::Fence,
+            .order = order({Order::Acquire, Order::Release, Order::AcqRel, Order::SeqCst, Order::SeqCst})};
   }
 
   void guard(Instruction& instruction) {
