@@ -30,3 +30,7 @@ macro(heddle_add_subfolders)
     add_subdirectory(${folder})
   endforeach()
 endmacro()
+
+add_library(heddle_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt.cpp)
+heddle_configure(heddle_fmt)
+target_include_directories(heddle_fmt SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -1,1 +1,2 @@
-heddle_component(heddle_script heddle_model fmt::fmt-header-only Boost::headers)
+heddle_component(heddle_script heddle_model heddle_fmt Boost::headers)
+target_compile_options(heddle_script PRIVATE -O1)

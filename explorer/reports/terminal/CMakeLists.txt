@@ -1,1 +1,2 @@
 heddle_component(heddle_terminal_report heddle_script)
+target_compile_options(heddle_terminal_report PRIVATE -O1)
