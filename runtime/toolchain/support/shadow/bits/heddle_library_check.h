@@ -5,6 +5,6 @@
 
 #include <bits/c++config.h>
 
-#if _GLIBCXX_RELEASE != 12 && !defined(HEDDLE_REAL_LIBRARY_WAITS)
+#if (_GLIBCXX_RELEASE < 12 || _GLIBCXX_RELEASE > 14) && !defined(HEDDLE_REAL_LIBRARY_WAITS)
 #define HEDDLE_REAL_LIBRARY_WAITS 1
 #endif

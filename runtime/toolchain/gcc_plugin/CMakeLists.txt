@@ -1,0 +1,10 @@
+if(heddle_plugin_gcc)
+  add_library(heddle_gcc_plugin MODULE call_operands.cpp)
+  heddle_configure(heddle_gcc_plugin)
+  target_include_directories(heddle_gcc_plugin SYSTEM PRIVATE "${plugin_folder}/include")
+  target_compile_options(heddle_gcc_plugin PRIVATE -fno-rtti)
+  set_target_properties(heddle_gcc_plugin PROPERTIES PREFIX "" OUTPUT_NAME call_operands
+                        LIBRARY_OUTPUT_DIRECTORY "$<1:${prefix}/lib/heddle>")
+  add_dependencies(heddle_main heddle_gcc_plugin)
+  add_dependencies(heddle_toolchain heddle_gcc_plugin)
+endif()
