@@ -34,7 +34,8 @@ Instruction lock(std::uint8_t mutex) { return {.op = Op::Lock, .object = mutex};
 /// The root starts the threads, joins them in order, and then runs `last`.
 Program inParallel(std::vector<Body> threads, const Body& last = {}) {
   Body root;
-  for (std::uint8_t child = 0; child < threads.size(); ++child) {
+  for (std::size_t index = 0; index < threads.size(); ++index) {
+    const auto child = static_cast<std::uint8_t>(index);
     root.insert(root.begin() + child,
                 {.op = Op::Spawn, .object = child, .value = static_cast<std::uint8_t>(child + 1)});
     root.push_back({.op = Op::Join, .object = child, .style = Style::TakesResult});

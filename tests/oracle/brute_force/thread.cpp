@@ -6,6 +6,10 @@ namespace {
 /// A lock holds this, or else the number of its readers.
 constexpr int kExclusive = -1;
 
+/// Set in a queue of waiters while one of them tests the atomic, which no notification may interrupt.
+constexpr int kBeingTested = 1 << 8;
+
+enum AtomicWaitPhase : std::uint8_t { kEntering, kComparing, kStaying, kAsleep, kLeaving };
 enum WaitPhase : std::uint8_t { kTesting, kQueueing, kUnlocking, kSleeping, kRelocking };
 
 bool doesNothing(const Thread& thread, const Instruction& instruction) {
@@ -42,6 +46,8 @@ class Reactions {
       lock();
     } else if (op <= Op::WaitUntil) {
       wait();
+    } else if (op == Op::AtomicWait) {
+      atomicWait();
     } else if (op <= Op::NotifyAll) {
       notify();
     } else if (op <= Op::Release) {
@@ -131,7 +137,26 @@ class Reactions {
     reactions_.back().spurious = true;
   }
 
+  void atomicWait() {
+    const int self = 1 << thread_.id;
+    const bool busy = (value_ & kBeingTested) != 0;
+    switch (thread_.phase) {
+      case kEntering:
+        if (!busy) update(Order::Acquire, value_ | kBeingTested).phase = kComparing;
+        break;
+      case kComparing:
+        read(instruction_.order).phase = value_ == instruction_.value ? kStaying : kLeaving;
+        break;
+      case kStaying: update(Order::Release, (value_ & ~kBeingTested) | self).phase = kAsleep; break;
+      case kLeaving: update(Order::Release, value_ & ~kBeingTested); break;
+      default:
+        sleep(self);
+        for (Reaction& reaction : reactions_) reaction.after.phase = kEntering;
+    }
+  }
+
   void notify() {
+    if ((value_ & kBeingTested) != 0) return;
     if (value_ == 0) {
       failToUpdate(Order::Relaxed);
     } else if (instruction_.op == Op::NotifyAll) {
@@ -200,6 +225,7 @@ int Thread::location() const {
   if (op < Op::Lock) return kNone;
   if (op <= Op::Unlock) return kFirstLock + object;
   if (op >= Op::Acquire) return kFirstSemaphore + object;
+  if (op == Op::AtomicWait) return phase == kComparing ? 0 : kFirstCondition + object;
   if (op >= Op::NotifyOne || phase == kQueueing || phase == kSleeping) return kFirstCondition + object;
   return phase == kTesting ? instruction()->expected : kFirstLock;
 }

@@ -12,7 +12,7 @@ namespace oracle {
 /// Locks, queues of waiters and semaphores are locations too, after the variables.
 inline constexpr int kFirstLock = kAtomics + kPlainVariables;
 inline constexpr int kFirstCondition = kFirstLock + kLocks;
-inline constexpr int kFirstSemaphore = kFirstCondition + kConditions;
+inline constexpr int kFirstSemaphore = kFirstCondition + kAtomicWaiters + 1;
 
 constexpr int initialValue(int location) {
   return location > kFirstSemaphore ? location - kFirstSemaphore : 0;

@@ -86,7 +86,8 @@ Case racesCase(Dice& dice) {
 }
 
 Case blockingCase(Dice& dice) {
-  const unsigned features = dice.oneOf({kWaits, kWaits, kPermits, kSharedLocks, kNestedLocks, kAttempts});
+  const unsigned features =
+      dice.oneOf({kWaits, kWaits, kAtomicWaits, kPermits, kSharedLocks, kNestedLocks, kAttempts});
   return withAnySettings(
       dice,
       generate(dice, features | someOf(dice, 20, {kAttempts, kAssertions, kAbandonedThreads, kPermits})));

@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
@@ -175,7 +176,16 @@ bool tryLock(const Instruction& instruction) {
   }
 }
 
+[[gnu::noinline]] void useAtomicWait(const Instruction& instruction) {
+  const std::atomic_ref<int> atomic(atomics[0]);
+  if (instruction.op == Op::AtomicWait)
+    atomic.wait(instruction.value, static_cast<std::memory_order>(instruction.order));
+  if (instruction.op == Op::NotifyOne) atomic.notify_one();
+  if (instruction.op == Op::NotifyAll) atomic.notify_all();
+}
+
 [[gnu::noinline]] void useCondition(Thread& thread, const Instruction& instruction) {
+  if (instruction.object == kAtomicWaiters) return useAtomicWait(instruction);
   pthread_cond_t* const condition = &conditions[instruction.object];
   if (instruction.op == Op::NotifyOne) pthread_cond_signal(condition);
   if (instruction.op == Op::NotifyAll) pthread_cond_broadcast(condition);

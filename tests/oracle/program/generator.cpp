@@ -10,7 +10,7 @@ class Generator {
   Generator(Dice& dice, unsigned features)
       : dice_(dice),
         features_(features),
-        variables_(dice.oneOf<int>({1, 2, 2, 2, 3})),
+        variables_(dice.oneOf<std::uint8_t>({1, 2, 2, 2, 3})),
         seqCstPercent_(dice.oneOf({0, 20, 50, 80})),
         updatePercent_(dice.oneOf({5, 20, 20, 60})),
         lockPercent_(dice.oneOf({0, 0, 15, 50})) {}
@@ -83,10 +83,10 @@ class Generator {
 
   static void spawnAndJoin(Program& program) {
     for (const Op op : {Op::Spawn, Op::Join}) {
-      for (std::uint8_t index = 1; index < program.size(); ++index) {
+      for (std::size_t index = 1; index < program.size(); ++index) {
         program[0].push_back({.op = op,
                               .object = static_cast<std::uint8_t>(index - 1),
-                              .value = index,
+                              .value = static_cast<std::uint8_t>(index),
                               .style = op == Op::Join ? Style::TakesResult : Style::Ordinary});
       }
     }
@@ -97,7 +97,8 @@ class Generator {
     const int bodies = static_cast<int>(program.size()) - 1;
     Body& root = program[0];
     Body joins;
-    for (std::uint8_t child = 0; child < threads; ++child) {
+    for (int index = 0; index < threads; ++index) {
+      const auto child = static_cast<std::uint8_t>(index);
       // The threads beyond the number of bodies are twins of the first.
       const auto body = static_cast<std::uint8_t>(std::max(1, child + 1 - (threads - bodies)));
       const Instruction spawn{.op = Op::Spawn, .object = child, .value = body};
@@ -145,6 +146,7 @@ class Generator {
 
   Body piece(std::size_t owner, bool mayBranch) {
     if (uses(kWaits, 45)) return dice_.percent(50) ? waiter() : notifier();
+    if (uses(kAtomicWaits, 50)) return atomicWaiterOrNotifier();
     if (uses(kLoops, 10)) return spinLocked(statement(owner, true));
     const bool wantsLocks = has(kAttempts) || has(kSharedLocks) || has(kNestedLocks);
     if (!dice_.percent(wantsLocks ? 50 : lockPercent_)) return statement(owner, mayBranch);
@@ -184,6 +186,14 @@ class Generator {
              .value = 1},
             access(0),
             {.op = Op::Unlock}};
+  }
+
+  Body atomicWaiterOrNotifier() {
+    if (dice_.percent(45))
+      return {
+          {.op = Op::AtomicWait, .object = kAtomicWaiters, .value = dice_.percent(25), .order = loadOrder()}};
+    return {access(0, dice_.oneOf({Op::Store, Op::FetchAdd})),
+            {.op = dice_.oneOf({Op::NotifyOne, Op::NotifyAll}), .object = kAtomicWaiters}};
   }
 
   Body notifier() {
@@ -290,7 +300,7 @@ class Generator {
 
   Dice& dice_;
   unsigned features_;
-  int variables_;
+  std::uint8_t variables_;
   int seqCstPercent_;
   int updatePercent_;
   int lockPercent_;

@@ -22,6 +22,7 @@ enum Feature : unsigned {
   kTwins = 1U << 11,  ///< Threads that run the same body.
   kAbandonedThreads = 1U << 12,
   kNestedLocks = 1U << 13,
+  kAtomicWaits = 1U << 14,
 };
 
 Program generate(Dice& dice, unsigned features);

@@ -9,11 +9,12 @@ namespace oracle {
 inline constexpr int kAtomics = 4;
 inline constexpr int kPlainVariables = 4;
 inline constexpr int kLocks = 3;
-inline constexpr int kSharedMutex = 2;  ///< The other locks are mutexes.
-inline constexpr int kConditions = 2;   ///< Each waits on lock 0.
-inline constexpr int kSemaphores = 2;   ///< Semaphore i starts with i permits.
-inline constexpr int kChildren = 4;     ///< Of one thread.
-inline constexpr int kRules = 2;        ///< Of one thread.
+inline constexpr int kSharedMutex = 2;              ///< The other locks are mutexes.
+inline constexpr int kConditions = 2;               ///< Each waits on lock 0.
+inline constexpr int kAtomicWaiters = kConditions;  ///< To notify this is to notify atomic 0.
+inline constexpr int kSemaphores = 2;               ///< Semaphore i starts with i permits.
+inline constexpr int kChildren = 4;                 ///< Of one thread.
+inline constexpr int kRules = 2;                    ///< Of one thread.
 inline constexpr int kMaxBodies = 8;
 inline constexpr int kMaxInstructions = 32;  ///< In one body.
 
@@ -48,7 +49,8 @@ enum class Op : std::uint8_t {
   Unlock,
   Wait,
   TimedWait,
-  WaitUntil,  ///< Waits on the condition variable while atomic `expected` is not `value`.
+  WaitUntil,   ///< Waits on the condition variable while atomic `expected` is not `value`.
+  AtomicWait,  ///< Until atomic 0 is not `value`.
   NotifyOne,
   NotifyAll,
   Acquire,

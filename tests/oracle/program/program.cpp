@@ -69,6 +69,7 @@ const char* formatOf(Op op) {
     case Op::Wait: return "cv{0}.wait(m0)";
     case Op::TimedWait: return "r = cv{0}.wait_for(m0) == timeout";
     case Op::WaitUntil: return "while (x{2}.load(relaxed) != {1}) cv{0}.wait(m0)";
+    case Op::AtomicWait: return "x0.wait({1}, {3}), which cv2 stands for";
     case Op::NotifyOne: return "cv{0}.notify_one()";
     case Op::NotifyAll: return "cv{0}.notify_all()";
     case Op::Acquire: return "semaphore{0}.acquire()";
