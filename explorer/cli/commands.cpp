@@ -52,7 +52,7 @@ Program programOf(const Options& options) {
 }
 
 std::vector<std::string> selectTests(Pool& pool, const Options& options, const Stop& stop) {
-  const std::vector<std::string> all = listTests(pool, stop);
+  std::vector<std::string> all = listTests(pool, stop);
   if (all.empty()) throw CheckError(pool.program().path + " has no tests");
   std::vector<std::string> sorted = all;
   std::ranges::sort(sorted);
@@ -71,9 +71,8 @@ std::vector<std::string> selectTests(Pool& pool, const Options& options, const S
     }
     std::ranges::copy_if(all, std::inserter(matched, matched.end()), matches);
   }
-  std::vector<std::string> selected = all;
-  std::erase_if(selected, [&](const std::string& name) { return !matched.contains(name); });
-  return selected;
+  std::erase_if(all, [&](const std::string& name) { return !matched.contains(name); });
+  return all;
 }
 
 int explorerMain(int count, char** words, const SiteMaker& makeSite) {

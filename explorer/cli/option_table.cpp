@@ -153,6 +153,8 @@ constexpr Option kOther[] = {
      [](Options& o, Text v) { o.settings.graphsFile = v; }},
     {"trace", "FILE", kRunOrReplay, "Write a timed simulation's trace as JSON Lines, on one worker",
      [](Options& o, Text v) { o.settings.traceFile = v; }},
+    {"allow-unfit", "", bit(Command::kReplay), "Pass a script whose schedule is no longer possible",
+     [](Options& o, Text /*none*/) { o.allowUnfit = true; }},
     {"gdb", "", bit(Command::kReplay), "Replay under gdb, and stop at the failing step",
      [](Options& o, Text /*none*/) { o.gdb = true; }},
     {"help", "", kAny, "Print this help", [](Options& o, Text /*none*/) { o.command = Command::kHelp; }},

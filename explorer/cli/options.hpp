@@ -25,6 +25,7 @@ struct Options {
   std::string checkpointFile;
   std::optional<Shard> shard;
   bool gdb = false;
+  bool allowUnfit = false;
   std::map<std::string, std::string> reports;  ///< Paths, by the option's name.
 
   /// The options as given, so that they can be applied again over a script's header.

@@ -71,8 +71,14 @@ struct Replayer {
     try {
       fill(test, path);
     } catch (const CheckError& error) {
-      const std::string line = error.scriptLine() == 0 ? "" : fmt::format("line {}: ", error.scriptLine());
-      test.error = fmt::format("{}: {}{}", path, line, error.what());
+      const bool unfit = error.scriptLine() > 0;
+      const std::string message = fmt::format(
+          "{}: {}{}", path, unfit ? fmt::format("line {}: ", error.scriptLine()) : "", error.what());
+      if (unfit && options.allowUnfit) {
+        test.tally.assumptions.insert(message + ". That schedule is no longer possible, so nothing was run.");
+      } else {
+        test.error = message;
+      }
     } catch (const std::runtime_error& error) {
       test.error = error.what();
     }

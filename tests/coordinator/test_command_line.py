@@ -47,8 +47,8 @@ class Binaries(MockCase):
     def test_what_is_no_test_is_refused_without_being_run(self):
         self.write("script", "#!/bin/sh\ntouch ran # libheddle.so\n").chmod(0o755)
         shutil.copyfile(MOCK, self.folder / "unexecutable")
-        for binary, complaint in [("absent", "no such file"), (".", "not a file"), ("script", "not a compiled"),
-                                  ("unexecutable", "not executable"),
+        for binary, complaint in [("absent", "no such file"), (".", "not a file"),
+                                  ("script", "not a compiled"), ("unexecutable", "not executable"),
                                   (shutil.which("touch"), "not instrumented")]:
             with self.subTest(binary):
                 self.assert_error(self.explore(binary, "--", "ran"), complaint)
@@ -56,7 +56,8 @@ class Binaries(MockCase):
 
     def test_a_path_with_spaces_and_accents(self):
         binary = shutil.copy(MOCK, self.folder / "größe test")
-        violation = self.assert_violation(self.explore(binary, "--scripts", "a é", "--", "bug=5"), "assertion")
+        outcome = self.explore(binary, "--scripts", "a é", "--", "bug=5")
+        violation = self.assert_violation(outcome, "assertion")
         self.assert_violation(self.replay(binary, violation["script"]), "assertion")
 
 
@@ -120,6 +121,10 @@ class Replays(MockCase):
         self.assert_error(self.replay(MOCK, self.script("a.script", 900)), "a.script: line 3: no such thread")
         self.assert_error(self.replay(MOCK, self.script("a.script", "(")), "line 3")
         self.assert_error(self.replay(MOCK, "absent.script"), "absent.script")
+
+    def test_allow_unfit_passes_only_a_well_formed_script(self):
+        self.assert_verdict(self.replay(MOCK, self.script("a.script", 900), "--allow-unfit"), "bounded")
+        self.assert_verdict(self.replay(MOCK, self.script("a.script", "("), "--allow-unfit"), "error")
 
     def test_a_folder_of_scripts(self):
         self.script("kept/a.script", 4)

@@ -18,8 +18,8 @@ class Checkpoints(MockCase):
 
     def test_a_search_in_instalments_has_the_same_result(self):
         for instalment in range(1000):
-            outcome = self.mock(f"--checkpoint saved --time-limit 0.25 --keep-going --workers {1 + instalment % 3}",
-                                "size=15 pause=500 bug=5 test=a test=b")
+            options = f"--checkpoint saved --time-limit 0.25 --keep-going --workers {1 + instalment % 3}"
+            outcome = self.mock(options, "size=15 pause=500 bug=5 test=a test=b")
             if not self.saved.exists():
                 break
         self.assertGreater(instalment, 0)
@@ -27,7 +27,8 @@ class Checkpoints(MockCase):
         self.assertEqual(outcome.kinds, ["assertion"] * 2)
 
     def test_resuming_after_kill_9(self):
-        options, orders = "--checkpoint saved --workers 1 --graphs graphs", "size=17 pause=100 stall-once=2000"
+        options = "--checkpoint saved --workers 1 --graphs graphs"
+        orders = "size=17 pause=100 stall-once=2000"
         explorer = self.start(options, orders)
         wait_until(lambda: self.numbers("hanging"))
         unsaved = self.saved.read_bytes()
@@ -89,7 +90,8 @@ class Shards(MockCase):
         self.assertEqual(merged.test["executions"], 2)
 
     def test_seeds_are_shared_out(self):
-        merged = self.merge(*self.shards(3, "size=12 bug=100", "--strategy random --iterations 100 --keep-going"))
+        reports = self.shards(3, "size=12 bug=100", "--strategy random --iterations 100 --keep-going")
+        merged = self.merge(*reports)
         self.assertEqual((merged.test["executions"], merged.kinds), (100, ["assertion"]))
 
     def test_violations_and_goals_are_judged_over_all_shards(self):
