@@ -5,10 +5,10 @@ import re
 import shutil
 
 from heddle_test import EXPLORER, ROOT, run, run_explorer
-from mock_case import MOCK, MockCase
+from coordinator_case import MOCK, CoordinatorCase
 
 
-class Usage(MockCase):
+class Usage(CoordinatorCase):
     def test_a_bad_option_is_named_in_the_terminal_and_the_report(self):
         for options, complaint in [
                 ("--frobnicate", "--frobnicate"), ("--mod sc", "--mod"), ("--model arm", "sc, tso, rc11"),
@@ -20,7 +20,7 @@ class Usage(MockCase):
                 ("--preemptions 1 --strategy pct", "--preemptions"), ("--fact a;b", "one word"),
                 ("--test --keep-going", "--test")]:
             with self.subTest(options):
-                outcome = self.mock(options)
+                outcome = self.search(options)
                 self.assert_error(outcome, complaint)
                 self.assertIn(complaint, outcome.report["error"])
 
@@ -43,7 +43,7 @@ class Usage(MockCase):
         self.assertRegex(run(EXPLORER, "--version", check=True).stdout, r"Heddle\) \d+\.\d+\.\d+\n")
 
 
-class Binaries(MockCase):
+class Binaries(CoordinatorCase):
     def test_what_is_no_test_is_refused_without_being_run(self):
         self.write("script", "#!/bin/sh\ntouch ran # libheddle.so\n").chmod(0o755)
         shutil.copyfile(MOCK, self.folder / "unexecutable")
@@ -61,11 +61,11 @@ class Binaries(MockCase):
         self.assert_violation(self.replay(binary, violation["script"]), "assertion")
 
 
-class Selection(MockCase):
+class Selection(CoordinatorCase):
     TESTS = "test=push test=pop test=p[0] test=size"
 
     def names(self, options):
-        return [test["name"] for test in self.mock(options, self.TESTS).report["tests"]]
+        return [test["name"] for test in self.search(options, self.TESTS).report["tests"]]
 
     def test_list_prints_only_names(self):
         done = run(EXPLORER, "list", MOCK, "--", *self.TESTS.split(), check=True)
@@ -75,19 +75,19 @@ class Selection(MockCase):
         self.assertEqual(self.names("--test size --test p*h"), ["push", "size"])
         self.assertEqual(self.names("--test p[0]"), ["p[0]"])
         self.assertEqual(self.names(r"--test=p\[0\]"), ["p[0]"])
-        self.assert_error(self.mock("--test size --test pus", self.TESTS), "no test matches 'pus'")
+        self.assert_error(self.search("--test size --test pus", self.TESTS), "no test matches 'pus'")
 
     def test_two_tests_with_one_name(self):
-        self.assert_error(self.mock("", "test=a test=a"), "two tests are named 'a'")
+        self.assert_error(self.search("", "test=a test=a"), "two tests are named 'a'")
 
     def test_similar_names_keep_their_own_scripts(self):
-        outcome = self.mock("", "test=a/b test=a:b bug=5")
+        outcome = self.search("", "test=a/b test=a:b bug=5")
         self.assertEqual(len({violation["script"] for violation in outcome.violations}), 2)
 
 
-class Reports(MockCase):
+class Reports(CoordinatorCase):
     def test_every_format_is_written(self):
-        self.mock("--junit new/r.xml --sarif new/r.sarif --html new/r.html", "bug=5")
+        self.search("--junit new/r.xml --sarif new/r.sarif --html new/r.html", "bug=5")
         for name, mark in [("r.xml", "<testsuite"), ("r.sarif", '"runs"'), ("r.html", "<html")]:
             self.assertIn(mark, (self.folder / "new" / name).read_text())
 
@@ -96,7 +96,7 @@ class Reports(MockCase):
         self.assertEqual(json.loads(done.stdout)["verdict"], "verified")
 
     def test_a_report_that_cannot_be_written_stops_the_run_before_the_search(self):
-        self.assert_error(self.mock("--html .", "pids=pids"), "can't write .")
+        self.assert_error(self.search("--html .", "pids=pids"), "can't write .")
         self.assertEqual(self.numbers("pids"), [])
 
     def test_a_forgotten_file_name_does_not_destroy_the_binary(self):
@@ -105,7 +105,7 @@ class Reports(MockCase):
         self.assertEqual(binary.read_bytes(), MOCK.read_bytes())
 
 
-class Replays(MockCase):
+class Replays(CoordinatorCase):
     def script(self, name, leaf):
         return self.write(name, f'// heddle script 1; argument: "bug=5"\n\nsch.switchContextTo({leaf});\n')
 

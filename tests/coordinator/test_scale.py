@@ -6,10 +6,10 @@ import subprocess
 import unittest
 
 from heddle_test import BIN, run_explorer
-from mock_case import MOCK, PATIENCE, MockCase, leaves, wait_until
+from coordinator_case import MOCK, PATIENCE, CoordinatorCase, leaves, wait_until
 
 
-class Checkpoints(MockCase):
+class Checkpoints(CoordinatorCase):
     ENDLESS = "size=60 pause=200"
 
     def setUp(self):
@@ -19,7 +19,7 @@ class Checkpoints(MockCase):
     def test_a_search_in_instalments_has_the_same_result(self):
         for instalment in range(1000):
             options = f"--checkpoint saved --time-limit 0.25 --keep-going --workers {1 + instalment % 3}"
-            outcome = self.mock(options, "size=15 pause=500 bug=5 test=a test=b")
+            outcome = self.search(options, "size=15 pause=500 bug=5 test=a test=b")
             if not self.saved.exists():
                 break
         self.assertGreater(instalment, 0)
@@ -35,13 +35,13 @@ class Checkpoints(MockCase):
         wait_until(lambda: self.saved.read_bytes() != unsaved)
         explorer.kill()
         explorer.wait()
-        outcome = self.mock(options, orders)
+        outcome = self.search(options, orders)
         self.assert_verdict(outcome, "verified")
         self.assertEqual(outcome.test["executions"], leaves(17))
         self.assertEqual(self.numbers("graphs").count(0), 1, "the first slice was saved")
 
     def test_a_foreign_or_broken_checkpoint_is_refused_and_kept(self):
-        self.assert_verdict(self.mock("--checkpoint saved --time-limit 0.2", self.ENDLESS), "incomplete")
+        self.assert_verdict(self.search("--checkpoint saved --time-limit 0.2", self.ENDLESS), "incomplete")
         good = self.saved.read_bytes()
         rebuilt = shutil.copy(MOCK, self.folder / "rebuilt")
         rebuilt.write_bytes(rebuilt.read_bytes() + b"\0")
@@ -60,7 +60,7 @@ class Checkpoints(MockCase):
                 self.assertEqual(self.saved.read_bytes(), content)
 
 
-class Shards(MockCase):
+class Shards(CoordinatorCase):
     def shards(self, count, orders, options=""):
         """Runs every shard, and returns their reports' names."""
         for index in range(1, count + 1):
@@ -116,7 +116,7 @@ class Shards(MockCase):
 
 
 @unittest.skipUnless((BIN / "explorer-mpi").exists(), "built without MPI")
-class Cluster(MockCase):
+class Cluster(CoordinatorCase):
     def mpirun(self, options, orders):
         """Three ranks on this machine alone. mpirun does not run as root, so root runs it as nobody."""
         for program in (BIN / "explorer", BIN / "explorer-mpi", MOCK):

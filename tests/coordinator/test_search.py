@@ -4,68 +4,68 @@ import os
 import pty
 import signal
 
-from mock_case import PATIENCE, MockCase, is_running, leaves, wait_until
+from coordinator_case import PATIENCE, CoordinatorCase, is_running, leaves, wait_until
 
 
-class Balancing(MockCase):
+class Balancing(CoordinatorCase):
     def test_each_execution_runs_once_whatever_the_number_of_workers(self):
         for workers in (1, 2, 7):
             with self.subTest(workers=workers):
-                outcome = self.mock(f"--workers {workers} --graphs graphs", "size=19")
+                outcome = self.search(f"--workers {workers} --graphs graphs", "size=19")
                 self.assert_verdict(outcome, "verified")
                 self.assertEqual(outcome.test["executions"], leaves(19))
                 self.assertEqual(outcome.test["workers"], workers)
                 self.assertEqual(sorted(self.numbers("graphs")), list(range(leaves(19))))
 
     def test_a_small_search_starts_no_further_workers(self):
-        self.assert_verdict(self.mock("--workers 64", "size=3 pids=pids"), "verified")
+        self.assert_verdict(self.search("--workers 64", "size=3 pids=pids"), "verified")
         self.assertEqual(len(self.numbers("pids")), 3, "one lists the tests, and two are probed")
 
     def test_each_seed_runs_once(self):
-        outcome = self.mock("--workers 3 --strategy pct --seed 40 --iterations 5000 --graphs graphs")
+        outcome = self.search("--workers 3 --strategy pct --seed 40 --iterations 5000 --graphs graphs")
         self.assert_verdict(outcome, "bounded")
         self.assertIn("seeds 40 to 5039", outcome.stdout)
         self.assertEqual(sorted(self.numbers("graphs")), list(range(40, 5040)))
 
     def test_a_test_may_choose_its_own_settings(self):
-        outcome = self.mock("--graphs graphs", "timed")
+        outcome = self.search("--graphs graphs", "timed")
         self.assert_verdict(outcome, "bounded")
         self.assertEqual(sorted(self.numbers("graphs")), list(range(1, 101)))
-        self.assertEqual(self.mock("--iterations 7", "timed").test["executions"], 7)
+        self.assertEqual(self.search("--iterations 7", "timed").test["executions"], 7)
 
     def test_a_new_fact_voids_what_went_before(self):
-        outcome = self.mock("--workers 3 --graphs graphs", "size=18 fact=3000")
+        outcome = self.search("--workers 3 --graphs graphs", "size=18 fact=3000")
         self.assert_verdict(outcome, "verified")
         self.assertEqual(outcome.test["executions"], leaves(18))
         self.assertEqual(sorted(self.numbers("graphs")), list(range(leaves(18))))
 
 
-class Verdicts(MockCase):
+class Verdicts(CoordinatorCase):
     def test_sentences_weaken_a_clean_search(self):
-        self.assert_verdict(self.mock("", "assume=80"), "bounded")
-        self.assert_verdict(self.mock("--preemptions 0"), "bounded")
-        self.assert_verdict(self.mock("", "assume=80 limit=3"), "incomplete")
-        self.assert_verdict(self.mock("", "limit=3 bug=80"), "violation")
+        self.assert_verdict(self.search("", "assume=80"), "bounded")
+        self.assert_verdict(self.search("--preemptions 0"), "bounded")
+        self.assert_verdict(self.search("", "assume=80 limit=3"), "incomplete")
+        self.assert_verdict(self.search("", "limit=3 bug=80"), "violation")
 
     def test_a_goal_must_be_met_somewhere(self):
-        self.assert_verdict(self.mock("--workers 4", "size=18 goal=4000"), "verified")
-        violation = self.assert_violation(self.mock("", "goal=4000"), "unreached", 7)
+        self.assert_verdict(self.search("--workers 4", "size=18 goal=4000"), "verified")
+        violation = self.assert_violation(self.search("", "goal=4000"), "unreached", 7)
         self.assertIsNone(violation["script"])
 
     def test_a_search_that_did_not_cover_everything_does_not_judge_goals(self):
-        self.assert_verdict(self.mock("", "goal=4000 limit=1"), "incomplete")
-        self.assertEqual(self.mock("", "goal=4000 bug=1").kinds, ["assertion"])
-        outcome = self.mock("--strategy random --iterations 5", "goal=4000")
+        self.assert_verdict(self.search("", "goal=4000 limit=1"), "incomplete")
+        self.assertEqual(self.search("", "goal=4000 bug=1").kinds, ["assertion"])
+        outcome = self.search("--strategy random --iterations 5", "goal=4000")
         self.assert_verdict(outcome, "bounded")
         self.assertIn("HEDDLE_SOMETIMES(rare) at mock.cpp:7", outcome.stdout)
 
     def test_dropping_every_execution_is_an_error(self):
-        self.assert_error(self.mock("", "drop"), "dropped by assume")
+        self.assert_error(self.search("", "drop"), "dropped by assume")
 
 
-class Counterexamples(MockCase):
+class Counterexamples(CoordinatorCase):
     def test_the_script_is_saved_with_its_facts_and_arguments_and_replays(self):
-        outcome = self.mock("--workers 3 --scripts out", "size=18 fact=5 bug=3500 test=a/b")
+        outcome = self.search("--workers 3 --scripts out", "size=18 fact=5 bug=3500 test=a/b")
         violation = self.assert_violation(outcome, "assertion", 500)
         self.assertEqual(violation["script"], "out/mock_worker.a_b.1.script")
         self.assertTrue(violation["minimal"])
@@ -74,47 +74,47 @@ class Counterexamples(MockCase):
         self.assert_violation(replayed, "assertion", 500)
 
     def test_keep_going_reports_each_line_once(self):
-        outcome = self.mock("--keep-going --workers 4", "size=18 bug=5 bug=2005 bug=3005 bug=4100")
+        outcome = self.search("--keep-going --workers 4", "size=18 bug=5 bug=2005 bug=3005 bug=4100")
         self.assertEqual(sorted(violation["line"] for violation in outcome.violations), [5, 100])
         self.assertEqual(len({violation["script"] for violation in outcome.violations}), 2)
         self.assertEqual(outcome.test["executions"], leaves(18))
 
     def test_a_finding_that_does_not_replay_is_an_error(self):
-        self.assert_error(self.mock("", "bug=5 flaky"), "assertion at mock.cpp:5")
+        self.assert_error(self.search("", "bug=5 flaky"), "assertion at mock.cpp:5")
 
     def test_only_keep_going_allows_an_earlier_violation_in_the_replay(self):
-        self.assert_error(self.mock("", "bug=5 earlier"), "ends in invariant")
-        self.assert_violation(self.mock("--keep-going", "bug=5 earlier"), "assertion", 5)
+        self.assert_error(self.search("", "bug=5 earlier"), "ends in invariant")
+        self.assert_violation(self.search("--keep-going", "bug=5 earlier"), "assertion", 5)
 
     def test_a_script_that_cannot_be_saved_is_still_shown(self):
         self.write("taken", "a file")
-        outcome = self.mock("--scripts taken", "bug=5")
+        outcome = self.search("--scripts taken", "bug=5")
         self.assert_violation(outcome, "assertion")
         self.assertIn("sch.switchContextTo(5);", outcome.stdout)
         self.assertIn("not saved", outcome.stdout)
 
 
-class Faults(MockCase):
+class Faults(CoordinatorCase):
     def test_a_killed_workers_part_is_redone(self):
-        outcome = self.mock("--workers 2", "size=18 die-once=3000")
+        outcome = self.search("--workers 2", "size=18 die-once=3000")
         self.assertTrue((self.folder / "died").exists())
         self.assert_verdict(outcome, "verified")
         self.assertEqual(outcome.test["executions"], leaves(18))
 
     def test_it_is_redone_only_once(self):
-        self.assert_error(self.mock("--workers 2", "size=18 die=3000"), "killed by SIGKILL")
+        self.assert_error(self.search("--workers 2", "size=18 die=3000"), "killed by SIGKILL")
 
     def test_a_refusal_is_passed_on(self):
-        self.assert_error(self.mock("--workers 2", "size=18 refuse=3000"), "fork is not supported")
+        self.assert_error(self.search("--workers 2", "size=18 refuse=3000"), "fork is not supported")
 
     def test_processes_that_disagree(self):
-        self.assert_error(self.mock("--workers 1", "random"), "not deterministic")
+        self.assert_error(self.search("--workers 1", "random"), "not deterministic")
 
     def test_a_binary_that_cannot_start(self):
-        self.assert_error(self.mock("", "mute"), "cannot open shared object file")
+        self.assert_error(self.search("", "mute"), "cannot open shared object file")
 
     def test_another_protocol(self):
-        self.assert_error(self.mock("", "protocol=99"), "protocol 99")
+        self.assert_error(self.search("", "protocol=99"), "protocol 99")
 
     def test_a_hung_worker_dies_with_a_killed_explorer(self):
         explorer = self.start("--workers 3", "size=18 hang=3000 pids=pids")
@@ -124,15 +124,15 @@ class Faults(MockCase):
         self.assertEqual((self.folder / "report.json").read_text(), "")
 
 
-class Stopping(MockCase):
+class Stopping(CoordinatorCase):
     def test_the_time_limit_gives_an_estimate_and_the_lines_that_branch(self):
-        outcome = self.mock("--time-limit 1.2", "size=60 pause=200")
+        outcome = self.search("--time-limit 1.2", "size=60 pause=200")
         self.assert_verdict(outcome, "incomplete")
         self.assertEqual(outcome.test["estimated_executions"], leaves(60))
         self.assertEqual([point["line"] for point in outcome.test["branch_points"]], [4, 3])
 
     def test_the_time_limit_holds_against_a_hung_worker(self):
-        self.assert_verdict(self.mock("--time-limit 0.3", "hang=3"), "incomplete")
+        self.assert_verdict(self.search("--time-limit 0.3", "hang=3"), "incomplete")
 
     def test_ctrl_c_reports_what_was_covered(self):
         explorer = self.start("--graphs graphs", "size=60 pause=200 test=first test=second")

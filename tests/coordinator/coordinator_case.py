@@ -1,4 +1,4 @@
-"""Runs explorer on mock_worker, whose orders are described in mock_worker.cpp."""
+"""Runs explorer on a binary: by default mock_worker, whose orders are described in mock_worker.cpp."""
 
 import json
 import pathlib
@@ -33,13 +33,15 @@ def is_running(pid):
         return False
 
 
-class MockCase(HeddleTestCase):
-    def mock(self, options="", orders=""):
-        return self.explore(MOCK, *options.split(), "--", *orders.split())
+class CoordinatorCase(HeddleTestCase):
+    binary = MOCK
+
+    def search(self, options="", orders=""):
+        return self.explore(self.binary, *options.split(), "--", *orders.split())
 
     def start(self, options, orders, **streams):
         """Starts explorer in the background, with its report in report.json."""
-        command = [EXPLORER, MOCK, "--json", "report.json", *options.split(), "--", *orders.split()]
+        command = [EXPLORER, self.binary, "--json", "report.json", *options.split(), "--", *orders.split()]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, **streams}
         process = subprocess.Popen(command, cwd=self.folder, text=True, **streams)
         self.addCleanup(process.communicate)
