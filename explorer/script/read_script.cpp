@@ -11,12 +11,15 @@
 namespace heddle {
 namespace {
 
-std::string withLineFeeds(std::string_view text) {
+/// Lines end in LF, and the no-break spaces that text from a web page has are spaces. The writer escapes
+/// those that are meant.
+std::string normalised(std::string_view text) {
   std::string result;
   result.reserve(text.size());
-  for (std::size_t index = 0; index < text.size(); ++index) {
-    if (text.substr(index).starts_with("\r\n")) continue;
-    result += text[index] == '\r' ? '\n' : text[index];
+  for (Scanner scanner(text); !scanner.atEnd();) {
+    result += scanner.takeUntil("\r\xc2");
+    if (scanner.accept("\r\n") || scanner.accept("\r")) result += '\n';
+    if (scanner.accept("\xc2")) result += scanner.accept("\xa0") ? ' ' : '\xc2';
   }
   return result;
 }
@@ -102,7 +105,7 @@ Script parseScript(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) {
     throw ScriptError("it holds NUL bytes, so it is binary or UTF-16; a script is UTF-8 text", 0);
   }
-  const std::string lines = withLineFeeds(text);
+  const std::string lines = normalised(text);
   Scanner scanner(lines);
   Script script = parseHeader(leadingComments(scanner));
   for (; !scanner.atEnd(); scanner.skipSpacesAndComments())

@@ -12,7 +12,6 @@ namespace heddle {
 namespace {
 
 constexpr std::size_t kExcerptBytes = 40;
-constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
 /// Also found in the middle of files that were joined, or given a licence line by a script.
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
@@ -51,7 +50,7 @@ bool Scanner::accept(std::string_view text) {
 }
 
 void Scanner::skipSpaces() {
-  while (accept(" ") || accept("\t") || accept("\f") || accept(kNoBreakSpace) || accept(kByteOrderMark)) {
+  while (accept(" ") || accept("\t") || accept("\f") || accept(kByteOrderMark)) {
   }
 }
 

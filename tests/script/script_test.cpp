@@ -87,6 +87,7 @@ TEST_CASE("a script as people keep it reads like the clean one") {
   const std::vector<std::string> variants = {
       replace_all_copy(kSample, "\n", "\r\n"),
       replace_all_copy(kSample, "\n", "\r"),
+      replace_all_copy(kSample, " ", "\xc2\xa0"),
       replace_all_copy(kSample, "\n", " \t\n\n  "),
       replace_all_copy(replace_all_copy(kSample, "(", " (\n  "), ")", " /* why */ )"),
       replace_all_copy(kSample, "1000", "1'000"),
