@@ -60,6 +60,7 @@ enum class Action : std::uint8_t {
   EndRule,
   RacyRead,
   RacyWrite,
+  Simulate,  ///< Asks the simulator for a decision.
   Internal,
 };
 

@@ -18,10 +18,16 @@ void heddle_semaphore_release(int* permits, int count);
 
 /* The calling thread's next compare-exchange is a weak one. */
 void heddle_weak_exchange_follows(void);
+/* Whether it failed spuriously. Under clang its `expected` has then been overwritten, and must be restored. */
+int heddle_exchange_failed_spuriously(void);
 
 /* Ends the check with the verdict `error`, naming `what` and the caller's line. */
 void heddle_refuse(const char* what);
 
+/* Fails the calling thread as a false `assert` does. */
+__attribute__((__noreturn__)) void heddle_fail(const char* message, const char* file, int line);
+
+int heddle_run_tests(int argc, char** argv);
 void heddle_register_test(const char* name, void (*body)(void));
 void heddle_begin_rule(void* rule, int (*holds)(void* rule), const char* name, const char* file, int line);
 void heddle_end_rule(void* rule);

@@ -1,0 +1,38 @@
+// A thread runs until it blocks, spins or yields; then the next in order does. Time-outs come last.
+#include "explorer/engine/interleaving.hpp"
+
+namespace heddle {
+namespace {
+
+/// A thread that has run this long at a stretch lets the others have a turn.
+constexpr EventId kLongestTurn = 1024;
+
+bool wouldTimeOut(const Thread& thread) {
+  const Operation& operation = *thread.pending;
+  return operation.kind == OpKind::Update && operation.outcome(locationAt(thread.location).load(), 0).cause == Cause::TimeOut;
+}
+
+}  // namespace
+
+Thread* pickByDefault(Execution& execution) {
+  if (machine.program.exited) return nullptr;
+  Thread& current = execution.current();
+  if (execution.midStep() && Execution::canRun(current)) return &current;
+  const auto threads = Execution::threads();
+  const Action last = execution.trail().details[execution.size()].action;
+  const bool yields = last == Action::Yield || current.events % kLongestTurn == kLongestTurn - 1;
+  Thread* fallback = nullptr;
+  for (std::size_t offset = 0; offset < threads.size(); ++offset) {
+    Thread& thread = *threads[(current.id + (yields ? 1 : 0) + offset) % threads.size()];
+    if (!thread.live()) continue;
+    const bool works = hasWork(execution, thread);
+    if (works && !wouldTimeOut(thread)) return &thread;
+    const Iteration* iteration = execution.spins().stopping(thread);
+    const bool mayEnd = iteration != nullptr && (iteration->isCut || iteration->isVoluntary) && Execution::canRun(thread);
+    if (fallback == nullptr && (works || mayEnd || sleepsWithDeadline(thread))) fallback = &thread;
+  }
+  if (fallback != nullptr && !Execution::canRun(*fallback)) expire(*fallback);
+  return fallback;
+}
+
+}  // namespace heddle

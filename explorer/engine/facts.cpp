@@ -1,0 +1,68 @@
+#include "explorer/engine/facts.hpp"
+
+#include <charconv>
+
+#include "explorer/engine/subject.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::string_view kRacy = "racy:";
+constexpr std::string_view kRetries = "retries:";
+constexpr std::string_view kCut = "cut:";
+constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;
+
+[[noreturn]] void throwUnfit(const std::string& fact) {
+  throw Uncheckable("the header's \"" + fact + "\" does not fit this program", 1);
+}
+
+std::uint64_t numberIn(std::string_view text, const std::string& fact) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end()) throwUnfit(fact);
+  return number;
+}
+
+// racy:SIZE:symbol+offset, or racy:SIZE:@ADDRESS on a stack or the heap.
+void applyRacy(std::string_view text, const std::string& fact, Symbols& symbols) {
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos) throwUnfit(fact);
+  const std::size_t size = numberIn(text.substr(0, colon), fact);
+  const std::string_view place = text.substr(colon + 1);
+  const auto address = place.starts_with('@') ? numberIn(place.substr(1), fact) : symbols.globalAddress(std::string(place));
+  if (!address || size > kMaxRacyBytes) throwUnfit(fact);
+  makeRacy(*address, size);
+}
+
+}  // namespace
+
+std::string racyFact(std::uintptr_t address, std::size_t size, Symbols& symbols) {
+  return std::string(kRacy) + std::to_string(size) + ":" + symbols.globalName(address).value_or("@" + std::to_string(address));
+}
+
+std::string retriesFact(std::uint32_t retries) { return std::string(kRetries) + std::to_string(retries); }
+std::string cutFact(std::uint32_t site) { return std::string(kCut) + std::to_string(site); }
+
+void applyFacts(const Facts& facts, Execution& execution) {
+  Spins& spins = execution.spins();
+  for (const std::string& fact : facts) {
+    const std::string_view value = std::string_view(fact).substr(fact.find(':') + 1);
+    if (fact.starts_with(kRacy)) {
+      applyRacy(value, fact, execution.scene().symbols());
+    } else if (fact.starts_with(kRetries)) {
+      spins.allowedRetries = std::max(spins.allowedRetries, static_cast<std::uint32_t>(numberIn(value, fact)));
+    } else if (fact.starts_with(kCut)) {
+      spins.cutSites.insert(static_cast<std::uint32_t>(numberIn(value, fact)));
+    } else {
+      throwUnfit(fact);
+    }
+  }
+}
+
+Facts factsForReplay(const Facts& facts) {
+  Facts kept = facts;
+  std::erase_if(kept, [](const std::string& fact) { return fact.starts_with(kRetries) || fact.starts_with(kCut); });
+  return kept;
+}
+
+}  // namespace heddle

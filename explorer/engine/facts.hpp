@@ -1,0 +1,18 @@
+// What a search learns about a test and must know from its start. Scripts keep those that replay needs.
+#pragma once
+
+#include "explorer/engine/execution.hpp"
+
+namespace heddle {
+
+/// Plain accesses to these bytes are switch points. A global is named so that it survives a rebuild.
+std::string racyFact(std::uintptr_t address, std::size_t size, Symbols& symbols);
+/// See `Spins::allowedRetries` and `Spins::cutSites`.
+std::string retriesFact(std::uint32_t retries);
+std::string cutFact(std::uint32_t site);
+
+/// Facts only accumulate. Throws `Uncheckable` for one that makes no sense for this binary.
+void applyFacts(const Facts& facts, Execution& execution);
+Facts factsForReplay(const Facts& facts);
+
+}  // namespace heddle

@@ -1,0 +1,47 @@
+// What the searches that run one interleaving at a time have in common.
+#pragma once
+
+#include "explorer/engine/execution.hpp"
+
+namespace heddle {
+
+struct Move {
+  Decision decision;
+  Cause cause = Cause::Ordinary;
+  bool stale = false;  ///< Reads an older write than the newest, or is placed before one.
+};
+
+/// Calls `visit(Move)` for each way in which the thread can go on, the ordinary one first.
+template <typename Visit>
+void forEachMoveOf(Execution& execution, const Thread& thread, Visit visit) {
+  const Pending pending = execution.pending(thread);
+  const Decision newest = execution.newest(pending);
+  forEachMove(execution.graph(), execution.semantics(), pending, execution.model() == Model::Sc,
+              [&](std::uint32_t source, std::uint32_t variant, const Outcome& outcome) {
+                Move move{newest, outcome.cause, source != newest.source};
+                move.decision.source = source;
+                move.decision.variant = variant;
+                visit(move);
+              });
+}
+
+/// Whether the thread can run and, if it spins, something that it reads has changed.
+inline bool hasWork(Execution& execution, const Thread& thread) {
+  if (!Execution::canRun(thread)) return false;
+  const Iteration* iteration = execution.spins().stopping(thread);
+  return iteration == nullptr || !execution.spins().isCurrent(*iteration);
+}
+
+/// The thread that waits to end the program, if that is all that is left to do.
+inline Thread* exitingThread() {
+  if (Execution::hasStoppedThread()) return nullptr;
+  for (Thread* thread : Execution::threads()) {
+    if (thread->live() && thread->pending->kind == OpKind::Exit) return thread;
+  }
+  return nullptr;
+}
+
+/// The next thread under the fixed schedule of a direct run, or null. Its move is the ordinary one.
+Thread* pickByDefault(Execution& execution);
+
+}  // namespace heddle

@@ -1,0 +1,77 @@
+// Every interleaving, with no reduction. A decision's stamp counts the preemptions up to it.
+#include "explorer/engine/graph_lines.hpp"
+#include "explorer/engine/interleaving.hpp"
+#include "explorer/engine/search.hpp"
+
+namespace heddle {
+namespace {
+
+class InterleavingSearch final : public Search {
+ public:
+  using Search::Search;
+
+  void reset() override {
+    execution_.checkRulesAtEachStep(true);
+    agenda_.clear();
+  }
+
+ private:
+  void runPlan(Ledger& ledger) override {
+    Plan& plan = agenda_.plan();
+    execution_.returnTo(agenda_.takeUnchanged());
+    while (!ledger.takeFaults()) {
+      if (execution_.size() == plan.size() && !branch()) {
+        const Ending ending = ledger.finish();
+        if (ending == Ending::Complete && !execution_.settings().graphsFile.empty()) {
+          appendGraphLine(execution_.trail(), execution_.settings().graphsFile);
+        }
+        return;
+      }
+      execution_.run(plan[execution_.size()]);
+      if (ledger.overran(execution_.current())) return;
+    }
+    ledger.countStopped();
+  }
+
+  // Without a bound a spinner never needs to go on: some other interleaving spares it the iteration.
+  // Within one that interleaving may be too dear, so it goes on once something has changed.
+  bool mayRun(const Thread& thread) {
+    if (!Execution::canRun(thread) || thread.pending->kind == OpKind::Exit) return false;
+    const Iteration* iteration = execution_.spins().stopping(thread);
+    if (iteration == nullptr) return true;
+    bool ordinary = execution_.settings().preemptions && !iteration->isVoluntary;
+    execution_.spins().forEachEvent(*iteration, [&](EventId id) { ordinary &= !execution_.graph()[id].overtaken; });
+    return ordinary && !execution_.spins().isCurrent(*iteration);
+  }
+
+  bool branch() {
+    if (machine.program.exited) return false;
+    Plan& plan = agenda_.plan();
+    const std::uint32_t spent = plan.empty() ? 0 : plan.back().stamp;
+    const auto offerMovesOf = [&](Thread& thread, std::uint32_t preemptions) {
+      const std::size_t before = agenda_.alternatives();
+      forEachMoveOf(execution_, thread, [&](Move move) {
+        move.decision.stamp = preemptions;
+        plan.size() == execution_.size() ? plan.push_back(move.decision) : agenda_.offer(execution_.graph(), move.decision);
+      });
+      if (branchPoints != nullptr) countBranches(thread, agenda_.alternatives() - before);
+    };
+    Thread& current = execution_.current();
+    const bool continues = mayRun(current);
+    if (continues) offerMovesOf(current, spent);
+    const std::uint32_t cost = spent + (continues ? 1 : 0);
+    if (!(continues && execution_.midStep()) && cost <= execution_.settings().preemptions.value_or(cost)) {
+      for (Thread* thread : Execution::threads()) {
+        if (thread != &current && mayRun(*thread)) offerMovesOf(*thread, cost);
+      }
+    }
+    if (Thread* exiting = plan.size() == execution_.size() ? exitingThread() : nullptr) offerMovesOf(*exiting, spent);
+    return plan.size() > execution_.size();
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Search> makeInterleavingSearch(Execution& execution) { return std::make_unique<InterleavingSearch>(execution); }
+
+}  // namespace heddle

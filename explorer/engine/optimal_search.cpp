@@ -1,0 +1,220 @@
+// Drives the test under optimal partial-order reduction.
+#include <algorithm>
+
+#include "explorer/engine/cuts.hpp"
+#include "explorer/engine/graph_lines.hpp"
+#include "explorer/engine/search.hpp"
+#include "reductions/dpor.hpp"
+
+namespace heddle {
+namespace {
+
+/// After this many idle events a loop is fed the same value again, to learn soon whether it ever ends.
+constexpr std::uint32_t kEventsBeforeDive = 16;
+
+class OptimalSearch final : public Search {
+ public:
+  explicit OptimalSearch(Execution& execution)
+      : Search(execution), dpor_(execution.graph(), execution.semantics(), agenda_), cuts_(execution) {}
+
+  void reset() override {
+    execution_.checkRulesAtEachStep(false);
+    agenda_.clear();
+  }
+
+ private:
+  enum class Stop : std::uint8_t { No, Inconsistent, Violation, Hopeless, Overran };
+
+  /// A thread whose iteration was taken back, until a write to this location gives it a reason to run.
+  struct Parked {
+    const Thread* thread;
+    LocationId location;
+  };
+
+  void runPlan(Ledger& ledger) override {
+    Stop stop = followPlan(ledger);
+    if (stop == Stop::No) stop = extend(ledger);
+    if (stop == Stop::Hopeless) ledger.countBlocked();
+    if (stop == Stop::Violation) ledger.countStopped();
+    if (stop == Stop::No) {
+      offerOvertakes();
+      const Ending ending = ledger.finish();
+      if (ending != Ending::Blocked && ending != Ending::Dropped && !execution_.settings().graphsFile.empty()) {
+        appendGraphLine(execution_.trail(), execution_.settings().graphsFile);
+      }
+    }
+    if (sawRule_ && (stop == Stop::No || stop == Stop::Violation)) cuts_.check(ledger);
+  }
+
+  Stop followPlan(Ledger& ledger) {
+    Plan& plan = agenda_.plan();
+    execution_.returnTo(agenda_.takeUnchanged());
+    if (ledger.takeFaults()) return Stop::Violation;
+    while (execution_.size() < plan.size()) {
+      Decision& decision = plan[execution_.size()];
+      const Pending pending = execution_.expect(decision);
+      if ((decision.flags & Decision::kRevisited) != 0) {
+        const Value value = valueAt(execution_.graph(), pending, decision.source);
+        if (pending.operation->blocking && pending.operation->outcome(value, 0).effect == Effect::Blocks) {
+          plan.pop_back();
+          break;
+        }
+        if (!dpor_.resume(pending, decision)) return Stop::Inconsistent;
+      } else if ((decision.flags & Decision::kTentative) != 0) {
+        if (!dpor_.isConsistent(pending, decision)) return Stop::Inconsistent;
+        decision.flags &= ~Decision::kTentative;
+      }
+      sawRule_ |= pending.operation->action == Action::BeginRule;
+      execution_.run(pending, decision);
+      if (ledger.takeFaults()) return Stop::Violation;
+    }
+    const Iteration* iteration = stopping(execution_.current());
+    return iteration != nullptr && execution_.spins().isHopeless(*iteration) ? Stop::Hopeless : Stop::No;
+  }
+
+  Stop extend(Ledger& ledger) {
+    const EventId planned = execution_.size();
+    parked_.clear();
+    insistent_.clear();
+    while (Thread* thread = pick()) {
+      const Pending pending = execution_.pending(*thread);
+      Decision decision = execution_.newest(pending);
+      if (pending.operation->kind <= OpKind::Choose) {
+        const std::size_t before = agenda_.alternatives();
+        dpor_.extend(pending, decision, sourceToRepeat(*thread));
+        if (branchPoints != nullptr) countBranches(*thread, agenda_.alternatives() - before);
+      }
+      sawRule_ |= pending.operation->action == Action::BeginRule;
+      agenda_.plan().push_back(decision);
+      execution_.run(pending, decision);
+      if (ledger.takeFaults()) return Stop::Violation;
+      if (ledger.overran(*thread)) return Stop::Overran;
+      if (const Iteration* iteration = stopping(*thread)) {
+        if (execution_.spins().isHopeless(*iteration)) return Stop::Hopeless;
+        parkIfFresh(*iteration, planned);
+      } else if (!parked_.empty() && !execution_.midStep()) {
+        wakeParked();
+      }
+    }
+    return Stop::No;
+  }
+
+  const Iteration* stopping(const Thread& thread) const {
+    return thread.status == Status::Ready ? execution_.spins().stopping(thread) : nullptr;
+  }
+
+  bool isEager(const Thread& thread) const {
+    return Execution::canRun(thread) && thread.pending->kind != OpKind::Exit && stopping(thread) == nullptr &&
+           (parked_.empty() || std::ranges::find(parked_, &thread, &Parked::thread) == parked_.end());
+  }
+
+  Thread* pickEager() {
+    const auto threads = Execution::threads();
+    const ThreadOrder order = execution_.settings().threadOrder;
+    if (order != ThreadOrder::Shuffled && isEager(execution_.current())) return &execution_.current();
+    if (order == ThreadOrder::Oldest) {
+      for (Thread* thread : threads) {
+        if (thread->live() && isEager(*thread)) return thread;
+      }
+      return nullptr;
+    }
+    const std::size_t start = order == ThreadOrder::Newest ? 0 : (shuffle_ = mix(shuffle_, 1)) % threads.size();
+    for (std::size_t offset = threads.size(); offset-- > 0;) {
+      if (Thread* thread = threads[(start + offset) % threads.size()]; isEager(*thread)) return thread;
+    }
+    return nullptr;
+  }
+
+  // Alternatives come only from writes that run, so the exit waits until nothing else can.
+  Thread* pick() {
+    if (machine.program.exited) return nullptr;
+    if (Thread* thread = pickEager()) return thread;
+    if (!parked_.empty()) {
+      for (const Parked& entry : parked_) insistent_.push_back(entry.thread);
+      parked_.clear();
+      return pick();
+    }
+    if (Execution::hasStoppedThread()) return nullptr;
+    Thread* cut = nullptr;
+    for (Thread* thread : Execution::threads()) {
+      if (!thread->live()) continue;
+      if (thread->pending->kind == OpKind::Exit) return thread;
+      const Iteration* iteration = stopping(*thread);
+      if (iteration == nullptr) continue;
+      if (!execution_.spins().isCurrent(*iteration)) return nullptr;
+      if (iteration->isCut && Execution::canRun(*thread)) cut = thread;
+    }
+    // A loop that was cut may end by itself. With nothing else left to run, it is followed.
+    if (cut != nullptr && std::ranges::find(insistent_, cut) == insistent_.end()) insistent_.push_back(cut);
+    return cut;
+  }
+
+  // Taking back an iteration that has only just run amounts to scheduling other threads first. It saves
+  // the blocked executions in which its reads are never revisited.
+  void parkIfFresh(Iteration iteration, EventId planned) {
+    if (std::ranges::find(insistent_, iteration.thread) != insistent_.end()) return;
+    const Graph& graph = execution_.graph();
+    EventId first = iteration.to + 1;
+    bool fresh = true;
+    execution_.spins().forEachEvent(iteration, [&](EventId id) {
+      fresh = fresh && id == first - 1 && id > planned && !graph[id].overtaken && graph[id].decision.variant == 0;
+      first = id;
+    });
+    if (!fresh) return;
+    parked_.push_back({iteration.thread, 0});
+    for (EventId id = first; id <= iteration.to; ++id) {
+      if (graph[id].reads || graph[id].writes) parked_.push_back({iteration.thread, graph[id].location});
+    }
+    agenda_.retract(first - 1);
+    execution_.returnTo(first - 1);
+    wakeChecked_ = execution_.size();
+  }
+
+  // Only a thread's settled progress wakes another: two spinners would otherwise wake each other for ever.
+  void wakeParked() {
+    const Graph& graph = execution_.graph();
+    const Event& last = graph[graph.size()];
+    if (last.kind != OpKind::End && Execution::canRun(execution_.current())) return;
+    for (; wakeChecked_ < graph.size(); ++wakeChecked_) {
+      const Event& event = graph[wakeChecked_ + 1];
+      for (auto entry = parked_.begin(); event.writes && entry != parked_.end();) {
+        if (entry->location != event.location) {
+          ++entry;
+          continue;
+        }
+        std::erase_if(parked_, [thread = entry->thread](const Parked& other) { return other.thread == thread; });
+        entry = parked_.begin();
+      }
+    }
+  }
+
+  std::optional<EventId> sourceToRepeat(const Thread& thread) const {
+    if (thread.repeat.since == kNoVisit || thread.repeat.idleEvents < kEventsBeforeDive) return std::nullopt;
+    const Graph& graph = execution_.graph();
+    EventId id = thread.epoch;
+    while (graph[id].previous > thread.repeat.since) id = graph[id].previous;
+    return thread.pending->kind == OpKind::Load && graph[id].reads ? std::optional(graph[id].source) : std::nullopt;
+  }
+
+  void offerOvertakes() {
+    for (Thread* thread : Execution::threads()) {
+      if (!thread->live() || !thread->pending->blocking || Execution::canRun(*thread) || stopping(*thread) != nullptr) continue;
+      const Pending pending = execution_.pending(*thread);
+      dpor_.overtake(pending, execution_.newest(pending));
+    }
+  }
+
+  Dpor dpor_;
+  Cuts cuts_;
+  bool sawRule_ = false;
+  std::vector<Parked> parked_;
+  std::vector<const Thread*> insistent_;  ///< Threads that are not to be parked again.
+  EventId wakeChecked_ = 0;
+  std::uint64_t shuffle_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Search> makeOptimalSearch(Execution& execution) { return std::make_unique<OptimalSearch>(execution); }
+
+}  // namespace heddle

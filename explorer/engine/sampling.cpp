@@ -1,0 +1,113 @@
+// One run for each seed: a random walk, or PCT (Burckhardt, Kothari, Musuvathi, Nagarakatte, ASPLOS 2010).
+// Unlike the paper, the depth varies with the seed, and a thread that yields or idles loses its priority.
+#include <algorithm>
+
+#include "explorer/engine/interleaving.hpp"
+#include "explorer/engine/search.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::uint64_t kMaxChangePoints = 4;
+constexpr std::uint32_t kEventsBeforeDemotion = 64;
+
+class SampledRun {
+ public:
+  SampledRun(Execution& execution, std::uint64_t seed, EventId usualLength) : execution_(execution), state_(seed) {
+    if (execution.settings().strategy != StrategyKind::Pct) return;
+    for (std::uint64_t count = draw(kMaxChangePoints + 1); count > 0; --count) {
+      changePoints_.push_back(static_cast<EventId>(draw(usualLength + 1)));
+    }
+  }
+
+  void run(Ledger& ledger) {
+    execution_.restart();
+    while (!ledger.takeFaults()) {
+      Thread* thread = pick();
+      if (thread == nullptr) {
+        ledger.finish();
+        return;
+      }
+      execution_.run(pickMove(*thread));
+      if (ledger.overran(*thread)) return;
+    }
+    ledger.countStopped();
+  }
+
+ private:
+  std::uint64_t draw(std::uint64_t bound) { return mix(state_ = mix(state_, 1), 2) % bound; }
+
+  bool mayRun(const Thread& thread) {
+    if (!Execution::canRun(thread) || thread.pending->kind == OpKind::Exit) return false;
+    const Iteration* iteration = execution_.spins().stopping(thread);
+    return iteration == nullptr || iteration->isVoluntary || !execution_.spins().isCurrent(*iteration);
+  }
+
+  Thread* pick() {
+    if (machine.program.exited) return nullptr;
+    Thread& current = execution_.current();
+    if (execution_.midStep() && Execution::canRun(current) && mayRun(current)) return &current;
+    candidates_.clear();
+    std::ranges::copy_if(Execution::threads(), std::back_inserter(candidates_), [&](Thread* thread) { return mayRun(*thread); });
+    if (candidates_.empty()) return exitingThread();
+    const bool continues = std::ranges::find(candidates_, &current) != candidates_.end();
+    if (continues && preemptions_ >= execution_.settings().preemptions.value_or(~0U)) return &current;
+    Thread* chosen = execution_.settings().strategy == StrategyKind::Pct ? pickByPriority() : candidates_[draw(candidates_.size())];
+    if (continues && chosen != &current) ++preemptions_;
+    return chosen;
+  }
+
+  Thread* pickByPriority() {
+    const Thread& current = execution_.current();
+    while (priorities_.size() < machine.program.threads) priorities_.push_back(static_cast<std::int64_t>(draw(1U << 30)));
+    const auto reached = std::erase_if(changePoints_, [&](EventId point) { return point <= execution_.size(); });
+    if (reached != 0 || execution_.trail().details[execution_.size()].action == Action::Yield ||
+        (current.repeat.since != kNoVisit && current.repeat.idleEvents >= kEventsBeforeDemotion)) {
+      priorities_[current.id] = --lowest_;
+    }
+    return std::ranges::max(candidates_, {}, [&](const Thread* thread) { return priorities_[thread->id]; });
+  }
+
+  // Half the time the ordinary move, so that long runs do not drown in stale reads and spurious events.
+  Decision pickMove(const Thread& thread) {
+    moves_.clear();
+    forEachMoveOf(execution_, thread, [&](const Move& move) { moves_.push_back(move.decision); });
+    const bool isFairChoice = thread.pending->action == Action::Choice || thread.pending->action == Action::Notify;
+    return moves_.size() > 1 && (isFairChoice || draw(2) == 0) ? moves_[draw(moves_.size())] : moves_.front();
+  }
+
+  Execution& execution_;
+  std::uint64_t state_;
+  std::uint32_t preemptions_ = 0;
+  std::int64_t lowest_ = 0;
+  std::vector<EventId> changePoints_;
+  std::vector<std::int64_t> priorities_;
+  std::vector<Thread*> candidates_;
+  Plan moves_;
+};
+
+EventId lengthOfDefaultRun(Execution& execution) {
+  while (execution.size() < Spins::kEndlessEvents && machine.faults.empty()) {
+    const Thread* thread = pickByDefault(execution);
+    if (thread == nullptr) break;
+    const Pending pending = execution.pending(*thread);
+    execution.run(pending, execution.newest(pending));
+  }
+  return execution.size();
+}
+
+}  // namespace
+
+Work sample(Execution& execution, Work work, Ledger& ledger) {
+  execution.checkRulesAtEachStep(true);
+  const EventId usualLength = lengthOfDefaultRun(execution);
+  while (work.seeds != 0) {
+    SampledRun(execution, work.firstSeed, usualLength).run(ledger);
+    ++work.firstSeed;
+    --work.seeds;
+    if (ledger.wantsAnswer()) break;
+  }
+  return ledger.abandonsWork() ? Work{} : work;
+}
+
+}  // namespace heddle

@@ -1,0 +1,90 @@
+// Tells a deadlock or a livelock from a run that merely went no further.
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "explorer/engine/execution.hpp"
+#include "runtime/core/regions.hpp"
+
+namespace heddle {
+namespace {
+
+Remark describeWait(const Thread& thread) {
+  const Operation& operation = *thread.pending;
+  Remark remark{.thread = thread.id, .address = operation.address & ~kVirtualBit, .size = 1};
+  if (operation.kind == OpKind::Join) {
+    return {.text = "{thread} waits to join " + threadName(static_cast<ThreadId>(operation.operand)), .thread = thread.id};
+  }
+  switch (operation.action) {
+    case Action::Sleep:
+      remark.text = "{thread} waits on {variable}, and nobody is left to wake it";
+      remark.address = operation.expected & ~kVirtualBit;
+      break;
+    case Action::Acquire: remark.text = "{thread} waits for a permit of {variable}"; break;
+    case Action::Once: remark.text = "{thread} waits for an initialisation that is under way"; break;
+    default: {
+      const Thread* owner = threadWithToken(static_cast<std::uint16_t>(locationAt(thread.location).load()));
+      remark.text = "{thread} waits to lock {variable}, held by ";
+      remark.text += owner == nullptr ? "readers" : owner == &thread ? "itself" : threadName(owner->id);
+    }
+  }
+  if (operation.action != Action::Once) remark.size = sizeof(pthread_mutex_t);
+  if (operation.action == Action::Acquire || (operation.action == Action::Sleep && isVirtual(operation.expected))) {
+    remark.size = 4;
+  }
+  return remark;
+}
+
+}  // namespace
+
+Ending Execution::ending() {
+  if (machine.program.dropped) return Ending::Dropped;
+  if (machine.program.exited && spins_.empty()) return Ending::Complete;
+  if (hasStoppedThread()) return Ending::Complete;
+  bool waits = false;
+  bool spinning = false;
+  bool inconclusive = false;
+  for (const Thread* thread : threads()) {
+    if (!thread->live()) continue;
+    const Iteration* iteration = spins_.stopping(*thread);
+    if (iteration == nullptr) {
+      waits = true;
+      inconclusive |= sleepsWithDeadline(*thread);
+      continue;
+    }
+    if (!spins_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;
+    spinning = true;
+    inconclusive |= iteration->isCut || std::ranges::any_of(threads(), [&](const Thread* other) {
+                      return other->live() && other->pending->blocking && spins_.stopping(*other) == nullptr &&
+                             spins_.writesTo(*iteration, other->location);
+                    });
+  }
+  if (machine.program.exited || (!waits && !spinning)) return Ending::Complete;
+  if (inconclusive) return Ending::Blocked;
+  return spinning ? Ending::Livelock : Ending::Deadlock;
+}
+
+// The line is that of the first thread, by spawn path, that spins, or else that waits for more than a join.
+Fault Execution::standstill(Ending ending) {
+  Fault fault{.kind = ending == Ending::Livelock ? ViolationKind::Livelock : ViolationKind::Deadlock, .event = size()};
+  std::vector<Thread*> stuck;
+  std::ranges::copy_if(threads(), std::back_inserter(stuck), &Thread::live);
+  const auto rank = [&](const Thread* thread) {
+    return spins_.stopping(*thread) != nullptr ? 0 : thread->pending->kind != OpKind::Join ? 1 : 2;
+  };
+  std::ranges::sort(stuck, [&](const Thread* a, const Thread* b) {
+    return rank(a) != rank(b) ? rank(a) < rank(b) : precedes(a, b);
+  });
+  for (Thread* thread : stuck) {
+    Remark remark = rank(thread) == 0 ? Remark{.text = "{thread} spins here", .thread = thread->id} : describeWait(*thread);
+    remark.stack = stackOf(*thread);
+    fault.remarks.push_back(std::move(remark));
+  }
+  fault.stack = fault.remarks.front().stack;
+  fault.thread = stuck.front()->id;
+  fault.message = ending == Ending::Livelock ? threadName(fault.thread) + " spins on values that nothing will change"
+                                             : "no thread can go on";
+  return fault;
+}
+
+}  // namespace heddle

@@ -1,0 +1,122 @@
+// The test binary as a worker: answers the requests of `explorer`.
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "explorer/engine/launch.hpp"
+#include "explorer/engine/output.hpp"
+#include "runtime/core/machine.hpp"
+
+namespace heddle {
+namespace {
+
+std::optional<Channel> channel;
+volatile std::sig_atomic_t handBack = 0;
+
+void addGoals(Tally& tally) {
+  for (const auto& [file, met] : machine.goals) {
+    const char* line = file + std::strlen(file) + 1;
+    const char* expression = line + std::strlen(line) + 1;
+    Tally::Goal& goal = tally.goals[std::string(file) + ":" + line + ":" + expression];
+    goal = {{.file = file, .line = static_cast<std::uint32_t>(std::atoi(line))}, expression, goal.met || met};
+  }
+}
+
+class Worker {
+ public:
+  std::optional<Reply> operator()(const Assignment& assignment) {
+    assignment_ = assignment;
+    return std::nullopt;
+  }
+
+  std::optional<Reply> operator()(const request::List& /*request*/) {
+    machine.options.listing = true;
+    subject().runOnce();
+    reply::Tests tests;
+    for (const auto& test : machine.tests) tests.names.push_back(test.first);
+    if (tests.names.empty()) tests.names.emplace_back("main");
+    return tests;
+  }
+
+  std::optional<Reply> operator()(const request::Probe& /*request*/) { return subject().probe(); }
+  std::optional<Reply> operator()(const request::Estimate& request) { return subject().estimate(request); }
+  std::optional<Reply> operator()(const request::Minimise& request) { return subject().minimise(request); }
+
+  std::optional<Reply> operator()(const request::Explore& request) {
+    reply::Progress progress = subject().explore(request);
+    handBack = 0;
+    addGoals(progress.tally);
+    return progress;
+  }
+
+  std::optional<Reply> operator()(const request::Replay& request) {
+    captureOutput();
+    subject_ = launch(assignment_);
+    reply::Replayed replayed = subject_->replay(request);
+    for (Violation& violation : replayed.violations) violation.output = capturedOutput();
+    return replayed;
+  }
+
+ private:
+  Subject& subject() {
+    if (!subject_) {
+      discardOutput();
+      subject_ = launch(assignment_);
+    }
+    return *subject_;
+  }
+
+  Assignment assignment_;
+  std::unique_ptr<Subject> subject_;
+};
+
+[[noreturn]] void serve() {
+  machine.options.explored = true;
+  struct sigaction action {};
+  action.sa_flags = SA_RESTART | SA_ONSTACK;
+  action.sa_handler = [](int /*number*/) { handBack = 1; };
+  sigaction(kHandBackSignal, &action, nullptr);
+  channel->send(reply::Greeting{});
+  Worker worker;
+  try {
+    while (const std::optional<Request> request = channel->receiveRequest()) {
+      if (const std::optional<Reply> reply = std::visit(worker, *request)) channel->send(*reply);
+    }
+  } catch (const Uncheckable& error) {
+    channel->send(reply::Failure{error.what(), error.scriptLine()});
+  }
+  _exit(0);
+}
+
+void connect() {
+  if (const char* socket = channel ? nullptr : std::getenv(kWorkerVariable)) {
+    channel.emplace(std::atoi(socket));
+    unsetenv(kWorkerVariable);
+  }
+}
+
+}  // namespace
+
+bool handBackWanted() { return handBack != 0; }
+
+void giveUp(const std::string& message) {
+  running = &outsideThread;
+  connect();
+  if (!channel) {
+    std::fflush(nullptr);
+    std::fprintf(stderr, "heddle: error: %s\n", message.c_str());
+    _exit(exitCode(Verdict::Error));
+  }
+  if (!machine.options.explored) channel->send(reply::Greeting{});
+  channel->send(reply::Failure{message});
+  _exit(0);
+}
+
+void hostMain() {
+  connect();
+  channel ? serve() : runDirectly();
+}
+
+}  // namespace heddle

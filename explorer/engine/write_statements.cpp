@@ -1,0 +1,76 @@
+#include <algorithm>
+
+#include "explorer/engine/script_verbs.hpp"
+#include "explorer/engine/scripts.hpp"
+
+namespace heddle {
+namespace {
+
+Argument threadArgument(ThreadId thread) {
+  return thread == kRootThread ? Argument{.name = "root"} : Argument{.number = thread - 1};
+}
+
+class StatementWriter {
+ public:
+  explicit StatementWriter(Execution& execution) : execution_(execution), steps_(machine.soloSteps) {}
+
+  std::vector<Statement> write(const Plan& plan) {
+    execution_.restart();
+    for (const Decision& decision : plan) {
+      if (decision.thread != execution_.current().id) endTurn();
+      const Thread& thread = *machine.threads[decision.thread];
+      const Pending pending = execution_.expect(decision);
+      if (!pending.operation->continuesStep) {
+        counted_ |= steps_ != 0 && (endsTurn(thread) || execution_.spins().stopping(thread) != nullptr);
+        ++steps_;
+        freshInStep_.clear();
+      }
+      addDecisions(thread, pending, decision);
+      execution_.run(pending, decision);
+    }
+    endTurn();
+    return statements_;
+  }
+
+ private:
+  void addDecisions(const Thread& thread, const Pending& pending, const Decision& decision) {
+    const Operation& operation = *pending.operation;
+    const Argument step{.name = "step", .number = steps_};
+    if (const char* verb = staleVerbFor(operation)) {
+      // Statements for one step apply to its accesses in order, so a stale one needs those before it.
+      const std::uint32_t age = execution_.graph().newest(pending.location) - decision.source;
+      freshInStep_.push_back({verb, {step, {.number = age}}});
+      if (age != 0) std::ranges::move(std::exchange(freshInStep_, {}), std::back_inserter(statements_));
+    }
+    if (operation.action == Action::Choice) {
+      statements_.push_back({kChooseVerb, {{.number = decision.variant}}});
+    } else if (const auto candidates = candidatesToWake(thread); !candidates.empty()) {
+      statements_.push_back({kWakeVerb, {threadArgument(candidates[decision.variant]->id)}});
+    } else if (decision.variant != 0) {
+      const Cause cause = operation.outcome(valueAt(execution_.graph(), pending, decision.source), decision.variant).cause;
+      statements_.push_back({cause == Cause::TimeOut ? kTimeOutVerb : kSpuriousVerb, {step}});
+    }
+  }
+
+  // Whether a loop is seen to spin depends on how the test was compiled, so such a turn counts its steps.
+  void endTurn() {
+    const Thread& thread = execution_.current();
+    Statement turn{kTurnVerb, {threadArgument(thread.id)}};
+    if (counted_ || !endsTurn(thread)) turn.arguments.push_back({.name = "steps", .number = steps_});
+    statements_.push_back(turn);
+    steps_ = 0;
+    counted_ = false;
+  }
+
+  Execution& execution_;
+  std::vector<Statement> statements_;
+  std::vector<Statement> freshInStep_;
+  std::uint64_t steps_;
+  bool counted_ = false;
+};
+
+}  // namespace
+
+std::vector<Statement> toStatements(Execution& execution, const Plan& plan) { return StatementWriter(execution).write(plan); }
+
+}  // namespace heddle

@@ -1,0 +1,234 @@
+#include "runtime/core/accesses.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/core/fiber.hpp"
+#include "runtime/core/heap.hpp"
+#include "runtime/core/modules.hpp"
+
+namespace heddle {
+
+Pool<AccessRecord> accessRecords;
+Pool<LoggedWrite> writeLog;
+std::uint32_t settledWrites = 0;
+
+namespace {
+
+constexpr std::uint64_t kTraceBit = std::uint64_t{1} << 63;
+
+constexpr std::uint64_t pack(std::uint32_t low, std::uint32_t high) { return low | std::uint64_t{high} << 32; }
+
+inline bool isConcurrent(const AccessRecord& record, ThreadId self) {
+  return record.thread != self && record.epoch >= machine.happensBefore[record.thread];
+}
+
+inline std::uint64_t originOf(std::uintptr_t pc) {
+  return machine.options.keepsTraces ? kTraceBit | saveTrace() : pc;
+}
+
+Backtrace stackFrom(std::uint64_t origin) {
+  if ((origin & kTraceBit) != 0) return loadTrace(static_cast<std::uint32_t>(origin));
+  return {Frame{.pc = origin - 1}};
+}
+
+const char* deed(bool writes, bool atomic) {
+  if (atomic) return writes ? "atomic write" : "atomic read";
+  return writes ? "write" : "read";
+}
+
+Remark remarkOn(const AccessRecord& record, const std::string& text) {
+  return {text, stackFrom(record.origin), record.thread, record.atomic ? record.epoch + 1 : record.epoch};
+}
+
+[[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
+  Fault fault{.kind = ViolationKind::DataRace,
+              .message = fmt::format("{} of {{variable}} races with another thread's {}", deed(access.writes, atomic),
+                                     deed(other.writes, other.atomic)),
+              .address = access.address,
+              .size = access.size};
+  fault.remarks.push_back(remarkOn(other, fmt::format("the other {}, by {{thread}}; nothing orders the two",
+                                                      deed(other.writes, other.atomic))));
+  fail(std::move(fault));
+}
+
+[[gnu::noinline, noreturn]] void reportUseAfterFree(const MemoryAccess& access, bool atomic) {
+  fail({.kind = ViolationKind::UseAfterFree,
+        .message = fmt::format("{} of {{variable}} after it was freed", deed(access.writes, atomic)),
+        .address = access.address,
+        .size = access.size,
+        .remarks = describeBlock(access.address)});
+}
+
+inline std::uint32_t addRecord(const AccessRecord& record) {
+  if (accessRecords.empty()) [[unlikely]] accessRecords.push({});
+  accessRecords.push(record);
+  return accessRecords.size() - 1;
+}
+
+inline void checkList(std::uint32_t head, const MemoryAccess& access, std::uint8_t bytes, bool atomic) {
+  for (; head != 0; head = accessRecords[head].next) {
+    const AccessRecord& record = accessRecords[head];
+    if ((record.bytes & bytes) != 0 && (access.writes || record.writes) && isConcurrent(record, running->id) &&
+        machine.options.reportsRaces) {
+      reportRace(access, atomic, record);
+    }
+  }
+}
+
+// A write supersedes the records that it covers: each happens before it, or there was a race.
+inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t word, std::uint8_t bytes) {
+  const Thread& self = *running;
+  std::uint32_t own = 0;
+  for (std::uint32_t index = cell.plain; index != 0; index = accessRecords[index].next) {
+    const AccessRecord& record = accessRecords[index];
+    if (record.thread == self.id) {
+      if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes) return;
+      if (record.bytes == bytes && record.writes == access.writes) own = index;
+    } else if ((record.bytes & bytes & ~cell.racyBytes) != 0 && (access.writes || record.writes) && isConcurrent(record, self.id) &&
+               machine.options.reportsRaces) {
+      reportRace(access, false, record);
+    }
+  }
+  if ((cell.atomicBytes & bytes) != 0) checkList(cell.atomic, access, bytes, false);
+
+  std::uint32_t next = cell.plain;
+  std::uint32_t atomics = cell.atomic;
+  if (access.writes) {
+    writeLog.push({word, wordAt(word), 0, self.id, bytes});
+    if ((cell.atomicBytes & ~bytes) == 0) atomics = 0;
+    while (next != 0 && (accessRecords[next].bytes & ~bytes) == 0) {
+      if (next == own) own = 0;
+      next = accessRecords[next].next;
+    }
+  }
+  if (own != 0) {
+    AccessRecord& record = accessRecords[own];
+    setJournaled(&record, pack(self.epoch, record.next));
+    setJournaled(&record.origin, originOf(access.pc));
+    if (next != cell.plain || atomics != cell.atomic) setJournaled(&cell, pack(next, atomics));
+    return;
+  }
+  const std::uint32_t added = addRecord({self.epoch, next, originOf(access.pc), self.id, bytes, access.writes});
+  setJournaled(&cell, pack(added, atomics));
+}
+
+[[gnu::noinline]] void refuseMixedSizes(const Location& location, const Cell& cell, std::uint8_t bytes, bool writes) {
+  for (std::uint32_t index = cell.atomic; index != 0; index = accessRecords[index].next) {
+    const AccessRecord& record = accessRecords[index];
+    const bool differs = record.bytes != bytes || record.sizeClass != std::min(location.size, 255U);
+    if ((record.bytes & bytes) != 0 && differs && (writes || record.writes) && isConcurrent(record, running->id)) {
+      refuse("concurrent atomic accesses of different sizes to the same memory are not modelled");
+    }
+  }
+}
+
+// All racy accesses update one location. Memory then holds the right values in any order of replay, even
+// where the compiler calls two hooks before it makes either access.
+[[gnu::noinline]] void switchIfRacy(const MemoryAccess& access) {
+  bool racy = false;
+  forEachWord(access.address, access.size,
+              [&](std::uintptr_t word, std::uint8_t bytes) { racy = racy || (cellAt(word).racyBytes & bytes) != 0; });
+  if (!racy) return;
+  const bool callIsKnown = running->call.stackPointer != 0 && wordAt(running->call.stackPointer) == access.pc;
+  perform({.kind = OpKind::Update,
+           .fresh = true,
+           .action = access.writes ? Action::RacyWrite : Action::RacyRead,
+           .size = 4,
+           .address = kVirtualBit,
+           .operand = access.address,
+           .transition = [](const Operation&, Value, std::uint32_t) { return Outcome{.effect = Effect::Writes}; }},
+          callIsKnown && !access.writes ? LoopPoint::Yes : LoopPoint::No);
+}
+
+}  // namespace
+
+bool makeRacy(std::uintptr_t address, std::size_t size) {
+  bool added = false;
+  forEachWord(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
+    added = added || (bytes & ~cellAt(word).racyBytes) != 0;
+    cellAt(word).racyBytes |= bytes;
+  });
+  machine.options.hasRacyBytes = true;
+  return added;
+}
+
+void notePlainAccess(const MemoryAccess& access) {
+  if (inRule()) [[unlikely]] return noteRuleAccess(access);
+  if (machine.options.hasRacyBytes && !machine.solo) [[unlikely]] switchIfRacy(access);
+  if (machine.observer != nullptr) [[unlikely]] machine.observer->onAccess(access);
+  if (access.address % 8 + access.size <= 8) {
+    ShadowPage& page = shadowPage(access.address);
+    if (page.isFreed(access.address)) [[unlikely]] reportUseAfterFree(access, false);
+    if (machine.solo) return;
+    const auto bytes = static_cast<std::uint8_t>(((1U << access.size) - 1) << access.address % 8);
+    return notePlainWord(page.cell(access.address), access, alignDown(access.address, 8), bytes);
+  }
+  if (shadowPage(access.address).isFreed(access.address)) reportUseAfterFree(access, false);
+  if (machine.solo) return;
+  forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
+    // A wild length has to crash before it fills the shadow.
+    static_cast<void>(*pointerTo<volatile char>(word));
+    notePlainWord(cellAt(word), access, word, bytes);
+  });
+}
+
+void noteAtomicAccess(const Location& location, bool writes) {
+  const Thread& self = *running;
+  const MemoryAccess access{location.address, location.size, writes};
+  if (location.page->isFreed(location.address)) [[unlikely]] reportUseAfterFree(access, true);
+  const std::uint64_t origin = originOf(wordAt(self.call.stackPointer));
+  const auto note = [&](Cell& cell, std::uint8_t bytes) {
+    checkList(cell.plain, access, bytes, true);
+    if (location.overlapped) [[unlikely]] refuseMixedSizes(location, cell, bytes, writes);
+    const auto sizeClass = static_cast<std::uint8_t>(std::min(location.size, 255U));
+    const std::uint32_t added = addRecord({self.epoch - 1, cell.atomic, origin, self.id, bytes, writes, true, sizeClass});
+    setJournaled(&cell, pack(cell.plain, added));
+  };
+  if (location.address % 8 + location.size <= 8) {
+    return note(*location.cell, static_cast<std::uint8_t>(((1U << location.size) - 1) << location.address % 8));
+  }
+  forEachWord(location.address, location.size,
+              [&](std::uintptr_t word, std::uint8_t bytes) { note(cellAt(word), bytes); });
+}
+
+void noteRelease(Range block) {
+  const Thread& self = *running;
+  endStep();
+  for (std::uintptr_t begin = block.begin; begin < block.end; begin = alignUp(begin + 1, 1024)) {
+    const std::uintptr_t end = std::min(block.end, alignUp(begin + 1, 1024));
+    ShadowPage& page = shadowPage(begin);
+    for (std::uintptr_t word = begin; page.cells != nullptr && !machine.solo && word < end; word += 8) {
+      const Cell& cell = page.cell(word);
+      for (std::uint32_t index : {cell.plain, cell.atomic}) {
+        for (; index != 0; index = accessRecords[index].next) {
+          const AccessRecord& record = accessRecords[index];
+          if (!isConcurrent(record, self.id) || machine.cooperation != nullptr) continue;
+          Fault fault{.kind = ViolationKind::UseAfterFree,
+                      .message = "{variable} is freed while another thread may still use it",
+                      .address = word + static_cast<unsigned>(__builtin_ctz(record.bytes)),
+                      .size = static_cast<std::size_t>(__builtin_popcount(record.bytes)),
+                      .remarks = describeBlock(word)};
+          fault.remarks.insert(fault.remarks.begin(),
+                               remarkOn(record, fmt::format("this {} by {{thread}} does not happen before the release",
+                                                            deed(record.writes, record.atomic))));
+          fail(std::move(fault));
+        }
+      }
+      // Blocks start zeroed, so one that is made and freed in a loop's iteration leaves no net change.
+      if (cell.plain != 0 || cell.readByRule) writeLog.push({word, wordAt(word), 0, self.id, 0xff});
+    }
+    const std::uint64_t granules = (end - begin + 15) / 16;
+    std::uint64_t& freed = page.freed[begin / 1024 % 4];
+    setJournaled(&freed, freed | ~std::uint64_t{0} >> (64 - granules) << (begin / 16 % 64));
+  }
+  settledWrites = writeLog.size();
+}
+
+bool isShared(std::uintptr_t word, ThreadId owner) {
+  for (std::uint32_t index = cellAt(word).plain; index != 0; index = accessRecords[index].next) {
+    if (accessRecords[index].thread != owner) return true;
+  }
+  return false;
+}
+
+}  // namespace heddle

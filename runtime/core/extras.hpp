@@ -1,0 +1,39 @@
+// The state that few threads need, kept in their heaps so that checkpoints restore it.
+#pragma once
+
+#include "runtime/core/checkpoints.hpp"
+#include "runtime/core/heap.hpp"
+
+namespace heddle {
+
+struct ExitHandler {
+  void (*function)(void*);
+  void* argument;
+  ExitHandler* next;
+};
+
+struct KeyRecord {
+  unsigned key;
+  void* value;  ///< In the program's list, the key's destructor.
+  KeyRecord* next;
+};
+
+struct ThreadExtras {
+  ExitHandler* destructors = nullptr;
+  KeyRecord* keyValues = nullptr;
+  void* cleanups = nullptr;        ///< C's pthread_cleanup_push.
+  std::uint32_t clockChange = 0;   ///< Its latest, counted from 1.
+  std::int64_t lastReading = 0;    ///< The last time that the test's own code read.
+  std::int64_t pendingEcho = 0;    ///< A deadline that the library is about to compare the clock with.
+  std::uint32_t readings = 0;
+  std::uint32_t sharedLocks = 0;
+  std::uint64_t randomDraws = 0;
+  void* randomState = nullptr;
+};
+
+inline ThreadExtras& extras() {
+  if (running->extras == nullptr) running->extras = makeInternal(ThreadExtras{});
+  return *running->extras;
+}
+
+}  // namespace heddle

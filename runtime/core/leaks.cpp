@@ -1,0 +1,101 @@
+// Finds heap blocks that nothing points into when the program exits.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/core/heap.hpp"
+#include "runtime/core/modules.hpp"
+#include "runtime/core/regions.hpp"
+
+namespace heddle {
+namespace {
+
+class LeakScan {
+ public:
+  void begin() {
+    blocks_.clear();
+    for (const HeapBlock& block : heapBlocks) {
+      if (block.freedAt == 0 && block.allocatedAt != kInternalBlock) blocks_.push_back({&block, false});
+    }
+    std::ranges::sort(blocks_, {}, [](const Candidate& candidate) { return candidate.block->range.begin; });
+    unreached_ = blocks_.size();
+  }
+
+  void scan(Range root) {
+    for (queue_.assign(1, root); !queue_.empty() && unreached_ != 0;) {
+      const Range range = queue_.back();
+      queue_.pop_back();
+      for (std::uintptr_t word = alignUp(range.begin, 8); word + 8 <= range.end; word += 8) reach(wordAt(word));
+    }
+  }
+
+  /// The first unreachable block that no other such block points into, or else the first of a cycle.
+  const HeapBlock* culprit() {
+    if (unreached_ == 0) return nullptr;
+    std::erase_if(blocks_, [](const Candidate& candidate) { return candidate.reached; });
+    for (const Candidate& candidate : blocks_) {
+      for (std::uintptr_t word = candidate.block->range.begin; word + 8 <= candidate.block->range.end; word += 8) {
+        reach(wordAt(word));
+      }
+    }
+    const auto head = std::ranges::find(blocks_, false, &Candidate::reached);
+    return (head == blocks_.end() ? blocks_.front() : *head).block;
+  }
+
+ private:
+  struct Candidate {
+    const HeapBlock* block;
+    bool reached;
+  };
+
+  void reach(std::uintptr_t pointer) {
+    pointer &= (std::uintptr_t{1} << 48) - 1;  // Lock-free code keeps tags in the high bits.
+    if (!kArena.contains(pointer)) return;
+    auto found = std::ranges::upper_bound(blocks_, pointer, {},
+                                          [](const Candidate& candidate) { return candidate.block->range.begin; });
+    if (found == blocks_.begin() || (--found)->reached) return;
+    if (pointer >= found->block->range.end && pointer != found->block->range.begin) return;
+    found->reached = true;
+    --unreached_;
+    queue_.push_back(found->block->range);
+  }
+
+  std::vector<Candidate> blocks_;
+  std::vector<Range> queue_;
+  std::size_t unreached_ = 0;
+};
+
+Range rangeOf(const auto& object) { return {addressOf(&object), addressOf(&object + 1)}; }
+
+}  // namespace
+
+void checkForLeaks(bool ownStack) {
+  if (machine.program.liveBlocks == 0) return;
+  static LeakScan leaks;
+  leaks.begin();
+  for (const Range& data : modules.data) leaks.scan(data);
+  for (const HeapBlock& block : heapBlocks) {
+    if (block.allocatedAt == kInternalBlock) leaks.scan(block.range);
+  }
+  for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
+    if (thread->live() || (!thread->joined && !thread->detached)) leaks.scan(rangeOf(thread->argument));
+    if (thread->status != Status::Ready) continue;
+    for (const ThreadLocalBlock& block : modules.threadLocals) {
+      leaks.scan({thread->threadPointer + block.offset, thread->threadPointer + block.offset + block.size});
+    }
+    if (thread != running) {
+      leaks.scan({addressOf(thread->context), thread->stack.end});
+    } else if (ownStack) {
+      leaks.scan(rangeOf(thread->call.registers));
+      leaks.scan({thread->call.stackPointer, thread->stack.end});
+    }
+  }
+  leaks.scan(modules.libcData);
+  const HeapBlock* block = leaks.culprit();
+  if (block == nullptr) return;
+  fail({.kind = ViolationKind::Leak,
+        .message = fmt::format("the {} bytes allocated here are unreachable at exit", block->range.size()),
+        .stack = loadTrace(block->allocatedAt)});
+}
+
+}  // namespace heddle

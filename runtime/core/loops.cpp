@@ -1,0 +1,153 @@
+#include "runtime/core/loops.hpp"
+
+#include <algorithm>
+
+#include "runtime/core/accesses.hpp"
+#include "runtime/liveness/liveness.hpp"
+
+namespace heddle {
+
+Pool<std::uint64_t> visitWords;
+std::uint32_t visitsFrozen = 0;
+
+namespace {
+
+/// Only this much of the inner end of a stack is kept. The rest is hashed, and all of it counts as live.
+constexpr std::size_t kMaxKeptStackBytes = 16384;
+constexpr int kSiteFrames = 12;
+
+/// Followed by the kept part of the stack.
+struct [[gnu::may_alias]] Visit {
+  CallState call;
+  std::uintptr_t address;
+  Value operand;
+  Value expected;
+  std::uint64_t drift;
+  std::uint64_t outerHash;
+  EventId epoch;
+  std::uint32_t events;
+  std::uint32_t idleEvents;
+  std::uint32_t progress;
+  std::uint32_t writeLog;
+
+  [[nodiscard]] Word* stack() { return reinterpret_cast<Word*>(this + 1); }
+};
+
+// An address's low bits are the same wherever its module is loaded.
+std::uint32_t siteOf(const Thread& thread) {
+  std::uint64_t site = wordAt(thread.call.stackPointer) % kPageBytes;
+  std::uintptr_t floor = thread.call.stackPointer;
+  std::uintptr_t frame = thread.call.registers[static_cast<int>(SavedRegister::Rbp)];
+  for (int depth = 0; depth < kSiteFrames && frame > floor && frame + 16 <= thread.stack.end; ++depth) {
+    site = site * 8191 + wordAt(frame + 8) % kPageBytes;
+    floor = frame;
+    frame = wordAt(frame);
+  }
+  return static_cast<std::uint32_t>(site ^ site >> 32);
+}
+
+Liveness& liveness() {
+  static Liveness analysis;
+  return analysis;
+}
+
+std::uint8_t differingBytes(std::uint64_t difference) {
+  std::uint8_t bytes = 0;
+  for (int byte = 0; byte < 8; ++byte) bytes |= (difference >> 8 * byte & 0xff) != 0 ? 1 << byte : 0;
+  return bytes;
+}
+
+// Atomics and what other threads wrote are shared memory that happens to lie on this stack.
+std::uint8_t sharedBytes(const Thread& thread, const Visit& visit, std::uintptr_t word) {
+  const Cell& cell = cellAt(word);
+  std::uint8_t bytes = 0;
+  for (std::uint32_t index = cell.atomic; index != 0 && bytes != cell.atomicBytes; index = accessRecords[index].next) {
+    if (accessRecords[index].epoch < visit.epoch) break;
+    if (accessRecords[index].writes) bytes |= accessRecords[index].bytes;
+  }
+  for (std::uint32_t index = visit.writeLog; index < writeLog.size(); ++index) {
+    if (writeLog[index].word == word && writeLog[index].thread != thread.id) bytes |= writeLog[index].bytes;
+  }
+  return bytes;
+}
+
+bool hasSameLiveState(const Thread& thread, Visit& visit, std::size_t words) {
+  const OutsideTest outside;
+  for (std::size_t index = 0; index < visit.call.registers.size(); ++index) {
+    if (visit.call.registers[index] != thread.call.registers[index] &&
+        !liveness().isDead(thread.call, thread.stack.end, static_cast<SavedRegister>(index))) {
+      return false;
+    }
+  }
+  for (std::size_t index = 0; index < words; ++index) {
+    const std::uintptr_t word = thread.call.stackPointer + 8 * index;
+    if (wordAt(word) == visit.stack()[index]) continue;
+    std::uint8_t bytes = differingBytes(wordAt(word) ^ visit.stack()[index]);
+    bytes &= ~liveness().deadBytes(thread.call, thread.stack.end, word);
+    if (bytes != 0 && (bytes & ~sharedBytes(thread, visit, word)) != 0) return false;
+  }
+  return true;
+}
+
+/// Sets `wrotePlain`, and tells whether the thread's plain writes since the visit cancel out.
+bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
+  const std::span log(writeLog.begin() + visit.writeLog, writeLog.end());
+  std::uint64_t drift = 0;
+  thread.repeat.wrotePlain = false;
+  for (const LoggedWrite& write : log) {
+    if (write.thread != thread.id || ((write.before ^ write.after) & byteMask(write.bytes)) == 0) continue;
+    const auto byOther = [&](const LoggedWrite& other) { return other.word == write.word && other.thread != thread.id; };
+    if (thread.stack.contains(write.word) && !isShared(write.word, thread.id) && std::ranges::none_of(log, byOther)) {
+      continue;
+    }
+    for (unsigned byte = 0; byte < 8; ++byte) {
+      if ((write.bytes >> byte & 1) == 0) continue;
+      drift += mix(write.word + byte, write.after >> 8 * byte & 0xff) - mix(write.word + byte, write.before >> 8 * byte & 0xff);
+    }
+    thread.repeat.wrotePlain = thread.repeat.wrotePlain || !shadowPage(write.word).isFreed(write.word);
+  }
+  return drift == 0;
+}
+
+}  // namespace
+
+void visitLoopPoint(Thread& thread, const Operation& operation) {
+  const std::uintptr_t stackPointer = thread.call.stackPointer;
+  if (!thread.stack.contains(stackPointer)) refuse("a thread runs on a stack of its own making, which is not modelled");
+  const std::size_t words = std::min(thread.stack.end - stackPointer, kMaxKeptStackBytes) / 8;
+  std::uint64_t outerHash = 0;
+  for (std::uintptr_t word = stackPointer + 8 * words; word < thread.stack.end; word += 8) {
+    outerHash += mix(word, wordAt(word));
+  }
+  const std::uint32_t site = siteOf(thread);
+  const std::uint64_t key = mix(site, operation.address % (1 << 30) ^ stackPointer << 32 ^ static_cast<unsigned>(operation.action) << 30) << 32;
+
+  Word* entry = thread.visitTable + thread.visits;
+  while (entry != thread.visitTable && (entry[-1] ^ key) >> 32 != 0) --entry;
+  Visit* visit = nullptr;
+  std::uint32_t idleEvents = 0;
+  if (entry == thread.visitTable) {
+    if (thread.visits == Thread::kMaxVisits) thread.visits = 0;
+    entry += thread.visits++;
+  } else {
+    const auto index = static_cast<std::uint32_t>(*--entry);
+    Visit& previous = *reinterpret_cast<Visit*>(&visitWords[index]);
+    if (previous.call.stackPointer == stackPointer && previous.address == operation.address) {
+      if (previous.drift == thread.drift) idleEvents = previous.idleEvents + thread.events - previous.events;
+      thread.repeat = {.since = previous.epoch, .idleEvents = idleEvents, .site = site};
+      thread.repeat.sameState = previous.operand == operation.operand && previous.expected == operation.expected &&
+                                previous.progress == thread.progress && previous.outerHash == outerHash &&
+                                hasSameLiveState(thread, previous, words) && leftPlainMemoryAlone(thread, previous);
+      if (index >= visitsFrozen) visit = &previous;
+    }
+  }
+  if (visit == nullptr) {
+    setJournaled(entry, key | visitWords.size());
+    visit = reinterpret_cast<Visit*>(visitWords.extend(sizeof(Visit) / 8 + words));
+  }
+  *visit = {thread.call, operation.address, operation.operand, operation.expected, thread.drift, outerHash,
+            thread.epoch, thread.events, idleEvents, thread.progress, writeLog.size()};
+  moveBytes(visit->stack(), pointerTo(stackPointer), 8 * words);
+}
+
+}  // namespace heddle

@@ -1,0 +1,15 @@
+// Notices a thread that is back at the same place in the same state.
+#pragma once
+
+#include "runtime/core/machine.hpp"
+
+namespace heddle {
+
+/// The records of visits. Those before `visitsFrozen` belong to a checkpoint, and are never changed.
+extern Pool<std::uint64_t> visitWords;
+extern std::uint32_t visitsFrozen;
+
+/// Sets `thread.repeat`, and remembers this visit.
+void visitLoopPoint(Thread& thread, const Operation& operation);
+
+}  // namespace heddle

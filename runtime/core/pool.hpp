@@ -1,0 +1,45 @@
+// A stack of trivial values whose elements never move.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace heddle {
+
+/// Address space that takes memory only where it is touched.
+void* reserveAddresses(std::size_t bytes);
+[[noreturn]] void poolExhausted();
+
+template <typename T>
+class Pool {
+ public:
+  static constexpr std::size_t kCapacity = (std::size_t{4} << 30) / sizeof(T);
+
+  T* extend(std::size_t count) {
+    if (size_ + count > capacity_) [[unlikely]] {
+      if (data_ != nullptr || count > kCapacity) poolExhausted();
+      data_ = static_cast<T*>(reserveAddresses(kCapacity * sizeof(T)));
+      capacity_ = kCapacity;
+    }
+    T* first = data_ + size_;
+    size_ += count;
+    return first;
+  }
+  T& push(const T& value) { return *extend(1) = value; }
+  void pop() { --size_; }
+  void truncate(std::size_t size) { size_ = size; }
+
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(size_); }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  T& operator[](std::size_t index) const { return data_[index]; }
+  [[nodiscard]] T& back() const { return data_[size_ - 1]; }
+  [[nodiscard]] T* begin() const { return data_; }
+  [[nodiscard]] T* end() const { return data_ + size_; }
+
+ private:
+  T* data_ = nullptr;
+  std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace heddle

@@ -1,0 +1,163 @@
+// The malloc family. The test allocates from its arenas; the C runtime and Heddle, from the real heap.
+#include <dlfcn.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <cstdarg>
+#include <cstdio>
+#include <cstring>
+
+#include "runtime/core/heap.hpp"
+#include "runtime/core/regions.hpp"
+#include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/ranges.hpp"
+
+extern "C" {
+void* __libc_malloc(std::size_t);
+void* __libc_calloc(std::size_t, std::size_t);
+void* __libc_realloc(void*, std::size_t);
+void* __libc_memalign(std::size_t, std::size_t);
+void __libc_free(void*);
+}
+
+namespace heddle {
+
+HEDDLE_REAL(std::size_t, malloc_usable_size, (void*));
+
+namespace {
+
+inline bool isForTest(std::uintptr_t pc) { return !running->outside && !modules.isSystem(pc); }
+inline bool inArena(const void* pointer) { return kArena.contains(addressOf(pointer)); }
+
+void* allocateOrSetErrno(std::size_t size, std::size_t alignment = 16) {
+  void* block = allocate(size, alignment);
+  if (block == nullptr) errno = ENOMEM;
+  return block;
+}
+
+void* allocateAligned(std::size_t alignment, std::size_t size, std::uintptr_t pc) {
+  return isForTest(pc) ? allocateOrSetErrno(size, std::bit_ceil(alignment)) : __libc_memalign(alignment, size);
+}
+
+void releaseForTest(void* pointer) {
+  const std::uintptr_t address = addressOf(pointer);
+  if (inArena(pointer)) return release(pointer);
+  if (std::ranges::any_of(modules.data, [&](const Range& data) { return data.contains(address); })) {
+    fail(ViolationKind::Misuse, "frees {variable}, which is not on the heap", pointer);
+  }
+  // The C library made this block. A restore can't bring it back, so it stays.
+  if (!machine.options.explored) __libc_free(pointer);
+}
+
+void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
+  if (!inArena(pointer) && !isForTest(pc)) return __libc_realloc(pointer, size);
+  if (pointer == nullptr) return allocateOrSetErrno(size);
+  const std::size_t kept = std::min(size, inArena(pointer) ? sizeOfBlock(pointer) : heddle_real_malloc_usable_size(pointer));
+  void* moved = size == 0 ? nullptr : allocateOrSetErrno(size);
+  if (moved == nullptr && size != 0) return nullptr;
+  noteRange(moved, kept, true, pc);
+  moveBytes(moved, pointer, kept);
+  releaseForTest(pointer);
+  return moved;
+}
+
+char* duplicate(const char* text, std::size_t length, std::uintptr_t pc) {
+  noteRange(text, length, false, pc);
+  auto* copy = static_cast<char*>(isForTest(pc) ? allocateOrSetErrno(length + 1) : __libc_calloc(length + 1, 1));
+  return copy == nullptr ? nullptr : static_cast<char*>(moveBytes(copy, text, length));
+}
+
+}  // namespace
+
+HEDDLE_LEAF(void*, malloc, (std::size_t size)) {
+  return isForTest(HEDDLE_CALLER) ? allocateOrSetErrno(size) : __libc_malloc(size);
+}
+
+HEDDLE_LEAF(void*, calloc, (std::size_t count, std::size_t size)) {
+  std::size_t bytes = 0;
+  if (!isForTest(HEDDLE_CALLER) || __builtin_mul_overflow(count, size, &bytes)) return __libc_calloc(count, size);
+  return allocateOrSetErrno(bytes);
+}
+
+HEDDLE_LEAF(void*, realloc, (void* pointer, std::size_t size)) { return reallocate(pointer, size, HEDDLE_CALLER); }
+
+HEDDLE_LEAF(void*, reallocarray, (void* pointer, std::size_t count, std::size_t size)) {
+  std::size_t bytes = 0;
+  return reallocate(pointer, __builtin_mul_overflow(count, size, &bytes) ? ~std::size_t{0} : bytes, HEDDLE_CALLER);
+}
+
+HEDDLE_LEAF(void*, aligned_alloc, (std::size_t alignment, std::size_t size)) {
+  return allocateAligned(alignment, size, HEDDLE_CALLER);
+}
+
+HEDDLE_LEAF(void*, memalign, (std::size_t alignment, std::size_t size)) {
+  return allocateAligned(alignment, size, HEDDLE_CALLER);
+}
+
+HEDDLE_LEAF(void*, valloc, (std::size_t size)) { return allocateAligned(kPageBytes, size, HEDDLE_CALLER); }
+
+HEDDLE_LEAF(int, posix_memalign, (void** result, std::size_t alignment, std::size_t size)) {
+  if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
+  void* block = allocateAligned(alignment, size, HEDDLE_CALLER);
+  if (block == nullptr) return ENOMEM;
+  noteRange(result, sizeof(*result), true, HEDDLE_CALLER);
+  *result = block;
+  return 0;
+}
+
+HEDDLE_LEAF(void, free, (void* pointer)) {
+  if (pointer == nullptr) return;
+  if (inArena(pointer) ? !running->outside : isForTest(HEDDLE_CALLER)) return releaseForTest(pointer);
+  if (!inArena(pointer)) __libc_free(pointer);
+}
+
+HEDDLE_LEAF(std::size_t, malloc_usable_size, (void* pointer)) {
+  return inArena(pointer) ? sizeOfBlock(pointer) : heddle_real_malloc_usable_size(pointer);
+}
+
+HEDDLE_LEAF(char*, strdup, (const char* text)) { return duplicate(text, std::strlen(text), HEDDLE_CALLER); }
+
+HEDDLE_LEAF(char*, strndup, (const char* text, std::size_t limit)) {
+  return duplicate(text, strnlen(text, limit), HEDDLE_CALLER);
+}
+
+HEDDLE_LEAF(int, asprintf, (char** result, const char* format, ...)) {
+  va_list arguments;
+  va_start(arguments, format);
+  char* text = nullptr;
+  const int length = vasprintf(&text, format, arguments);
+  va_end(arguments);
+  if (length < 0) return length;
+  *result = duplicate(text, length, HEDDLE_CALLER);
+  __libc_free(text);
+  return length;
+}
+
+// libstdc++ has no frame pointers, so through its `operator new` a trace would miss the caller.
+extern "C" [[gnu::visibility("default")]] void* heddle_new(std::size_t size) {
+  void* block = running->outside ? __libc_malloc(size) : allocate(size);
+  return block != nullptr ? block : reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, "_Znwm"))(size);
+}
+HEDDLE_VERSIONED(heddle_new, "_Znwm", "GLIBCXX_3.4");
+
+// Anonymous mappings come from the arena too, so that checkpoints cover them.
+HEDDLE_HOOK(void*, mmap, (void* hint, std::size_t size, int protection, int flags, int file, off_t offset)) {
+  const bool anonymous = (flags & MAP_ANONYMOUS) != 0;
+  if (!machine.options.explored || (!anonymous && (protection & PROT_WRITE) == 0)) {
+    return heddle_real_mmap(hint, size, protection, flags, file, offset);
+  }
+  if (!anonymous || (flags & MAP_FIXED) != 0) refuse("mmap of a writable file or at a fixed address is not modelled");
+  return pointerTo(alignUp(addressOf(allocateInternal(alignUp(size, kPageBytes) + kPageBytes)), kPageBytes));
+}
+
+HEDDLE_HOOK(void*, mmap64, (void* hint, std::size_t size, int protection, int flags, int file, off_t offset)) {
+  return heddle_hook_mmap(hint, size, protection, flags, file, offset);
+}
+
+HEDDLE_HOOK(int, munmap, (void* address, std::size_t size)) {
+  return machine.options.explored ? 0 : heddle_real_munmap(address, size);
+}
+
+}  // namespace heddle

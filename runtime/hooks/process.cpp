@@ -1,0 +1,157 @@
+// The program's start and end.
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <ranges>
+#include <utility>
+
+#include "runtime/core/extras.hpp"
+#include "runtime/core/locations.hpp"
+#include "runtime/core/modules.hpp"
+#include "runtime/hooks/exceptions.hpp"
+#include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/threads.hpp"
+
+namespace heddle {
+
+using Main = int (*)(int, char**, char**);
+HEDDLE_REAL(int, __libc_start_main, (Main, int, char**, void*, void*, void*, void*));
+
+namespace {
+
+struct Start {
+  Main main;
+  int count;
+  char** arguments;
+  std::array<void*, 4> rest;
+} start;
+
+enum class Leaks : std::uint8_t { Ignored, BesideOwnStack, Anywhere };
+
+// The host lets the other threads run first: until the process ends they may.
+[[noreturn]] void endProgram(int status, Leaks leaks) {
+  static constexpr Operation kExit{.kind = OpKind::Exit};
+  const CallState call = running->call;
+  perform(kExit);
+  running->call = call;
+  machine.program.exited = true;
+  machine.program.exitStatus = status;
+  if (status != 0 && machine.options.explored) {
+    Fault fault{.kind = ViolationKind::Exit, .message = fmt::format("the program exits with status {}", status)};
+    if (leaks == Leaks::Anywhere) fault.stack = {Frame{.pc = addressOf(reinterpret_cast<void*>(start.main))}};
+    fail(std::move(fault));
+  }
+  const bool checked = machine.options.explored ? !machine.options.listing : status == 0 && machine.program.threads > 1;
+  if (leaks != Leaks::Ignored && checked) checkForLeaks(leaks == Leaks::BesideOwnStack);
+  leave(Status::Finished);
+}
+
+/// The order of the handlers is shared state.
+void orderExitHandlers() {
+  if (machine.program.threads == 1) return;
+  updateState(addressOf(&start) | kVirtualBit, Action::Internal, Order::AcqRel, true, 0,
+              [](const Operation&, Value, std::uint32_t) { return becomes(0); });
+}
+
+[[noreturn]] void exitProgram(int status, Leaks leaks) {
+  const CallState call = running->call;
+  runThreadDestructors();
+  while (machine.program.exitHandlers != nullptr) {
+    const ExitHandler handler = *machine.program.exitHandlers;
+    machine.program.exitHandlers = handler.next;
+    handler.function(handler.argument);
+  }
+  // The first is the C runtime's own. Run directly, the program reaches all of them through the real exit.
+  if (machine.options.explored && !modules.finalisers.empty()) {
+    for (void (*finaliser)() : modules.finalisers.subspan(1) | std::views::reverse) finaliser();
+  }
+  running->call = call;
+  endProgram(status, leaks);
+}
+
+int runMain(int count, char** arguments, char** environment) {
+  if (machine.options.listing) endProgram(0, Leaks::Ignored);
+  for (const auto& [name, body] : machine.tests) {
+    if (name != machine.options.test) continue;
+    body();
+    exitProgram(0, Leaks::Anywhere);
+  }
+  if (machine.options.explored && (machine.options.test != "main" || !machine.tests.empty())) {
+    giveUp("the binary has no test named \"" + machine.options.test + "\"");
+  }
+  exitProgram(start.main(count, arguments, environment), Leaks::Anywhere);
+}
+
+void runProgram() {
+  catchTermination();
+  heddle_real___libc_start_main(runMain, start.count, start.arguments, start.rest[0], start.rest[1], start.rest[2],
+                                start.rest[3]);
+}
+
+}  // namespace
+
+HEDDLE_LEAF(int, __libc_start_main, (Main main, int count, char** arguments, void* a, void* b, void* c, void* d)) {
+  adoptRoot();
+  running = &outsideThread;
+  start = {main, count, arguments, {a, b, c, d}};
+  setProgram(runProgram);
+  hostMain();
+}
+
+// Each instrumented file calls this from a constructor, and a shared library's run before the program starts.
+HEDDLE_LEAF(void, __tsan_init, ()) {
+  adoptRoot();
+  if (!machine.solo && machine.options.explored && machine.program.threads > 1) {
+    const std::size_t known = modules.data.size();
+    scanModules();
+    if (modules.data.size() != known) refuse("a library is opened after the first thread has started, so it can't be reset");
+  }
+}
+
+HEDDLE_HOOK(int, __cxa_atexit, (void (*function)(void*), void* argument, void* /*module*/)) {
+  if (modules.heddle.contains(hookCaller())) return 0;
+  if (running->quiet == 0) orderExitHandlers();
+  machine.program.exitHandlers = makeInternal(ExitHandler{function, argument, machine.program.exitHandlers});
+  return 0;
+}
+
+HEDDLE_HOOK(void, exit, (int status)) { exitProgram(status, Leaks::BesideOwnStack); }
+HEDDLE_HOOK(void, quick_exit, (int status)) { endProgram(status, Leaks::Ignored); }
+HEDDLE_HOOK(void, _exit, (int status)) {
+  if (!machine.options.explored) heddle_real__exit(status);
+  endProgram(status, Leaks::Ignored);
+}
+HEDDLE_HOOK(void, _Exit, (int status)) { heddle_hook__exit(status); }
+HEDDLE_HOOK(void, abort, ()) { fail(ViolationKind::Crash, "the program aborts"); }
+
+HEDDLE_LEAF(void, heddle_register_test, (const char* name, void (*body)())) {
+  for (const auto& test : machine.tests) {
+    if (test.first == name) giveUp(fmt::format("two tests are named \"{}\"", name));
+  }
+  machine.tests.emplace_back(name, body);
+}
+
+// Reached only when the binary is run directly. A process for each test keeps its globals fresh.
+HEDDLE_LEAF(int, heddle_run_tests, (int /*count*/, char** /*arguments*/)) {
+  if (machine.tests.empty()) giveUp("the binary has neither a main nor a HEDDLE_TEST");
+  int worst = 0;
+  for (const auto& [name, body] : machine.tests) {
+    int status = 0;
+    std::fflush(nullptr);
+    if (const pid_t child = fork(); child != 0) {
+      const OutsideTest outside;
+      waitpid(child, &status, 0);
+      worst = std::max(worst, WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+      continue;
+    }
+    machine.options.test = name;
+    body();
+    return 0;
+  }
+  return worst;
+}
+
+}  // namespace heddle

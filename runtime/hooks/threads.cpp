@@ -1,0 +1,105 @@
+// Starting, ending and joining threads.
+#include "runtime/hooks/threads.hpp"
+
+#include <unwind.h>
+
+#include <cerrno>
+#include <csetjmp>
+#include <utility>
+
+#include "runtime/core/extras.hpp"
+#include "runtime/core/regions.hpp"
+#include "runtime/hooks/hook.hpp"
+
+namespace heddle {
+namespace {
+
+using Cleanup = __pthread_unwind_buf_t;
+
+/// Fails unless the thread may still be joined or detached, and marks it.
+Thread& claim(pthread_t handle, bool Thread::*mark) {
+  Thread* thread = threadWithHandle(handle);
+  if (thread == nullptr || thread->id >= machine.program.threads || machine.threads[thread->id] != thread) {
+    fail(ViolationKind::Misuse, "joins or detaches something that is not a thread");
+  }
+  if (thread->joined || thread->detached) {
+    fail(ViolationKind::Misuse, "joins or detaches a thread that has already been joined or detached");
+  }
+  touch(*thread);
+  thread->*mark = true;
+  ++running->progress;
+  return *thread;
+}
+
+_Unwind_Reason_Code stopAtEndOfStack(int /*version*/, _Unwind_Action actions, _Unwind_Exception_Class /*kind*/,
+                                     _Unwind_Exception* /*exception*/, _Unwind_Context* /*context*/, void* result) {
+  if ((actions & _UA_END_OF_STACK) != 0) finishThread(result);
+  return _URC_NO_REASON;
+}
+
+// C's cleanup handlers are reached by longjmp, and come back through __pthread_unwind_next.
+[[noreturn]] void unwindThread() {
+  if (auto* cleanup = static_cast<Cleanup*>(extras().cleanups)) {
+    extras().cleanups = cleanup->__pad[0];
+    _longjmp(reinterpret_cast<__jmp_buf_tag*>(cleanup->__cancel_jmp_buf), 1);
+  }
+  _Unwind_ForcedUnwind(makeInternal(_Unwind_Exception{}), stopAtEndOfStack, running->argument);
+  refuse("pthread_exit can't unwind this thread's stack");
+}
+
+}  // namespace
+
+void finishThread(void* result) {
+  static constexpr Operation kEnd{.kind = OpKind::End};
+  running->argument = result;
+  if (running->extras != nullptr) {
+    runThreadDestructors();
+    runKeyDestructors();
+  }
+  perform(kEnd);
+  __builtin_unreachable();
+}
+
+HEDDLE_HOOK(int, pthread_create, (pthread_t * handle, const pthread_attr_t* attributes, void* (*body)(void*), void* argument)) {
+  int state = PTHREAD_CREATE_JOINABLE;
+  if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
+  Thread& child = spawn(body, argument);
+  child.detached = state == PTHREAD_CREATE_DETACHED;
+  *handle = child.threadPointer;
+  return 0;
+}
+
+HEDDLE_HOOK(int, pthread_join, (pthread_t handle, void** result)) {
+  if (handle == running->threadPointer) return EDEADLK;
+  if (handle == 0) return ESRCH;
+  const Thread& thread = claim(handle, &Thread::joined);
+  perform({.kind = OpKind::Join, .operand = thread.id});
+  if (result != nullptr) *result = thread.argument;
+  return 0;
+}
+
+HEDDLE_HOOK(int, pthread_detach, (pthread_t handle)) {
+  claim(handle, &Thread::detached);
+  return 0;
+}
+
+HEDDLE_HOOK(void, pthread_exit, (void* result)) {
+  running->argument = result;
+  unwindThread();
+}
+
+HEDDLE_HOOK(void, __pthread_register_cancel, (Cleanup * cleanup)) {
+  cleanup->__pad[0] = std::exchange(extras().cleanups, cleanup);
+}
+HEDDLE_HOOK(void, __pthread_unregister_cancel, (Cleanup * cleanup)) { extras().cleanups = cleanup->__pad[0]; }
+HEDDLE_HOOK(void, __pthread_unwind_next, (Cleanup* /*cleanup*/)) { unwindThread(); }
+
+HEDDLE_HOOK(int, gettid, ()) { return static_cast<int>(running->pathHash % (1 << 22)) + 1; }
+HEDDLE_HOOK(int, sched_getcpu, ()) { return 0; }
+
+// These would act on the worker, or on a thread that only lends its storage.
+HEDDLE_HOOK(int, pthread_setaffinity_np, (pthread_t, std::size_t, const void*)) { return 0; }
+HEDDLE_HOOK(int, sched_setaffinity, (pid_t, std::size_t, const void*)) { return 0; }
+HEDDLE_HOOK(int, pthread_setschedparam, (pthread_t, int, const void*)) { return 0; }
+
+}  // namespace heddle
