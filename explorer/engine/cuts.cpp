@@ -21,7 +21,8 @@ void Cuts::remember() {
   }
   stopped_.clear();
   for (const Thread* thread : Execution::threads()) {
-    if (thread->status == Status::Stopped || (thread->epoch != 0 && graph[thread->epoch].kind == OpKind::Exit)) {
+    if (thread->status == Status::Stopped ||
+        (thread->epoch != 0 && graph[thread->epoch].kind == OpKind::Exit)) {
       stopped_.push_back(thread->epoch);
     }
   }
@@ -42,7 +43,8 @@ void Cuts::findRelevantSteps() {
     bool matters = original.action == Action::BeginRule || original.action == Action::EndRule;
     for (; logged < writeLog.size(); ++logged) matters |= cellAt(writeLog[logged].word).readByRule;
     if (const Location& location = locationAt(original.event.location); original.event.writes) {
-      forEachWord(location.address, location.size, [&](std::uintptr_t word, std::uint8_t) { matters |= cellAt(word).readByRule; });
+      forEachWord(location.address, location.size,
+                  [&](std::uintptr_t word, std::uint8_t) { matters |= cellAt(word).readByRule; });
     }
     for (std::size_t index = 0; index < knownWords_; ++index) {
       matters |= std::exchange(values[index], wordAt(words[index])) != wordAt(words[index]);
@@ -54,7 +56,8 @@ void Cuts::findRelevantSteps() {
   std::ranges::copy_if(relevant_, std::back_inserter(declarations),
                        [&](EventId id) { return events_[id].action == Action::BeginRule; });
   std::ranges::sort(relevant_, {}, [&](EventId id) {
-    return std::pair(std::ranges::count_if(declarations, [&](EventId other) { return holds(causal_[id], other); }), id);
+    return std::pair(
+        std::ranges::count_if(declarations, [&](EventId other) { return holds(causal_[id], other); }), id);
   });
   relevant_.erase(std::unique(relevant_.begin(), relevant_.end()), relevant_.end());
   execution_.restart();
@@ -62,8 +65,10 @@ void Cuts::findRelevantSteps() {
 
 Cuts::Cut Cuts::closure(Cut cut, EventId id) const {
   for (bool grew = true; grew;) {
-    std::ranges::transform(cut, causal_[id], cut.begin(), [](EventId a, EventId b) { return std::max(a, b); });
-    const auto split = std::ranges::find_if(cut, [&](EventId last) { return last != 0 && events_[last].stepEnd != last; });
+    std::ranges::transform(cut, causal_[id], cut.begin(),
+                           [](EventId a, EventId b) { return std::max(a, b); });
+    const auto split =
+        std::ranges::find_if(cut, [&](EventId last) { return last != 0 && events_[last].stepEnd != last; });
     grew = split != cut.end();
     if (grew) id = events_[*split].stepEnd;
   }
@@ -77,7 +82,8 @@ void Cuts::runUpTo(const Cut& from, const Cut& to) {
     Decision decision = original.decision;
     decision.thread = original.thread->id;
     if (original.event.reads || original.event.writes) {
-      const std::uint32_t rank = original.event.reads ? events_[original.event.source].event.rank : original.event.rank - 1;
+      const std::uint32_t rank =
+          original.event.reads ? events_[original.event.source].event.rank : original.event.rank - 1;
       const auto writes = execution_.graph().writes(execution_.pending(*original.thread).location);
       decision.source = static_cast<std::uint32_t>(writes.size() - 1);
       while (events_[originalOf_[writes[decision.source].event]].event.rank > rank) --decision.source;
@@ -109,7 +115,8 @@ bool Cuts::visit(const Cut& cut, std::size_t next, Ledger& ledger) {
       }
     }
     // The first skipped step of each thread rules out the rest of that thread.
-    if (std::ranges::none_of(skipped, [&](EventId other) { return events_[other].thread == events_[id].thread; })) {
+    if (std::ranges::none_of(skipped,
+                             [&](EventId other) { return events_[other].thread == events_[id].thread; })) {
       skipped.push_back(id);
     }
   }

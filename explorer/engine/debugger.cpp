@@ -50,7 +50,8 @@ void stopInDebugger(const Fault& fault, Thread& thread) {
     const Backtrace stack = id == failingId && hasFrames ? fault.stack : stackOf(*machine.threads[id]);
     if (stack.empty()) continue;
     if (id == failingId) failing = &heddle_debug_threads[count];
-    heddle_debug_threads[count++] = {static_cast<long>(id) - 1, stack[0].pc, stack[0].stackPointer, stack[0].registers};
+    heddle_debug_threads[count++] = {static_cast<long>(id) - 1, stack[0].pc, stack[0].stackPointer,
+                                     stack[0].registers};
   }
   heddle_violation(failing);
 }

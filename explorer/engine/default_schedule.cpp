@@ -9,7 +9,8 @@ constexpr EventId kLongestTurn = 1024;
 
 bool wouldTimeOut(const Thread& thread) {
   const Operation& operation = *thread.pending;
-  return operation.kind == OpKind::Update && operation.outcome(locationAt(thread.location).load(), 0).cause == Cause::TimeOut;
+  return operation.kind == OpKind::Update &&
+         operation.outcome(locationAt(thread.location).load(), 0).cause == Cause::TimeOut;
 }
 
 }  // namespace
@@ -28,7 +29,8 @@ Thread* pickByDefault(Execution& execution) {
     const bool works = hasWork(execution, thread);
     if (works && !wouldTimeOut(thread)) return &thread;
     const Iteration* iteration = execution.spins().stopping(thread);
-    const bool mayEnd = iteration != nullptr && (iteration->isCut || iteration->isVoluntary) && Execution::canRun(thread);
+    const bool mayEnd =
+        iteration != nullptr && (iteration->isCut || iteration->isVoluntary) && Execution::canRun(thread);
     if (fallback == nullptr && (works || mayEnd || sleepsWithDeadline(thread))) fallback = &thread;
   }
   if (fallback != nullptr && !Execution::canRun(*fallback)) expire(*fallback);

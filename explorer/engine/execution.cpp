@@ -14,7 +14,8 @@ constexpr std::size_t kCrowdedBytes = std::size_t{256} << 10;
 
 }  // namespace
 
-Execution::Execution(const Settings& settings, Scene& scene, bool rewinds) : settings_(settings), scene_(scene) {
+Execution::Execution(const Settings& settings, Scene& scene, bool rewinds)
+    : settings_(settings), scene_(scene) {
   useModel(settings.model);
   if (!rewinds) return;
   saveCheckpoint();
@@ -51,11 +52,13 @@ void Execution::run(const Pending& pending, const Decision& decision) {
   Thread& thread = *machine.threads[pending.thread];
   const Value value = valueAt(graph, pending, decision.source);
   const Outcome outcome = operation.outcome(value, decision.variant);
-  if (outcome.effect == Effect::Blocks) [[unlikely]] throwNondeterministic(decision);
+  if (outcome.effect == Effect::Blocks) [[unlikely]]
+    throwNondeterministic(decision);
   graph.add(pending, decision, outcome);
   const EventId id = size();
   if (id == trail_.details.size()) trail_.details.resize(2 * id);
-  trail_.details[id] = {&thread, value, outcome.written, operation.action, operation.continuesStep, operation.blocking};
+  trail_.details[id] = {&thread,           value, outcome.written, operation.action, operation.continuesStep,
+                        operation.blocking};
   machine.performed = {value, decision.variant, outcome};
   advance(thread, id, graph.happensBefore(id), !graph[id].overtaken, value);
 
@@ -64,7 +67,8 @@ void Execution::run(const Pending& pending, const Decision& decision) {
       !machine.program.exited) {
     checkRules(id);
   }
-  if (machine.refusal) [[unlikely]] scene_.throwIfRefused();
+  if (machine.refusal) [[unlikely]]
+    scene_.throwIfRefused();
 }
 
 void Execution::restore(std::size_t index) {
@@ -92,7 +96,8 @@ void Execution::restart() {
 }
 
 bool Execution::hasStoppedThread() {
-  return std::ranges::any_of(threads(), [](const Thread* thread) { return thread->status == Status::Stopped; });
+  return std::ranges::any_of(threads(),
+                             [](const Thread* thread) { return thread->status == Status::Stopped; });
 }
 
 const Fault* Execution::takeNextFault() {
@@ -116,8 +121,10 @@ const Fault* Execution::takeNextFault() {
 
 void Execution::throwNondeterministic(const Decision& decision) {
   std::string place;
-  if (decision.thread < machine.program.threads && machine.threads[decision.thread]->status == Status::Ready) {
-    place = " (it is at " + shortLine(scene_.symbols().userLine(stackOf(*machine.threads[decision.thread]))) + ")";
+  if (decision.thread < machine.program.threads &&
+      machine.threads[decision.thread]->status == Status::Ready) {
+    place = " (it is at " + shortLine(scene_.symbols().userLine(stackOf(*machine.threads[decision.thread]))) +
+            ")";
   }
   throw Uncheckable("the test is not deterministic: on the same schedule, " + threadName(decision.thread) +
                     " did something else than before" + place +

@@ -37,22 +37,30 @@ class Execution {
   /// Whether `run` evaluates the rules after each step. Starts again from the beginning.
   void checkRulesAtEachStep(bool checks);
 
-  [[nodiscard]] static std::span<Thread* const> threads() { return {machine.threads.data(), machine.program.threads}; }
+  [[nodiscard]] static std::span<Thread* const> threads() {
+    return {machine.threads.data(), machine.program.threads};
+  }
   /// The thread of the last event.
-  [[nodiscard]] Thread& current() const { return size() == 0 ? *machine.threads[0] : *trail_.details[size()].thread; }
+  [[nodiscard]] Thread& current() const {
+    return size() == 0 ? *machine.threads[0] : *trail_.details[size()].thread;
+  }
   /// Whether the current thread is in the middle of a step.
-  [[nodiscard]] bool midStep() const { return current().status == Status::Ready && current().pending->continuesStep; }
+  [[nodiscard]] bool midStep() const {
+    return current().status == Status::Ready && current().pending->continuesStep;
+  }
 
   /// Whether it has an operation that does not block. It may still be spinning.
   [[nodiscard]] static bool canRun(const Thread& thread) {
     if (!thread.live()) return false;
     const Operation& operation = *thread.pending;
     if (operation.kind == OpKind::Join) return machine.threads[operation.operand]->status == Status::Finished;
-    return !operation.blocking || operation.outcome(locationAt(thread.location).load(), 0).effect != Effect::Blocks;
+    return !operation.blocking ||
+           operation.outcome(locationAt(thread.location).load(), 0).effect != Effect::Blocks;
   }
 
   Pending pending(const Thread& thread) {
-    if (thread.pending->accessesMemory()) trail_.graph.observe(thread.location, locationAt(thread.location).load());
+    if (thread.pending->accessesMemory())
+      trail_.graph.observe(thread.location, locationAt(thread.location).load());
     return {thread.id, thread.location, thread.pending};
   }
   /// The ordinary way to do the pending operation, on the newest value.
@@ -67,7 +75,8 @@ class Execution {
 
   /// The operation that a decision from an earlier run is about. Throws if the test has changed its mind.
   Pending expect(const Decision& decision) {
-    const Thread* thread = decision.thread < machine.program.threads ? machine.threads[decision.thread] : nullptr;
+    const Thread* thread =
+        decision.thread < machine.program.threads ? machine.threads[decision.thread] : nullptr;
     if (thread == nullptr || !thread->live() || signatureOf(*thread->pending) != decision.signature) {
       throwNondeterministic(decision);
     }
@@ -98,7 +107,8 @@ class Execution {
 
  private:
   static std::uint16_t signatureOf(const Operation& operation) {
-    return static_cast<std::uint16_t>(operation.address % kPageBytes ^ static_cast<unsigned>(operation.kind) << 12 ^
+    return static_cast<std::uint16_t>(operation.address % kPageBytes ^
+                                      static_cast<unsigned>(operation.kind) << 12 ^
                                       static_cast<unsigned>(operation.action) * 0x123);
   }
   [[noreturn]] void throwNondeterministic(const Decision& decision);

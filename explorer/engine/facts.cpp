@@ -29,7 +29,8 @@ void applyRacy(std::string_view text, const std::string& fact, Symbols& symbols)
   if (colon == std::string_view::npos) throwUnfit(fact);
   const std::size_t size = numberIn(text.substr(0, colon), fact);
   const std::string_view place = text.substr(colon + 1);
-  const auto address = place.starts_with('@') ? numberIn(place.substr(1), fact) : symbols.globalAddress(std::string(place));
+  const auto address =
+      place.starts_with('@') ? numberIn(place.substr(1), fact) : symbols.globalAddress(std::string(place));
   if (!address || size > kMaxRacyBytes) throwUnfit(fact);
   makeRacy(*address, size);
 }
@@ -37,7 +38,8 @@ void applyRacy(std::string_view text, const std::string& fact, Symbols& symbols)
 }  // namespace
 
 std::string racyFact(std::uintptr_t address, std::size_t size, Symbols& symbols) {
-  return std::string(kRacy) + std::to_string(size) + ":" + symbols.globalName(address).value_or("@" + std::to_string(address));
+  return std::string(kRacy) + std::to_string(size) + ":" +
+         symbols.globalName(address).value_or("@" + std::to_string(address));
 }
 
 std::string retriesFact(std::uint32_t retries) { return std::string(kRetries) + std::to_string(retries); }
@@ -50,7 +52,8 @@ void applyFacts(const Facts& facts, Execution& execution) {
     if (fact.starts_with(kRacy)) {
       applyRacy(value, fact, execution.scene().symbols());
     } else if (fact.starts_with(kRetries)) {
-      spins.allowedRetries = std::max(spins.allowedRetries, static_cast<std::uint32_t>(numberIn(value, fact)));
+      spins.allowedRetries =
+          std::max(spins.allowedRetries, static_cast<std::uint32_t>(numberIn(value, fact)));
     } else if (fact.starts_with(kCut)) {
       spins.cutSites.insert(static_cast<std::uint32_t>(numberIn(value, fact)));
     } else {
@@ -61,7 +64,8 @@ void applyFacts(const Facts& facts, Execution& execution) {
 
 Facts factsForReplay(const Facts& facts) {
   Facts kept = facts;
-  std::erase_if(kept, [](const std::string& fact) { return fact.starts_with(kRetries) || fact.starts_with(kCut); });
+  std::erase_if(kept,
+                [](const std::string& fact) { return fact.starts_with(kRetries) || fact.starts_with(kCut); });
   return kept;
 }
 

@@ -11,11 +11,19 @@
 namespace heddle {
 namespace {
 
-[[noreturn]] void unfit(const Statement& statement, const std::string& why) { throw Uncheckable(why, statement.line); }
+[[noreturn]] void unfit(const Statement& statement, const std::string& why) {
+  throw Uncheckable(why, statement.line);
+}
 
-bool isNumber(const Argument& argument, std::string_view name = "") { return argument.name == name && argument.number; }
-bool isThread(const Argument& argument) { return isNumber(argument) || (argument.name == "root" && !argument.number); }
-ThreadId threadIn(const Argument& argument) { return argument.number ? static_cast<ThreadId>(*argument.number) + 1 : kRootThread; }
+bool isNumber(const Argument& argument, std::string_view name = "") {
+  return argument.name == name && argument.number;
+}
+bool isThread(const Argument& argument) {
+  return isNumber(argument) || (argument.name == "root" && !argument.number);
+}
+ThreadId threadIn(const Argument& argument) {
+  return argument.number ? static_cast<ThreadId>(*argument.number) + 1 : kRootThread;
+}
 
 void checkShape(const Statement& statement) {
   const auto& arguments = statement.arguments;
@@ -25,7 +33,8 @@ void checkShape(const Statement& statement) {
   const bool hasStep = !arguments.empty() && isNumber(arguments[0], "step") && arguments[0].number != 0;
   if (statement.verb == kTurnVerb) {
     const bool counted = arguments.size() == 2 && isNumber(arguments[1], "steps") && arguments[1].number != 0;
-    require((arguments.size() == 1 || counted) && isThread(arguments[0]), "THREAD) or (THREAD, steps(N)), with N from 1");
+    require((arguments.size() == 1 || counted) && isThread(arguments[0]),
+            "THREAD) or (THREAD, steps(N)), with N from 1");
   } else if (statement.verb == kChooseVerb) {
     require(arguments.size() == 1 && isNumber(arguments[0]), "VALUE");
   } else if (statement.verb == kWakeVerb) {
@@ -62,13 +71,16 @@ class ScriptFollower {
     if (machine.program.exited) unfit(turn, "the program has already exited");
     if (id >= machine.program.threads) unfit(turn, threadName(id) + " has not been started");
     Thread& thread = *machine.threads[id];
-    const std::optional<std::uint64_t> count = turn.arguments.size() == 2 ? turn.arguments[1].number : std::nullopt;
-    if (count > execution_.settings().maxSteps + machine.soloSteps) unfit(turn, "that is more steps than --max-steps allows");
+    const std::optional<std::uint64_t> count =
+        turn.arguments.size() == 2 ? turn.arguments[1].number : std::nullopt;
+    if (count > execution_.settings().maxSteps + machine.soloSteps)
+      unfit(turn, "that is more steps than --max-steps allows");
     audience_.beginTurn(thread, &turn);
     steps_ = std::min(soloSteps_, count.value_or(soloSteps_));
     soloSteps_ -= steps_;
     while (soloSteps_ == 0 && execution_.size() < execution_.settings().maxSteps) {
-      const bool midStep = &thread == &execution_.current() && execution_.midStep() && Execution::canRun(thread);
+      const bool midStep =
+          &thread == &execution_.current() && execution_.midStep() && Execution::canRun(thread);
       const bool spins = thread.live() && execution_.spins().stopping(thread) != nullptr;
       if (!midStep && (count ? steps_ == *count : steps_ != 0 && (endsTurn(thread) || spins))) break;
       if (machine.program.exited || !Execution::canRun(thread)) {
@@ -79,7 +91,8 @@ class ScriptFollower {
       const Pending pending = execution_.pending(thread);
       if (!audience_.step(pending, decide(thread, pending))) return false;
     }
-    if (!decisions_.empty() && soloSteps_ == 0) unfit(*decisions_.front(), "the turn that follows has no such decision");
+    if (!decisions_.empty() && soloSteps_ == 0)
+      unfit(*decisions_.front(), "the turn that follows has no such decision");
     return true;
   }
 
@@ -98,7 +111,8 @@ class ScriptFollower {
     Decision wanted = execution_.newest(pending);
     if (decisions_.empty()) return wanted;
     const Statement* reason = nullptr;
-    if (const char* verb = staleVerbFor(operation); verb != nullptr && (reason = take(verb, true)) != nullptr) {
+    if (const char* verb = staleVerbFor(operation);
+        verb != nullptr && (reason = take(verb, true)) != nullptr) {
       wanted.source -= static_cast<std::uint32_t>(*reason->arguments[1].number);
     }
     std::optional<Cause> cause;
@@ -117,12 +131,16 @@ class ScriptFollower {
     }
     if (reason == nullptr) return wanted;
     std::optional<Decision> found;
-    forEachMove(execution_.graph(), execution_.semantics(), pending, false,
-                [&](std::uint32_t source, std::uint32_t variant, const Outcome& outcome) {
-                  if (source != wanted.source || (cause ? outcome.cause != *cause : variant != wanted.variant)) return;
-                  (found = wanted)->variant = variant;
-                });
-    if (!found) unfit(*reason, fmt::format("that can't happen at this step, under the model {}", name(execution_.model())));
+    forEachMove(
+        execution_.graph(), execution_.semantics(), pending, false,
+        [&](std::uint32_t source, std::uint32_t variant, const Outcome& outcome) {
+          if (source != wanted.source || (cause ? outcome.cause != *cause : variant != wanted.variant))
+            return;
+          (found = wanted)->variant = variant;
+        });
+    if (!found)
+      unfit(*reason,
+            fmt::format("that can't happen at this step, under the model {}", name(execution_.model())));
     return *found;
   }
 

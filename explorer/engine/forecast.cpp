@@ -51,7 +51,8 @@ reply::Forecast forecast(Execution& execution, Search& search, const request::Es
   std::size_t runs = 0;
   double weightedSum = 0;
   double populations = 0;
-  for (std::size_t population = 8; populations == 0 || !deadline.passed(); population = std::min(2 * population, kMaxPopulation)) {
+  for (std::size_t population = 8; populations == 0 || !deadline.passed();
+       population = std::min(2 * population, kMaxPopulation)) {
     double executions = 0;
     std::vector<Weighted> level = roots;
     while (!level.empty() && !(populations != 0 && deadline.passed())) {
@@ -59,7 +60,9 @@ reply::Forecast forecast(Execution& execution, Search& search, const request::Es
       for (const Weighted& each : thinned(std::move(level), deadline.passed() ? 1 : population, random)) {
         Ledger ledger(execution, scratch, true);
         search.branchPoints = runs++ < kRunsForBranchPoints ? &branchPoints : nullptr;
-        search.expand(each.plan, ledger).forEach([&](const Plan& plan) { next.push_back({plan, each.weight}); });
+        search.expand(each.plan, ledger).forEach([&](const Plan& plan) {
+          next.push_back({plan, each.weight});
+        });
         executions += each.weight * static_cast<double>(ledger.progress.tally.executions);
       }
       level = std::move(next);

@@ -32,11 +32,13 @@ void appendGraphLine(const Trail& trail, const std::string& path) {
     Value value = kind == 'C' ? event.decision.variant : event.writes ? detail.written : detail.read;
     // A lock's state names its owner in a way that differs between workers.
     if (detail.action >= Action::Lock && detail.action <= Action::Unlock) value = value != 0 ? 1 : 0;
-    line += fmt::format("{}{}:{}:{}:{}:{}", line.empty() ? "" : " ", names[id], kind, value,
-                        event.reads ? names[event.source] : "-", event.writes ? std::to_string(event.rank) : "-");
+    line +=
+        fmt::format("{}{}:{}:{}:{}:{}", line.empty() ? "" : " ", names[id], kind, value,
+                    event.reads ? names[event.source] : "-", event.writes ? std::to_string(event.rank) : "-");
   }
   line += '\n';
-  if (write(file, line.data(), line.size()) != static_cast<ssize_t>(line.size())) throw Uncheckable("can't write " + path);
+  if (write(file, line.data(), line.size()) != static_cast<ssize_t>(line.size()))
+    throw Uncheckable("can't write " + path);
 }
 
 }  // namespace heddle

@@ -40,7 +40,8 @@ class InterleavingSearch final : public Search {
     const Iteration* iteration = execution_.spins().stopping(thread);
     if (iteration == nullptr) return true;
     bool ordinary = execution_.settings().preemptions && !iteration->isVoluntary;
-    execution_.spins().forEachEvent(*iteration, [&](EventId id) { ordinary &= !execution_.graph()[id].overtaken; });
+    execution_.spins().forEachEvent(*iteration,
+                                    [&](EventId id) { ordinary &= !execution_.graph()[id].overtaken; });
     return ordinary && !execution_.spins().isCurrent(*iteration);
   }
 
@@ -52,7 +53,8 @@ class InterleavingSearch final : public Search {
       const std::size_t before = agenda_.alternatives();
       forEachMoveOf(execution_, thread, [&](Move move) {
         move.decision.stamp = preemptions;
-        plan.size() == execution_.size() ? plan.push_back(move.decision) : agenda_.offer(execution_.graph(), move.decision);
+        plan.size() == execution_.size() ? plan.push_back(move.decision)
+                                         : agenda_.offer(execution_.graph(), move.decision);
       });
       if (branchPoints != nullptr) countBranches(thread, agenda_.alternatives() - before);
     };
@@ -65,13 +67,16 @@ class InterleavingSearch final : public Search {
         if (thread != &current && mayRun(*thread)) offerMovesOf(*thread, cost);
       }
     }
-    if (Thread* exiting = plan.size() == execution_.size() ? exitingThread() : nullptr) offerMovesOf(*exiting, spent);
+    if (Thread* exiting = plan.size() == execution_.size() ? exitingThread() : nullptr)
+      offerMovesOf(*exiting, spent);
     return plan.size() > execution_.size();
   }
 };
 
 }  // namespace
 
-std::unique_ptr<Search> makeInterleavingSearch(Execution& execution) { return std::make_unique<InterleavingSearch>(execution); }
+std::unique_ptr<Search> makeInterleavingSearch(Execution& execution) {
+  return std::make_unique<InterleavingSearch>(execution);
+}
 
 }  // namespace heddle

@@ -58,12 +58,15 @@ std::unique_ptr<Subject> launch(const Assignment& assignment) {
 
 void runDirectly() {
   try {
-    const reply::Replayed run = launch({.settings = {.model = Model::Sc, .maxSteps = kMaxDirectSteps}})->runOnce();
+    const reply::Replayed run =
+        launch({.settings = {.model = Model::Sc, .maxSteps = kMaxDirectSteps}})->runOnce();
     if (!run.tally.limits.empty()) giveUp(*run.tally.limits.begin());
     if (run.violations.empty()) std::exit(machine.program.exitStatus);
     std::fflush(nullptr);
     for (const Violation& violation : run.violations) {
-      std::fputs(formatViolation(violation, program_invocation_name, {.colour = wantsColour(STDERR_FILENO)}).c_str(), stderr);
+      std::fputs(
+          formatViolation(violation, program_invocation_name, {.colour = wantsColour(STDERR_FILENO)}).c_str(),
+          stderr);
     }
     _exit(exitCode(Verdict::Violation));
   } catch (const Uncheckable& error) {

@@ -45,10 +45,12 @@ void Ledger::judgeLoops() {
   Spins& spins = execution_.spins();
   for (const Thread* thread : Execution::threads()) {
     const Iteration* iteration = thread->live() ? spins.stopping(*thread) : nullptr;
-    if (iteration == nullptr || !iteration->isCut || !describedSites_.insert(thread->repeat.site).second) continue;
-    progress.tally.assumptions.insert("The loop at " + lineOf(*thread) +
-                                      " waits while its own state keeps changing, so it was followed for only a few "
-                                      "idle iterations.");
+    if (iteration == nullptr || !iteration->isCut || !describedSites_.insert(thread->repeat.site).second)
+      continue;
+    progress.tally.assumptions.insert(
+        "The loop at " + lineOf(*thread) +
+        " waits while its own state keeps changing, so it was followed for only a few "
+        "idle iterations.");
   }
   const Iteration* needed = spins.neededRetry();
   if (needed == nullptr) return;
@@ -73,13 +75,15 @@ Ending Ledger::finish() {
 
 bool Ledger::noteOverrun(const Thread& thread) {
   if (execution_.size() < execution_.settings().maxSteps) {
-    if (thread.repeat.since == kNoVisit || execution_.spins().cutSites.contains(thread.repeat.site)) return false;
+    if (thread.repeat.since == kNoVisit || execution_.spins().cutSites.contains(thread.repeat.site))
+      return false;
     progress.facts.insert(cutFact(thread.repeat.site));
     return true;
   }
   if (machine.program.exited) return false;
   if (progress.tally.limits.empty()) {
-    progress.tally.limits.insert("An execution reached --max-steps " + std::to_string(execution_.settings().maxSteps) +
+    progress.tally.limits.insert("An execution reached --max-steps " +
+                                 std::to_string(execution_.settings().maxSteps) +
                                  (thread.status == Status::Ready ? ", at " + lineOf(thread) : "") + ".");
   }
   abandons_ = execution_.settings().maxSteps > kLongRun;
@@ -89,7 +93,8 @@ bool Ledger::noteOverrun(const Thread& thread) {
 
 bool Ledger::wantsAnswer() {
   if (!progress.findings.empty() || !progress.facts.empty() || abandons_ || handBackWanted()) return true;
-  if (request_.executions != 0 && progress.tally.executions + progress.tally.blocked >= request_.executions) return true;
+  if (request_.executions != 0 && progress.tally.executions + progress.tally.blocked >= request_.executions)
+    return true;
   if (request_.seconds == 0 || machine.stepsTaken < nextLookAtClock_) return false;
   nextLookAtClock_ = machine.stepsTaken + kStepsBetweenLooks;
   return deadline_.passed();

@@ -11,8 +11,9 @@ namespace heddle {
 class Deadline {
  public:
   explicit Deadline(double seconds)
-      : end_(std::chrono::steady_clock::now() + std::chrono::duration_cast<std::chrono::steady_clock::duration>(
-                                                    std::chrono::duration<double>(std::min(seconds, 1e8)))) {}
+      : end_(std::chrono::steady_clock::now() +
+             std::chrono::duration_cast<std::chrono::steady_clock::duration>(
+                 std::chrono::duration<double>(std::min(seconds, 1e8)))) {}
   [[nodiscard]] bool passed() const { return std::chrono::steady_clock::now() >= end_; }
 
  private:
@@ -42,7 +43,8 @@ class Ledger {
   void countBlocked() { ++progress.tally.blocked; }
   /// Call after each event. True if the run has become too long, or has led to a new fact.
   bool overran(const Thread& thread) {
-    return (execution_.size() >= execution_.settings().maxSteps || thread.repeat.idleEvents >= Spins::kEndlessEvents) &&
+    return (execution_.size() >= execution_.settings().maxSteps ||
+            thread.repeat.idleEvents >= Spins::kEndlessEvents) &&
            noteOverrun(thread);
   }
 

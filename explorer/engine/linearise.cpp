@@ -9,8 +9,13 @@ namespace {
 class Lineariser {
  public:
   Lineariser(const Trail& trail, const std::vector<EventId>& needed)
-      : trail_(trail), graph_(trail.graph), queues_(graph_.threads()), heads_(graph_.threads()),
-        kept_(graph_.size() + 1, needed.empty()), done_(graph_.size() + 1), last_(needed.empty() ? 0 : needed.back()) {
+      : trail_(trail),
+        graph_(trail.graph),
+        queues_(graph_.threads()),
+        heads_(graph_.threads()),
+        kept_(graph_.size() + 1, needed.empty()),
+        done_(graph_.size() + 1),
+        last_(needed.empty() ? 0 : needed.back()) {
     done_[0] = true;
     std::vector<EventId> clock(graph_.width());
     for (const EventId id : needed) graph_.joinClock(clock.data(), graph_.causal(id));
@@ -41,7 +46,9 @@ class Lineariser {
  private:
   enum class Strictness : std::uint8_t { Sequential, Causal, AnyEvent };
 
-  [[nodiscard]] bool isPending(EventId id, ThreadId self) const { return kept_[id] && !done_[id] && graph_[id].thread() != self; }
+  [[nodiscard]] bool isPending(EventId id, ThreadId self) const {
+    return kept_[id] && !done_[id] && graph_[id].thread() != self;
+  }
 
   [[nodiscard]] bool eventIsReady(EventId id, Strictness strictness) const {
     const Event& event = graph_[id];
@@ -68,7 +75,8 @@ class Lineariser {
 
   [[nodiscard]] bool isReady(ThreadId thread, Strictness strictness) const {
     auto step = nextStep(thread);
-    if (step.empty() || (step.back() == last_ && left_ != step.size() && strictness != Strictness::AnyEvent)) return false;
+    if (step.empty() || (step.back() == last_ && left_ != step.size() && strictness != Strictness::AnyEvent))
+      return false;
     if (strictness == Strictness::AnyEvent) step = step.first(1);
     return std::ranges::all_of(step, [&](EventId id) { return eventIsReady(id, strictness); });
   }
@@ -82,7 +90,8 @@ class Lineariser {
       heads_[thread] += length;
       left_ -= length;
     }
-    const std::pair result(heads_[thread] != head && heads_[thread] == queues_[thread].size(), heads_[thread] - head);
+    const std::pair result(heads_[thread] != head && heads_[thread] == queues_[thread].size(),
+                           heads_[thread] - head);
     heads_[thread] = head;
     left_ = left;
     return result;
@@ -97,7 +106,8 @@ class Lineariser {
     if (best != kNoThread) return best;
     for (const Strictness strictness : {Strictness::Causal, Strictness::AnyEvent}) {
       for (ThreadId offset = 0; offset < graph_.threads(); ++offset) {
-        if (const ThreadId thread = (current + offset) % graph_.threads(); isReady(thread, strictness)) return thread;
+        if (const ThreadId thread = (current + offset) % graph_.threads(); isReady(thread, strictness))
+          return thread;
       }
     }
     return current;
@@ -113,7 +123,8 @@ class Lineariser {
       if (event.kind == OpKind::Spawn) numbers_[event.threads - 1] = ++spawned_;
       if (event.reads || event.writes) {
         std::vector<std::uint32_t>& ranks = placed_[event.location];
-        const auto after = std::ranges::upper_bound(ranks, event.reads ? graph_[event.source].rank : event.rank);
+        const auto after =
+            std::ranges::upper_bound(ranks, event.reads ? graph_[event.source].rank : event.rank);
         decision.source = static_cast<std::uint32_t>(after - ranks.begin());
         if (event.writes) ranks.insert(after, event.rank);
       }
@@ -140,6 +151,8 @@ class Lineariser {
 
 }  // namespace
 
-Plan linearise(const Trail& trail, const std::vector<EventId>& needed) { return Lineariser(trail, needed).run(); }
+Plan linearise(const Trail& trail, const std::vector<EventId>& needed) {
+  return Lineariser(trail, needed).run();
+}
 
 }  // namespace heddle

@@ -38,7 +38,8 @@ class Minimiser {
     const bool minimal = !late_;
     while (!late_ && bestCost_.stale != 0 && search({bestCost_.turns, bestCost_.stale - 1, kAny})) {
     }
-    while (!late_ && bestCost_.exceptional != 0 && search({bestCost_.turns, bestCost_.stale, bestCost_.exceptional - 1})) {
+    while (!late_ && bestCost_.exceptional != 0 &&
+           search({bestCost_.turns, bestCost_.stale, bestCost_.exceptional - 1})) {
     }
     return {best_, minimal, bestCost_.stale != 0};
   }
@@ -61,7 +62,9 @@ class Minimiser {
            std::ranges::none_of(Execution::threads(), [&](const Thread* thread) { return mayRun(*thread); });
   }
 
-  bool mayRun(const Thread& thread) const { return Execution::canRun(thread) && execution_.spins().stopping(thread) == nullptr; }
+  bool mayRun(const Thread& thread) const {
+    return Execution::canRun(thread) && execution_.spins().stopping(thread) == nullptr;
+  }
 
   State state() {
     while (const Fault* fault = execution_.takeFault()) {
@@ -69,7 +72,8 @@ class Minimiser {
       if (!execution_.settings().keepGoing || !fault->byRule) return State::Spoilt;
     }
     if (machine.program.dropped) return State::Spoilt;
-    if (target_.kind != ViolationKind::Deadlock && target_.kind != ViolationKind::Livelock) return State::Open;
+    if (target_.kind != ViolationKind::Deadlock && target_.kind != ViolationKind::Livelock)
+      return State::Open;
     if (!isOver()) return State::Open;
     const Ending ending = execution_.ending();
     const bool stuck = ending == Ending::Deadlock || ending == Ending::Livelock;
@@ -87,8 +91,9 @@ class Minimiser {
     next.cost.turns += event.thread() != before ? 1 : 0;
     next.cost.stale += event.overtaken ? 1 : 0;
     next.cost.exceptional += event.cause != Cause::Ordinary ? 1 : 0;
-    next.name = mix(mix(mix(prefixes_[event.previous].name, execution_.current().pathHash), prefixes_[event.source].name),
-                    decision.variant);
+    next.name = mix(
+        mix(mix(prefixes_[event.previous].name, execution_.current().pathHash), prefixes_[event.source].name),
+        decision.variant);
     next.graph += next.name;
     if (event.writes) {
       const auto writes = graph.writes(event.location);
@@ -132,7 +137,8 @@ class Minimiser {
     const Plan reordered = linearise(execution_.trail(), needed);
     execution_.checkRulesAtEachStep(true);
     if (!follow(reordered, true) && !follow(target_.plan, false) && !follow(reordered, false)) {
-      throw Uncheckable("the test is not deterministic: a violation did not happen again on the same schedule");
+      throw Uncheckable(
+          "the test is not deterministic: a violation did not happen again on the same schedule");
     }
     keep();
   }
@@ -164,9 +170,11 @@ class Minimiser {
       base.turns += &thread != &current ? 1 : 0;
       if (!base.within(bound_) || !mayRun(thread)) return;
       forEachMoveOf(execution_, thread, [&](const Move& move) {
-        const Cost cost{base.turns, base.stale + (move.stale ? 1 : 0), base.exceptional + (move.cause != Cause::Ordinary ? 1 : 0)};
+        const Cost cost{base.turns, base.stale + (move.stale ? 1 : 0),
+                        base.exceptional + (move.cause != Cause::Ordinary ? 1 : 0)};
         if (!cost.within(bound_)) return;
-        plan.size() == execution_.size() ? plan.push_back(move.decision) : agenda.offer(execution_.graph(), move.decision);
+        plan.size() == execution_.size() ? plan.push_back(move.decision)
+                                         : agenda.offer(execution_.graph(), move.decision);
       });
     };
     offerMovesOf(current);

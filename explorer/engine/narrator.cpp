@@ -34,7 +34,8 @@ void Narrator::endTurn() {
   if (!spins && (Execution::canRun(*thread) || thread->pending->action == Action::Sleep)) return;
   scene_.refresh();
   std::string text = spins ? "spins" : "blocks";
-  if (thread->pending->kind == OpKind::Join) text = "waits for " + threadName(static_cast<ThreadId>(thread->pending->operand));
+  if (thread->pending->kind == OpKind::Join)
+    text = "waits for " + threadName(static_cast<ThreadId>(thread->pending->operand));
   add({.where = scene_.symbols().userLine(scene_.stack(thread->id)), .text = text});
 }
 
@@ -51,7 +52,8 @@ void Narrator::run(const Pending& pending, const Decision& decision) {
   const Operation& operation = *pending.operation;
   const Value value = valueAt(graph, pending, decision.source);
   StoryStep step{.where = scene_.symbols().userLine(scene_.stack(thread.id)),
-                 .text = describeOperation(scene_, thread, value, operation.outcome(value, decision.variant), decision.variant)};
+                 .text = describeOperation(scene_, thread, value, operation.outcome(value, decision.variant),
+                                           decision.variant)};
   told_.resize(graph.size() + 2);
   if (operation.accessesMemory()) {
     const EventId source = graph.writes(pending.location)[decision.source].event;
@@ -63,7 +65,8 @@ void Narrator::run(const Pending& pending, const Decision& decision) {
     if (step.stale && !step.text.empty()) explainStaleness(pending, decision, step);
   }
   // The write that wakes a thread stands for the notification before it.
-  told_.back() = operation.action == Action::Wake ? told_[thread.epoch] : Told{steps_, step.where, step.text, !step.text.empty()};
+  told_.back() = operation.action == Action::Wake ? told_[thread.epoch]
+                                                  : Told{steps_, step.where, step.text, !step.text.empty()};
   if (!step.text.empty()) add(std::move(step));
   plainInStep_ = 0;
   execution_.run(pending, decision);
@@ -74,15 +77,18 @@ void Narrator::explainStaleness(const Pending& pending, const Decision& decision
   const auto writes = graph.writes(pending.location);
   const auto noteOn = [&](EventId write, const std::string& role) {
     const std::string order = graph[write].order == Order::SeqCst ? " (seq_cst)" : "";
-    staleNotes_.push_back({told_[write].where, role + threadName(graph[write].thread()) + "'s " + told_[write].text + order});
+    staleNotes_.push_back(
+        {told_[write].where, role + threadName(graph[write].thread()) + "'s " + told_[write].text + order});
   };
-  const std::string own = threadName(pending.thread) + "'s " + step.text + (pending.operation->order == Order::SeqCst ? " (seq_cst)" : "");
+  const std::string own = threadName(pending.thread) + "'s " + step.text +
+                          (pending.operation->order == Order::SeqCst ? " (seq_cst)" : "");
   if (pending.operation->kind == OpKind::Store) {
     staleNotes_.push_back({step.where, own + " takes effect early"});
     return noteOn(writes[decision.source + 1].event, "it is overwritten by ");
   }
   const EventId source = writes[decision.source].event;
-  staleNotes_.push_back({step.where, own + " is stale" + (source == 0 ? ": it reads the initial value" : "")});
+  staleNotes_.push_back(
+      {step.where, own + " is stale" + (source == 0 ? ": it reads the initial value" : "")});
   if (source != 0) noteOn(source, "it reads ");
   noteOn(writes.back().event, "it misses ");
 }
@@ -98,7 +104,8 @@ void Narrator::addFailure(const Violation& violation) {
 
 void Narrator::onAccess(const MemoryAccess& access) {
   onStepEnd();
-  if (!sharedWords_.contains(alignDown(access.address, 8)) || ++plainInStep_ > kMaxPlainAccessesInStep) return;
+  if (!sharedWords_.contains(alignDown(access.address, 8)) || ++plainInStep_ > kMaxPlainAccessesInStep)
+    return;
   const Backtrace stack = captureStack();
   const OutsideTest outside;
   const Variable variable = scene_.variable(access.address, access.size, stack);
@@ -116,7 +123,8 @@ void Narrator::onFree(Range block) {
   if (shared == sharedWords_.end() || *shared >= block.end) return;
   const Backtrace stack = captureStack();
   const OutsideTest outside;
-  add({.where = scene_.symbols().userLine(stack), .text = "free " + scene_.variable(block.begin, block.size(), stack).name});
+  add({.where = scene_.symbols().userLine(stack),
+       .text = "free " + scene_.variable(block.begin, block.size(), stack).name});
 }
 
 // A hook comes before its write, so the value is known only at the next one. A fault means it never came.
@@ -126,7 +134,8 @@ void Narrator::onStepEnd() {
   const PendingWrite write = *std::exchange(write_, std::nullopt);
   const bool faulted = !machine.faults.empty() && machine.faults.back().address == write.access.address;
   if (faulted) return;
-  story_.back().steps.back().text += " <- " + scene_.show(write.variable, pointerTo(write.access.address), write.access.size, write.stack);
+  story_.back().steps.back().text +=
+      " <- " + scene_.show(write.variable, pointerTo(write.access.address), write.access.size, write.stack);
 }
 
 std::string Narrator::summary(std::size_t turn) const {

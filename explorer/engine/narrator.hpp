@@ -59,6 +59,7 @@ class Narrator final : public Observer {
 };
 
 /// What an operation does, such as "load counter -> 0". Empty for one that the user need not see.
-std::string describeOperation(Scene& scene, const Thread& thread, Value read, const Outcome& outcome, std::uint32_t variant);
+std::string describeOperation(Scene& scene, const Thread& thread, Value read, const Outcome& outcome,
+                              std::uint32_t variant);
 
 }  // namespace heddle

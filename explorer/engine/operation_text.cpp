@@ -23,17 +23,21 @@ std::string describeAtomic(Scene& scene, const Thread& thread, Value read, const
   };
   const std::string order = orderSuffix(operation.order);
   if (operation.kind == OpKind::Load) return fmt::format("load {} -> {}{}", variable.name, show(read), order);
-  if (operation.kind == OpKind::Store) return fmt::format("store {} <- {}{}", variable.name, show(outcome.written), order);
+  if (operation.kind == OpKind::Store)
+    return fmt::format("store {} <- {}{}", variable.name, show(outcome.written), order);
   if (outcome.effect == Effect::Writes) {
-    return fmt::format("{} {} from {} to {}{}", operation.action == Action::CompareExchange ? "compare-exchange" : "update",
+    return fmt::format("{} {} from {} to {}{}",
+                       operation.action == Action::CompareExchange ? "compare-exchange" : "update",
                        variable.name, show(read), show(outcome.written), order);
   }
-  if (outcome.cause == Cause::Spurious) return fmt::format("compare-exchange {} fails spuriously", variable.name);
-  return fmt::format("compare-exchange {} fails: it is {}, not {}{}", variable.name, show(read), show(operation.expected),
-                     orderSuffix(operation.failureOrder));
+  if (outcome.cause == Cause::Spurious)
+    return fmt::format("compare-exchange {} fails spuriously", variable.name);
+  return fmt::format("compare-exchange {} fails: it is {}, not {}{}", variable.name, show(read),
+                     show(operation.expected), orderSuffix(operation.failureOrder));
 }
 
-std::string describeNotify(const std::string& name, const Operation& operation, Value queue, std::uint32_t variant) {
+std::string describeNotify(const std::string& name, const Operation& operation, Value queue,
+                           std::uint32_t variant) {
   auto woken = waitersIn(queue);
   if (woken.empty()) return "notify " + name + ": nobody waits";
   if (operation.operand == 0) woken = woken.subspan(variant, 1);
@@ -44,13 +48,19 @@ std::string describeNotify(const std::string& name, const Operation& operation, 
 
 }  // namespace
 
-std::string describeOperation(Scene& scene, const Thread& thread, Value read, const Outcome& outcome, std::uint32_t variant) {
+std::string describeOperation(Scene& scene, const Thread& thread, Value read, const Outcome& outcome,
+                              std::uint32_t variant) {
   const Operation& operation = *thread.pending;
   const auto name = [&](std::size_t size = sizeof(pthread_mutex_t)) {
-    return scene.variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size, scene.stack(thread.id)).name;
+    return scene
+        .variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size,
+                  scene.stack(thread.id))
+        .name;
   };
   const auto attempt = [&](const char* verb, std::size_t size) {
-    const char* result = outcome.effect == Effect::Writes ? "" : outcome.cause == Cause::TimeOut ? " times out" : " fails";
+    const char* result = outcome.effect == Effect::Writes  ? ""
+                         : outcome.cause == Cause::TimeOut ? " times out"
+                                                           : " fails";
     return fmt::format("{} {}{}", verb, name(size), result);
   };
   switch (operation.kind) {
@@ -71,10 +81,12 @@ std::string describeOperation(Scene& scene, const Thread& thread, Value read, co
     case Action::Unlock: return "unlock " + name();
     case Action::Acquire: return attempt("acquire", 4);
     case Action::Release: return "release " + name(4);
-    case Action::Once: return read == 0 ? "begins a one-time initialisation" : "finds the initialisation done";
+    case Action::Once:
+      return read == 0 ? "begins a one-time initialisation" : "finds the initialisation done";
     case Action::Patience:
       if (outcome.cause == Cause::Ordinary) return "";
-      return outcome.cause == Cause::TimeOut ? "begins a wait that will time out" : "begins a wait that will wake spuriously";
+      return outcome.cause == Cause::TimeOut ? "begins a wait that will time out"
+                                             : "begins a wait that will wake spuriously";
     case Action::Wait: return "wait on " + name(sizeof(pthread_cond_t));
     case Action::Sleep: return operation.kind == OpKind::Pause ? "times out" : "wakes";
     case Action::Notify: return describeNotify(name(sizeof(pthread_cond_t)), operation, read, variant);

@@ -39,7 +39,8 @@ class OptimalSearch final : public Search {
     if (stop == Stop::No) {
       offerOvertakes();
       const Ending ending = ledger.finish();
-      if (ending != Ending::Blocked && ending != Ending::Dropped && !execution_.settings().graphsFile.empty()) {
+      if (ending != Ending::Blocked && ending != Ending::Dropped &&
+          !execution_.settings().graphsFile.empty()) {
         appendGraphLine(execution_.trail(), execution_.settings().graphsFile);
       }
     }
@@ -118,7 +119,8 @@ class OptimalSearch final : public Search {
       }
       return nullptr;
     }
-    const std::size_t start = order == ThreadOrder::Newest ? 0 : (shuffle_ = mix(shuffle_, 1)) % threads.size();
+    const std::size_t start =
+        order == ThreadOrder::Newest ? 0 : (shuffle_ = mix(shuffle_, 1)) % threads.size();
     for (std::size_t offset = threads.size(); offset-- > 0;) {
       if (Thread* thread = threads[(start + offset) % threads.size()]; isEager(*thread)) return thread;
     }
@@ -157,7 +159,8 @@ class OptimalSearch final : public Search {
     EventId first = iteration.to + 1;
     bool fresh = true;
     execution_.spins().forEachEvent(iteration, [&](EventId id) {
-      fresh = fresh && id == first - 1 && id > planned && !graph[id].overtaken && graph[id].decision.variant == 0;
+      fresh =
+          fresh && id == first - 1 && id > planned && !graph[id].overtaken && graph[id].decision.variant == 0;
       first = id;
     });
     if (!fresh) return;
@@ -182,7 +185,8 @@ class OptimalSearch final : public Search {
           ++entry;
           continue;
         }
-        std::erase_if(parked_, [thread = entry->thread](const Parked& other) { return other.thread == thread; });
+        std::erase_if(parked_,
+                      [thread = entry->thread](const Parked& other) { return other.thread == thread; });
         entry = parked_.begin();
       }
     }
@@ -193,12 +197,15 @@ class OptimalSearch final : public Search {
     const Graph& graph = execution_.graph();
     EventId id = thread.epoch;
     while (graph[id].previous > thread.repeat.since) id = graph[id].previous;
-    return thread.pending->kind == OpKind::Load && graph[id].reads ? std::optional(graph[id].source) : std::nullopt;
+    return thread.pending->kind == OpKind::Load && graph[id].reads ? std::optional(graph[id].source)
+                                                                   : std::nullopt;
   }
 
   void offerOvertakes() {
     for (Thread* thread : Execution::threads()) {
-      if (!thread->live() || !thread->pending->blocking || Execution::canRun(*thread) || stopping(*thread) != nullptr) continue;
+      if (!thread->live() || !thread->pending->blocking || Execution::canRun(*thread) ||
+          stopping(*thread) != nullptr)
+        continue;
       const Pending pending = execution_.pending(*thread);
       dpor_.overtake(pending, execution_.newest(pending));
     }
@@ -215,6 +222,8 @@ class OptimalSearch final : public Search {
 
 }  // namespace
 
-std::unique_ptr<Search> makeOptimalSearch(Execution& execution) { return std::make_unique<OptimalSearch>(execution); }
+std::unique_ptr<Search> makeOptimalSearch(Execution& execution) {
+  return std::make_unique<OptimalSearch>(execution);
+}
 
 }  // namespace heddle

@@ -37,7 +37,8 @@ void captureOutput() {
 std::string capturedOutput() {
   const off_t size = lseek(capture, 0, SEEK_END);
   std::string text(std::clamp<off_t>(size, 0, kMaxOutputBytes), '\0');
-  text.resize(std::max<ssize_t>(0, pread(capture, text.data(), text.size(), size - static_cast<off_t>(text.size()))));
+  text.resize(
+      std::max<ssize_t>(0, pread(capture, text.data(), text.size(), size - static_cast<off_t>(text.size()))));
   return size > kMaxOutputBytes ? "...\n" + text : text;
 }
 

@@ -65,7 +65,8 @@ class Performance final : public Audience {
     result_.tally.executions = 1;
     result_.tally.dropped = machine.program.dropped ? 1 : 0;
     if (!finished && execution_.size() >= execution_.settings().maxSteps) {
-      result_.tally.limits.insert("The run reached " + std::to_string(execution_.size()) + " steps without ending.");
+      result_.tally.limits.insert("The run reached " + std::to_string(execution_.size()) +
+                                  " steps without ending.");
     }
     return result_;
   }
@@ -96,7 +97,8 @@ class Performance final : public Audience {
     if (narrator_ != nullptr) {
       narrator_->addFailure(violation);
       violation.story = narrator_->story();
-      violation.notes.insert(violation.notes.end(), narrator_->staleNotes().begin(), narrator_->staleNotes().end());
+      violation.notes.insert(violation.notes.end(), narrator_->staleNotes().begin(),
+                             narrator_->staleNotes().end());
     }
     result_.violations.push_back(std::move(violation));
   }
@@ -130,7 +132,8 @@ reply::Replayed replayScript(Execution& execution, const request::Replay& reques
     script.statements.front().comment = narrator.summary(0);
   }
   for (std::size_t turn = 0; turn < performance.turns.size() && performance.turns[turn] != nullptr; ++turn) {
-    script.statements[performance.turns[turn] - request.script.statements.data()].comment = narrator.summary(turn);
+    script.statements[performance.turns[turn] - request.script.statements.data()].comment =
+        narrator.summary(turn);
   }
   for (Violation& violation : result.violations) violation.script = script;
   return result;

@@ -13,7 +13,8 @@ constexpr std::uint32_t kEventsBeforeDemotion = 64;
 
 class SampledRun {
  public:
-  SampledRun(Execution& execution, std::uint64_t seed, EventId usualLength) : execution_(execution), state_(seed) {
+  SampledRun(Execution& execution, std::uint64_t seed, EventId usualLength)
+      : execution_(execution), state_(seed) {
     if (execution.settings().strategy != StrategyKind::Pct) return;
     for (std::uint64_t count = draw(kMaxChangePoints + 1); count > 0; --count) {
       changePoints_.push_back(static_cast<EventId>(draw(usualLength + 1)));
@@ -48,19 +49,24 @@ class SampledRun {
     Thread& current = execution_.current();
     if (execution_.midStep() && Execution::canRun(current) && mayRun(current)) return &current;
     candidates_.clear();
-    std::ranges::copy_if(Execution::threads(), std::back_inserter(candidates_), [&](Thread* thread) { return mayRun(*thread); });
+    std::ranges::copy_if(Execution::threads(), std::back_inserter(candidates_),
+                         [&](Thread* thread) { return mayRun(*thread); });
     if (candidates_.empty()) return exitingThread();
     const bool continues = std::ranges::find(candidates_, &current) != candidates_.end();
     if (continues && preemptions_ >= execution_.settings().preemptions.value_or(~0U)) return &current;
-    Thread* chosen = execution_.settings().strategy == StrategyKind::Pct ? pickByPriority() : candidates_[draw(candidates_.size())];
+    Thread* chosen = execution_.settings().strategy == StrategyKind::Pct
+                         ? pickByPriority()
+                         : candidates_[draw(candidates_.size())];
     if (continues && chosen != &current) ++preemptions_;
     return chosen;
   }
 
   Thread* pickByPriority() {
     const Thread& current = execution_.current();
-    while (priorities_.size() < machine.program.threads) priorities_.push_back(static_cast<std::int64_t>(draw(1U << 30)));
-    const auto reached = std::erase_if(changePoints_, [&](EventId point) { return point <= execution_.size(); });
+    while (priorities_.size() < machine.program.threads)
+      priorities_.push_back(static_cast<std::int64_t>(draw(1U << 30)));
+    const auto reached =
+        std::erase_if(changePoints_, [&](EventId point) { return point <= execution_.size(); });
     if (reached != 0 || execution_.trail().details[execution_.size()].action == Action::Yield ||
         (current.repeat.since != kNoVisit && current.repeat.idleEvents >= kEventsBeforeDemotion)) {
       priorities_[current.id] = --lowest_;
@@ -72,7 +78,8 @@ class SampledRun {
   Decision pickMove(const Thread& thread) {
     moves_.clear();
     forEachMoveOf(execution_, thread, [&](const Move& move) { moves_.push_back(move.decision); });
-    const bool isFairChoice = thread.pending->action == Action::Choice || thread.pending->action == Action::Notify;
+    const bool isFairChoice =
+        thread.pending->action == Action::Choice || thread.pending->action == Action::Notify;
     return moves_.size() > 1 && (isFairChoice || draw(2) == 0) ? moves_[draw(moves_.size())] : moves_.front();
   }
 

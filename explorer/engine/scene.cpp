@@ -9,7 +9,8 @@ namespace heddle {
 namespace {
 
 std::string replaced(std::string text, std::string_view placeholder, const std::string& value) {
-  if (const auto at = text.find(placeholder); at != std::string::npos) text.replace(at, placeholder.size(), value);
+  if (const auto at = text.find(placeholder); at != std::string::npos)
+    text.replace(at, placeholder.size(), value);
   return text;
 }
 
@@ -31,7 +32,8 @@ void Scene::refresh() {
   for (ThreadId id = 0; id < machine.program.threads; ++id) {
     Thread& thread = *machine.threads[id];
     if (thread.status != Status::New) threadPointers_.push_back(thread.threadPointer);
-    if (captured_[id].first == &thread && captured_[id].second == thread.epoch && !stacks_[id].empty()) continue;
+    if (captured_[id].first == &thread && captured_[id].second == thread.epoch && !stacks_[id].empty())
+      continue;
     captured_[id] = {&thread, thread.epoch};
     stacks_[id] = stackOf(thread);
   }
@@ -57,7 +59,8 @@ Variable Scene::variable(std::uintptr_t address, std::size_t size, const Backtra
   return symbols_.variableAt(address, size, surroundings(acting));
 }
 
-std::string Scene::show(const Variable& variable, const void* bytes, std::size_t size, const Backtrace& acting) {
+std::string Scene::show(const Variable& variable, const void* bytes, std::size_t size,
+                        const Backtrace& acting) {
   return symbols_.show(variable, {static_cast<const std::byte*>(bytes), size}, surroundings(acting));
 }
 
@@ -73,12 +76,15 @@ Violation Scene::describe(const Fault& fault) {
     if (seen.line == violation.where.line) violation.where.function = seen.function;
   }
   if (fault.size != 0) {
-    violation.message = replaced(fault.message, "{variable}", variable(fault.address, fault.size, fault.stack).name);
+    violation.message =
+        replaced(fault.message, "{variable}", variable(fault.address, fault.size, fault.stack).name);
   }
   for (const Remark& remark : fault.remarks) {
     std::string text = replaced(remark.text, "{thread}", threadName(remark.thread));
-    if (remark.size != 0) text = replaced(text, "{variable}", variable(remark.address, remark.size, remark.stack).name);
-    violation.notes.push_back({remark.where.file.empty() ? symbols_.userLine(remark.stack) : remark.where, text + remark.quote});
+    if (remark.size != 0)
+      text = replaced(text, "{variable}", variable(remark.address, remark.size, remark.stack).name);
+    violation.notes.push_back(
+        {remark.where.file.empty() ? symbols_.userLine(remark.stack) : remark.where, text + remark.quote});
   }
   return violation;
 }

@@ -16,7 +16,8 @@ inline constexpr const char* kSpuriousVerb = "spurious";
 /// The verb that can give the operation an older place in modification order, or null.
 inline const char* staleVerbFor(const Operation& operation) {
   if (operation.kind == OpKind::Store) return kStoreBehindVerb;
-  const bool reads = operation.kind == OpKind::Load || (operation.kind == OpKind::Update && !operation.continuesStep);
+  const bool reads =
+      operation.kind == OpKind::Load || (operation.kind == OpKind::Update && !operation.continuesStep);
   return reads && !operation.blocking ? kReadStaleVerb : nullptr;
 }
 
@@ -29,7 +30,8 @@ inline std::span<Thread* const> candidatesToWake(const Thread& thread) {
 
 /// Whether a turn with no count of steps ends here, after one step or more.
 inline bool endsTurn(const Thread& thread) {
-  return machine.program.exited || !Execution::canRun(thread) || thread.pending->action == Action::SwitchContext;
+  return machine.program.exited || !Execution::canRun(thread) ||
+         thread.pending->action == Action::SwitchContext;
 }
 
 }  // namespace heddle

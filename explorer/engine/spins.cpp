@@ -37,7 +37,8 @@ std::optional<Value> Spins::valueBefore(EventId write) const {
   const Graph& graph = trail_.graph;
   if (graph[write].reads) return trail_.details[write].read;
   EventId id = graph[write].previous;
-  for (int steps = 0; steps < kMaxLookBack && graph[id].kind != OpKind::Start; ++steps, id = graph[id].previous) {
+  for (int steps = 0; steps < kMaxLookBack && graph[id].kind != OpKind::Start;
+       ++steps, id = graph[id].previous) {
     if (graph[id].writes && graph[id].location == graph[write].location) return trail_.details[id].written;
   }
   return std::nullopt;
@@ -55,7 +56,8 @@ bool Spins::leavesMemoryAlone(Iteration& iteration) const {
     const std::optional<Value> before = valueBefore(id);
     alone = alone && before;
     auto footprint = std::ranges::find(footprints_, event.location, &Footprint::location);
-    if (footprint == footprints_.end()) footprint = footprints_.insert(footprint, {event.location, id, id, 0});
+    if (footprint == footprints_.end())
+      footprint = footprints_.insert(footprint, {event.location, id, id, 0});
     footprint->firstWrite = id;
     footprint->change += detail.written - before.value_or(0);
     iteration.writes = true;
@@ -68,8 +70,10 @@ bool Spins::leavesMemoryAlone(Iteration& iteration) const {
   const auto letsGo = [&](const Footprint& footprint) {
     const Event& opening = graph[footprint.firstWrite];
     const Event& closing = graph[footprint.lastWrite];
-    return footprint.firstWrite != footprint.lastWrite && opening.order == Order::Release && closing.updates() &&
-           !(trail_.details[first].action == Action::Patience && graph[footprint.firstWrite].previous == first);
+    return footprint.firstWrite != footprint.lastWrite && opening.order == Order::Release &&
+           closing.updates() &&
+           !(trail_.details[first].action == Action::Patience &&
+             graph[footprint.firstWrite].previous == first);
   };
   const auto storesThenTakes = [&](const Footprint& footprint) {
     return !graph[footprint.firstWrite].reads && graph[footprint.lastWrite].reads;
@@ -86,7 +90,8 @@ void Spins::judge(const Thread& thread) {
   const Iteration* previous = latest(thread);
   if (previous != nullptr && repeat.since < previous->to && !previous->stops) return;
 
-  Iteration iteration{.thread = &thread, .from = repeat.since, .to = thread.epoch, .wrotePlain = repeat.wrotePlain};
+  Iteration iteration{
+      .thread = &thread, .from = repeat.since, .to = thread.epoch, .wrotePlain = repeat.wrotePlain};
   const bool stuttered = leavesMemoryAlone(iteration) && repeat.sameState;
   if (!stuttered && !cut) return;
   iteration.isCut = !stuttered;
@@ -102,7 +107,8 @@ bool Spins::isCurrent(const Iteration& iteration) const {
   forEachEvent(iteration, [&](EventId id) {
     const Event& event = graph[id];
     if (!current || (!event.reads && !event.writes)) return;
-    const auto later = graph.writes(event.location).subspan((event.reads ? graph[event.source] : event).rank + 1);
+    const auto later =
+        graph.writes(event.location).subspan((event.reads ? graph[event.source] : event).rank + 1);
     current = std::ranges::all_of(later, [&](const Write& write) {
       const Iteration* other = holding(write.event);
       return other != nullptr && other->stops && other->to == other->thread->epoch;
@@ -113,7 +119,9 @@ bool Spins::isCurrent(const Iteration& iteration) const {
 
 bool Spins::writesTo(const Iteration& iteration, LocationId location) const {
   bool found = false;
-  forEachEvent(iteration, [&](EventId id) { found |= trail_.graph[id].writes && trail_.graph[id].location == location; });
+  forEachEvent(iteration, [&](EventId id) {
+    found |= trail_.graph[id].writes && trail_.graph[id].location == location;
+  });
   return found;
 }
 
@@ -140,7 +148,8 @@ bool Spins::isObserved(const Iteration& iteration, const std::set<const Iteratio
     const Write& overwritten = writes[last.rank - 1];
     const bool restores = !last.reads && trail_.details[overwritten.event].thread != iteration.thread &&
                           overwritten.value != trail_.details[footprint.lastWrite].written;
-    for (std::uint32_t rank = graph[footprint.firstWrite].rank; rank < last.rank + (restores ? 1 : 0); ++rank) {
+    for (std::uint32_t rank = graph[footprint.firstWrite].rank; rank < last.rank + (restores ? 1 : 0);
+         ++rank) {
       for (EventId reader = writes[rank].latestReader; reader != 0; reader = graph[reader].earlierReader) {
         const EventDetail& detail = trail_.details[reader];
         const bool takesTurns = detail.blocking || detail.action == Action::Unlock;
@@ -154,7 +163,9 @@ bool Spins::isObserved(const Iteration& iteration, const std::set<const Iteratio
 }
 
 const Iteration* Spins::neededRetry() const {
-  const auto isCandidate = [](const Iteration& iteration) { return iteration.changesValues && !iteration.isCut; };
+  const auto isCandidate = [](const Iteration& iteration) {
+    return iteration.changesValues && !iteration.isCut;
+  };
   if (std::ranges::none_of(iterations_, isCandidate)) return nullptr;
   std::set<const Iteration*> needed;
   for (std::size_t before = 1; before != needed.size();) {

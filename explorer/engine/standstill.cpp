@@ -13,7 +13,8 @@ Remark describeWait(const Thread& thread) {
   const Operation& operation = *thread.pending;
   Remark remark{.thread = thread.id, .address = operation.address & ~kVirtualBit, .size = 1};
   if (operation.kind == OpKind::Join) {
-    return {.text = "{thread} waits to join " + threadName(static_cast<ThreadId>(operation.operand)), .thread = thread.id};
+    return {.text = "{thread} waits to join " + threadName(static_cast<ThreadId>(operation.operand)),
+            .thread = thread.id};
   }
   switch (operation.action) {
     case Action::Sleep:
@@ -29,7 +30,8 @@ Remark describeWait(const Thread& thread) {
     }
   }
   if (operation.action != Action::Once) remark.size = sizeof(pthread_mutex_t);
-  if (operation.action == Action::Acquire || (operation.action == Action::Sleep && isVirtual(operation.expected))) {
+  if (operation.action == Action::Acquire ||
+      (operation.action == Action::Sleep && isVirtual(operation.expected))) {
     remark.size = 4;
   }
   return remark;
@@ -55,7 +57,8 @@ Ending Execution::ending() {
     if (!spins_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;
     spinning = true;
     inconclusive |= iteration->isCut || std::ranges::any_of(threads(), [&](const Thread* other) {
-                      return other->live() && other->pending->blocking && spins_.stopping(*other) == nullptr &&
+                      return other->live() && other->pending->blocking &&
+                             spins_.stopping(*other) == nullptr &&
                              spins_.writesTo(*iteration, other->location);
                     });
   }
@@ -66,7 +69,8 @@ Ending Execution::ending() {
 
 // The line is that of the first thread, by spawn path, that spins, or else that waits for more than a join.
 Fault Execution::standstill(Ending ending) {
-  Fault fault{.kind = ending == Ending::Livelock ? ViolationKind::Livelock : ViolationKind::Deadlock, .event = size()};
+  Fault fault{.kind = ending == Ending::Livelock ? ViolationKind::Livelock : ViolationKind::Deadlock,
+              .event = size()};
   std::vector<Thread*> stuck;
   std::ranges::copy_if(threads(), std::back_inserter(stuck), &Thread::live);
   const auto rank = [&](const Thread* thread) {
@@ -76,14 +80,16 @@ Fault Execution::standstill(Ending ending) {
     return rank(a) != rank(b) ? rank(a) < rank(b) : precedes(a, b);
   });
   for (Thread* thread : stuck) {
-    Remark remark = rank(thread) == 0 ? Remark{.text = "{thread} spins here", .thread = thread->id} : describeWait(*thread);
+    Remark remark = rank(thread) == 0 ? Remark{.text = "{thread} spins here", .thread = thread->id}
+                                      : describeWait(*thread);
     remark.stack = stackOf(*thread);
     fault.remarks.push_back(std::move(remark));
   }
   fault.stack = fault.remarks.front().stack;
   fault.thread = stuck.front()->id;
-  fault.message = ending == Ending::Livelock ? threadName(fault.thread) + " spins on values that nothing will change"
-                                             : "no thread can go on";
+  fault.message = ending == Ending::Livelock
+                      ? threadName(fault.thread) + " spins on values that nothing will change"
+                      : "no thread can go on";
   return fault;
 }
 

@@ -20,8 +20,9 @@ class ThreadSubject final : public Subject {
   reply::Fingerprint probe() override {
     const std::uint64_t first = fingerprint();
     if (fingerprint() != first) {
-      throw Uncheckable("the test is not deterministic: it did something else when one schedule was run a second time. "
-                        "It may depend on a file, or on state inside the C library");
+      throw Uncheckable(
+          "the test is not deterministic: it did something else when one schedule was run a second time. "
+          "It may depend on a file, or on state inside the C library");
     }
     return {.hash = first};
   }
@@ -38,7 +39,8 @@ class ThreadSubject final : public Subject {
   }
 
   reply::Forecast estimate(const request::Estimate& request) override {
-    if (settings().strategy != StrategyKind::Exhaustive) return {.executions = static_cast<double>(request.work.seeds)};
+    if (settings().strategy != StrategyKind::Exhaustive)
+      return {.executions = static_cast<double>(request.work.seeds)};
     learn(request.facts);
     const std::string graphsFile = std::exchange(assignment_.settings.graphsFile, "");
     reply::Forecast result = forecast(execution_, search(), request);
@@ -49,8 +51,9 @@ class ThreadSubject final : public Subject {
   reply::Shrunk minimise(const request::Minimise& request) override {
     learn(request.facts);
     const Minimised best = heddle::minimise(execution_, request.finding, Deadline(request.seconds));
-    reply::Shrunk result{.script = {.test = assignment_.test, .settings = settings(), .facts = factsForReplay(request.facts)},
-                         .minimal = best.minimal};
+    reply::Shrunk result{
+        .script = {.test = assignment_.test, .settings = settings(), .facts = factsForReplay(request.facts)},
+        .minimal = best.minimal};
     result.script.statements = toStatements(execution_, best.plan);
     if (best.isWeak && settings().model != Model::Sc) result.alsoUnderSc = existsUnderSc(request);
     return result;
@@ -111,7 +114,8 @@ class ThreadSubject final : public Subject {
         rest.known.push_back(finding);
       }
       const Tally& tally = ledger.progress.tally;
-      if (!ledger.progress.facts.empty() || !tally.limits.empty() || !tally.assumptions.empty()) return std::nullopt;
+      if (!ledger.progress.facts.empty() || !tally.limits.empty() || !tally.assumptions.empty())
+        return std::nullopt;
     }
     return false;
   }

@@ -47,7 +47,8 @@ class StatementWriter {
     } else if (const auto candidates = candidatesToWake(thread); !candidates.empty()) {
       statements_.push_back({kWakeVerb, {threadArgument(candidates[decision.variant]->id)}});
     } else if (decision.variant != 0) {
-      const Cause cause = operation.outcome(valueAt(execution_.graph(), pending, decision.source), decision.variant).cause;
+      const Cause cause =
+          operation.outcome(valueAt(execution_.graph(), pending, decision.source), decision.variant).cause;
       statements_.push_back({cause == Cause::TimeOut ? kTimeOutVerb : kSpuriousVerb, {step}});
     }
   }
@@ -71,6 +72,8 @@ class StatementWriter {
 
 }  // namespace
 
-std::vector<Statement> toStatements(Execution& execution, const Plan& plan) { return StatementWriter(execution).write(plan); }
+std::vector<Statement> toStatements(Execution& execution, const Plan& plan) {
+  return StatementWriter(execution).write(plan);
+}
 
 }  // namespace heddle

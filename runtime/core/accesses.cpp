@@ -16,7 +16,9 @@ namespace {
 
 constexpr std::uint64_t kTraceBit = std::uint64_t{1} << 63;
 
-constexpr std::uint64_t pack(std::uint32_t low, std::uint32_t high) { return low | std::uint64_t{high} << 32; }
+constexpr std::uint64_t pack(std::uint32_t low, std::uint32_t high) {
+  return low | std::uint64_t{high} << 32;
+}
 
 inline bool isConcurrent(const AccessRecord& record, ThreadId self) {
   return record.thread != self && record.epoch >= machine.happensBefore[record.thread];
@@ -42,8 +44,8 @@ Remark remarkOn(const AccessRecord& record, const std::string& text) {
 
 [[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
   Fault fault{.kind = ViolationKind::DataRace,
-              .message = fmt::format("{} of {{variable}} races with another thread's {}", deed(access.writes, atomic),
-                                     deed(other.writes, other.atomic)),
+              .message = fmt::format("{} of {{variable}} races with another thread's {}",
+                                     deed(access.writes, atomic), deed(other.writes, other.atomic)),
               .address = access.address,
               .size = access.size};
   fault.remarks.push_back(remarkOn(other, fmt::format("the other {}, by {{thread}}; nothing orders the two",
@@ -60,7 +62,8 @@ Remark remarkOn(const AccessRecord& record, const std::string& text) {
 }
 
 inline std::uint32_t addRecord(const AccessRecord& record) {
-  if (accessRecords.empty()) [[unlikely]] accessRecords.push({});
+  if (accessRecords.empty()) [[unlikely]]
+    accessRecords.push({});
   accessRecords.push(record);
   return accessRecords.size() - 1;
 }
@@ -68,8 +71,8 @@ inline std::uint32_t addRecord(const AccessRecord& record) {
 inline void checkList(std::uint32_t head, const MemoryAccess& access, std::uint8_t bytes, bool atomic) {
   for (; head != 0; head = accessRecords[head].next) {
     const AccessRecord& record = accessRecords[head];
-    if ((record.bytes & bytes) != 0 && (access.writes || record.writes) && isConcurrent(record, running->id) &&
-        machine.options.reportsRaces) {
+    if ((record.bytes & bytes) != 0 && (access.writes || record.writes) &&
+        isConcurrent(record, running->id) && machine.options.reportsRaces) {
       reportRace(access, atomic, record);
     }
   }
@@ -82,10 +85,11 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
   for (std::uint32_t index = cell.plain; index != 0; index = accessRecords[index].next) {
     const AccessRecord& record = accessRecords[index];
     if (record.thread == self.id) {
-      if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes) return;
+      if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes)
+        return;
       if (record.bytes == bytes && record.writes == access.writes) own = index;
-    } else if ((record.bytes & bytes & ~cell.racyBytes) != 0 && (access.writes || record.writes) && isConcurrent(record, self.id) &&
-               machine.options.reportsRaces) {
+    } else if ((record.bytes & bytes & ~cell.racyBytes) != 0 && (access.writes || record.writes) &&
+               isConcurrent(record, self.id) && machine.options.reportsRaces) {
       reportRace(access, false, record);
     }
   }
@@ -108,15 +112,18 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
     if (next != cell.plain || atomics != cell.atomic) setJournaled(&cell, pack(next, atomics));
     return;
   }
-  const std::uint32_t added = addRecord({self.epoch, next, originOf(access.pc), self.id, bytes, access.writes});
+  const std::uint32_t added =
+      addRecord({self.epoch, next, originOf(access.pc), self.id, bytes, access.writes});
   setJournaled(&cell, pack(added, atomics));
 }
 
-[[gnu::noinline]] void refuseMixedSizes(const Location& location, const Cell& cell, std::uint8_t bytes, bool writes) {
+[[gnu::noinline]] void refuseMixedSizes(const Location& location, const Cell& cell, std::uint8_t bytes,
+                                        bool writes) {
   for (std::uint32_t index = cell.atomic; index != 0; index = accessRecords[index].next) {
     const AccessRecord& record = accessRecords[index];
     const bool differs = record.bytes != bytes || record.sizeClass != std::min(location.size, 255U);
-    if ((record.bytes & bytes) != 0 && differs && (writes || record.writes) && isConcurrent(record, running->id)) {
+    if ((record.bytes & bytes) != 0 && differs && (writes || record.writes) &&
+        isConcurrent(record, running->id)) {
       refuse("concurrent atomic accesses of different sizes to the same memory are not modelled");
     }
   }
@@ -126,8 +133,9 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
 // where the compiler calls two hooks before it makes either access.
 [[gnu::noinline]] void switchIfRacy(const MemoryAccess& access) {
   bool racy = false;
-  forEachWord(access.address, access.size,
-              [&](std::uintptr_t word, std::uint8_t bytes) { racy = racy || (cellAt(word).racyBytes & bytes) != 0; });
+  forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
+    racy = racy || (cellAt(word).racyBytes & bytes) != 0;
+  });
   if (!racy) return;
   const bool callIsKnown = running->call.stackPointer != 0 && wordAt(running->call.stackPointer) == access.pc;
   perform({.kind = OpKind::Update,
@@ -136,7 +144,8 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
            .size = 4,
            .address = kVirtualBit,
            .operand = access.address,
-           .transition = [](const Operation&, Value, std::uint32_t) { return Outcome{.effect = Effect::Writes}; }},
+           .transition = [](const Operation&, Value,
+                            std::uint32_t) { return Outcome{.effect = Effect::Writes}; }},
           callIsKnown && !access.writes ? LoopPoint::Yes : LoopPoint::No);
 }
 
@@ -153,12 +162,16 @@ bool makeRacy(std::uintptr_t address, std::size_t size) {
 }
 
 void notePlainAccess(const MemoryAccess& access) {
-  if (inRule()) [[unlikely]] return noteRuleAccess(access);
-  if (machine.options.hasRacyBytes && !machine.solo) [[unlikely]] switchIfRacy(access);
-  if (machine.observer != nullptr) [[unlikely]] machine.observer->onAccess(access);
+  if (inRule()) [[unlikely]]
+    return noteRuleAccess(access);
+  if (machine.options.hasRacyBytes && !machine.solo) [[unlikely]]
+    switchIfRacy(access);
+  if (machine.observer != nullptr) [[unlikely]]
+    machine.observer->onAccess(access);
   if (access.address % 8 + access.size <= 8) {
     ShadowPage& page = shadowPage(access.address);
-    if (page.isFreed(access.address)) [[unlikely]] reportUseAfterFree(access, false);
+    if (page.isFreed(access.address)) [[unlikely]]
+      reportUseAfterFree(access, false);
     if (machine.solo) return;
     const auto bytes = static_cast<std::uint8_t>(((1U << access.size) - 1) << access.address % 8);
     return notePlainWord(page.cell(access.address), access, alignDown(access.address, 8), bytes);
@@ -175,17 +188,21 @@ void notePlainAccess(const MemoryAccess& access) {
 void noteAtomicAccess(const Location& location, bool writes) {
   const Thread& self = *running;
   const MemoryAccess access{location.address, location.size, writes};
-  if (location.page->isFreed(location.address)) [[unlikely]] reportUseAfterFree(access, true);
+  if (location.page->isFreed(location.address)) [[unlikely]]
+    reportUseAfterFree(access, true);
   const std::uint64_t origin = originOf(wordAt(self.call.stackPointer));
   const auto note = [&](Cell& cell, std::uint8_t bytes) {
     checkList(cell.plain, access, bytes, true);
-    if (location.overlapped) [[unlikely]] refuseMixedSizes(location, cell, bytes, writes);
+    if (location.overlapped) [[unlikely]]
+      refuseMixedSizes(location, cell, bytes, writes);
     const auto sizeClass = static_cast<std::uint8_t>(std::min(location.size, 255U));
-    const std::uint32_t added = addRecord({self.epoch - 1, cell.atomic, origin, self.id, bytes, writes, true, sizeClass});
+    const std::uint32_t added =
+        addRecord({self.epoch - 1, cell.atomic, origin, self.id, bytes, writes, true, sizeClass});
     setJournaled(&cell, pack(cell.plain, added));
   };
   if (location.address % 8 + location.size <= 8) {
-    return note(*location.cell, static_cast<std::uint8_t>(((1U << location.size) - 1) << location.address % 8));
+    return note(*location.cell,
+                static_cast<std::uint8_t>(((1U << location.size) - 1) << location.address % 8));
   }
   forEachWord(location.address, location.size,
               [&](std::uintptr_t word, std::uint8_t bytes) { note(cellAt(word), bytes); });
@@ -208,9 +225,10 @@ void noteRelease(Range block) {
                       .address = word + static_cast<unsigned>(__builtin_ctz(record.bytes)),
                       .size = static_cast<std::size_t>(__builtin_popcount(record.bytes)),
                       .remarks = describeBlock(word)};
-          fault.remarks.insert(fault.remarks.begin(),
-                               remarkOn(record, fmt::format("this {} by {{thread}} does not happen before the release",
-                                                            deed(record.writes, record.atomic))));
+          fault.remarks.insert(
+              fault.remarks.begin(),
+              remarkOn(record, fmt::format("this {} by {{thread}} does not happen before the release",
+                                           deed(record.writes, record.atomic))));
           fail(std::move(fault));
         }
       }

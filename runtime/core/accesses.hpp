@@ -42,7 +42,8 @@ inline void endStep() {
   for (; settledWrites < writeLog.size(); ++settledWrites) {
     writeLog[settledWrites].after = wordAt(writeLog[settledWrites].word);
   }
-  if (machine.observer != nullptr) [[unlikely]] machine.observer->onStepEnd();
+  if (machine.observer != nullptr) [[unlikely]]
+    machine.observer->onStepEnd();
 }
 
 /// Whether another thread has touched the word in this execution, since its owner last wrote all of it.

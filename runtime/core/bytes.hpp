@@ -10,12 +10,16 @@ namespace heddle {
 void* libcMove(void* to, const void* from, std::size_t size, std::size_t room) asm("__memmove_chk");
 void* libcFill(void* to, int byte, std::size_t size, std::size_t room) asm("__memset_chk");
 
-inline void* moveBytes(void* to, const void* from, std::size_t size) { return libcMove(to, from, size, size); }
+inline void* moveBytes(void* to, const void* from, std::size_t size) {
+  return libcMove(to, from, size, size);
+}
 inline void* fillBytes(void* to, int byte, std::size_t size) { return libcFill(to, byte, size, size); }
 
 using Word [[gnu::may_alias]] = std::uint64_t;
 
-inline std::uintptr_t addressOf(const volatile void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+inline std::uintptr_t addressOf(const volatile void* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
 template <typename T = void>
 T* pointerTo(std::uintptr_t address) {
   return reinterpret_cast<T*>(address);

@@ -67,7 +67,8 @@ inline void copyRange(void* to, const void* from, std::size_t size) {
   }
   auto* target = static_cast<char*>(to);
   const auto* source = static_cast<const char*>(from);
-  for (std::size_t offset = 0; offset + 16 < size; offset += 16) __builtin_memcpy(target + offset, source + offset, 16);
+  for (std::size_t offset = 0; offset + 16 < size; offset += 16)
+    __builtin_memcpy(target + offset, source + offset, 16);
   __builtin_memcpy(target + size - 16, source + size - 16, 16);
 }
 
@@ -78,7 +79,8 @@ void forEachThreadRange(Visit visit) {
     if (thread->status != Status::Ready && thread->status != Status::Stopped) continue;
     // A crash leaves the context on the signal stack.
     const std::uintptr_t context = addressOf(thread->context);
-    visit(Range{thread->stack.contains(context) ? context : thread->stack.end - kPageBytes, thread->stack.end});
+    visit(
+        Range{thread->stack.contains(context) ? context : thread->stack.end - kPageBytes, thread->stack.end});
     for (const ThreadLocalBlock& block : modules.threadLocals) {
       visit(Range{thread->threadPointer + block.offset, thread->threadPointer + block.offset + block.size});
     }
@@ -91,13 +93,15 @@ std::size_t saveCheckpoint() {
   if (checkpoints.empty()) trackExistingMemory();
   ++checkpointEra;
   const std::uint32_t begin = copies.size();
-  const auto save = [](Range range) { copyRange(copies.extend(range.size()), pointerTo(range.begin), range.size()); };
+  const auto save = [](Range range) {
+    copyRange(copies.extend(range.size()), pointerTo(range.begin), range.size());
+  };
   for (const HotRange& hot : hotRanges) save(hot.range);
   forEachThreadRange(save);
   machine.program.faults = static_cast<std::uint32_t>(machine.faults.size());
-  checkpoints.push({machine.program, begin, copies.size(), hotRanges.size(), journal.size(), savedThreads.size(),
-                    accessRecords.size(), writeLog.size(), visitWords.size(), heapBlocks.size(), traces.size(),
-                    clockChanges.size()});
+  checkpoints.push({machine.program, begin, copies.size(), hotRanges.size(), journal.size(),
+                    savedThreads.size(), accessRecords.size(), writeLog.size(), visitWords.size(),
+                    heapBlocks.size(), traces.size(), clockChanges.size()});
   visitsFrozen = visitWords.size();
   return copies.size() - begin;
 }
@@ -159,7 +163,8 @@ bool unprotectPage(std::uintptr_t address) {
 void unprotect(Range range) {
   for (const Range& tracked : protectedRanges) {
     const std::uintptr_t end = std::min(range.end, tracked.end);
-    for (std::uintptr_t at = std::max(range.begin, tracked.begin); at < end; at = alignUp(at + 1, kPageBytes)) {
+    for (std::uintptr_t at = std::max(range.begin, tracked.begin); at < end;
+         at = alignUp(at + 1, kPageBytes)) {
       auto* byte = pointerTo<volatile char>(at);
       *byte = *byte;
     }

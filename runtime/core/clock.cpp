@@ -43,7 +43,8 @@ Nanoseconds stillTime() { return std::max(kEpoch, extras().lastReading); }
 // Ticks double from a microsecond, so that a loop that polls the clock soon reaches its deadline.
 Nanoseconds readClock() {
   ThreadExtras& own = extras();
-  const Nanoseconds time = currentTime() + std::min(kLongestTick, Nanoseconds{1000} << std::min(own.readings++, 20U));
+  const Nanoseconds time =
+      currentTime() + std::min(kLongestTick, Nanoseconds{1000} << std::min(own.readings++, 20U));
   setTime(time);
   ++running->progress;
   own.pendingEcho = 0;
@@ -58,6 +59,8 @@ void reachDeadline(Nanoseconds deadline) { passTime(std::max<Nanoseconds>(deadli
 
 void echoDeadline(Nanoseconds deadline) { extras().pendingEcho = deadline; }
 
-void echoSleep(Nanoseconds duration) { echoDeadline(stillTime() + std::clamp<Nanoseconds>(duration, 0, kEpoch)); }
+void echoSleep(Nanoseconds duration) {
+  echoDeadline(stillTime() + std::clamp<Nanoseconds>(duration, 0, kEpoch));
+}
 
 }  // namespace heddle

@@ -21,10 +21,10 @@ struct KeyRecord {
 struct ThreadExtras {
   ExitHandler* destructors = nullptr;
   KeyRecord* keyValues = nullptr;
-  void* cleanups = nullptr;        ///< C's pthread_cleanup_push.
-  std::uint32_t clockChange = 0;   ///< Its latest, counted from 1.
-  std::int64_t lastReading = 0;    ///< The last time that the test's own code read.
-  std::int64_t pendingEcho = 0;    ///< A deadline that the library is about to compare the clock with.
+  void* cleanups = nullptr;       ///< C's pthread_cleanup_push.
+  std::uint32_t clockChange = 0;  ///< Its latest, counted from 1.
+  std::int64_t lastReading = 0;   ///< The last time that the test's own code read.
+  std::int64_t pendingEcho = 0;   ///< A deadline that the library is about to compare the clock with.
   std::uint32_t readings = 0;
   std::uint32_t sharedLocks = 0;
   std::uint64_t randomDraws = 0;

@@ -21,7 +21,8 @@ _Unwind_Reason_Code addFrame(_Unwind_Context* context, void* frames) {
   if (pc == 0 || stack.size() == kMaxFrames) return _URC_END_OF_STACK;
   if (interrupted != 0) stack.clear();
   if (stack.empty() && modules.heddle.contains(pc)) return _URC_NO_REASON;
-  Frame& frame = stack.emplace_back(Frame{.pc = interrupted != 0 ? pc : pc - 1, .stackPointer = _Unwind_GetCFA(context)});
+  Frame& frame = stack.emplace_back(
+      Frame{.pc = interrupted != 0 ? pc : pc - 1, .stackPointer = _Unwind_GetCFA(context)});
   for (std::size_t index = 0; index < kDwarfRegisters.size(); ++index) {
     frame.registers[index] = _Unwind_GetGR(context, kDwarfRegisters[index]);
   }
@@ -51,7 +52,10 @@ void fail(Fault fault) {
 }
 
 void fail(ViolationKind kind, std::string message, const volatile void* variable) {
-  fail({.kind = kind, .message = std::move(message), .address = addressOf(variable), .size = variable != nullptr ? 1U : 0U});
+  fail({.kind = kind,
+        .message = std::move(message),
+        .address = addressOf(variable),
+        .size = variable != nullptr ? 1U : 0U});
 }
 
 void refuse(std::string message) {

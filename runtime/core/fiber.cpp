@@ -87,9 +87,9 @@ inline void resume(Thread& thread) {
 inline void suspend() {
   hostContext = context::jump_fcontext(hostContext, nullptr).fctx;
   while (wantedStack != nullptr) [[unlikely]] {
-    *wantedStack = captureStack();
-    hostContext = context::jump_fcontext(hostContext, nullptr).fctx;
-  }
+      *wantedStack = captureStack();
+      hostContext = context::jump_fcontext(hostContext, nullptr).fctx;
+    }
 }
 
 void prepare(Thread& thread) {
@@ -114,7 +114,8 @@ std::optional<Performed> performAtOnce(const Operation& operation) {
   const Value value = location.load();
   const Outcome outcome = operation.outcome(value, 0);
   if (outcome.effect == Effect::Blocks) return std::nullopt;
-  if (outcome.variants > 1 && running->quiet == 0 && machine.solo && machine.options.explored) return std::nullopt;
+  if (outcome.variants > 1 && running->quiet == 0 && machine.solo && machine.options.explored)
+    return std::nullopt;
   if (outcome.effect == Effect::Writes) location.store(outcome.written);
   return Performed{.read = value, .outcome = outcome};
 }
@@ -130,8 +131,9 @@ Performed performInRule(const Operation& operation) {
   if (operation.kind == OpKind::Choose && operation.action == Action::Choice) breakContext("makes a choice");
   if (operation.kind == OpKind::Spawn) breakContext("starts a thread");
   if (!operation.accessesMemory()) breakContext("waits or yields");
-  breakContext(operation.action <= Action::CompareExchange ? "writes {variable}" : "synchronises on {variable}",
-               {operation.address & ~kVirtualBit, operation.size});
+  breakContext(
+      operation.action <= Action::CompareExchange ? "writes {variable}" : "synchronises on {variable}",
+      {operation.address & ~kVirtualBit, operation.size});
 }
 
 /// Empty if the operation has to go to the host after all.
@@ -144,7 +146,8 @@ Performed performInRule(const Operation& operation) {
   if (operation.accessesMemory() && !isVirtual(operation.address)) {
     notePlainAccess({operation.address, operation.size, operation.kind != OpKind::Load});
   }
-  const auto performed = idleSoloOperations < kMaxIdleSoloOperations ? performAtOnce(operation) : std::nullopt;
+  const auto performed =
+      idleSoloOperations < kMaxIdleSoloOperations ? performAtOnce(operation) : std::nullopt;
   if (performed) {
     const bool changed = performed->wrote() && performed->outcome.written != performed->read;
     idleSoloOperations = changed ? 0 : idleSoloOperations + 1;
@@ -189,7 +192,8 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
   if (operation.accessesMemory() && !isVirtual(operation.address)) {
     noteAtomicAccess(locationAt(self.location), performed.wrote());
   }
-  if (machine.cooperation != nullptr) [[unlikely]] machine.cooperation->afterOperation(operation);
+  if (machine.cooperation != nullptr) [[unlikely]]
+    machine.cooperation->afterOperation(operation);
   return performed;
 }
 
@@ -213,8 +217,12 @@ Thread& spawn(void* (*body)(void*), void* argument) {
   Thread& child = childThread(self, self.children++);
   if (child.threadPointer == 0) furnish(child, machine.options.stackBytes);
   const ThreadId id = machine.program.threads++;
-  static_cast<ThreadState&>(child) = {
-      .id = id, .epoch = self.epoch, .pending = &kStart, .heapTop = child.heap.begin, .body = body, .argument = argument};
+  static_cast<ThreadState&>(child) = {.id = id,
+                                      .epoch = self.epoch,
+                                      .pending = &kStart,
+                                      .heapTop = child.heap.begin,
+                                      .body = body,
+                                      .argument = argument};
   if (id == machine.threads.size()) machine.threads.push_back(nullptr);
   machine.threads[id] = &child;
   ++self.progress;
@@ -239,7 +247,8 @@ void startProgram() {
   checker = &checkerThread();
   furnish(*checker, machine.options.stackBytes);
   for (const ThreadLocalBlock& block : modules.threadLocals) {
-    moveBytes(pointerTo(root.threadPointer + block.offset), pointerTo(pthread_self() + block.offset), block.size);
+    moveBytes(pointerTo(root.threadPointer + block.offset), pointerTo(pthread_self() + block.offset),
+              block.size);
   }
   prepare(root);
   resume(root);
@@ -265,13 +274,14 @@ void advance(Thread& thread, EventId event, const EventId* happensBefore, bool n
   }
   resume(thread);
   while (wantedRule != nullptr) [[unlikely]] {
-    checkRules(event, std::exchange(wantedRule, nullptr));
-    resume(thread);
-  }
+      checkRules(event, std::exchange(wantedRule, nullptr));
+      resume(thread);
+    }
 }
 
 bool sleepsWithDeadline(const Thread& thread) {
-  return thread.status == Status::Ready && thread.pending->action == Action::Sleep && thread.pending->operand != 0;
+  return thread.status == Status::Ready && thread.pending->action == Action::Sleep &&
+         thread.pending->operand != 0;
 }
 
 void expire(Thread& thread) {

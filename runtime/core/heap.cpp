@@ -77,7 +77,8 @@ std::uint32_t saveTrace() {
 
 Backtrace loadTrace(std::uint32_t trace) {
   Backtrace stack;
-  for (std::size_t frame = 1; frame <= traces[trace]; ++frame) stack.push_back({.pc = traces[trace + frame] - 1});
+  for (std::size_t frame = 1; frame <= traces[trace]; ++frame)
+    stack.push_back({.pc = traces[trace + frame] - 1});
   return stack;
 }
 
@@ -94,7 +95,8 @@ void* allocate(std::size_t size, std::size_t alignment) {
     return pointerTo(address);
   }
   wordAt(address - kHeaderBytes) = heapBlocks.size();
-  heapBlocks.push({.range = {address, address + size}, .allocatedAt = saveTrace(), .allocatedBy = running->id});
+  heapBlocks.push(
+      {.range = {address, address + size}, .allocatedAt = saveTrace(), .allocatedBy = running->id});
   ++machine.program.liveBlocks;
   if (machine.observer != nullptr) machine.observer->onAllocate({address, address + size});
   return pointerTo(address);
@@ -108,16 +110,19 @@ void* allocateInternal(std::size_t size) {
 }
 
 std::size_t sizeOfBlock(const void* pointer) {
-  if (inRule() && running->heap.contains(addressOf(pointer))) return wordAt(addressOf(pointer) - kHeaderBytes);
+  if (inRule() && running->heap.contains(addressOf(pointer)))
+    return wordAt(addressOf(pointer) - kHeaderBytes);
   return blockAt(pointer).range.size();
 }
 
 void release(void* pointer) {
   if (inRule()) {
-    if (!running->heap.contains(addressOf(pointer))) breakContext("frees {variable}", {addressOf(pointer), 1});
+    if (!running->heap.contains(addressOf(pointer)))
+      breakContext("frees {variable}", {addressOf(pointer), 1});
     return;
   }
-  if (machine.observer != nullptr) machine.observer->onFree({addressOf(pointer), addressOf(pointer) + sizeOfBlock(pointer)});
+  if (machine.observer != nullptr)
+    machine.observer->onFree({addressOf(pointer), addressOf(pointer) + sizeOfBlock(pointer)});
   HeapBlock& block = blockAt(pointer);
   // A library's hidden reference count may be all that orders the release.
   if (running->quiet == 0) noteRelease(block.range);
@@ -131,7 +136,8 @@ std::vector<Remark> describeBlock(std::uintptr_t address) {
   for (const HeapBlock& block : heapBlocks) {
     if (address < block.range.begin || address > alignUp(block.range.end, 16)) continue;
     if (block.allocatedAt == kInternalBlock) break;
-    if (block.freedAt != 0) remarks.push_back({"freed by {thread}", loadTrace(block.freedAt), block.freedBy, block.freedIn});
+    if (block.freedAt != 0)
+      remarks.push_back({"freed by {thread}", loadTrace(block.freedAt), block.freedBy, block.freedIn});
     remarks.push_back({"allocated by {thread}", loadTrace(block.allocatedAt), block.allocatedBy});
     break;
   }

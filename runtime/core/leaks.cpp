@@ -25,7 +25,8 @@ class LeakScan {
     for (queue_.assign(1, root); !queue_.empty() && unreached_ != 0;) {
       const Range range = queue_.back();
       queue_.pop_back();
-      for (std::uintptr_t word = alignUp(range.begin, 8); word + 8 <= range.end; word += 8) reach(wordAt(word));
+      for (std::uintptr_t word = alignUp(range.begin, 8); word + 8 <= range.end; word += 8)
+        reach(wordAt(word));
     }
   }
 
@@ -34,7 +35,8 @@ class LeakScan {
     if (unreached_ == 0) return nullptr;
     std::erase_if(blocks_, [](const Candidate& candidate) { return candidate.reached; });
     for (const Candidate& candidate : blocks_) {
-      for (std::uintptr_t word = candidate.block->range.begin; word + 8 <= candidate.block->range.end; word += 8) {
+      for (std::uintptr_t word = candidate.block->range.begin; word + 8 <= candidate.block->range.end;
+           word += 8) {
         reach(wordAt(word));
       }
     }
@@ -51,8 +53,8 @@ class LeakScan {
   void reach(std::uintptr_t pointer) {
     pointer &= (std::uintptr_t{1} << 48) - 1;  // Lock-free code keeps tags in the high bits.
     if (!kArena.contains(pointer)) return;
-    auto found = std::ranges::upper_bound(blocks_, pointer, {},
-                                          [](const Candidate& candidate) { return candidate.block->range.begin; });
+    auto found = std::ranges::upper_bound(
+        blocks_, pointer, {}, [](const Candidate& candidate) { return candidate.block->range.begin; });
     if (found == blocks_.begin() || (--found)->reached) return;
     if (pointer >= found->block->range.end && pointer != found->block->range.begin) return;
     found->reached = true;

@@ -30,7 +30,8 @@ Value toValue(const void* bytes, std::size_t size) {
 }
 
 void fromValue(Value value, void* bytes, std::size_t size) {
-  moveBytes(bytes, size <= sizeof(Value) ? static_cast<const void*>(&value) : bytesByValue[value]->data(), size);
+  moveBytes(bytes, size <= sizeof(Value) ? static_cast<const void*>(&value) : bytesByValue[value]->data(),
+            size);
 }
 
 LocationId addLocation(std::uintptr_t address, std::uint32_t size) {
@@ -39,12 +40,13 @@ LocationId addLocation(std::uintptr_t address, std::uint32_t size) {
   if (locations.empty()) locations.push({});
   const LocationId id = locations.size();
   Cell& cell = cellAt(address);
-  Location& location =
-      locations.push({.address = address, .size = size, .next = cell.location, .cell = &cell, .page = &shadowPage(address)});
+  Location& location = locations.push(
+      {.address = address, .size = size, .next = cell.location, .cell = &cell, .page = &shadowPage(address)});
   cell.location = id;
   if (isVirtual(address)) return id;
 
-  forEachWord(address, size, [](std::uintptr_t word, std::uint8_t bytes) { cellAt(word).atomicBytes |= bytes; });
+  forEachWord(address, size,
+              [](std::uintptr_t word, std::uint8_t bytes) { cellAt(word).atomicBytes |= bytes; });
   widestLocation = std::max(widestLocation, size);
   for (auto other = locationsByAddress.upper_bound(address - widestLocation);
        other != locationsByAddress.end() && other->first < address + size; ++other) {

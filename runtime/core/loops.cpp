@@ -61,7 +61,8 @@ std::uint8_t differingBytes(std::uint64_t difference) {
 std::uint8_t sharedBytes(const Thread& thread, const Visit& visit, std::uintptr_t word) {
   const Cell& cell = cellAt(word);
   std::uint8_t bytes = 0;
-  for (std::uint32_t index = cell.atomic; index != 0 && bytes != cell.atomicBytes; index = accessRecords[index].next) {
+  for (std::uint32_t index = cell.atomic; index != 0 && bytes != cell.atomicBytes;
+       index = accessRecords[index].next) {
     if (accessRecords[index].epoch < visit.epoch) break;
     if (accessRecords[index].writes) bytes |= accessRecords[index].bytes;
   }
@@ -96,13 +97,17 @@ bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
   thread.repeat.wrotePlain = false;
   for (const LoggedWrite& write : log) {
     if (write.thread != thread.id || ((write.before ^ write.after) & byteMask(write.bytes)) == 0) continue;
-    const auto byOther = [&](const LoggedWrite& other) { return other.word == write.word && other.thread != thread.id; };
-    if (thread.stack.contains(write.word) && !isShared(write.word, thread.id) && std::ranges::none_of(log, byOther)) {
+    const auto byOther = [&](const LoggedWrite& other) {
+      return other.word == write.word && other.thread != thread.id;
+    };
+    if (thread.stack.contains(write.word) && !isShared(write.word, thread.id) &&
+        std::ranges::none_of(log, byOther)) {
       continue;
     }
     for (unsigned byte = 0; byte < 8; ++byte) {
       if ((write.bytes >> byte & 1) == 0) continue;
-      drift += mix(write.word + byte, write.after >> 8 * byte & 0xff) - mix(write.word + byte, write.before >> 8 * byte & 0xff);
+      drift += mix(write.word + byte, write.after >> 8 * byte & 0xff) -
+               mix(write.word + byte, write.before >> 8 * byte & 0xff);
     }
     thread.repeat.wrotePlain = thread.repeat.wrotePlain || !shadowPage(write.word).isFreed(write.word);
   }
@@ -113,14 +118,17 @@ bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
 
 void visitLoopPoint(Thread& thread, const Operation& operation) {
   const std::uintptr_t stackPointer = thread.call.stackPointer;
-  if (!thread.stack.contains(stackPointer)) refuse("a thread runs on a stack of its own making, which is not modelled");
+  if (!thread.stack.contains(stackPointer))
+    refuse("a thread runs on a stack of its own making, which is not modelled");
   const std::size_t words = std::min(thread.stack.end - stackPointer, kMaxKeptStackBytes) / 8;
   std::uint64_t outerHash = 0;
   for (std::uintptr_t word = stackPointer + 8 * words; word < thread.stack.end; word += 8) {
     outerHash += mix(word, wordAt(word));
   }
   const std::uint32_t site = siteOf(thread);
-  const std::uint64_t key = mix(site, operation.address % (1 << 30) ^ stackPointer << 32 ^ static_cast<unsigned>(operation.action) << 30) << 32;
+  const std::uint64_t key = mix(site, operation.address % (1 << 30) ^ stackPointer << 32 ^
+                                          static_cast<unsigned>(operation.action) << 30)
+                            << 32;
 
   Word* entry = thread.visitTable + thread.visits;
   while (entry != thread.visitTable && (entry[-1] ^ key) >> 32 != 0) --entry;
@@ -135,9 +143,10 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
     if (previous.call.stackPointer == stackPointer && previous.address == operation.address) {
       if (previous.drift == thread.drift) idleEvents = previous.idleEvents + thread.events - previous.events;
       thread.repeat = {.since = previous.epoch, .idleEvents = idleEvents, .site = site};
-      thread.repeat.sameState = previous.operand == operation.operand && previous.expected == operation.expected &&
-                                previous.progress == thread.progress && previous.outerHash == outerHash &&
-                                hasSameLiveState(thread, previous, words) && leftPlainMemoryAlone(thread, previous);
+      thread.repeat.sameState =
+          previous.operand == operation.operand && previous.expected == operation.expected &&
+          previous.progress == thread.progress && previous.outerHash == outerHash &&
+          hasSameLiveState(thread, previous, words) && leftPlainMemoryAlone(thread, previous);
       if (index >= visitsFrozen) visit = &previous;
     }
   }
@@ -145,8 +154,8 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
     setJournaled(entry, key | visitWords.size());
     visit = reinterpret_cast<Visit*>(visitWords.extend(sizeof(Visit) / 8 + words));
   }
-  *visit = {thread.call, operation.address, operation.operand, operation.expected, thread.drift, outerHash,
-            thread.epoch, thread.events, idleEvents, thread.progress, writeLog.size()};
+  *visit = {thread.call,  operation.address, operation.operand, operation.expected, thread.drift,   outerHash,
+            thread.epoch, thread.events,     idleEvents,        thread.progress,    writeLog.size()};
   moveBytes(visit->stack(), pointerTo(stackPointer), 8 * words);
 }
 

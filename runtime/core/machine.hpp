@@ -75,9 +75,9 @@ struct ProgramState {
 };
 
 struct MachineOptions {
-  std::string test;       ///< Empty to run them all.
-  bool listing = false;   ///< Ends the program in place of calling `main`.
-  bool explored = false;  ///< False when the binary is run directly: it then runs once and refuses little.
+  std::string test;          ///< Empty to run them all.
+  bool listing = false;      ///< Ends the program in place of calling `main`.
+  bool explored = false;     ///< False when the binary is run directly: it then runs once and refuses little.
   bool keepsTraces = false;  ///< Remembers the call chain of each plain access, for a report.
   bool reportsRaces = true;
   bool hasRacyBytes = false;  ///< Set by `makeRacy`.
@@ -104,7 +104,7 @@ struct Machine {
   /// Until its first spawn, choice, rule or wait the root runs alone, once, and its steps are only counted.
   bool solo = true;
   std::uint64_t soloSteps = 1;
-  std::uint64_t stepsTaken = 0;           ///< Never restored.
+  std::uint64_t stepsTaken = 0;            ///< Never restored.
   const EventId* happensBefore = nullptr;  ///< The running step's clock.
   Performed performed;
 };

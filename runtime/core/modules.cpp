@@ -41,8 +41,10 @@ int addModule(dl_phdr_info* module, std::size_t /*size*/, void* firstScan) {
   std::vector<Range> data;
   ThreadLocalBlock threadLocals;
   for (const ElfW(Phdr) & header : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
-    const Range range{module->dlpi_addr + header.p_vaddr, module->dlpi_addr + header.p_vaddr + header.p_memsz};
-    if (header.p_type == PT_LOAD) whole = {std::min(whole.begin, range.begin), std::max(whole.end, range.end)};
+    const Range range{module->dlpi_addr + header.p_vaddr,
+                      module->dlpi_addr + header.p_vaddr + header.p_memsz};
+    if (header.p_type == PT_LOAD)
+      whole = {std::min(whole.begin, range.begin), std::max(whole.end, range.end)};
     if (header.p_type == PT_LOAD && (header.p_flags & PF_W) != 0) data.push_back(range);
     if (header.p_type == PT_GNU_RELRO) readOnly = range;
     if (header.p_type == PT_DYNAMIC && name.empty()) findFinalisers(*module, header);
@@ -68,9 +70,11 @@ int addModule(dl_phdr_info* module, std::size_t /*size*/, void* firstScan) {
   if (threadLocals.size == 0) return 0;
   if (*static_cast<bool*>(firstScan)) {
     modules.threadLocals.push_back(threadLocals);
-  } else if (std::ranges::none_of(modules.threadLocals,
-                                  [&](const ThreadLocalBlock& known) { return known.image == threadLocals.image; })) {
-    giveUp("a library opened with dlopen has thread-local variables, which are not modelled: link it instead");
+  } else if (std::ranges::none_of(modules.threadLocals, [&](const ThreadLocalBlock& known) {
+               return known.image == threadLocals.image;
+             })) {
+    giveUp(
+        "a library opened with dlopen has thread-local variables, which are not modelled: link it instead");
   }
   return 0;
 }

@@ -87,7 +87,8 @@ std::uintptr_t startCarrier(const Thread& thread) {
 
 void* reserveAddresses(std::size_t bytes) {
   const OutsideTest outside;
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* memory =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) giveUp("the system refused address space for Heddle's records");
   madvise(memory, bytes, MADV_NOHUGEPAGE);
   return memory;

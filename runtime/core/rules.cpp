@@ -59,7 +59,8 @@ void beginRule(void* rule, int (*holds)(void*), const char* name, const char* fi
   const auto* copy = static_cast<const char*>(moveBytes(allocateInternal(size), name, size));
   ActiveRule** end = &machine.program.rules;
   while (*end != nullptr) end = &(*end)->next;
-  *end = makeInternal(ActiveRule{rule, holds, copy, file, static_cast<std::uint32_t>(line), running, nullptr});
+  *end =
+      makeInternal(ActiveRule{rule, holds, copy, file, static_cast<std::uint32_t>(line), running, nullptr});
   ++running->progress;
   checkRulesNow(rule);
 }
@@ -87,8 +88,11 @@ void checkRules(EventId event, const void* only) {
       machine.faults.back().event = event;
       machine.faults.back().byRule = true;
     } else if (held && !rule->held) {
-      machine.faults.push_back(
-          {.kind = ViolationKind::Invariant, .message = rule->name, .where = lineOf(*rule), .event = event, .byRule = true});
+      machine.faults.push_back({.kind = ViolationKind::Invariant,
+                                .message = rule->name,
+                                .where = lineOf(*rule),
+                                .event = event,
+                                .byRule = true});
       if (machine.observer != nullptr) machine.observer->onFault(machine.faults.back());
     }
   }

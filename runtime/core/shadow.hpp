@@ -26,9 +26,12 @@ struct ShadowPage {
   Cell* cells = nullptr;                 ///< Null until one is needed.
   std::array<std::uint64_t, 4> freed{};  ///< A bit for each 16 bytes; journaled.
 
-  [[nodiscard]] bool isFreed(std::uintptr_t at) const { return (freed[at / 1024 % 4] >> (at / 16 % 64) & 1) != 0; }
+  [[nodiscard]] bool isFreed(std::uintptr_t at) const {
+    return (freed[at / 1024 % 4] >> (at / 16 % 64) & 1) != 0;
+  }
   Cell& cell(std::uintptr_t at) {
-    if (cells == nullptr) [[unlikely]] cells = new Cell[kCells];
+    if (cells == nullptr) [[unlikely]]
+      cells = new Cell[kCells];
     return cells[at / 8 % kCells];
   }
 };
@@ -39,7 +42,8 @@ ShadowPage& findShadowPage(std::uintptr_t page);
 inline ShadowPage& shadowPage(std::uintptr_t address) {
   const std::uintptr_t page = alignDown(address, kPageBytes);
   ShadowPage*& recent = recentShadowPages[page / kPageBytes * 0x9e3779b97f4a7c15 >> 54];
-  if (recent == nullptr || recent->address != page) [[unlikely]] recent = &findShadowPage(page);
+  if (recent == nullptr || recent->address != page) [[unlikely]]
+    recent = &findShadowPage(page);
   return *recent;
 }
 

@@ -23,11 +23,13 @@ std::string describeCrash(int number, const siginfo_t& info) {
   const std::uintptr_t address = addressOf(info.si_addr);
   if (number == SIGABRT) return "the program aborts";
   if (number == SIGFPE) return "arithmetic fault, such as an integer division by zero";
-  if (number == SIGILL) return "illegal instruction, such as a trap or the end of a function that returns nothing";
+  if (number == SIGILL)
+    return "illegal instruction, such as a trap or the end of a function that returns nothing";
   if (Range{running->heap.end, running->stack.begin}.contains(address)) {
     return "stack overflow: if the thread needs that much, raise --stack-size";
   }
-  return info.si_code != SI_KERNEL && address < kPageBytes ? "null pointer dereference" : "invalid memory access";
+  return info.si_code != SI_KERNEL && address < kPageBytes ? "null pointer dereference"
+                                                           : "invalid memory access";
 }
 
 void onCrash(int number, siginfo_t* info, void* interrupted) {
@@ -56,9 +58,10 @@ void onTick(int /*number*/) {
   ticks = steps == lastSteps && !running->outside ? ticks + 1 : 0;
   lastSteps = steps;
   if (ticks < kTicksPerStep) return;
-  refuse(fmt::format("a thread ran for {} s without reaching a switch point; it may be in a loop that waits on a "
-                     "plain variable (raise --step-time-limit if the step is merely long)",
-                     stepLimit));
+  refuse(fmt::format(
+      "a thread ran for {} s without reaching a switch point; it may be in a loop that waits on a "
+      "plain variable (raise --step-time-limit if the step is merely long)",
+      stepLimit));
 }
 
 }  // namespace

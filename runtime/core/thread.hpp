@@ -22,7 +22,7 @@ inline constexpr EventId kNoVisit = ~EventId{0};
 
 /// How the pending operation relates to the thread's previous visit to the same place.
 struct Repeat {
-  EventId since = kNoVisit;     ///< The thread's last event before that visit.
+  EventId since = kNoVisit;      ///< The thread's last event before that visit.
   std::uint32_t idleEvents = 0;  ///< How long it has come back here without a net write to an atomic.
   std::uint32_t site = 0;        ///< Names the place, in every process.
   bool sameState = false;        ///< Its live state is the same, and it has left plain memory as it was.

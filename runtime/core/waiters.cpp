@@ -18,7 +18,8 @@ Value toggleWaiter(Value queue, Thread& thread) {
   const auto [known, added] = toggled.try_emplace({queue & ~kQueueLocked, &thread});
   if (!added) return known->second;
   Waiters waiters(waitersIn(queue).begin(), waitersIn(queue).end());
-  if (std::erase(waiters, &thread) == 0) waiters.insert(std::ranges::upper_bound(waiters, &thread, precedes), &thread);
+  if (std::erase(waiters, &thread) == 0)
+    waiters.insert(std::ranges::upper_bound(waiters, &thread, precedes), &thread);
   if (waiters.empty()) return known->second = 0;
   const auto [entry, isNew] = queueValues.try_emplace(std::move(waiters), 2 * (queues.size() + 1));
   if (isNew) queues.push_back(&entry->first);
@@ -27,7 +28,8 @@ Value toggleWaiter(Value queue, Thread& thread) {
 
 Outcome writing(Value value) { return {.written = value, .effect = Effect::Writes}; }
 
-Operation onQueue(std::uintptr_t queue, Action action, bool continuesStep, Value operand, Transition transition) {
+Operation onQueue(std::uintptr_t queue, Action action, bool continuesStep, Value operand,
+                  Transition transition) {
   return {.kind = OpKind::Update,
           .fresh = true,
           .continuesStep = continuesStep,
@@ -39,9 +41,10 @@ Operation onQueue(std::uintptr_t queue, Action action, bool continuesStep, Value
 }
 
 void toggleSelf(std::uintptr_t queue, Action action) {
-  perform(onQueue(queue, action, true, addressOf(running), [](const Operation& operation, Value read, std::uint32_t) {
-    return writing(toggleWaiter(read, *pointerTo<Thread>(operation.operand)));
-  }));
+  perform(onQueue(queue, action, true, addressOf(running),
+                  [](const Operation& operation, Value read, std::uint32_t) {
+                    return writing(toggleWaiter(read, *pointerTo<Thread>(operation.operand)));
+                  }));
 }
 
 std::uintptr_t wakeWord(const Thread& thread) { return (thread.stack.end - 4) | kVirtualBit; }
@@ -77,9 +80,10 @@ void enqueue(std::uintptr_t queue) {
 }
 
 void lockQueue(std::uintptr_t queue, bool continuesStep) {
-  Operation lock = onQueue(queue, Action::Internal, continuesStep, 0, [](const Operation&, Value read, std::uint32_t) {
-    return (read & kQueueLocked) != 0 ? Outcome{.effect = Effect::Blocks} : writing(read | kQueueLocked);
-  });
+  Operation lock =
+      onQueue(queue, Action::Internal, continuesStep, 0, [](const Operation&, Value read, std::uint32_t) {
+        return (read & kQueueLocked) != 0 ? Outcome{.effect = Effect::Blocks} : writing(read | kQueueLocked);
+      });
   lock.blocking = true;
   perform(lock);
 }
@@ -98,9 +102,10 @@ void wake(Thread& sleeper, std::uintptr_t queue, Order order) {
 }
 
 bool sleepUntilWoken(std::uintptr_t queue, bool timed, Order order) {
-  Operation sleep = onQueue(wakeWord(*running), Action::Sleep, false, timed, [](const Operation&, Value read, std::uint32_t) {
-    return read == 0 ? Outcome{.effect = Effect::Blocks} : writing(0);
-  });
+  Operation sleep = onQueue(wakeWord(*running), Action::Sleep, false, timed,
+                            [](const Operation&, Value read, std::uint32_t) {
+                              return read == 0 ? Outcome{.effect = Effect::Blocks} : writing(0);
+                            });
   sleep.blocking = true;
   sleep.order = order;
   sleep.expected = queue;

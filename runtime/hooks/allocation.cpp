@@ -38,7 +38,8 @@ void* allocateOrSetErrno(std::size_t size, std::size_t alignment = 16) {
 }
 
 void* allocateAligned(std::size_t alignment, std::size_t size, std::uintptr_t pc) {
-  return isForTest(pc) ? allocateOrSetErrno(size, std::bit_ceil(alignment)) : __libc_memalign(alignment, size);
+  return isForTest(pc) ? allocateOrSetErrno(size, std::bit_ceil(alignment))
+                       : __libc_memalign(alignment, size);
 }
 
 void releaseForTest(void* pointer) {
@@ -54,7 +55,8 @@ void releaseForTest(void* pointer) {
 void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
   if (!inArena(pointer) && !isForTest(pc)) return __libc_realloc(pointer, size);
   if (pointer == nullptr) return allocateOrSetErrno(size);
-  const std::size_t kept = std::min(size, inArena(pointer) ? sizeOfBlock(pointer) : heddle_real_malloc_usable_size(pointer));
+  const std::size_t kept =
+      std::min(size, inArena(pointer) ? sizeOfBlock(pointer) : heddle_real_malloc_usable_size(pointer));
   void* moved = size == 0 ? nullptr : allocateOrSetErrno(size);
   if (moved == nullptr && size != 0) return nullptr;
   noteRange(moved, kept, true, pc);
@@ -65,7 +67,8 @@ void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
 
 char* duplicate(const char* text, std::size_t length, std::uintptr_t pc) {
   noteRange(text, length, false, pc);
-  auto* copy = static_cast<char*>(isForTest(pc) ? allocateOrSetErrno(length + 1) : __libc_calloc(length + 1, 1));
+  auto* copy =
+      static_cast<char*>(isForTest(pc) ? allocateOrSetErrno(length + 1) : __libc_calloc(length + 1, 1));
   return copy == nullptr ? nullptr : static_cast<char*>(moveBytes(copy, text, length));
 }
 
@@ -77,15 +80,19 @@ HEDDLE_LEAF(void*, malloc, (std::size_t size)) {
 
 HEDDLE_LEAF(void*, calloc, (std::size_t count, std::size_t size)) {
   std::size_t bytes = 0;
-  if (!isForTest(HEDDLE_CALLER) || __builtin_mul_overflow(count, size, &bytes)) return __libc_calloc(count, size);
+  if (!isForTest(HEDDLE_CALLER) || __builtin_mul_overflow(count, size, &bytes))
+    return __libc_calloc(count, size);
   return allocateOrSetErrno(bytes);
 }
 
-HEDDLE_LEAF(void*, realloc, (void* pointer, std::size_t size)) { return reallocate(pointer, size, HEDDLE_CALLER); }
+HEDDLE_LEAF(void*, realloc, (void* pointer, std::size_t size)) {
+  return reallocate(pointer, size, HEDDLE_CALLER);
+}
 
 HEDDLE_LEAF(void*, reallocarray, (void* pointer, std::size_t count, std::size_t size)) {
   std::size_t bytes = 0;
-  return reallocate(pointer, __builtin_mul_overflow(count, size, &bytes) ? ~std::size_t{0} : bytes, HEDDLE_CALLER);
+  return reallocate(pointer, __builtin_mul_overflow(count, size, &bytes) ? ~std::size_t{0} : bytes,
+                    HEDDLE_CALLER);
 }
 
 HEDDLE_LEAF(void*, aligned_alloc, (std::size_t alignment, std::size_t size)) {
@@ -148,11 +155,13 @@ HEDDLE_HOOK(void*, mmap, (void* hint, std::size_t size, int protection, int flag
   if (!machine.options.explored || (!anonymous && (protection & PROT_WRITE) == 0)) {
     return heddle_real_mmap(hint, size, protection, flags, file, offset);
   }
-  if (!anonymous || (flags & MAP_FIXED) != 0) refuse("mmap of a writable file or at a fixed address is not modelled");
+  if (!anonymous || (flags & MAP_FIXED) != 0)
+    refuse("mmap of a writable file or at a fixed address is not modelled");
   return pointerTo(alignUp(addressOf(allocateInternal(alignUp(size, kPageBytes) + kPageBytes)), kPageBytes));
 }
 
-HEDDLE_HOOK(void*, mmap64, (void* hint, std::size_t size, int protection, int flags, int file, off_t offset)) {
+HEDDLE_HOOK(void*, mmap64,
+            (void* hint, std::size_t size, int protection, int flags, int file, off_t offset)) {
   return heddle_hook_mmap(hint, size, protection, flags, file, offset);
 }
 

@@ -15,13 +15,15 @@ HEDDLE_ENTRY(void, heddle_fail, (const char* message, const char* file, int line
         .where = {.file = file, .line = static_cast<std::uint32_t>(line)}});
 }
 
-HEDDLE_HOOK(void, __assert_fail, (const char* expression, const char* file, int line, const char* /*function*/)) {
+HEDDLE_HOOK(void, __assert_fail,
+            (const char* expression, const char* file, int line, const char* /*function*/)) {
   heddle_hook_heddle_fail(expression, file, line);
 }
 
 HEDDLE_ENTRY(void, heddle_refuse, (const char* what)) { refuse(what); }
 
-HEDDLE_ENTRY(void, heddle_begin_rule, (void* rule, int (*holds)(void*), const char* name, const char* file, int line)) {
+HEDDLE_ENTRY(void, heddle_begin_rule,
+             (void* rule, int (*holds)(void*), const char* name, const char* file, int line)) {
   beginRule(rule, holds, name, file, line);
 }
 

@@ -67,8 +67,9 @@ Outcome exchanging(const Operation& operation, Value /*read*/, std::uint32_t /*v
 template <typename T, typename Combine>
 T fetchAnd(Target target, T operand, int order, Combine /*combine*/) {
   const auto transition = [](const Operation& operation, Value read, std::uint32_t) {
-    return Outcome{.written = encode(static_cast<T>(Combine{}(decode<T>(read), decode<T>(operation.operand)))),
-                   .effect = Effect::Writes};
+    return Outcome{
+        .written = encode(static_cast<T>(Combine{}(decode<T>(read), decode<T>(operation.operand)))),
+        .effect = Effect::Writes};
   };
   return decode<T>(updateValue(target, sizeof(T), encode(operand), order, transition));
 }
@@ -102,7 +103,8 @@ void noteOperand(const void* operand, std::size_t size, bool writes) {
 inline bool compareBytes(Target target, std::size_t size, void* expected, Value desired, int order,
                          int failureOrder, bool weak) {
   noteOperand(expected, size, false);
-  const Performed result = compareValue(target, size, toValue(expected, size), desired, order, failureOrder, weak);
+  const Performed result =
+      compareValue(target, size, toValue(expected, size), desired, order, failureOrder, weak);
   if (result.wrote()) return true;
   noteOperand(expected, size, true);
   fromValue(result.read, expected, size);
@@ -122,49 +124,50 @@ void returnValue(Value value, void* result, std::size_t size) {
 // The caller takes any other value than `expected` for a failure. After a spurious one it puts that back.
 template <typename T>
 T compareReturningValue(Target target, T expected, T desired, int order, int failureOrder) {
-  const Performed result = compareValue(target, sizeof(T), encode(expected), encode(desired), order, failureOrder, false);
+  const Performed result =
+      compareValue(target, sizeof(T), encode(expected), encode(desired), order, failureOrder, false);
   running->failedSpuriously = result.outcome.cause == Cause::Spurious;
   return running->failedSpuriously ? static_cast<T>(~expected) : decode<T>(result.read);
 }
 
 }  // namespace
 
-#define HEDDLE_FETCH(T, prefix, suffix, name, expression)                                  \
-  HEDDLE_ENTRY(T, prefix##fetch_##name##suffix, (Target target, T operand, int order)) {   \
-    return fetchAnd(target, operand, order, [](T a, T b) { return expression; });          \
+#define HEDDLE_FETCH(T, prefix, suffix, name, expression)                                \
+  HEDDLE_ENTRY(T, prefix##fetch_##name##suffix, (Target target, T operand, int order)) { \
+    return fetchAnd(target, operand, order, [](T a, T b) { return expression; });        \
   }
 
-#define HEDDLE_SIZED_ATOMICS(T, prefix, suffix)                                                              \
-  HEDDLE_ENTRY(T, prefix##load##suffix, (Target target, int order)) {                                        \
-    return decode<T>(loadValue(target, sizeof(T), order));                                                   \
-  }                                                                                                          \
-  HEDDLE_ENTRY(void, prefix##store##suffix, (Target target, T value, int order)) {                           \
-    storeValue(target, sizeof(T), encode(value), order);                                                     \
-  }                                                                                                          \
-  HEDDLE_ENTRY(T, prefix##exchange##suffix, (Target target, T value, int order)) {                           \
-    return decode<T>(updateValue(target, sizeof(T), encode(value), order, exchanging));                      \
-  }                                                                                                          \
-  HEDDLE_FETCH(T, prefix, suffix, add, a + b)                                                                \
-  HEDDLE_FETCH(T, prefix, suffix, sub, a - b)                                                                \
-  HEDDLE_FETCH(T, prefix, suffix, and, a & b)                                                                \
-  HEDDLE_FETCH(T, prefix, suffix, or, a | b)                                                                 \
-  HEDDLE_FETCH(T, prefix, suffix, xor, a ^ b)                                                                \
+#define HEDDLE_SIZED_ATOMICS(T, prefix, suffix)                                         \
+  HEDDLE_ENTRY(T, prefix##load##suffix, (Target target, int order)) {                   \
+    return decode<T>(loadValue(target, sizeof(T), order));                              \
+  }                                                                                     \
+  HEDDLE_ENTRY(void, prefix##store##suffix, (Target target, T value, int order)) {      \
+    storeValue(target, sizeof(T), encode(value), order);                                \
+  }                                                                                     \
+  HEDDLE_ENTRY(T, prefix##exchange##suffix, (Target target, T value, int order)) {      \
+    return decode<T>(updateValue(target, sizeof(T), encode(value), order, exchanging)); \
+  }                                                                                     \
+  HEDDLE_FETCH(T, prefix, suffix, add, a + b)                                           \
+  HEDDLE_FETCH(T, prefix, suffix, sub, a - b)                                           \
+  HEDDLE_FETCH(T, prefix, suffix, and, a& b)                                            \
+  HEDDLE_FETCH(T, prefix, suffix, or, a | b)                                            \
+  HEDDLE_FETCH(T, prefix, suffix, xor, a ^ b)                                           \
   HEDDLE_FETCH(T, prefix, suffix, nand, ~(a & b))
 
-#define HEDDLE_COMPARE(T, name, weak)                                                                 \
-  HEDDLE_ENTRY(int, name, (Target target, T * expected, T desired, int order, int failureOrder)) {    \
-    return compareBytes(target, sizeof(T), expected, encode(desired), order, failureOrder, weak);     \
+#define HEDDLE_COMPARE(T, name, weak)                                                              \
+  HEDDLE_ENTRY(int, name, (Target target, T * expected, T desired, int order, int failureOrder)) { \
+    return compareBytes(target, sizeof(T), expected, encode(desired), order, failureOrder, weak);  \
   }
 
-#define HEDDLE_ATOMICS(T, bits, bytes)                                                      \
-  HEDDLE_SIZED_ATOMICS(T, __tsan_atomic##bits##_, )                                         \
-  HEDDLE_SIZED_ATOMICS(T, __atomic_, _##bytes)                                              \
-  HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_strong, false)                   \
-  HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_weak, true)                      \
-  HEDDLE_COMPARE(T, __atomic_compare_exchange_##bytes, false)                               \
-  HEDDLE_ENTRY(T, __tsan_atomic##bits##_compare_exchange_val,                               \
-               (Target target, T expected, T desired, int order, int failureOrder)) {       \
-    return compareReturningValue(target, expected, desired, order, failureOrder);           \
+#define HEDDLE_ATOMICS(T, bits, bytes)                                                \
+  HEDDLE_SIZED_ATOMICS(T, __tsan_atomic##bits##_, )                                   \
+  HEDDLE_SIZED_ATOMICS(T, __atomic_, _##bytes)                                        \
+  HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_strong, false)             \
+  HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_weak, true)                \
+  HEDDLE_COMPARE(T, __atomic_compare_exchange_##bytes, false)                         \
+  HEDDLE_ENTRY(T, __tsan_atomic##bits##_compare_exchange_val,                         \
+               (Target target, T expected, T desired, int order, int failureOrder)) { \
+    return compareReturningValue(target, expected, desired, order, failureOrder);     \
   }
 
 HEDDLE_ATOMICS(U8, 8, 1)
@@ -181,7 +184,8 @@ HEDDLE_ENTRY(void, __atomic_store, (std::size_t size, Target target, void* value
   storeValue(target, size, operandValue(value, size), order);
 }
 
-HEDDLE_ENTRY(void, __atomic_exchange, (std::size_t size, Target target, void* value, void* result, int order)) {
+HEDDLE_ENTRY(void, __atomic_exchange,
+             (std::size_t size, Target target, void* value, void* result, int order)) {
   returnValue(updateValue(target, size, operandValue(value, size), order, exchanging), result, size);
 }
 
@@ -190,7 +194,9 @@ HEDDLE_ENTRY(bool, __atomic_compare_exchange,
   return compareBytes(target, size, expected, operandValue(desired, size), order, failureOrder, false);
 }
 
-HEDDLE_LEAF(bool, __atomic_is_lock_free, (std::size_t size, Target /*target*/)) { return size <= sizeof(Value); }
+HEDDLE_LEAF(bool, __atomic_is_lock_free, (std::size_t size, Target /*target*/)) {
+  return size <= sizeof(Value);
+}
 
 HEDDLE_ENTRY(void, __tsan_atomic_thread_fence, (int order)) {
   if (orderOf(order) != Order::Relaxed) perform({.kind = OpKind::Fence, .order = orderOf(order)});
@@ -199,6 +205,8 @@ HEDDLE_ENTRY(void, __tsan_atomic_thread_fence, (int order)) {
 HEDDLE_LEAF(void, __tsan_atomic_signal_fence, (int /*order*/)) {}
 
 HEDDLE_LEAF(void, heddle_weak_exchange_follows, ()) { running->weakExchangeFollows = true; }
-HEDDLE_LEAF(int, heddle_exchange_failed_spuriously, ()) { return std::exchange(running->failedSpuriously, false); }
+HEDDLE_LEAF(int, heddle_exchange_failed_spuriously, ()) {
+  return std::exchange(running->failedSpuriously, false);
+}
 
 }  // namespace heddle

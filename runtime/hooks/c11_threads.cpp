@@ -41,7 +41,9 @@ HEDDLE_HOOK(int, thrd_join, (pthread_t handle, int* result)) {
 
 HEDDLE_HOOK(int, thrd_detach, (pthread_t handle)) { return toStatus(heddle_hook_pthread_detach(handle)); }
 HEDDLE_HOOK(void, thrd_exit, (int result)) { heddle_hook_pthread_exit(pointerTo(result)); }
-HEDDLE_HOOK(int, thrd_sleep, (const timespec* duration, timespec* rest)) { return heddle_hook_nanosleep(duration, rest); }
+HEDDLE_HOOK(int, thrd_sleep, (const timespec* duration, timespec* rest)) {
+  return heddle_hook_nanosleep(duration, rest);
+}
 HEDDLE_HOOK(void, thrd_yield, ()) { heddle_hook_sched_yield(); }
 
 HEDDLE_HOOK(int, mtx_init, (pthread_mutex_t * mutex, int type)) {
@@ -50,7 +52,9 @@ HEDDLE_HOOK(int, mtx_init, (pthread_mutex_t * mutex, int type)) {
 }
 HEDDLE_HOOK(void, mtx_destroy, (pthread_mutex_t * mutex)) { heddle_hook_pthread_mutex_destroy(mutex); }
 HEDDLE_HOOK(int, mtx_lock, (pthread_mutex_t * mutex)) { return toStatus(lockMutex(mutex, {})); }
-HEDDLE_HOOK(int, mtx_trylock, (pthread_mutex_t * mutex)) { return toStatus(lockMutex(mutex, {Patience::Never})); }
+HEDDLE_HOOK(int, mtx_trylock, (pthread_mutex_t * mutex)) {
+  return toStatus(lockMutex(mutex, {Patience::Never}));
+}
 HEDDLE_HOOK(int, mtx_timedlock, (pthread_mutex_t * mutex, const timespec* deadline)) {
   return toStatus(lockMutex(mutex, Patience::until(deadline)));
 }
@@ -63,7 +67,8 @@ HEDDLE_HOOK(void, cnd_destroy, (pthread_cond_t * condition)) { heddle_hook_pthre
 HEDDLE_HOOK(int, cnd_wait, (pthread_cond_t * condition, pthread_mutex_t* mutex)) {
   return toStatus(waitOnCondition(condition, mutex, {}));
 }
-HEDDLE_HOOK(int, cnd_timedwait, (pthread_cond_t * condition, pthread_mutex_t* mutex, const timespec* deadline)) {
+HEDDLE_HOOK(int, cnd_timedwait,
+            (pthread_cond_t * condition, pthread_mutex_t* mutex, const timespec* deadline)) {
   return toStatus(waitOnCondition(condition, mutex, Patience::until(deadline)));
 }
 HEDDLE_HOOK(int, cnd_signal, (pthread_cond_t * condition)) {
@@ -82,6 +87,8 @@ HEDDLE_HOOK(int, tss_create, (pthread_key_t * key, void (*destructor)(void*))) {
 }
 HEDDLE_HOOK(void, tss_delete, (pthread_key_t key)) { heddle_hook_pthread_key_delete(key); }
 HEDDLE_HOOK(void*, tss_get, (pthread_key_t key)) { return heddle_hook_pthread_getspecific(key); }
-HEDDLE_HOOK(int, tss_set, (pthread_key_t key, void* value)) { return toStatus(heddle_hook_pthread_setspecific(key, value)); }
+HEDDLE_HOOK(int, tss_set, (pthread_key_t key, void* value)) {
+  return toStatus(heddle_hook_pthread_setspecific(key, value));
+}
 
 }  // namespace heddle

@@ -35,7 +35,8 @@ HEDDLE_HOOK(int, pthread_cond_init, (pthread_cond_t * condition, const pthread_c
   return 0;
 }
 
-// One may be destroyed as soon as its waiters have been notified, even while the notifier is still in the call.
+// One may be destroyed as soon as its waiters have been notified, even while the notifier is still in the
+// call.
 HEDDLE_HOOK(int, pthread_cond_destroy, (pthread_cond_t * condition)) {
   const Operation look{.kind = OpKind::Load,
                        .fresh = true,
@@ -43,14 +44,16 @@ HEDDLE_HOOK(int, pthread_cond_destroy, (pthread_cond_t * condition)) {
                        .action = Action::Internal,
                        .size = 4,
                        .address = addressOf(condition)};
-  if (perform(look).read != 0) fail(ViolationKind::Misuse, "destroys {variable} while a thread waits on it", condition);
+  if (perform(look).read != 0)
+    fail(ViolationKind::Misuse, "destroys {variable} while a thread waits on it", condition);
   return 0;
 }
 
 HEDDLE_HOOK(int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t* mutex)) {
   return waitOnCondition(condition, mutex, {});
 }
-HEDDLE_HOOK(int, pthread_cond_timedwait, (pthread_cond_t * condition, pthread_mutex_t* mutex, const timespec* deadline)) {
+HEDDLE_HOOK(int, pthread_cond_timedwait,
+            (pthread_cond_t * condition, pthread_mutex_t* mutex, const timespec* deadline)) {
   return waitOnCondition(condition, mutex, Patience::until(deadline));
 }
 HEDDLE_HOOK(int, pthread_cond_clockwait,

@@ -44,8 +44,10 @@ void onTerminate() {
   if (object == nullptr) {
     fail(ViolationKind::Exception, "std::terminate is called, as when a joinable thread is destroyed");
   }
-  const auto* type = static_cast<const std::type_info*>((static_cast<ExceptionHeader*>(object) - 1)->typeOrPrimary);
-  const char* what = typeid(std::exception).__do_catch(type, &object, 1) ? static_cast<std::exception*>(object)->what() : "";
+  const auto* type =
+      static_cast<const std::type_info*>((static_cast<ExceptionHeader*>(object) - 1)->typeOrPrimary);
+  const char* what =
+      typeid(std::exception).__do_catch(type, &object, 1) ? static_cast<std::exception*>(object)->what() : "";
   std::string message = "uncaught ";
   {
     const OutsideTest outside;
@@ -89,7 +91,9 @@ extern "C" {
 }
 
 HEDDLE_VERSIONED(heddle_end_catch, "__cxa_end_catch", "CXXABI_1.3");
-HEDDLE_VERSIONED(heddle_release_exception, "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv", "CXXABI_1.3.13");
-HEDDLE_VERSIONED(heddle_make_ready_at_exit, "_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv", "GLIBCXX_3.4.21");
+HEDDLE_VERSIONED(heddle_release_exception, "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv",
+                 "CXXABI_1.3.13");
+HEDDLE_VERSIONED(heddle_make_ready_at_exit, "_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv",
+                 "GLIBCXX_3.4.21");
 
 }  // namespace heddle

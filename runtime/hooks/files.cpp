@@ -25,7 +25,9 @@ FILE* opened(FILE* stream) {
 }
 
 /// One that was open at the first checkpoint has to stay open for the next execution.
-bool mayClose(void (*undo)(std::uintptr_t), std::uintptr_t handle) { return checkpointEra == 0 || forgetUndo(undo, handle); }
+bool mayClose(void (*undo)(std::uintptr_t), std::uintptr_t handle) {
+  return checkpointEra == 0 || forgetUndo(undo, handle);
+}
 
 void* prepareToFill(void* buffer, std::size_t size) {
   unprotect({addressOf(buffer), addressOf(buffer) + size});
@@ -41,17 +43,25 @@ Count filled(void* buffer, Count count, std::size_t unit = 1) {
 
 }  // namespace
 
-HEDDLE_HOOK(int, open, (const char* path, int flags, int mode)) { return opened(heddle_real_open(path, flags, mode)); }
-HEDDLE_HOOK(int, open64, (const char* path, int flags, int mode)) { return heddle_hook_open(path, flags, mode); }
+HEDDLE_HOOK(int, open, (const char* path, int flags, int mode)) {
+  return opened(heddle_real_open(path, flags, mode));
+}
+HEDDLE_HOOK(int, open64, (const char* path, int flags, int mode)) {
+  return heddle_hook_open(path, flags, mode);
+}
 HEDDLE_HOOK(int, openat, (int folder, const char* path, int flags, int mode)) {
   return opened(heddle_real_openat(folder, path, flags, mode));
 }
-HEDDLE_HOOK(FILE*, fopen, (const char* path, const char* mode)) { return opened(heddle_real_fopen(path, mode)); }
+HEDDLE_HOOK(FILE*, fopen, (const char* path, const char* mode)) {
+  return opened(heddle_real_fopen(path, mode));
+}
 HEDDLE_HOOK(FILE*, fopen64, (const char* path, const char* mode)) { return heddle_hook_fopen(path, mode); }
 HEDDLE_HOOK(FILE*, tmpfile, ()) { return opened(heddle_real_tmpfile()); }
 HEDDLE_HOOK(int, mkstemp, (char* pattern)) { return opened(heddle_real_mkstemp(pattern)); }
 
-HEDDLE_HOOK(int, close, (int descriptor)) { return mayClose(closeDescriptor, descriptor) ? heddle_real_close(descriptor) : 0; }
+HEDDLE_HOOK(int, close, (int descriptor)) {
+  return mayClose(closeDescriptor, descriptor) ? heddle_real_close(descriptor) : 0;
+}
 HEDDLE_HOOK(int, fclose, (FILE * stream)) {
   return mayClose(closeStream, addressOf(stream)) ? heddle_real_fclose(stream) : std::fflush(stream);
 }
@@ -67,7 +77,7 @@ HEDDLE_HOOK(std::size_t, fread, (void* buffer, std::size_t unit, std::size_t cou
 }
 
 // No thread switches inside a stdio call, and output is not part of the model, so streams need no lock.
-HEDDLE_HOOK(void, flockfile, (FILE* /*stream*/)) {}
-HEDDLE_HOOK(void, funlockfile, (FILE* /*stream*/)) {}
+HEDDLE_HOOK(void, flockfile, (FILE * /*stream*/)) {}
+HEDDLE_HOOK(void, funlockfile, (FILE * /*stream*/)) {}
 
 }  // namespace heddle

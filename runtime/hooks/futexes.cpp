@@ -30,7 +30,8 @@ long waitOnFutex(const std::uint32_t* word, std::uint32_t expected, const timesp
   const bool mayWakeSpuriously = machine.options.allowsSpurious && !modules.isLibrary(hookCaller());
   Waking waking = chooseWaking(timeout != nullptr, mayWakeSpuriously);
   if (waking == Waking::Notified) lockQueue(queueOf(word), true);
-  const Operation look{.kind = OpKind::Load, .fresh = true, .continuesStep = true, .size = 4, .address = addressOf(word)};
+  const Operation look{
+      .kind = OpKind::Load, .fresh = true, .continuesStep = true, .size = 4, .address = addressOf(word)};
   if (perform(look).read != expected) {
     if (waking == Waking::Notified) unlockQueue(queueOf(word));
     return failWith(EAGAIN);
@@ -51,12 +52,15 @@ long wakeOnFutex(const std::uint32_t* word, int count) {
   return woken;
 }
 
-long futex(const std::uint32_t* word, int operation, std::uint32_t value, const timespec* timeout, std::uint32_t bits) {
+long futex(const std::uint32_t* word, int operation, std::uint32_t value, const timespec* timeout,
+           std::uint32_t bits) {
   const int command = operation & FUTEX_CMD_MASK;
   if (command == FUTEX_WAIT) return waitOnFutex(word, value, timeout, true);
   if (command == FUTEX_WAKE) return wakeOnFutex(word, static_cast<int>(value));
-  if (command == FUTEX_WAIT_BITSET && bits == FUTEX_BITSET_MATCH_ANY) return waitOnFutex(word, value, timeout, false);
-  if (command == FUTEX_WAKE_BITSET && bits == FUTEX_BITSET_MATCH_ANY) return wakeOnFutex(word, static_cast<int>(value));
+  if (command == FUTEX_WAIT_BITSET && bits == FUTEX_BITSET_MATCH_ANY)
+    return waitOnFutex(word, value, timeout, false);
+  if (command == FUTEX_WAKE_BITSET && bits == FUTEX_BITSET_MATCH_ANY)
+    return wakeOnFutex(word, static_cast<int>(value));
   refuse(fmt::format("futex operation {} is not modelled: only plain waits and wakes are", command));
 }
 
@@ -95,9 +99,11 @@ HEDDLE_ENTRY(int, heddle_wait_end, (const volatile void* address, int sleep, lon
   const auto patience = [](const Operation&, Value, std::uint32_t variant) {
     return Outcome{.variants = 2, .cause = variant == 0 ? Cause::Ordinary : Cause::TimeOut};
   };
-  bool timesOut = sleep != 0 && timed &&
-                  perform({.kind = OpKind::Choose, .continuesStep = true, .action = Action::Patience, .transition = patience})
-                          .variant != 0;
+  bool timesOut =
+      sleep != 0 && timed &&
+      perform(
+          {.kind = OpKind::Choose, .continuesStep = true, .action = Action::Patience, .transition = patience})
+              .variant != 0;
   if (sleep == 0 || timesOut) {
     unlockQueue(queueOf(address));
   } else {
@@ -108,6 +114,8 @@ HEDDLE_ENTRY(int, heddle_wait_end, (const volatile void* address, int sleep, lon
   return !timesOut;
 }
 
-HEDDLE_ENTRY(void, heddle_notify, (const volatile void* address, int all)) { notify(queueOf(address), all != 0); }
+HEDDLE_ENTRY(void, heddle_notify, (const volatile void* address, int all)) {
+  notify(queueOf(address), all != 0);
+}
 
 }  // namespace heddle

@@ -46,8 +46,8 @@ int acquire(const volatile void* address, Action action, Order order, Patience p
 }
 
 /// An update of the four bytes at `address` that never blocks.
-inline Performed updateState(std::uintptr_t address, Action action, Order order, bool continuesStep, Value operand,
-                             Transition transition) {
+inline Performed updateState(std::uintptr_t address, Action action, Order order, bool continuesStep,
+                             Value operand, Transition transition) {
   return perform({.kind = OpKind::Update,
                   .order = order,
                   .fresh = true,

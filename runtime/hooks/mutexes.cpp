@@ -79,7 +79,8 @@ void noteDestruction(const volatile void* object, const char* busy) {
 
 int lockMutex(pthread_mutex_t* mutex, Patience patience, Action action) {
   const int type = typeOf(mutex);
-  if (type == PTHREAD_MUTEX_ERRORCHECK && patience.kind != Patience::Never && ownedByCaller(mutex)) return EDEADLK;
+  if (type == PTHREAD_MUTEX_ERRORCHECK && patience.kind != Patience::Never && ownedByCaller(mutex))
+    return EDEADLK;
   const Value operand = running->token | (type == PTHREAD_MUTEX_RECURSIVE ? kRecursive : 0);
   return acquire<takeExclusive>(mutex, action, Order::Acquire, patience, operand);
 }
@@ -104,7 +105,9 @@ HEDDLE_HOOK(int, pthread_mutex_destroy, (pthread_mutex_t * mutex)) {
   return 0;
 }
 HEDDLE_HOOK(int, pthread_mutex_lock, (pthread_mutex_t * mutex)) { return lockMutex(mutex, {}); }
-HEDDLE_HOOK(int, pthread_mutex_trylock, (pthread_mutex_t * mutex)) { return lockMutex(mutex, {Patience::Never}); }
+HEDDLE_HOOK(int, pthread_mutex_trylock, (pthread_mutex_t * mutex)) {
+  return lockMutex(mutex, {Patience::Never});
+}
 HEDDLE_HOOK(int, pthread_mutex_timedlock, (pthread_mutex_t * mutex, const timespec* deadline)) {
   return lockMutex(mutex, Patience::until(deadline));
 }
@@ -123,7 +126,9 @@ HEDDLE_HOOK(int, pthread_spin_destroy, (pthread_spinlock_t * lock)) {
   return 0;
 }
 HEDDLE_HOOK(int, pthread_spin_lock, (pthread_spinlock_t * lock)) { return lockExclusive(lock, {}); }
-HEDDLE_HOOK(int, pthread_spin_trylock, (pthread_spinlock_t * lock)) { return lockExclusive(lock, {Patience::Never}); }
+HEDDLE_HOOK(int, pthread_spin_trylock, (pthread_spinlock_t * lock)) {
+  return lockExclusive(lock, {Patience::Never});
+}
 HEDDLE_HOOK(int, pthread_spin_unlock, (pthread_spinlock_t * lock)) {
   if (!releaseLock(lock, false, running->token)) failUnheld(lock);
   return 0;
@@ -138,14 +143,17 @@ HEDDLE_HOOK(int, pthread_rwlock_destroy, (pthread_rwlock_t * lock)) {
   return 0;
 }
 
-#define HEDDLE_RWLOCK(side, take)                                                                             \
-  HEDDLE_HOOK(int, pthread_rwlock_##side, (pthread_rwlock_t * lock)) { return take(lock, {}); }               \
-  HEDDLE_HOOK(int, pthread_rwlock_try##side, (pthread_rwlock_t * lock)) { return take(lock, {Patience::Never}); } \
-  HEDDLE_HOOK(int, pthread_rwlock_timed##side, (pthread_rwlock_t * lock, const timespec* deadline)) {         \
-    return take(lock, Patience::until(deadline));                                                             \
-  }                                                                                                           \
-  HEDDLE_HOOK(int, pthread_rwlock_clock##side, (pthread_rwlock_t * lock, clockid_t, const timespec* deadline)) { \
-    return take(lock, Patience::until(deadline));                                                             \
+#define HEDDLE_RWLOCK(side, take)                                                                     \
+  HEDDLE_HOOK(int, pthread_rwlock_##side, (pthread_rwlock_t * lock)) { return take(lock, {}); }       \
+  HEDDLE_HOOK(int, pthread_rwlock_try##side, (pthread_rwlock_t * lock)) {                             \
+    return take(lock, {Patience::Never});                                                             \
+  }                                                                                                   \
+  HEDDLE_HOOK(int, pthread_rwlock_timed##side, (pthread_rwlock_t * lock, const timespec* deadline)) { \
+    return take(lock, Patience::until(deadline));                                                     \
+  }                                                                                                   \
+  HEDDLE_HOOK(int, pthread_rwlock_clock##side,                                                        \
+              (pthread_rwlock_t * lock, clockid_t, const timespec* deadline)) {                       \
+    return take(lock, Patience::until(deadline));                                                     \
   }
 
 HEDDLE_RWLOCK(rdlock, lockForReading)

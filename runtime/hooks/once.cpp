@@ -43,8 +43,12 @@ void setQuiet(int change) {
 }  // namespace
 
 int runOnce(int* control, void (*routine)()) {
-  const Operation look{.kind = OpKind::Load, .order = Order::Acquire, .fresh = true, .action = Action::Internal,
-                       .size = 4, .address = addressOf(control)};
+  const Operation look{.kind = OpKind::Load,
+                       .order = Order::Acquire,
+                       .fresh = true,
+                       .action = Action::Internal,
+                       .size = 4,
+                       .address = addressOf(control)};
   if (perform(look).read == kDone || !enterOnce(addressOf(control))) return 0;
   struct Attempt {
     int* control;
@@ -77,8 +81,12 @@ HEDDLE_ENTRY(void, __cxa_guard_release, (char* guard)) {
     *guard = 1;
     return setQuiet(-1);
   }
-  perform({.kind = OpKind::Store, .order = Order::Release, .action = Action::Internal, .size = 1,
-           .address = addressOf(guard), .operand = 1});
+  perform({.kind = OpKind::Store,
+           .order = Order::Release,
+           .action = Action::Internal,
+           .size = 1,
+           .address = addressOf(guard),
+           .operand = 1});
   leaveOnce(addressOf(guard) | kVirtualBit, kDone, true);
 }
 

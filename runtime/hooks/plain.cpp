@@ -4,9 +4,9 @@
 
 namespace heddle {
 
-#define HEDDLE_PLAIN(name, size, writes)                                                             \
-  HEDDLE_ENTRY(void, name, (const void* address)) {                                                  \
-    if (running->quiet == 0) notePlainAccess({addressOf(address), size, writes, HEDDLE_CALLER});     \
+#define HEDDLE_PLAIN(name, size, writes)                                                         \
+  HEDDLE_ENTRY(void, name, (const void* address)) {                                              \
+    if (running->quiet == 0) notePlainAccess({addressOf(address), size, writes, HEDDLE_CALLER}); \
   }
 
 #define HEDDLE_PLAIN_SIZE(size)                          \
@@ -24,7 +24,8 @@ HEDDLE_PLAIN(__tsan_vptr_read, sizeof(void*), false)
 
 // A destructor sets the pointer that is already there, which races with nothing that reads it.
 HEDDLE_ENTRY(void, __tsan_vptr_update, (void** address, void* table)) {
-  if (running->quiet == 0) notePlainAccess({addressOf(address), sizeof(void*), *address != table, HEDDLE_CALLER});
+  if (running->quiet == 0)
+    notePlainAccess({addressOf(address), sizeof(void*), *address != table, HEDDLE_CALLER});
 }
 
 HEDDLE_LEAF(void, __tsan_read_range, (const void* address, std::size_t size)) {

@@ -40,11 +40,13 @@ enum class Leaks : std::uint8_t { Ignored, BesideOwnStack, Anywhere };
   machine.program.exited = true;
   machine.program.exitStatus = status;
   if (status != 0 && machine.options.explored) {
-    Fault fault{.kind = ViolationKind::Exit, .message = fmt::format("the program exits with status {}", status)};
+    Fault fault{.kind = ViolationKind::Exit,
+                .message = fmt::format("the program exits with status {}", status)};
     if (leaks == Leaks::Anywhere) fault.stack = {Frame{.pc = addressOf(reinterpret_cast<void*>(start.main))}};
     fail(std::move(fault));
   }
-  const bool checked = machine.options.explored ? !machine.options.listing : status == 0 && machine.program.threads > 1;
+  const bool checked =
+      machine.options.explored ? !machine.options.listing : status == 0 && machine.program.threads > 1;
   if (leaks != Leaks::Ignored && checked) checkForLeaks(leaks == Leaks::BesideOwnStack);
   leave(Status::Finished);
 }
@@ -87,13 +89,14 @@ int runMain(int count, char** arguments, char** environment) {
 
 void runProgram() {
   catchTermination();
-  heddle_real___libc_start_main(runMain, start.count, start.arguments, start.rest[0], start.rest[1], start.rest[2],
-                                start.rest[3]);
+  heddle_real___libc_start_main(runMain, start.count, start.arguments, start.rest[0], start.rest[1],
+                                start.rest[2], start.rest[3]);
 }
 
 }  // namespace
 
-HEDDLE_LEAF(int, __libc_start_main, (Main main, int count, char** arguments, void* a, void* b, void* c, void* d)) {
+HEDDLE_LEAF(int, __libc_start_main,
+            (Main main, int count, char** arguments, void* a, void* b, void* c, void* d)) {
   adoptRoot();
   running = &outsideThread;
   start = {main, count, arguments, {a, b, c, d}};
@@ -107,7 +110,8 @@ HEDDLE_LEAF(void, __tsan_init, ()) {
   if (!machine.solo && machine.options.explored && machine.program.threads > 1) {
     const std::size_t known = modules.data.size();
     scanModules();
-    if (modules.data.size() != known) refuse("a library is opened after the first thread has started, so it can't be reset");
+    if (modules.data.size() != known)
+      refuse("a library is opened after the first thread has started, so it can't be reset");
   }
 }
 

@@ -33,7 +33,8 @@ Generators& generators() {
 }  // namespace
 
 HEDDLE_HOOK(long, getrandom, (void* buffer, std::size_t size, unsigned /*flags*/)) {
-  for (std::byte& byte : std::span(static_cast<std::byte*>(buffer), size)) byte = static_cast<std::byte>(draw());
+  for (std::byte& byte : std::span(static_cast<std::byte*>(buffer), size))
+    byte = static_cast<std::byte>(draw());
   return static_cast<long>(size);
 }
 
@@ -42,11 +43,17 @@ HEDDLE_HOOK(int, getentropy, (void* buffer, std::size_t size)) {
   return 0;
 }
 
-HEDDLE_HOOK(void, arc4random_buf, (void* buffer, std::size_t size)) { heddle_hook_getrandom(buffer, size, 0); }
+HEDDLE_HOOK(void, arc4random_buf, (void* buffer, std::size_t size)) {
+  heddle_hook_getrandom(buffer, size, 0);
+}
 HEDDLE_HOOK(std::uint32_t, arc4random, ()) { return static_cast<std::uint32_t>(draw()); }
-HEDDLE_HOOK(std::uint32_t, arc4random_uniform, (std::uint32_t bound)) { return bound == 0 ? 0 : draw() % bound; }
+HEDDLE_HOOK(std::uint32_t, arc4random_uniform, (std::uint32_t bound)) {
+  return bound == 0 ? 0 : draw() % bound;
+}
 
-extern "C" [[gnu::visibility("default")]] unsigned heddle_random_device() { return static_cast<unsigned>(draw()); }
+extern "C" [[gnu::visibility("default")]] unsigned heddle_random_device() {
+  return static_cast<unsigned>(draw());
+}
 HEDDLE_VERSIONED(heddle_random_device, "_ZNSt13random_device9_M_getvalEv", "GLIBCXX_3.4.18");
 
 HEDDLE_HOOK(long, random, ()) {

@@ -74,10 +74,14 @@ int formatChecked(char* to, Size room, const char* format, va_list arguments, st
 
 }  // namespace
 
-#define HEDDLE_COPY(name) \
-  HEDDLE_LEAF(void*, name, (void* to, const void* from, Size size)) { return copyChecked(to, from, size, HEDDLE_CALLER); }
-#define HEDDLE_FILL(name) \
-  HEDDLE_LEAF(void*, name, (void* to, int byte, Size size)) { return fillChecked(to, byte, size, HEDDLE_CALLER); }
+#define HEDDLE_COPY(name)                                             \
+  HEDDLE_LEAF(void*, name, (void* to, const void* from, Size size)) { \
+    return copyChecked(to, from, size, HEDDLE_CALLER);                \
+  }
+#define HEDDLE_FILL(name)                                     \
+  HEDDLE_LEAF(void*, name, (void* to, int byte, Size size)) { \
+    return fillChecked(to, byte, size, HEDDLE_CALLER);        \
+  }
 
 HEDDLE_COPY(memcpy)
 HEDDLE_COPY(memmove)
@@ -91,8 +95,12 @@ HEDDLE_LEAF(void*, mempcpy, (char* to, const void* from, Size size)) {
   return to + size;
 }
 HEDDLE_LEAF(void, bzero, (void* to, Size size)) { fillChecked(to, 0, size, HEDDLE_CALLER); }
-HEDDLE_LEAF(int, memcmp, (const void* a, const void* b, Size size)) { return compareChecked(a, b, size, HEDDLE_CALLER); }
-HEDDLE_LEAF(int, bcmp, (const void* a, const void* b, Size size)) { return compareChecked(a, b, size, HEDDLE_CALLER); }
+HEDDLE_LEAF(int, memcmp, (const void* a, const void* b, Size size)) {
+  return compareChecked(a, b, size, HEDDLE_CALLER);
+}
+HEDDLE_LEAF(int, bcmp, (const void* a, const void* b, Size size)) {
+  return compareChecked(a, b, size, HEDDLE_CALLER);
+}
 
 HEDDLE_LEAF(void*, memchr, (const void* bytes, int byte, Size size)) {
   void* found = heddle_real_memchr(bytes, byte, size);
@@ -101,10 +109,18 @@ HEDDLE_LEAF(void*, memchr, (const void* bytes, int byte, Size size)) {
 }
 
 HEDDLE_LEAF(Size, strlen, (const char* text)) { return lengthChecked(text, kUnbounded, HEDDLE_CALLER); }
-HEDDLE_LEAF(Size, strnlen, (const char* text, Size limit)) { return lengthChecked(text, limit, HEDDLE_CALLER); }
-HEDDLE_LEAF(int, strcmp, (const char* a, const char* b)) { return compareText(a, b, kUnbounded, HEDDLE_CALLER); }
-HEDDLE_LEAF(int, strncmp, (const char* a, const char* b, Size limit)) { return compareText(a, b, limit, HEDDLE_CALLER); }
-HEDDLE_LEAF(char*, stpcpy, (char* to, const char* from)) { return appendText(to, from, kUnbounded, HEDDLE_CALLER); }
+HEDDLE_LEAF(Size, strnlen, (const char* text, Size limit)) {
+  return lengthChecked(text, limit, HEDDLE_CALLER);
+}
+HEDDLE_LEAF(int, strcmp, (const char* a, const char* b)) {
+  return compareText(a, b, kUnbounded, HEDDLE_CALLER);
+}
+HEDDLE_LEAF(int, strncmp, (const char* a, const char* b, Size limit)) {
+  return compareText(a, b, limit, HEDDLE_CALLER);
+}
+HEDDLE_LEAF(char*, stpcpy, (char* to, const char* from)) {
+  return appendText(to, from, kUnbounded, HEDDLE_CALLER);
+}
 
 HEDDLE_LEAF(char*, strcpy, (char* to, const char* from)) {
   appendText(to, from, kUnbounded, HEDDLE_CALLER);
@@ -129,7 +145,8 @@ HEDDLE_LEAF(char*, strncat, (char* to, const char* from, Size limit)) {
 
 HEDDLE_LEAF(char*, strchr, (const char* text, int byte)) {
   char* found = heddle_real_strchr(text, byte);
-  if (running->quiet == 0) lengthChecked(text, found == nullptr ? kUnbounded : found - text + 1, HEDDLE_CALLER);
+  if (running->quiet == 0)
+    lengthChecked(text, found == nullptr ? kUnbounded : found - text + 1, HEDDLE_CALLER);
   return found;
 }
 

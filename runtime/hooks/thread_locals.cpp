@@ -61,7 +61,8 @@ HEDDLE_HOOK(void*, pthread_getspecific, (pthread_key_t key)) {
 
 HEDDLE_HOOK(int, pthread_setspecific, (pthread_key_t key, const void* value)) {
   KeyRecord* entry = findKey(extras().keyValues, key);
-  if (entry == nullptr) entry = extras().keyValues = makeInternal(KeyRecord{key, nullptr, extras().keyValues});
+  if (entry == nullptr)
+    entry = extras().keyValues = makeInternal(KeyRecord{key, nullptr, extras().keyValues});
   if (std::exchange(entry->value, const_cast<void*>(value)) != value) ++running->progress;
   return 0;
 }

@@ -31,8 +31,9 @@ Thread& claim(pthread_t handle, bool Thread::*mark) {
   return *thread;
 }
 
-_Unwind_Reason_Code stopAtEndOfStack(int /*version*/, _Unwind_Action actions, _Unwind_Exception_Class /*kind*/,
-                                     _Unwind_Exception* /*exception*/, _Unwind_Context* /*context*/, void* result) {
+_Unwind_Reason_Code stopAtEndOfStack(int /*version*/, _Unwind_Action actions,
+                                     _Unwind_Exception_Class /*kind*/, _Unwind_Exception* /*exception*/,
+                                     _Unwind_Context* /*context*/, void* result) {
   if ((actions & _UA_END_OF_STACK) != 0) finishThread(result);
   return _URC_NO_REASON;
 }
@@ -60,7 +61,8 @@ void finishThread(void* result) {
   __builtin_unreachable();
 }
 
-HEDDLE_HOOK(int, pthread_create, (pthread_t * handle, const pthread_attr_t* attributes, void* (*body)(void*), void* argument)) {
+HEDDLE_HOOK(int, pthread_create,
+            (pthread_t * handle, const pthread_attr_t* attributes, void* (*body)(void*), void* argument)) {
   int state = PTHREAD_CREATE_JOINABLE;
   if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
   Thread& child = spawn(body, argument);
@@ -92,7 +94,7 @@ HEDDLE_HOOK(void, __pthread_register_cancel, (Cleanup * cleanup)) {
   cleanup->__pad[0] = std::exchange(extras().cleanups, cleanup);
 }
 HEDDLE_HOOK(void, __pthread_unregister_cancel, (Cleanup * cleanup)) { extras().cleanups = cleanup->__pad[0]; }
-HEDDLE_HOOK(void, __pthread_unwind_next, (Cleanup* /*cleanup*/)) { unwindThread(); }
+HEDDLE_HOOK(void, __pthread_unwind_next, (Cleanup * /*cleanup*/)) { unwindThread(); }
 
 HEDDLE_HOOK(int, gettid, ()) { return static_cast<int>(running->pathHash % (1 << 22)) + 1; }
 HEDDLE_HOOK(int, sched_getcpu, ()) { return 0; }

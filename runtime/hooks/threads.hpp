@@ -3,7 +3,8 @@
 #include <pthread.h>
 
 extern "C" {
-int heddle_hook_pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*body)(void*), void* argument);
+int heddle_hook_pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*body)(void*),
+                               void* argument);
 int heddle_hook_pthread_join(pthread_t handle, void** result);
 int heddle_hook_pthread_detach(pthread_t handle);
 [[noreturn]] void heddle_hook_pthread_exit(void* result);

@@ -70,11 +70,14 @@ HEDDLE_HOOK(int, sched_yield, ()) {
   return 0;
 }
 
-HEDDLE_HOOK(int, nanosleep, (const timespec* duration, timespec* /*rest*/)) { return sleepFor(toNanoseconds(*duration)); }
+HEDDLE_HOOK(int, nanosleep, (const timespec* duration, timespec* /*rest*/)) {
+  return sleepFor(toNanoseconds(*duration));
+}
 HEDDLE_HOOK(int, usleep, (unsigned microseconds)) { return sleepFor(Nanoseconds{microseconds} * 1000); }
 HEDDLE_HOOK(unsigned, sleep, (unsigned seconds)) { return sleepFor(seconds * kSecond); }
 
-HEDDLE_HOOK(int, clock_nanosleep, (clockid_t /*clock*/, int flags, const timespec* time, timespec* /*rest*/)) {
+HEDDLE_HOOK(int, clock_nanosleep,
+            (clockid_t /*clock*/, int flags, const timespec* time, timespec* /*rest*/)) {
   if ((flags & TIMER_ABSTIME) == 0) return sleepFor(toNanoseconds(*time));
   yield();
   reachDeadline(toNanoseconds(*time));

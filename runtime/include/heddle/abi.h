@@ -18,7 +18,8 @@ void heddle_semaphore_release(int* permits, int count);
 
 /* The calling thread's next compare-exchange is a weak one. */
 void heddle_weak_exchange_follows(void);
-/* Whether it failed spuriously. Under clang its `expected` has then been overwritten, and must be restored. */
+/* Whether it failed spuriously. Under clang its `expected` has then been overwritten, and must be restored.
+ */
 int heddle_exchange_failed_spuriously(void);
 
 /* Ends the check with the verdict `error`, naming `what` and the caller's line. */

@@ -60,10 +60,10 @@ inline const bool declared = (heddle_declare_goal(Goal::text()), true);
 #define HEDDLE_DETAIL_TEXT2(text) #text
 #define HEDDLE_DETAIL_TEXT(text) HEDDLE_DETAIL_TEXT2(text)
 
-#define HEDDLE_DETAIL_TEST(name, body)                                           \
-  static void body();                                                            \
-  [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(body, _registered) =     \
-      (heddle_register_test(name, &body), true);                                 \
+#define HEDDLE_DETAIL_TEST(name, body)                                       \
+  static void body();                                                        \
+  [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(body, _registered) = \
+      (heddle_register_test(name, &body), true);                             \
   static void body()
 
 #define HEDDLE_TEST(name) HEDDLE_DETAIL_TEST(name, HEDDLE_DETAIL_JOIN(heddle_test_, __COUNTER__))
@@ -72,11 +72,11 @@ inline const bool declared = (heddle_declare_goal(Goal::text()), true);
   const auto HEDDLE_DETAIL_JOIN(heddle_rule_, __COUNTER__) = \
       ::heddle::always(#__VA_ARGS__, [&]() -> bool { return static_cast<bool>(__VA_ARGS__); })
 
-#define HEDDLE_SOMETIMES(...)                                                                          \
-  do {                                                                                                 \
-    struct HeddleGoal {                                                                                \
+#define HEDDLE_SOMETIMES(...)                                                                            \
+  do {                                                                                                   \
+    struct HeddleGoal {                                                                                  \
       static const char* text() { return __FILE__ "\0" HEDDLE_DETAIL_TEXT(__LINE__) "\0" #__VA_ARGS__; } \
-    };                                                                                                 \
-    static_cast<void>(&::heddle::detail::declared<HeddleGoal>);                                        \
-    if (__VA_ARGS__) heddle_meet_goal(HeddleGoal::text());                                             \
+    };                                                                                                   \
+    static_cast<void>(&::heddle::detail::declared<HeddleGoal>);                                          \
+    if (__VA_ARGS__) heddle_meet_goal(HeddleGoal::text());                                               \
   } while (false)
