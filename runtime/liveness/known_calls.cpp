@@ -37,8 +37,8 @@ KnownCalls::KnownCalls() {
   add("memcmp", {"rrn"});
   add("nanosleep", {"rr", 16});
 
-  for (const char* name : {"heddle_weak_exchange_follows", "heddle_switch_context", "sched_yield",
-                           "pthread_self", "__errno_location"}) {
+  for (const char* name : {"heddle_weak_exchange_follows", "heddle_exchange_failed_spuriously",
+                           "heddle_switch_context", "sched_yield", "pthread_self", "__errno_location"}) {
     add(name, {""});
   }
   for (const char* name :

@@ -132,6 +132,7 @@ HOOK(atomic_signal_fence, void, ()) {}
 #pragma GCC visibility push(default)
 extern "C" void __tsan_init() {}
 extern "C" void heddle_weak_exchange_follows() {}
+extern "C" int heddle_exchange_failed_spuriously() { return 0; }
 extern "C" void* __tsan_memcpy(void* to, void* from, std::size_t size) { return std::memcpy(to, from, size); }
 extern "C" void* __tsan_memset(void* to, int byte, std::size_t size) { return std::memset(to, byte, size); }
 #pragma GCC visibility pop

@@ -20,17 +20,51 @@
 /* clang reports a weak compare-exchange as a strong one, so a call announces it. The call rides on the
    operand that clang evaluates last: the weak flag if there is one, or else the failure order. */
 void __heddle_weak_follows(void) __asm__("heddle_weak_exchange_follows") __attribute__((__nothrow__));
+int __heddle_failed_spuriously(void) __asm__("heddle_exchange_failed_spuriously")
+    __attribute__((__nothrow__));
 
 #define __heddle_gnu_tail(weak, success, failure) \
-  ((weak) ? (__heddle_weak_follows(), 0) : 0), success, failure
+  ((weak) ? (__heddle_weak = 1, __heddle_weak_follows(), 0) : 0), success, failure
 #define __heddle_c11_tail(desired, success, failure) \
   desired, success, __extension__({                  \
     const int __heddle_order = (failure);            \
+    __heddle_weak = 1;                               \
     __heddle_weak_follows();                         \
     __heddle_order;                                  \
   })
 
-/* Applies `tail` to the last three arguments. A comma in a template argument list adds to their number. */
+/* clang's hook can fail only by returning another value than the expected one, and clang stores that. For a
+   spurious failure the runtime returns the complement, which is turned back here. */
+#define __heddle_flip(type, address)                                           \
+  do {                                                                         \
+    typedef type __attribute__((__may_alias__, __aligned__(1))) __heddle_bits; \
+    *(__heddle_bits*)(address) = ~*(__heddle_bits*)(address);                  \
+  } while (0)
+#define __heddle_exchange(builtin, tail, object, expected, ...)                                     \
+  __extension__({                                                                                   \
+    __auto_type __heddle_guess = (expected);                                                        \
+    int __heddle_weak = 0;                                                                          \
+    __auto_type __heddle_done = builtin(__heddle_split(tail, object, __heddle_guess, __VA_ARGS__)); \
+    if (!__heddle_done && __heddle_weak && __heddle_failed_spuriously()) {                          \
+      if (sizeof *__heddle_guess == 2)                                                              \
+        __heddle_flip(__UINT16_TYPE__, __heddle_guess);                                             \
+      else if (sizeof *__heddle_guess == 4)                                                         \
+        __heddle_flip(__UINT32_TYPE__, __heddle_guess);                                             \
+      else if (sizeof *__heddle_guess == 8)                                                         \
+        __heddle_flip(__UINT64_TYPE__, __heddle_guess);                                             \
+      else if (sizeof *__heddle_guess == 16)                                                        \
+        __heddle_flip(__uint128_t, __heddle_guess);                                                 \
+      else if (sizeof *__heddle_guess == 1)                                                         \
+        __heddle_flip(char, __heddle_guess);                                                        \
+      else {                                                                                        \
+        __SIZE_TYPE__ __heddle_byte = sizeof *__heddle_guess;                                       \
+        while (__heddle_byte-- > 0) __heddle_flip(char, (char*)__heddle_guess + __heddle_byte);     \
+      }                                                                                             \
+    }                                                                                               \
+    __heddle_done;                                                                                  \
+  })
+
+/* Applies `tail` to the last three arguments. A comma in a compound literal adds to their number. */
 #define __heddle_split5(tail, a, b, ...) a, b, tail(__VA_ARGS__)
 #define __heddle_split6(tail, a, ...) a, __heddle_split5(tail, __VA_ARGS__)
 #define __heddle_split7(tail, a, ...) a, __heddle_split6(tail, __VA_ARGS__)
@@ -40,12 +74,51 @@ void __heddle_weak_follows(void) __asm__("heddle_weak_exchange_follows") __attri
 #define __heddle_pick(a, b, c, d, e, f, g, h, i, j, count, ...) __heddle_split##count
 #define __heddle_split(tail, ...) __heddle_pick(__VA_ARGS__, 10, 9, 8, 7, 6, 5, 0)(tail, __VA_ARGS__)
 
+#ifdef __cplusplus
+
+/* Only the compiler can tell a comma between arguments from one in a template argument list. */
+template <class _Tp>
+struct __heddle_same {
+  typedef _Tp type;
+};
+
+template <class _Object, class _Guess, class _Desired>
+__attribute__((__always_inline__, __nodebug__)) inline bool __heddle_compare_exchange(
+    _Object* __object, _Guess* __guess, _Desired* __desired, bool __is_weak, int __success, int __failure) {
+  return __heddle_exchange(__atomic_compare_exchange, __heddle_gnu_tail, __object, __guess, __desired,
+                           __is_weak, __success, __failure);
+}
+
+template <class _Object, class _Guess>
+__attribute__((__always_inline__, __nodebug__)) inline bool __heddle_compare_exchange_n(
+    _Object* __object, _Guess* __guess, typename __heddle_same<_Guess>::type __desired, bool __is_weak,
+    int __success, int __failure) {
+  return __heddle_exchange(__atomic_compare_exchange_n, __heddle_gnu_tail, __object, __guess, __desired,
+                           __is_weak, __success, __failure);
+}
+
+template <class _Object, class _Guess>
+__attribute__((__always_inline__, __nodebug__)) inline bool __heddle_c11_compare_exchange(
+    _Object* __object, _Guess* __guess, typename __heddle_same<_Guess>::type __desired, int __success,
+    int __failure) {
+  return __heddle_exchange(__c11_atomic_compare_exchange_weak, __heddle_c11_tail, __object, __guess,
+                           __desired, __success, __failure);
+}
+
+#define __atomic_compare_exchange(...) ::__heddle_compare_exchange(__VA_ARGS__)
+#define __atomic_compare_exchange_n(...) ::__heddle_compare_exchange_n(__VA_ARGS__)
+#define __c11_atomic_compare_exchange_weak(...) ::__heddle_c11_compare_exchange(__VA_ARGS__)
+
+#else
+
 #define __atomic_compare_exchange(...) \
-  __atomic_compare_exchange(__heddle_split(__heddle_gnu_tail, __VA_ARGS__))
+  __heddle_exchange(__atomic_compare_exchange, __heddle_gnu_tail, __VA_ARGS__)
 #define __atomic_compare_exchange_n(...) \
-  __atomic_compare_exchange_n(__heddle_split(__heddle_gnu_tail, __VA_ARGS__))
+  __heddle_exchange(__atomic_compare_exchange_n, __heddle_gnu_tail, __VA_ARGS__)
 #define __c11_atomic_compare_exchange_weak(...) \
-  __c11_atomic_compare_exchange_weak(__heddle_split(__heddle_c11_tail, __VA_ARGS__))
+  __heddle_exchange(__c11_atomic_compare_exchange_weak, __heddle_c11_tail, __VA_ARGS__)
+
+#endif
 
 #else
 

@@ -1,0 +1,3 @@
+foreach(subject wrappers audit package)
+  heddle_python_test(toolchain_${subject} test_${subject}.py)
+endforeach()

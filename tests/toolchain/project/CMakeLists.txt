@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.21)
+project(Tally C CXX)
+enable_testing()
+
+if(HEDDLE_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(Heddle GIT_REPOSITORY "${HEDDLE_REPOSITORY}" GIT_TAG main)
+  FetchContent_MakeAvailable(Heddle)
+else()
+  find_package(Heddle 0.1 REQUIRED)
+endif()
+
+add_subdirectory(counting)
+add_executable(app app.c)
+target_link_libraries(app PRIVATE tally)
+
+heddle_instrument_library(tally_checked tally)
+add_executable(tally_test tally_test.cpp)
+target_link_libraries(tally_test PRIVATE tally_checked)
+heddle_discover_tests(tally_test OPTIONS --workers 1)

@@ -1,0 +1,4 @@
+#pragma once
+
+void tally_add(void);
+int tally_total(void);
