@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
+#include <filesystem>
 
 #include "tests/oracle/comparison/families.hpp"
 #include "tests/oracle/program/shrink.hpp"
@@ -96,7 +97,7 @@ bool agrees(Engine& engine, const Family& family, std::uint64_t seed, Counts& to
 }
 
 int compare(const Options& options) {
-  Engine engine(HEDDLE_INTERPRETER);
+  Engine engine(std::filesystem::read_symlink("/proc/self/exe").replace_filename("heddle_interpreter"));
   Counts counts;
   int mismatches = 0;
   std::uint64_t seed = options.firstSeed;

@@ -87,7 +87,15 @@ Relation happensBefore(const Base& g) {
   const Relation rs = g.on(g.writes & atomic) * (g.rf * g.on(g.reads & g.writes)).plus().maybe();
   const Relation sw = g.on(release) * (g.on(g.fences) * g.sb).maybe() * rs * g.rf * g.on(g.reads & atomic) *
                       (g.sb * g.on(g.fences)).maybe() * g.on(acquire);
-  return (g.sb | g.threadOrder | sw).plus();
+  const EventSet readers = g.set([](const Event& e) { return e.shared; });
+  return (g.sb | g.threadOrder | (sw - g.pairs(readers, readers))).plus();
+}
+
+// Heddle's own axiom, since RC11 has no locks: a failed attempt, a wait or a notification never sees a
+// state that was replaced before it in program order and reads-from.
+bool primitivesAreFresh(const Base& g) {
+  const EventSet fresh = g.set([](const Event& e) { return e.fresh; });
+  return fresh == 0 || (g.on(fresh) * g.rb * (g.sb | g.threadOrder | g.rf).plus()).irreflexive();
 }
 
 // Lahav, Vafeiadis, Kang, Hur and Dreyer, "Repairing sequential consistency in C/C++11", PLDI 2017.
@@ -96,6 +104,7 @@ bool isRc11(const Base& g) {
   const Relation hb = happensBefore(g);
   const Relation eco = (g.rf | g.mo | g.rb).plus();
   if (!(hb * eco.maybe()).irreflexive()) return false;
+  if (!primitivesAreFresh(g)) return false;
   if (g.seqCst == 0) return true;
 
   const Relation sc = g.on(g.seqCst);

@@ -18,6 +18,8 @@ struct Event {
   Kind kind = Kind::Local;
   Order order = Order::Plain;
   bool locked = false;  ///< A read by a read-modify-write instruction that wrote nothing.
+  bool fresh = false;   ///< Made by a lock, a semaphore or a wait, and not by the program itself.
+  bool shared = false;  ///< A reader takes or leaves a shared mutex.
   std::int8_t thread = 0;
   std::int8_t index = 0;  ///< In its thread.
   std::int8_t location = kNone;

@@ -75,13 +75,6 @@ struct State {
   }
 };
 
-bool matches(std::uint64_t memory, std::uint64_t pattern) {
-  for (int index = 0; index < kFirstLock; ++index) {
-    if (digitAt(pattern, index) != 0 && digitAt(pattern, index) != digitAt(memory, index)) return false;
-  }
-  return true;
-}
-
 /// Goes through the executions by their number of events.
 class Enumerator {
  public:
@@ -170,7 +163,7 @@ class Enumerator {
     if (state.threads[0].isAtEnd()) node().outcome = state.threads[0].registers.history;
     if (midStep != nullptr) return;
     const std::uint64_t memory = state.memory();
-    space_.memories.insert(memory);
+    ++space_.memories[memory];
     for (const Thread& thread : state.threads) {
       for (const Instruction* rule : thread.rules) {
         if (rule != nullptr && matches(memory, rule->pattern))
@@ -298,6 +291,13 @@ class Enumerator {
 };
 
 }  // namespace
+
+bool matches(std::uint64_t memory, std::uint64_t pattern) {
+  for (int index = 0; index < kFirstLock; ++index) {
+    if (digitAt(pattern, index) != 0 && digitAt(pattern, index) != digitAt(memory, index)) return false;
+  }
+  return true;
+}
 
 StateSpace enumerate(const Program& program, const Rules& rules) { return Enumerator(program, rules).run(); }
 

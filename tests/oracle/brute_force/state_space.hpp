@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <exception>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -62,13 +63,16 @@ struct Node {
 struct StateSpace {
   std::vector<Node> nodes;  ///< From the empty execution; each edge leads to a later node.
   Behaviour behaviour;
-  std::set<std::string> graphs;      ///< The complete executions, as by `canonicalGraph`.
-  std::set<std::uint64_t> memories;  ///< The variables in each state, as a rule's pattern.
+  std::set<std::string> graphs;  ///< The complete executions, as by `canonicalGraph`.
+  /// How many states hold each set of values, written as a rule's pattern.
+  std::map<std::uint64_t, std::size_t> memories;
   std::array<std::set<std::uint64_t>, kMaxBodies> histories;  ///< At the end of each body.
 };
 
 /// The program does not lend itself to a comparison: it is too large, or races where none is wanted.
 struct Unsuitable : std::exception {};
+
+bool matches(std::uint64_t memory, std::uint64_t pattern);
 
 /// The program must have its epilogues. Throws `Unsuitable` if it has too many states.
 StateSpace enumerate(const Program& program, const Rules& rules);

@@ -64,8 +64,11 @@ class Reactions {
  private:
   /// The instruction is finished unless the caller changes the phase of the thread returned.
   Thread& add(Kind kind, Order order, int value, bool locked = false) {
-    const Event event{
-        .kind = kind, .order = order, .locked = locked, .value = static_cast<std::int16_t>(value)};
+    const Event event{.kind = kind,
+                      .order = order,
+                      .locked = locked,
+                      .fresh = thread_.location() >= kFirstLock || instruction_.op == Op::AtomicWait,
+                      .value = static_cast<std::int16_t>(value)};
     return reactions_.emplace_back(Reaction{event, thread_}).after;
   }
   Thread& read(Order order) { return add(Kind::Read, order, value_); }
@@ -97,6 +100,7 @@ class Reactions {
     const Op op = instruction_.op;
     if (op == Op::Unlock) {
       update(Order::Release, value_ == kExclusive ? 0 : value_ - 1).holds[instruction_.object] = false;
+      reactions_.back().event.shared = value_ != kExclusive;
       return;
     }
     const bool shared = op == Op::LockShared || op == Op::TryLockShared;
@@ -104,6 +108,7 @@ class Reactions {
     if (shared ? value_ != kExclusive : value_ == 0) {
       Thread& owner = update(Order::Acquire, shared ? value_ + 1 : kExclusive);
       owner.holds[instruction_.object] = true;
+      reactions_.back().event.shared = shared;
       if (tries) owner.registers.note(1);
     } else if (tries) {
       failToUpdate(Order::Relaxed).registers.note(0);
@@ -142,13 +147,13 @@ class Reactions {
     const bool busy = (value_ & kBeingTested) != 0;
     switch (thread_.phase) {
       case kEntering:
-        if (!busy) update(Order::Acquire, value_ | kBeingTested).phase = kComparing;
+        if (!busy) update(Order::Relaxed, value_ | kBeingTested).phase = kComparing;
         break;
       case kComparing:
         read(instruction_.order).phase = value_ == instruction_.value ? kStaying : kLeaving;
         break;
-      case kStaying: update(Order::Release, (value_ & ~kBeingTested) | self).phase = kAsleep; break;
-      case kLeaving: update(Order::Release, value_ & ~kBeingTested); break;
+      case kStaying: update(Order::Relaxed, (value_ & ~kBeingTested) | self).phase = kAsleep; break;
+      case kLeaving: update(Order::Relaxed, value_ & ~kBeingTested); break;
       default:
         sleep(self);
         for (Reaction& reaction : reactions_) reaction.after.phase = kEntering;
@@ -157,9 +162,7 @@ class Reactions {
 
   void notify() {
     if ((value_ & kBeingTested) != 0) return;
-    if (value_ == 0) {
-      failToUpdate(Order::Relaxed);
-    } else if (instruction_.op == Op::NotifyAll) {
+    if (value_ == 0 || instruction_.op == Op::NotifyAll) {
       update(Order::Relaxed, 0);
     } else {
       for (int rest = value_; rest != 0; rest &= rest - 1) update(Order::Relaxed, value_ & ~(rest & -rest));

@@ -1,5 +1,6 @@
 #include "tests/oracle/comparison/families.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "tests/oracle/program/generator.hpp"
@@ -27,13 +28,27 @@ Case withAnySettings(Dice& dice, Program program) {
            .keepGoing = true}};
 }
 
-/// Forbids a state that memory can reach, or a blend of two such, which often it can't.
-void addRule(Dice& dice, Case& given, const StateSpace& space, std::uint8_t slot, bool reachable) {
-  const std::uint64_t first = dice.from(space.memories);
-  const std::uint64_t second = reachable ? first : dice.from(space.memories);
-  Instruction rule{.op = Op::BeginRule, .object = slot, .line = 100U + slot};
+/// Some of the values of one state of memory, or of a blend of two, which may never occur together.
+std::uint64_t anyPattern(Dice& dice, const StateSpace& space, bool reachable) {
+  const std::uint64_t first = dice.from(space.memories).first;
+  const std::uint64_t second = reachable ? first : dice.from(space.memories).first;
+  std::uint64_t pattern = 0;
   for (int index = 0; index < kAtomics + kPlainVariables; ++index) {
-    if (dice.percent(80)) rule.pattern |= digitAt(dice.oneOf({first, second}), index) << 4 * index;
+    if (dice.percent(80)) pattern |= digitAt(dice.oneOf({first, second}), index) << 4 * index;
+  }
+  return pattern;
+}
+
+/// The rule forbids the rarest of a few patterns, since any search would find a common one.
+void addRule(Dice& dice, Case& given, const StateSpace& space, std::uint8_t slot, bool reachable) {
+  Instruction rule{.op = Op::BeginRule, .object = slot, .line = 100U + slot};
+  std::size_t fewest = ~std::size_t{0};
+  for (int candidates = 6; candidates > 0; --candidates) {
+    const std::uint64_t pattern = anyPattern(dice, space, reachable);
+    std::size_t states = 0;
+    for (const auto& [memory, number] : space.memories) states += matches(memory, pattern) ? number : 0;
+    if (states < fewest) rule.pattern = pattern;
+    fewest = std::min(fewest, states);
   }
   Body& body = given.program[dice.percent(75) ? 0 : dice.below(given.program.size())];
   body.insert(body.begin() + (dice.percent(70) ? 0 : dice.below(body.size() + 1)), rule);
@@ -59,7 +74,8 @@ Case graphsCase(Dice& dice) {
 Case rulesCase(Dice& dice) {
   Case made = withAnySettings(dice, generate(dice, someOf(dice, 40, {kPrivatePlainWrites}) |
                                                        someOf(dice, 15, {kSwitchContexts, kTwins})));
-  const StateSpace space = enumerate(made, Switching::AtSwitchPoints);
+  const StateSpace space = enumerate(made, Switching::AtAccesses);
+  if (space.memories.size() < 4) throw Unsuitable();
   addRule(dice, made, space, 0, dice.percent(50));
   if (dice.percent(50)) addRule(dice, made, space, 1, false);
   return made;
@@ -70,7 +86,7 @@ Case scriptsCase(Dice& dice) {
   Case made = withAnySettings(
       dice, dice.percent(30) ? generateRing(dice)
                              : generate(dice, someOf(dice, 15, {kSwitchContexts, kPrivatePlainWrites})));
-  const StateSpace space = enumerate(made, Switching::AtSwitchPoints);
+  const StateSpace space = enumerate(made, Switching::AtAccesses);
   if (dice.percent(30)) {
     addRule(dice, made, space, 0, true);
   } else {
@@ -80,9 +96,11 @@ Case scriptsCase(Dice& dice) {
 }
 
 Case racesCase(Dice& dice) {
-  return withAnySettings(dice, dice.percent(60)
-                                   ? generateHandOver(dice)
-                                   : generate(dice, kPlainAccesses | someOf(dice, 25, {kLoops, kPermits})));
+  return withAnySettings(
+      dice,
+      dice.percent(60)
+          ? generateHandOver(dice)
+          : generate(dice, kPlainAccesses | someOf(dice, 25, {kLoops, kPermits, kSharedLocks, kAttempts})));
 }
 
 Case blockingCase(Dice& dice) {

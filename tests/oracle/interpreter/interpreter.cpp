@@ -14,8 +14,6 @@
 
 #include "tests/oracle/program/instruction.hpp"
 
-extern "C" void heddle_fail(const char* message, const char* file, int line);
-
 namespace oracle {
 namespace {
 
