@@ -7,6 +7,7 @@
 
 #include "explorer/engine/thread_subject.hpp"
 #include "explorer/reports/terminal/terminal_report.hpp"
+#include "explorer/simulation/simulation_subject.hpp"
 #include "runtime/toolchain/audit/audit.hpp"
 
 namespace heddle {
@@ -53,6 +54,9 @@ std::unique_ptr<Subject> launch(const Assignment& assignment) {
   catchSignals(options.explored ? assignment.settings.stepSeconds : 0);
   startProgram();
   scene.throwIfRefused();
+  const Thread& root = *machine.threads[kRootThread];
+  if (root.live() && root.pending->action == Action::Simulate)
+    return makeSimulationSubject(assignment, scene);
   return makeThreadSubject(assignment, scene);
 }
 

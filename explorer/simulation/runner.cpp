@@ -1,0 +1,180 @@
+#include "explorer/simulation/runner.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/core/checkpoints.hpp"
+#include "runtime/core/locations.hpp"
+#include "runtime/simulation/contexts.hpp"
+
+namespace heddle::simulation {
+namespace {
+
+constexpr std::uint32_t kMaxOperationsInStep = 1'000'000;
+constexpr std::size_t kMaxPartitionedNodes = 12;
+constexpr EventId kNoOrdering = 0;
+
+}  // namespace
+
+Runner::Runner(Scene& scene) : scene_(scene), root_(rootThread()), declared_(world_.options) {
+  machine.observer = &contextWatcher();
+  machine.cooperation = nullptr;
+}
+
+void Runner::begin(Mode mode, Director& director, bool recording) {
+  if (std::exchange(hasCheckpoint_, true)) {
+    restoreCheckpoint(0);
+  } else {
+    saveCheckpoint();
+  }
+  beginOnlyRun(mode, director, recording);
+}
+
+void Runner::beginOnlyRun(Mode mode, Director& director, bool recording) {
+  world_.director = &director;
+  world_.forcedMode = mode;
+  world_.recording = recording;
+  world_.begin(declared_);
+  waitsInConstructor_ = true;
+}
+
+const Task* Runner::nextTask() const {
+  const std::vector<Task>& tasks = world_.agenda.tasks();
+  if (world_.isTimed()) return !tasks.empty() && tasks[0].time <= world_.until ? tasks.data() : nullptr;
+  const Task* earliest = nullptr;
+  for (const Task& task : tasks) {
+    if (task.step.kind == StepKind::Start) return &task;
+  }
+  for (const Task& task : tasks) {
+    if (task.step.kind == StepKind::Deliver) return &task;
+    if (task.time <= world_.until && (earliest == nullptr || earliest->isAfter(task))) earliest = &task;
+  }
+  return earliest;
+}
+
+Step Runner::nextStep() const {
+  const Task* task = nextTask();
+  return task == nullptr ? Step() : task->step;
+}
+
+bool Runner::take(const Step& step) {
+  const Task* task = nullptr;
+  if (step.kind <= StepKind::Fire || step.kind == StepKind::Act) {
+    task = world_.isTimed() ? nextTask() : world_.agenda.find(step);
+    if (task == nullptr) return false;
+  }
+  if (hasEnded()) return false;
+  perform(step, task);
+  return true;
+}
+
+void Runner::takeNext() {
+  const Task* task = nextTask();
+  perform(task == nullptr ? Step() : task->step, task);
+  checkRules();
+}
+
+void Runner::perform(const Step& step, const Task* task) {
+  world_.current = task == nullptr ? Task{.step = step} : world_.agenda.take(*task);
+  const StepKind kind = world_.current.step.kind;
+  if (task != nullptr && (world_.isTimed() || kind == StepKind::Act)) {
+    world_.now = world_.current.time;
+  } else if (kind == StepKind::Resume && world_.until != sim::forever) {
+    world_.now = std::max(world_.now, world_.until);
+    for (NodeState& node : world_.nodes) node.clock = world_.now;
+  }
+  if (!std::exchange(waitsInConstructor_, false)) ++world_.steps;
+  world_.choicesInStep = 0;
+  const std::uint32_t hiddenChanges = root_.progress;
+  resumeTest();
+  if (root_.progress != hiddenChanges && kind != StepKind::Resume && !world_.isTimed()) {
+    world_.assumptions.insert(
+        "A step used the system's clock or random numbers, whose values were not explored. Use sim::now() "
+        "and "
+        "sim::between() instead.");
+  }
+}
+
+// With `solo` set the core keeps no records for races, and does atomics and locks at once.
+void Runner::resumeTest() {
+  machine.performed = {};
+  for (std::uint32_t operations = 0; operations < kMaxOperationsInStep; ++operations) {
+    machine.solo = true;
+    advance(root_, root_.epoch + 1, &kNoOrdering, true, machine.performed.read);
+    machine.solo = true;
+    scene_.throwIfRefused();
+    if (hasEnded()) return;
+    const Operation& operation = *root_.pending;
+    if (operation.action == Action::Simulate && static_cast<Wait>(operation.operand) == Wait::ForStep) return;
+    answer(operation);
+  }
+  throw Uncheckable("a step of the simulation never ends: it keeps choosing, yielding or waiting");
+}
+
+void Runner::answer(const Operation& operation) {
+  Performed performed;
+  if (operation.action == Action::Simulate) {
+    checkRules();
+  } else if (operation.action == Action::Choice) {
+    const Draw draw{.node = std::max(world_.context.self, kTest), .last = operation.operand - 1};
+    performed.variant = static_cast<std::uint32_t>(world_.director->draw(draw));
+  } else if (operation.accessesMemory()) {
+    performed.read = locationAt(root_.location).load();
+    performed.outcome = operation.outcome(performed.read, 0);
+  }
+  if (operation.kind == OpKind::Spawn || performed.outcome.effect == Effect::Blocks) {
+    const SourceLine where = scene_.symbols().userLine(stackOf(root_));
+    throw Uncheckable(fmt::format("{}:{}: a simulation can't {}: each step runs alone, to its end",
+                                  where.file, where.line,
+                                  operation.kind == OpKind::Spawn ? "start a thread" : "block"));
+  }
+  machine.performed = performed;
+}
+
+void Runner::checkRules() {
+  if (machine.program.rules == nullptr || hasEnded()) return;
+  heddle::checkRules(root_.epoch);
+  scene_.throwIfRefused();
+}
+
+Finding Runner::findingOf(const Fault& fault) const { return {fault.kind, scene_.lineOf(fault)}; }
+
+std::string Runner::describeUnrest() const {
+  const Task* task = nextTask();
+  std::string pending = "the test's body runs the cluster again";
+  if (task != nullptr && task->step.kind == StepKind::Deliver) {
+    pending = fmt::format("a {} is on its way from {} to {}", task->object.type->name,
+                          world_.nameOf(task->step.from), world_.nameOf(task->step.node));
+  } else if (task != nullptr) {
+    pending = fmt::format("{} of {} is due", task->step.kind == StepKind::Fire ? "a timer" : "a step",
+                          world_.nameOf(task->step.node));
+  }
+  const bool stops = world_.until != sim::forever;
+  return fmt::format(
+      "never goes quiet: after {} steps {}. {}, bound the protocol's retries, or raise --max-steps.",
+      world_.steps, pending, stops ? "Set an earlier stop time" : "Set a stop time");
+}
+
+void report(Finding finding, const request::Explore& request, reply::Progress& progress) {
+  const auto isSame = [&](const Finding& other) { return isSameFault(finding, other); };
+  if (std::ranges::any_of(request.known, isSame) || std::ranges::any_of(progress.findings, isSame)) return;
+  progress.findings.push_back(std::move(finding));
+}
+
+void spend(sim::Budget& left, StepKind kind) {
+  if (kind == StepKind::Crash) --left.crashes;
+  if (kind == StepKind::Restart) --left.restarts;
+  if (kind == StepKind::Partition) --left.partitions;
+}
+
+bool affords(const sim::Budget& left, StepKind kind, std::uint32_t cutOff) {
+  if (kind == StepKind::Crash) return left.crashes > 0;
+  if (kind == StepKind::Restart) return left.restarts > 0;
+  return kind == StepKind::Heal ? cutOff != 0 : cutOff == 0 && left.partitions > 0;
+}
+
+std::uint32_t partitionLimit(std::size_t nodes) {
+  if (nodes <= kMaxPartitionedNodes) return 1U << nodes;
+  throw Uncheckable(fmt::format("a budget of partitions allows at most {} nodes", kMaxPartitionedNodes));
+}
+
+}  // namespace heddle::simulation

@@ -1,0 +1,134 @@
+// The states and transitions of an exhaustive simulation, learnt from the test as they are needed.
+//
+// A node's step depends only on that node, its input and the test's own memory: the contexts see to that.
+// So the test's code runs once for each such triple, and once for each combination of the nodes that rules
+// read. All else is done on small numbers that stand for fingerprints.
+#pragma once
+
+#include <deque>
+
+#include "explorer/simulation/answers.hpp"
+#include "explorer/simulation/fingerprint_map.hpp"
+#include "explorer/simulation/runner.hpp"
+
+namespace heddle::simulation {
+
+/// A message on its way.
+struct Letter {
+  std::uint32_t content = 0;
+  int from = kTest;
+  int to = kTest;
+  bool asleep = false;
+};
+
+struct NodeSlot {
+  std::uint32_t state = 0;
+  bool asleep = false;  ///< Of all its steps but deliveries.
+};
+
+/// What is marked asleep need not be taken from here: see `Search`.
+struct State {
+  std::uint32_t test = 0;
+  sim::Budget left;
+  std::vector<NodeSlot> nodes;
+  std::vector<Letter> mail;  ///< In order of sending.
+};
+
+/// A step that a state allows.
+struct Offer {
+  Step step;
+  std::uint32_t letter = 0;  ///< Of a delivery: its index in the mail.
+
+  /// Whether a run can't go quiet while it is offered.
+  [[nodiscard]] bool isDue() const { return step.kind <= StepKind::Fire || step.kind == StepKind::Act; }
+};
+
+/// One way in which a step turns out.
+struct Transition {
+  enum class Ending : std::uint8_t { GoesOn, Finished, Failed, Dropped };
+
+  std::vector<std::uint64_t> answers;  ///< To its draws.
+  Ending ending = Ending::GoesOn;
+  int drops = 0;
+  int duplicates = 0;
+  std::uint32_t test = 0;
+  std::vector<std::uint32_t> nodes;  ///< The new state of a local step's node, or else of all.
+  std::vector<Letter> sent;
+  std::vector<Finding> findings;
+};
+
+struct Move {
+  Step step;
+  const Transition* transition = nullptr;
+
+  [[nodiscard]] int faults() const {
+    const bool placed = step.kind == StepKind::Crash || step.kind == StepKind::Partition;
+    return transition->drops + transition->duplicates + (placed ? 1 : 0);
+  }
+  bool operator==(const Move&) const = default;
+};
+
+/// From the first state.
+using Path = std::vector<Move>;
+
+class StateSpace {
+ public:
+  explicit StateSpace(Runner& runner);
+
+  [[nodiscard]] State first() const { return {.left = runner_.declared().budget}; }
+  /// Each node's steps in turn, and then those that touch all. The order is the same in every process.
+  void offer(const State& state, std::vector<Offer>& offers) const;
+  /// `path` leads to `state`. The first has no faults. They last as long as this object.
+  const std::vector<Transition>& transitions(const State& state, const Offer& offer, const Path& path);
+  /// Wakes what the step depends on.
+  static void apply(State& state, const Offer& offer, const Transition& transition);
+  /// What the rules find in the state, in order. Valid until the next call.
+  const std::vector<Finding>& judge(const State& state, const Path& path);
+  [[nodiscard]] Fingerprint fingerprint(const State& state) const;
+
+  /// The nodes that a rule has ever read.
+  [[nodiscard]] const std::vector<int>& watchedNodes() const { return watched_; }
+  /// Leaves the test where the path ends.
+  void visit(const Path& path);
+  /// Call after running the test in any other way.
+  void forgetPosition() { isPositioned_ = false; }
+
+ private:
+  struct NodeView {
+    Fingerprint print;
+    NodeState::Status status;
+    std::vector<std::pair<std::uint32_t, Duration>> timers;  ///< Each one's number and deadline.
+  };
+  struct TestView {
+    Fingerprint print;
+    Fingerprint history;  ///< Of what the body's steps have seen, for it may keep that in registers.
+    Duration until{};
+    std::uint32_t cutOff = 0;
+    bool hasActionDue = false;
+  };
+
+  void offerDeliveries(const State& state, int node, std::vector<Offer>& offers) const;
+  void take(const Step& step);
+  Transition learn(const State& state, const Step& step, const Fingerprint& cause);
+  std::uint32_t learnNode(int node);
+  std::uint32_t learnTest(const Fingerprint& history);
+  [[nodiscard]] Fingerprint fingerprintForRules(const State& state) const;
+  [[nodiscard]] std::vector<Finding> findingsSince(std::size_t first) const;
+
+  Runner& runner_;
+  Answers answers_;
+  bool isPositioned_ = false;
+  Path position_;
+
+  FingerprintMap names_;  ///< Of nodes' states, the test's, and contents of messages.
+  std::vector<NodeView> nodes_;
+  std::vector<TestView> tests_;
+  std::vector<Fingerprint> contents_;
+  FingerprintMap causes_;
+  std::deque<std::vector<Transition>> effects_;
+  std::vector<int> watched_;
+  FingerprintMap judged_{FingerprintMap::kCacheSlots};
+  std::vector<std::vector<Finding>> judgements_;
+};
+
+}  // namespace heddle::simulation

@@ -1,0 +1,152 @@
+#include "runtime/simulation/contexts.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+
+#include "runtime/core/accesses.hpp"
+#include "runtime/core/fiber.hpp"
+#include "runtime/core/modules.hpp"
+
+namespace heddle::simulation {
+namespace {
+
+void reenterTest() {
+  Thread& checker = checkerThread();
+  running = checker.stack.contains(addressOf(__builtin_frame_address(0))) ? &checker : &rootThread();
+}
+
+Remark additionOf(const NodeState& node, std::string text) {
+  return {.text = std::move(text), .stack = loadTrace(node.addedAt), .quote = node.name};
+}
+
+/// For a node or a trace observer.
+[[noreturn]] void trespass(const World& world, std::string_view deed, Owner victim,
+                           const MemoryAccess& access = {}) {
+  Fault fault{.kind = ViolationKind::Context, .address = access.address, .size = access.size};
+  if (world.context.self == kTraceObserver) {
+    fault.message = fmt::format("a trace observer may only read, but it {}", deed);
+    fault.remarks.push_back({.text = "the observer", .stack = loadTrace(world.observerAt)});
+  } else {
+    fault.message = fmt::format("a node may touch only itself, but it {}", deed);
+    fault.remarks.push_back(additionOf(world.nodes[world.context.self], "the code runs as node "));
+  }
+  if (victim >= 0) fault.remarks.push_back(additionOf(world.nodes[victim], "it reaches into node "));
+  fail(std::move(fault));
+}
+
+class ContextWatcher final : public Observer {
+ public:
+  void onAccess(const MemoryAccess& access) override {
+    const Context& context = world_.context;
+    if (context.object.contains(access.address) || context.stack.contains(access.address)) return;
+    if (context.self == kTest && world_.nodesDown == 0) return;
+    const Owner owner = world_.ownership.ownerAt(access.address);
+    if (owner == context.self || (owner < 0 && !access.writes)) return;
+    judge(access, owner, access.writes ? "writes {variable}" : "reads {variable}");
+  }
+
+  bool onRuleRead(const MemoryAccess& access) override {
+    if (world_.isTimed() && world_.nodesDown == 0) return true;
+    if (const Owner owner = world_.ownership.ownerAt(access.address); owner >= 0) {
+      world_.nodes[owner].readByRule = true;
+      requireUp(world_, {owner});
+    }
+    return true;
+  }
+
+  void onAllocate(Range /*block*/) override {
+    const OutsideTest outside;
+    world_.ownership.noteNewestBlock(world_.context.allocatesFor);
+  }
+
+  void onFree(Range block) override {
+    if (world_.context.self == kTest) return;
+    const Owner owner = world_.ownership.ownerAt(block.begin);
+    if (owner != world_.context.self) judge({block.begin, 1, true}, owner, "frees {variable}");
+  }
+
+  void onFault(const Fault& fault) override {
+    const OutsideTest outside;
+    world_.director->noteFault(fault);
+    if (fault.kind == ViolationKind::Invariant && world_.isWatched()) {
+      world_.record({.kind = Event::Broken, .text = fault.message, .where = fault.where});
+    }
+  }
+
+ private:
+  [[gnu::noinline]] void judge(const MemoryAccess& access, Owner owner, const char* deed) const {
+    const Context& context = world_.context;
+    if (context.self == kTest || (context.self == kTraceObserver && !access.writes)) {
+      if (owner >= 0) requireUp(world_, {owner});
+      return;
+    }
+    if (owner == context.allocatesFor || access.address == addressOf(&errno) ||
+        modules.cppLibrary.contains(access.address)) {
+      return;
+    }
+    trespass(world_, deed, owner, access);
+  }
+
+  World& world_ = theWorld();
+};
+
+}  // namespace
+
+Observer& contextWatcher() {
+  static Observer& watcher = *new ContextWatcher;
+  return watcher;
+}
+
+void requireBody(const World& world, const char* deed) {
+  requireActor(world, deed);
+  if (world.context.self != kTest) trespass(world, deed, kTest);
+}
+
+void requireActor(const World& world, const char* deed) {
+  if (inRule()) breakContext(deed);
+  if (!world.exists) misuse(fmt::format("the test {} while there is no cluster", deed));
+  if (world.context.self == kTraceObserver) trespass(world, deed, kTest);
+}
+
+void requireOwnNode(const World& world, Id node, const char* deed) {
+  requireActor(world, deed);
+  requireNode(world, node);
+  if (world.context.self != kTest && world.context.self != node.index) {
+    trespass(world, fmt::format("{} as another", deed), node.index);
+  }
+}
+
+void requireSight(World& world, Id node, const char* deed) {
+  requireNode(world, node);
+  if (inRule()) {
+    world.nodes[node.index].readByRule = true;
+  } else if (world.context.self >= 0 && world.context.self != node.index) {
+    trespass(world, deed, node.index);
+  }
+}
+
+void requireNode(const World& world, Id node) {
+  if (node.index >= 0 && node.index < std::ssize(world.nodes)) return;
+  misuse(node == Id()
+             ? "this Id names no node: it was never set, or is the sender of an injected message"
+             : fmt::format("there is no node {}: the cluster has {}", node.index, world.nodes.size()));
+}
+
+void requireUp(const World& world, Id node) {
+  if (world.nodes[node.index].isUp()) return;
+  misuse(fmt::format("node {} is used while it is down and has no fields; ask isUp() or running() first",
+                     world.nameOf(node.index)));
+}
+
+void misuse(std::string message) {
+  reenterTest();
+  fail(ViolationKind::Misuse, std::move(message));
+}
+
+void cannotSimulate(std::string message) {
+  reenterTest();
+  refuse(std::move(message));
+}
+
+}  // namespace heddle::simulation

@@ -1,0 +1,63 @@
+#include "runtime/simulation/world.hpp"
+
+#include "runtime/simulation/contexts.hpp"
+
+namespace heddle::simulation {
+
+const sim::detail::Handler* NodeState::handlerOf(const Type* message) const {
+  for (const sim::detail::Handler* handler = nodeClass->handlers; handler->message != nullptr; ++handler) {
+    if (handler->message == message) return handler;
+  }
+  return nullptr;
+}
+
+std::vector<std::vector<int>> World::sides() const {
+  std::map<std::pair<int, bool>, std::vector<int>> bySide;
+  for (int node = 0; node < std::ssize(nodes); ++node) {
+    bySide[{nodes[node].side, node < 32 && (cutOff >> node & 1) != 0}].push_back(node);
+  }
+  std::vector<std::vector<int>> all;
+  for (auto& [side, members] : bySide) all.push_back(std::move(members));
+  std::ranges::sort(all);
+  if (all.size() == 1) all.clear();
+  return all;
+}
+
+void World::begin(const sim::Options& declared) {
+  options = declared;
+  options.mode = forcedMode.value_or(declared.mode);
+  exists = true;
+  inRun = false;
+  now = until = {};
+  steps = scheduled = choicesInStep = cutOff = nodesDown = 0;
+  current = {};
+  context = {};
+  nodes.clear();
+  agenda.reset(options.mode);
+  ownership.reset();
+  observers.clear();
+  unobserved.clear();
+}
+
+void World::schedule(Task task) {
+  constexpr std::size_t kMaxTasks = 4'000'000;
+  if (agenda.tasks().size() == kMaxTasks) {
+    cannotSimulate("the run never goes quiet: four million messages and timers are pending at once");
+  }
+  task.order = ++scheduled;
+  agenda.add(task);
+}
+
+void World::record(Happening happening) {
+  happening.step = steps;
+  happening.time = now;
+  if (recording) director->record(happening);
+  if (!observers.empty()) unobserved.push_back(std::move(happening));
+}
+
+World& theWorld() {
+  static World& world = *new World;
+  return world;
+}
+
+}  // namespace heddle::simulation
