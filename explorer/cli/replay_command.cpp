@@ -32,26 +32,26 @@ struct Replayer {
   std::string binary;
   Stop stop;
 
+  [[nodiscard]] Script load(const std::string& path) const {
+    Script script = loadScript(path);
+    script.settings = overridden(script.settings, options);
+    script.programArguments = options.programArguments.value_or(script.programArguments);
+    return script;
+  }
+
   [[nodiscard]] reply::Replayed run(const Script& script) const {
-    const Program program{binary, script.programArguments};
-    reply::Replayed unfinished;
-    if (options.gdb) {
-      unfinished.tally.limits.insert("gdb ended before the replay did.");
-      return replayInDebugger(program, script).value_or(unfinished);
-    }
     try {
-      Pool pool(program, site);
+      Pool pool({binary, script.programArguments}, site);
       return replay(pool, script, &stop);
     } catch (const Stopped&) {
+      reply::Replayed unfinished;
       unfinished.tally.limits.insert(stop.reason());
       return unfinished;
     }
   }
 
   void fill(TestResult& test, const std::string& path) const {
-    Script script = loadScript(path);
-    script.settings = overridden(script.settings, options);
-    script.programArguments = options.programArguments.value_or(script.programArguments);
+    const Script script = load(path);
     test.name = script.test;
     test.settings = script.settings;
     reply::Replayed replayed = run(script);
@@ -103,6 +103,11 @@ void replayCommand(const Options& options, const Site& site, const Output& outpu
     // Reports tell tests apart by name, and several scripts may belong to one.
     if (paths.size() > 1 && test.name != path) test.name += fmt::format(" ({})", path);
     output.print(test, result.binary);
+  }
+  // The verdict is that of the run above, whatever the user does in gdb.
+  if (options.gdb && result.tests.front().verdict != Verdict::Error) {
+    const Script script = replayer.load(paths.front());
+    replayInDebugger({replayer.binary, script.programArguments}, script);
   }
 }
 

@@ -42,7 +42,7 @@ def select_users_frame():
 
 
 class Stacks(gdb.Command):
-    """Shows the stacks of the test's other threads, as they are at the failing step.
+    """Shows the stacks of the test's threads, as they are at the failing step.
 Usage: heddle-stacks [what backtrace takes, such as -full]"""
 
     def invoke(self, arguments, from_tty):
@@ -67,7 +67,7 @@ class Failure(gdb.Command):
             return
         select_users_frame()
         gdb.execute("frame")
-        print("Stopped at the failing step. 'heddle-stacks' shows the other threads.")
+        print("'heddle-stacks' shows every thread's stack at the failing step.")
 
 
 Stacks("heddle-stacks", gdb.COMMAND_STACK)

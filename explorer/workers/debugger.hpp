@@ -5,7 +5,7 @@
 namespace heddle {
 
 /// Replays the script under gdb, on this terminal, each time the user runs the program. Returns when gdb
-/// ends, with what a replay found if one got to its end. Throws `CheckError` if the script does not fit.
-std::optional<reply::Replayed> replayInDebugger(const Program& program, const Script& script);
+/// ends. Throws `std::system_error` if gdb can't be started.
+void replayInDebugger(const Program& program, Script script);
 
 }  // namespace heddle

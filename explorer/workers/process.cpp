@@ -165,6 +165,12 @@ void Process::kill() {
   wait();
 }
 
+// A message of no bytes is no request, and a worker takes it as it takes the socket's end.
+void Process::sendFarewell() const {
+  const std::uint32_t length = 0;
+  ::send(socket_.get(), &length, sizeof length, MSG_NOSIGNAL);
+}
+
 void Process::wait() const { awaitEnd(id_); }
 
 Site localSite(std::optional<unsigned> seats) {

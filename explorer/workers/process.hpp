@@ -28,6 +28,8 @@ class Process final : public Connection {
   void kill() override;
 
   [[nodiscard]] pid_t id() const { return id_; }
+  /// Makes a waiting worker exit, but keeps the socket for another that a debugger may start.
+  void sendFarewell() const;
   /// Returns when it has ended by itself.
   void wait() const;
 

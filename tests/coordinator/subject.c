@@ -1,6 +1,7 @@
 /* One binary for all the cases of test_gate.py. Its first argument says which. */
 #include <assert.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 static atomic_int counter;
+static sem_t arrived;
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
 
 static void* addAtomically(void* unused) {
@@ -23,6 +25,7 @@ static void* addInTwoSteps(void* unused) {
 
 static void* waitAtGate(void* unused) {
   const int ticket = 77;
+  sem_post(&arrived);
   pthread_mutex_lock(&gate);
   return ticket == 0 ? &gate : unused;
 }
@@ -42,17 +45,18 @@ static void count(int threads) {
 static void loseAnUpdate(void) {
   pthread_t bystander;
   pthread_mutex_lock(&gate);
+  sem_init(&arrived, 0, 0);
   pthread_create(&bystander, NULL, waitAtGate, NULL);
+  sem_wait(&arrived);
   runThreads(2, addInTwoSteps);
   const int total = counter;
   printf("total is %d\n", total);
   assert(total == 2);
 }
 
-/* The hardware counter is the one source of chance that Heddle can't stand in for. */
 static void dependOnChance(void) {
   runThreads(2, addAtomically);
-  for (unsigned bits = (unsigned)__builtin_ia32_rdtsc(); bits != 0; bits /= 2) {
+  for (unsigned bits = (unsigned)getpid(); bits != 0; bits /= 2) {
     if (bits % 2 == 0) {
       atomic_store(&counter, 0);
     } else {

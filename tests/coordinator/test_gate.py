@@ -109,6 +109,6 @@ class Debugger(GateCase):
         done = subprocess.run([EXPLORER, "replay", self.binary, script, "--gdb"], cwd=self.folder, text=True,
                               input="heddle-stacks -full\nprint total\ncontinue\n", stdout=subprocess.PIPE,
                               stderr=subprocess.STDOUT, timeout=PATIENCE)
-        self.assertRegex(done.stdout, r"loseAnUpdate \(\) at subject.c:\d+\n\d+\s+assert\(total == 2\);")
+        self.assertRegex(done.stdout, r"loseAnUpdate \(\)\s+at \S*subject.c:\d+\n\d+\s+assert\(total == 2\);")
         self.assertRegex(done.stdout, r"(?s)thread 0:.*waitAtGate.*ticket = 77.*\$1 = 1\n")
         self.assertEqual(done.returncode, 1, done.stdout)
