@@ -14,7 +14,7 @@ namespace {
 /// A long turn shows this many steps at each end.
 constexpr std::size_t kStepsAtEachEnd = 12;
 /// A longer cell pushes the rest of its own row aside, rather than widening the column.
-constexpr std::size_t kWidestColumn = 44;
+constexpr std::size_t kWidestColumn = 56;
 
 class ViolationWriter {
  public:

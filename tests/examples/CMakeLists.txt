@@ -1,0 +1,2 @@
+heddle_python_test(examples test_examples.py)
+heddle_python_test(linearizability test_linearizability.py)
