@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t kLargestFunction = 20'000;
 // Enough for the wrappers between a test and the hooks, as an unoptimised standard library has them.
-constexpr std::size_t kLargestCallee = 500;
-constexpr int kDeepestCallee = 4;
+constexpr std::size_t kLargestCallee = 2000;
+constexpr int kDeepestCallee = 8;
 
 /// Finds each block's entry state, and then runs the blocks once more to record what they do.
 std::vector<BlockEffects> solve(AddressFlow& flow, const std::vector<Block>& blocks, int depth,

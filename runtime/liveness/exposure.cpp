@@ -10,7 +10,8 @@ namespace {
 constexpr Offset kBottom = std::numeric_limits<Offset>::min();
 
 struct Object {
-  enum class Kind { Scalar, Aggregate, Unnamed };
+  /// Where variables overlap, the later kind holds.
+  enum class Kind { Scalar, Record, HoldsArray, Unnamed };
   Range bytes;
   Kind kind = Kind::Unnamed;
   bool exposed = false;
@@ -26,24 +27,48 @@ const Dwarf_Op* soleOperation(Dwarf_Die& entry, unsigned name) {
   return found ? operations : nullptr;
 }
 
+bool findType(Dwarf_Die& entry, Dwarf_Die& type) {
+  Dwarf_Attribute attribute;
+  return dwarf_formref_die(dwarf_attr_integrate(&entry, DW_AT_type, &attribute), &type) != nullptr &&
+         dwarf_peel_type(&type, &type) == 0;
+}
+
+Object::Kind kindOf(Dwarf_Die& type) {
+  switch (dwarf_tag(&type)) {
+    case DW_TAG_base_type:
+    case DW_TAG_enumeration_type:
+    case DW_TAG_pointer_type:
+    case DW_TAG_reference_type:
+    case DW_TAG_rvalue_reference_type: return Object::Kind::Scalar;
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+      if (dwarf_hasattr(&type, DW_AT_declaration) == 0) break;
+      [[fallthrough]];
+    default: return Object::Kind::HoldsArray;
+  }
+  Dwarf_Die child;
+  for (int status = dwarf_child(&type, &child); status == 0; status = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    const bool isPart =
+        tag == DW_TAG_inheritance || (tag == DW_TAG_member && dwarf_hasattr(&child, DW_AT_declaration) == 0);
+    Dwarf_Die part;
+    if (isPart && (!findType(child, part) || kindOf(part) == Object::Kind::HoldsArray)) {
+      return Object::Kind::HoldsArray;
+    }
+  }
+  return Object::Kind::Record;
+}
+
 void addVariable(Dwarf_Die& variable, Offset frameBase, std::vector<Object>& objects) {
   const Dwarf_Op* location = soleOperation(variable, DW_AT_location);
-  Dwarf_Attribute attribute;
   Dwarf_Die type;
-  if (location == nullptr || location->atom != DW_OP_fbreg ||
-      dwarf_formref_die(dwarf_attr_integrate(&variable, DW_AT_type, &attribute), &type) == nullptr ||
-      dwarf_peel_type(&type, &type) != 0) {
+  Dwarf_Word size = 0;
+  if (location == nullptr || location->atom != DW_OP_fbreg || !findType(variable, type) ||
+      dwarf_aggregate_size(&type, &size) != 0) {
     return;
   }
-  Dwarf_Word size = 0;
-  if (dwarf_aggregate_size(&type, &size) != 0) return;
-  const int tag = dwarf_tag(&type);
-  const bool scalar = tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type ||
-                      tag == DW_TAG_pointer_type || tag == DW_TAG_reference_type ||
-                      tag == DW_TAG_rvalue_reference_type;
   const Offset begin = frameBase + static_cast<Offset>(location->number);
-  objects.push_back(
-      {{begin, begin + static_cast<Offset>(size)}, scalar ? Object::Kind::Scalar : Object::Kind::Aggregate});
+  objects.push_back({{begin, begin + static_cast<Offset>(size)}, kindOf(type)});
 }
 
 void addVariables(Dwarf_Die& scope, Offset frameBase, std::vector<Object>& objects) {
@@ -90,16 +115,17 @@ std::vector<Object> divideFrame(std::vector<Object> variables, Offset localsEnd)
     if (variable.bytes.begin >= reached) objects.push_back(variable);
     reached = std::max(reached, variable.bytes.end);
     objects.back().bytes.end = reached;
-    if (variable.kind == Object::Kind::Aggregate) objects.back().kind = variable.kind;
+    objects.back().kind = std::max(objects.back().kind, variable.kind);
   }
   if (reached < localsEnd) objects.push_back({{reached, localsEnd}});
   return objects;
 }
 
-/// An address just past an object may be the end of an array in it.
+/// An address just past an object may be the end of an array in it. An object without one is taken not to
+/// be read through such an address alone.
 bool mayBeEndOf(const Object& object, const Range& addresses, const FrameUse& frame) {
-  if (object.kind == Object::Kind::Scalar || object.bytes.end != addresses.begin) return false;
-  return object.kind == Object::Kind::Aggregate ||
+  if (object.kind < Object::Kind::HoldsArray || object.bytes.end != addresses.begin) return false;
+  return object.kind == Object::Kind::HoldsArray ||
          std::any_of(frame.taken.begin(), frame.taken.end(), [&](Offset address) {
            return object.bytes.overlaps({address, address + 1});
          });

@@ -22,3 +22,24 @@ class Soundness(HeddleTestCase):
                 done = run(self.folder / "uses", check=True)
                 poisoned_bytes = int(re.search(r"(\d+) bytes", done.stderr)[1])
                 self.assertGreater(poisoned_bytes, 100)
+
+
+class Precision(HeddleTestCase):
+    # Each of these runs one iteration more than it needs to, because a dead value counts as live.
+    IMPRECISE = {("g++", "-O0", "2 orders of updating a structure"): 6,
+                 ("clang++", "-O1", "2 orders of updating a structure"): 4,
+                 ("clang++", "-O2", "2 orders of updating a structure"): 4,
+                 ("g++", "-O0", "1 final value"): 4,
+                 ("clang++", "-O0", "1 final value"): 4}
+
+    def test_a_retry_adds_no_execution(self):
+        for compiler, level in BUILDS:
+            binary = self.compile(PROGRAMS / "retries.cpp", level, env={"HEDDLE_CXX": compiler})
+            outcome = self.explore(binary, "--reduction", "optimal", "--workers", 1)
+            self.assert_verdict(outcome, "verified")
+            self.assertEqual(len(outcome.report["tests"]), 5)
+            for test in outcome.report["tests"]:
+                with self.subTest(compiler=compiler, level=level, test=test["name"]):
+                    behaviours = int(test["name"].split()[0])
+                    most = self.IMPRECISE.get((compiler, level, test["name"]), behaviours)
+                    self.assertIn(test["executions"], range(behaviours, most + 1))

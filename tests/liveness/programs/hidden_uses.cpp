@@ -46,6 +46,14 @@ SEPARATE void throughTheEndOfAnArray() {
   long values[2] = {seven(), 1};
   publish(values + 2);
   assert(fetch<long>()[-2] == 7);
+
+  struct {
+    struct {
+      long values[2];
+    } inner;
+  } outer{{{seven(), 1}}};
+  publish(outer.inner.values + 2);
+  assert(fetch<long>()[-2] == 7);
 }
 
 SEPARATE void throughAStoredAddress() {
