@@ -20,8 +20,10 @@ using heddle::checked, heddle::Finding, heddle::Frontier, heddle::Reduction, hed
     heddle::ViolationKind;
 
 constexpr rlim_t kWorkerCpuSeconds = 10;
-/// A search of a program this small that runs more has lost its way, unless it has no reduction.
-constexpr std::uint64_t kMaxExecutions = 200000;
+/// A reduced search of a program this small that runs more has lost its way.
+constexpr std::uint64_t kMaxReducedExecutions = 200000;
+/// A search of every interleaving that needs more is not waited for.
+constexpr std::uint64_t kMaxInterleavings = 10000;
 
 class Worker {
  public:
@@ -54,12 +56,12 @@ class Worker {
 };
 
 /// False if the worker learnt new facts, which void all that it has explored.
-bool exploreAll(Worker& worker, Search& search, std::uint64_t slice) {
+bool exploreAll(Worker& worker, Search& search, std::uint64_t slice, std::uint64_t limit) {
   std::vector<Frontier> pending = {Frontier::whole()};
   while (!pending.empty()) {
     request::Explore request{.work = {std::move(pending.back())},
                              .facts = search.facts,
-                             .executions = slice != 0 ? slice : kMaxExecutions,
+                             .executions = slice != 0 ? slice : limit,
                              .known = search.findings};
     pending.pop_back();
     const auto progress = worker.ask<reply::Progress>(request);
@@ -70,7 +72,7 @@ bool exploreAll(Worker& worker, Search& search, std::uint64_t slice) {
     for (Frontier& hand : progress.rest.frontier.deal(slice != 0 ? 3 : 1)) {
       if (!hand.empty()) pending.push_back(std::move(hand));
     }
-    if (search.tally.executions + search.tally.blocked >= kMaxExecutions) break;
+    if (search.tally.executions + search.tally.blocked >= limit) break;
   }
   return true;
 }
@@ -102,15 +104,17 @@ Search Engine::search(const Program& program, Settings settings, std::uint64_t s
   latestSettings_ = settings;
   if (settings.reduction == Reduction::Optimal) settings.graphsFile = graphs_.path();
   Worker worker(interpreter_, program, settings);
+  const bool reduced = settings.reduction != Reduction::None && !settings.preemptions;
+  const std::uint64_t limit = reduced ? kMaxReducedExecutions : kMaxInterleavings;
   Search search;
   do {
     search = {.facts = search.facts};
     graphs_.take();
     outcomes_.take();
-  } while (!exploreAll(worker, search, slice));
+  } while (!exploreAll(worker, search, slice, limit));
 
-  if (search.tally.executions + search.tally.blocked >= kMaxExecutions) {
-    if (settings.reduction == Reduction::None || settings.preemptions) throw Unsuitable();
+  if (search.tally.executions + search.tally.blocked >= limit) {
+    if (!reduced) throw Unsuitable();
     throw Mismatch("the search does not end");
   }
   for (const auto* doubts : {&search.tally.limits, &search.tally.assumptions}) {
