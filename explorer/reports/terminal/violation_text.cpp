@@ -16,6 +16,12 @@ constexpr std::size_t kStepsAtEachEnd = 12;
 /// A longer cell pushes the rest of its own row aside, rather than widening the column.
 constexpr std::size_t kWidestColumn = 56;
 
+/// They would repeat the turns, which stand just above.
+Script withoutComments(Script script) {
+  for (Statement& statement : script.statements) statement.comment.clear();
+  return script;
+}
+
 class ViolationWriter {
  public:
   ViolationWriter(const Violation& violation, const TerminalStyle& style)
@@ -27,7 +33,7 @@ class ViolationWriter {
     if (violation_.alsoUnderSc) text_ += paint(style_, ink::kYellow, weakMemoryRemark(violation_)) + '\n';
     story();
     block("Output of the failing run:", "  | ", violation_.output);
-    if (violation_.script) block("Script:", "  ", formatScript(*violation_.script));
+    if (violation_.script) block("Script:", "  ", formatScript(withoutComments(*violation_.script)));
     block("To replay it:", "  ", replayCommand(violation_, binary, style_.explorer));
     return std::move(text_);
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "explorer/model/names.hpp"
 #include "explorer/script/printable.hpp"
@@ -91,8 +92,10 @@ std::vector<std::string> caveats(const Tally& tally) {
 std::string replayCommand(const Violation& violation, const std::string& binary,
                           const std::string& explorer) {
   if (violation.scriptPath.empty()) return {};
-  return fmt::format("{} replay {} {}", shellWord(explorer), pathWord(binary),
-                     pathWord(violation.scriptPath));
+  // CTest names the binary in full and runs in a folder of its own, where the reader is not.
+  std::filesystem::path script = violation.scriptPath;
+  if (binary.starts_with('/')) script = std::filesystem::absolute(script);
+  return fmt::format("{} replay {} {}", shellWord(explorer), pathWord(binary), pathWord(script));
 }
 
 }  // namespace heddle

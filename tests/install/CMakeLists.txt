@@ -1,0 +1,1 @@
+heddle_python_test(install test_install.py)

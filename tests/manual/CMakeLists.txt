@@ -1,0 +1,1 @@
+heddle_python_test(manual test_manual.py)
