@@ -4,6 +4,7 @@
 
 #include "explorer/engine/subject.hpp"
 #include "runtime/core/heap.hpp"
+#include "runtime/core/native.hpp"
 
 namespace heddle {
 namespace {
@@ -52,6 +53,7 @@ Surroundings Scene::surroundings(const Backtrace& acting) {
     const bool isActing = !acting.empty() && machine.threads[id]->stack.contains(acting.front().stackPointer);
     if (!isActing && !stacks_[id].empty()) ordered_.push_back(stacks_[id]);
   }
+  if (inheritance.taken) ordered_.push_back(inheritance.frames);
   return {ordered_, blocks_, threadPointers_};
 }
 

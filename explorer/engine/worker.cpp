@@ -1,9 +1,13 @@
 // The test binary as a worker: answers the requests of `explorer`.
+#include "explorer/engine/worker.hpp"
+
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "explorer/engine/launch.hpp"
 #include "explorer/engine/output.hpp"
@@ -13,6 +17,9 @@ namespace heddle {
 namespace {
 
 std::optional<Channel> channel;
+bool greeted = false;
+/// Received while the program ran natively.
+std::optional<Assignment> earlyAssignment;
 volatile std::sig_atomic_t handBack = 0;
 
 void addGoals(Tally& tally) {
@@ -72,14 +79,19 @@ class Worker {
   std::unique_ptr<Subject> subject_;
 };
 
+void greet() {
+  if (!std::exchange(greeted, true)) channel->send(reply::Greeting{});
+}
+
 [[noreturn]] void serve() {
   machine.options.explored = true;
   struct sigaction action {};
   action.sa_flags = SA_RESTART | SA_ONSTACK;
   action.sa_handler = [](int /*number*/) { handBack = 1; };
   sigaction(kHandBackSignal, &action, nullptr);
-  channel->send(reply::Greeting{});
+  greet();
   Worker worker;
+  if (earlyAssignment) worker(*earlyAssignment);
   try {
     while (const std::optional<Request> request = channel->receiveRequest()) {
       if (const std::optional<Reply> reply = std::visit(worker, *request)) channel->send(*reply);
@@ -93,6 +105,7 @@ class Worker {
 void connect() {
   if (const char* socket = channel ? nullptr : std::getenv(kWorkerVariable)) {
     channel.emplace(std::atoi(socket));
+    fcntl(std::atoi(socket), F_SETFD, FD_CLOEXEC);
     unsetenv(kWorkerVariable);
   }
 }
@@ -109,10 +122,28 @@ void giveUp(const std::string& message) {
     std::fprintf(stderr, "heddle: error: %s\n", message.c_str());
     _exit(exitCode(Verdict::Error));
   }
-  if (!machine.options.explored) channel->send(reply::Greeting{});
+  greet();
   channel->send(reply::Failure{message});
   _exit(0);
 }
+
+std::optional<std::string> awaitAssignment() {
+  connect();
+  if (!channel) return std::nullopt;
+  greet();
+  const std::optional<Request> request = channel->receiveRequest();
+  if (!request) _exit(0);
+  discardOutput();
+  return earlyAssignment.emplace(std::get<Assignment>(*request)).test;
+}
+
+void connectTo(int socket) {
+  channel.emplace(socket);
+  greeted = false;
+  earlyAssignment.reset();
+}
+
+void serveConnected() { serve(); }
 
 void hostMain() {
   connect();

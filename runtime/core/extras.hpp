@@ -18,6 +18,8 @@ struct KeyRecord {
   KeyRecord* next;
 };
 
+struct CheckContext;
+
 struct ThreadExtras {
   ExitHandler* destructors = nullptr;
   KeyRecord* keyValues = nullptr;
@@ -29,6 +31,8 @@ struct ThreadExtras {
   std::uint32_t sharedLocks = 0;
   std::uint64_t randomDraws = 0;
   void* randomState = nullptr;
+  CheckContext* checkContext = nullptr;  ///< The innermost of a test framework's scoped messages.
+  bool lastCheckFailed = false;
 };
 
 inline ThreadExtras& extras() {

@@ -18,6 +18,7 @@
 #include "runtime/core/locations.hpp"
 #include "runtime/core/loops.hpp"
 #include "runtime/core/modules.hpp"
+#include "runtime/core/native.hpp"
 #include "runtime/core/regions.hpp"
 
 // Unwinding and frame-pointer walks both end here.
@@ -138,6 +139,7 @@ Performed performInRule(const Operation& operation) {
 
 /// Empty if the operation has to go to the host after all.
 [[gnu::noinline]] std::optional<Performed> performWithoutHost(const Operation& operation) {
+  if (runsNatively) return performNatively(operation);
   if (running->quiet != 0) return performAtOnce(operation);
   if (inRule()) return performInRule(operation);
   if (!machine.solo) {
@@ -235,7 +237,8 @@ void adoptRoot() {
   machine.threads.push_back(&rootThread());
   // Otherwise libstdc++ leaves out the atomic operations of shared_ptr.
   __libc_single_threaded = 0;
-  running = &rootThread();
+  decideOnNativeRun();
+  if (!runsNatively) running = &rootThread();
 }
 
 void setProgram(void (*program)()) { programBody = program; }
@@ -244,6 +247,7 @@ void startProgram() {
   Thread& root = rootThread();
   writesFsBase = (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0;
   furnish(root, machine.options.stackBytes);
+  if (inheritance.taken) root.threadPointer = pthread_self();
   checker = &checkerThread();
   furnish(*checker, machine.options.stackBytes);
   for (const ThreadLocalBlock& block : modules.threadLocals) {

@@ -7,6 +7,7 @@
 #include "runtime/core/accesses.hpp"
 #include "runtime/core/fiber.hpp"
 #include "runtime/core/modules.hpp"
+#include "runtime/core/native.hpp"
 
 namespace heddle {
 
@@ -83,6 +84,7 @@ Backtrace loadTrace(std::uint32_t trace) {
 }
 
 void* allocate(std::size_t size, std::size_t alignment) {
+  if (runsNatively) return allocateNatively(size, alignment);
   const std::uintptr_t address = carve(size, alignment);
   if (address == 0) {
     if (size < running->heap.size()) {
@@ -110,12 +112,14 @@ void* allocateInternal(std::size_t size) {
 }
 
 std::size_t sizeOfBlock(const void* pointer) {
+  if (runsNatively) return nativeSizeOf(pointer);
   if (inRule() && running->heap.contains(addressOf(pointer)))
     return wordAt(addressOf(pointer) - kHeaderBytes);
   return blockAt(pointer).range.size();
 }
 
 void release(void* pointer) {
+  if (runsNatively) return releaseNatively(pointer);
   if (inRule()) {
     if (!running->heap.contains(addressOf(pointer)))
       breakContext("frees {variable}", {addressOf(pointer), 1});
@@ -128,7 +132,7 @@ void release(void* pointer) {
   if (running->quiet == 0) noteRelease(block.range);
   block.freedBy = running->id;
   setJournaled(&block, saveTrace() | std::uint64_t{running->epoch} << 32);
-  --machine.program.liveBlocks;
+  if (&block >= heapBlocks.begin() + inheritance.blocks) --machine.program.liveBlocks;
 }
 
 std::vector<Remark> describeBlock(std::uintptr_t address) {

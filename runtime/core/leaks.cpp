@@ -5,6 +5,7 @@
 
 #include "runtime/core/heap.hpp"
 #include "runtime/core/modules.hpp"
+#include "runtime/core/native.hpp"
 #include "runtime/core/regions.hpp"
 
 namespace heddle {
@@ -14,7 +15,7 @@ class LeakScan {
  public:
   void begin() {
     blocks_.clear();
-    for (const HeapBlock& block : heapBlocks) {
+    for (const HeapBlock& block : std::span(heapBlocks.begin() + inheritance.blocks, heapBlocks.end())) {
       if (block.freedAt == 0 && block.allocatedAt != kInternalBlock) blocks_.push_back({&block, false});
     }
     std::ranges::sort(blocks_, {}, [](const Candidate& candidate) { return candidate.block->range.begin; });
@@ -77,7 +78,8 @@ void checkForLeaks(bool ownStack) {
   leaks.begin();
   for (const Range& data : modules.data) leaks.scan(data);
   for (const HeapBlock& block : heapBlocks) {
-    if (block.allocatedAt == kInternalBlock) leaks.scan(block.range);
+    const bool inherited = &block < heapBlocks.begin() + inheritance.blocks && block.freedAt == 0;
+    if (inherited || block.allocatedAt == kInternalBlock) leaks.scan(block.range);
   }
   for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
     if (thread->live() || (!thread->joined && !thread->detached)) leaks.scan(rangeOf(thread->argument));

@@ -3,6 +3,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "runtime/core/native.hpp"
+
 namespace heddle {
 
 Pool<Location> locations;
@@ -23,6 +25,7 @@ Value toValue(const void* bytes, std::size_t size) {
     moveBytes(&value, bytes, size);
     return value;
   }
+  if (runsNatively) return nativeValue(bytes, size);
   const auto [entry, added] =
       valuesByBytes.try_emplace(std::string(static_cast<const char*>(bytes), size), bytesByValue.size());
   if (added) bytesByValue.push_back(&entry->first);
@@ -30,6 +33,10 @@ Value toValue(const void* bytes, std::size_t size) {
 }
 
 void fromValue(Value value, void* bytes, std::size_t size) {
+  if (runsNatively && size > sizeof(Value)) {
+    moveBytes(bytes, pointerTo(value), size);
+    return;
+  }
   moveBytes(bytes, size <= sizeof(Value) ? static_cast<const void*>(&value) : bytesByValue[value]->data(),
             size);
 }

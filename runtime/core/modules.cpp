@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "runtime/core/faults.hpp"
+#include "runtime/core/native.hpp"
 
 namespace heddle {
 
@@ -87,6 +88,7 @@ void scanModules() {
   allThreadLocalBytes = 0;
   modules.errnoOffset = static_cast<std::intptr_t>(addressOf(&errno) - pthread_self());
   dl_iterate_phdr(addModule, &firstScan);
+  modules.data.insert(modules.data.end(), inheritance.data.begin(), inheritance.data.end());
 }
 
 std::size_t threadLocalBytes() { return allThreadLocalBytes; }

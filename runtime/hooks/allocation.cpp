@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "runtime/core/heap.hpp"
+#include "runtime/core/native.hpp"
 #include "runtime/core/regions.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
@@ -28,7 +29,8 @@ HEDDLE_REAL(std::size_t, malloc_usable_size, (void*));
 
 namespace {
 
-inline bool isForTest(std::uintptr_t pc) { return !running->outside && !modules.isSystem(pc); }
+inline bool testIsRunning() { return !running->outside || runsNatively; }
+inline bool isForTest(std::uintptr_t pc) { return testIsRunning() && !modules.isSystem(pc); }
 inline bool inArena(const void* pointer) { return kArena.contains(addressOf(pointer)); }
 
 void* allocateOrSetErrno(std::size_t size, std::size_t alignment = 16) {
@@ -116,7 +118,7 @@ HEDDLE_LEAF(int, posix_memalign, (void** result, std::size_t alignment, std::siz
 
 HEDDLE_LEAF(void, free, (void* pointer)) {
   if (pointer == nullptr) return;
-  if (inArena(pointer) ? !running->outside : isForTest(HEDDLE_CALLER)) return releaseForTest(pointer);
+  if (inArena(pointer) ? testIsRunning() : isForTest(HEDDLE_CALLER)) return releaseForTest(pointer);
   if (!inArena(pointer)) __libc_free(pointer);
 }
 
@@ -144,7 +146,7 @@ HEDDLE_LEAF(int, asprintf, (char** result, const char* format, ...)) {
 
 // libstdc++ has no frame pointers, so through its `operator new` a trace would miss the caller.
 extern "C" [[gnu::visibility("default")]] void* heddle_new(std::size_t size) {
-  void* block = running->outside ? __libc_malloc(size) : allocate(size);
+  void* block = testIsRunning() ? allocate(size) : __libc_malloc(size);
   return block != nullptr ? block : reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, "_Znwm"))(size);
 }
 HEDDLE_VERSIONED(heddle_new, "_Znwm", "GLIBCXX_3.4");

@@ -1,6 +1,9 @@
 // Assertions, and what <heddle/heddle.hpp> calls.
+#include "runtime/core/native.hpp"
 #include "runtime/core/rules.hpp"
 #include "runtime/hooks/hook.hpp"
+
+extern "C" [[noreturn]] void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
 
 namespace heddle {
 namespace {
@@ -10,6 +13,7 @@ constexpr long long kMaxChoices = 1'000'000;
 }  // namespace
 
 HEDDLE_ENTRY(void, heddle_fail, (const char* message, const char* file, int line)) {
+  if (runsNatively) __assert_fail(message, file, line, nullptr);
   fail({.kind = ViolationKind::Assertion,
         .message = message,
         .where = {.file = file, .line = static_cast<std::uint32_t>(line)}});
@@ -20,7 +24,9 @@ HEDDLE_HOOK(void, __assert_fail,
   heddle_hook_heddle_fail(expression, file, line);
 }
 
-HEDDLE_ENTRY(void, heddle_refuse, (const char* what)) { refuse(what); }
+HEDDLE_ENTRY(void, heddle_refuse, (const char* what)) {
+  if (!runsNatively) refuse(what);
+}
 
 HEDDLE_ENTRY(void, heddle_begin_rule,
              (void* rule, int (*holds)(void*), const char* name, const char* file, int line)) {
@@ -29,8 +35,14 @@ HEDDLE_ENTRY(void, heddle_begin_rule,
 
 HEDDLE_ENTRY(void, heddle_end_rule, (void* rule)) { endRule(rule); }
 
-HEDDLE_LEAF(void, heddle_declare_goal, (const char* goal)) { machine.goals.try_emplace(goal, false); }
-HEDDLE_LEAF(void, heddle_meet_goal, (const char* goal)) { machine.goals[goal] = true; }
+HEDDLE_LEAF(void, heddle_declare_goal, (const char* goal)) {
+  std::optional<NativeLock> lock;
+  if (runsNatively) lock.emplace();
+  machine.goals.try_emplace(goal, false);
+}
+HEDDLE_LEAF(void, heddle_meet_goal, (const char* goal)) {
+  if (!runsNatively) machine.goals[goal] = true;
+}
 
 HEDDLE_ENTRY(unsigned, heddle_choose, (long long count)) {
   if (count < 1) fail(ViolationKind::Misuse, "choose(" + std::to_string(count) + ") has no value to return");
@@ -48,6 +60,7 @@ HEDDLE_ENTRY(unsigned, heddle_choose, (long long count)) {
 
 HEDDLE_ENTRY(void, heddle_assume, (int condition)) {
   if (condition != 0) return;
+  if (runsNatively) giveUp("in this program, assume() belongs inside heddle::explore");
   if (inRule()) refuse("a rule can't call assume()");
   machine.program.dropped = true;
   leave(Status::Stopped);

@@ -1,6 +1,7 @@
 // Condition variables and barriers. Each one's queue is its first four bytes.
 #include <cerrno>
 
+#include "runtime/core/native.hpp"
 #include "runtime/core/waiters.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
@@ -10,8 +11,14 @@ namespace {
 
 struct Barrier {
   std::uint32_t queue;
+  std::uint32_t round;  ///< Unused. It puts the count where glibc has it.
   std::uint32_t count;
 };
+
+/// One that glibc has used before heddle::explore has a 64-bit count there, whose upper half is still 0.
+std::uintptr_t queueOfCondition(const pthread_cond_t* condition) {
+  return addressOf(condition) + (inheritance.taken ? 4 : 0);
+}
 
 }  // namespace
 
@@ -19,9 +26,10 @@ struct Barrier {
 int waitOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, Patience patience) {
   const bool timed = patience.kind == Patience::Until;
   Waking waking = chooseWaking(timed, machine.options.allowsSpurious);
-  if (waking == Waking::Notified) enqueue(addressOf(condition));
+  if (waking == Waking::Notified) enqueue(queueOfCondition(condition));
   if (unlockMutex(mutex, true) != 0) fail(ViolationKind::Misuse, "waits without holding {variable}", mutex);
-  if (waking == Waking::Notified && !sleepUntilWoken(addressOf(condition), timed)) waking = Waking::TimedOut;
+  if (waking == Waking::Notified && !sleepUntilWoken(queueOfCondition(condition), timed))
+    waking = Waking::TimedOut;
   lockMutex(mutex, {}, Action::Relock);
   if (waking != Waking::TimedOut) return 0;
   reachDeadline(patience.deadline);
@@ -43,7 +51,7 @@ HEDDLE_HOOK(int, pthread_cond_destroy, (pthread_cond_t * condition)) {
                        .continuesStep = true,
                        .action = Action::Internal,
                        .size = 4,
-                       .address = addressOf(condition)};
+                       .address = queueOfCondition(condition)};
   if (perform(look).read != 0)
     fail(ViolationKind::Misuse, "destroys {variable} while a thread waits on it", condition);
   return 0;
@@ -61,18 +69,18 @@ HEDDLE_HOOK(int, pthread_cond_clockwait,
   return waitOnCondition(condition, mutex, Patience::until(deadline));
 }
 HEDDLE_HOOK(int, pthread_cond_signal, (pthread_cond_t * condition)) {
-  notify(addressOf(condition), false);
+  notify(queueOfCondition(condition), false);
   return 0;
 }
 HEDDLE_HOOK(int, pthread_cond_broadcast, (pthread_cond_t * condition)) {
-  notify(addressOf(condition), true);
+  notify(queueOfCondition(condition), true);
   return 0;
 }
 
 HEDDLE_HOOK(int, pthread_barrier_init, (Barrier * barrier, const pthread_barrierattr_t*, unsigned count)) {
   if (count == 0) return EINVAL;
   noteConstruction(barrier);
-  *barrier = {0, count};
+  *barrier = {.count = count};
   return 0;
 }
 

@@ -10,6 +10,7 @@
 #include <typeinfo>
 
 #include "runtime/core/locations.hpp"
+#include "runtime/core/native.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 
@@ -85,7 +86,9 @@ extern "C" {
   real(pointer);
 }
 
-[[gnu::visibility("default")]] void heddle_make_ready_at_exit() {
+[[gnu::visibility("default")]] void heddle_make_ready_at_exit(void* task) {
+  if (runsNatively)
+    return testsLibrary<void(void*)>("_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv")(task);
   refuse("making a future ready at thread exit is not modelled in code that was built without Heddle");
 }
 }

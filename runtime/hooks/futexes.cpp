@@ -12,6 +12,7 @@
 #include "runtime/core/waiters.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/native_calls.hpp"
 
 namespace heddle {
 namespace {
@@ -89,11 +90,13 @@ HEDDLE_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e,
 }
 
 HEDDLE_ENTRY(void, heddle_wait_begin, (const volatile void* address)) {
+  if (runsNatively) return native::waitBegin();
   lockQueue(queueOf(address), false);
   running->testsBeforeWaiting = true;
 }
 
 HEDDLE_ENTRY(int, heddle_wait_end, (const volatile void* address, int sleep, long long timeout)) {
+  if (runsNatively) return native::waitEnd(sleep != 0, timeout);
   running->testsBeforeWaiting = false;
   const bool timed = timeout >= 0;
   const auto patience = [](const Operation&, Value, std::uint32_t variant) {
@@ -115,6 +118,7 @@ HEDDLE_ENTRY(int, heddle_wait_end, (const volatile void* address, int sleep, lon
 }
 
 HEDDLE_ENTRY(void, heddle_notify, (const volatile void* address, int all)) {
+  if (runsNatively) return native::notify();
   notify(queueOf(address), all != 0);
 }
 

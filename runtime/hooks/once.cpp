@@ -1,10 +1,16 @@
 // One-time initialisation: pthread_once, and the guards of local statics.
 #include "runtime/core/locations.hpp"
 #include "runtime/core/modules.hpp"
+#include "runtime/core/native.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 
 namespace heddle {
+
+HEDDLE_REAL(int, __cxa_guard_acquire, (char*));
+HEDDLE_REAL(void, __cxa_guard_release, (char*));
+HEDDLE_REAL(void, __cxa_guard_abort, (char*));
+
 namespace {
 
 // The values that glibc uses, so that a control word may pass between it and Heddle.
@@ -70,6 +76,7 @@ HEDDLE_HOOK(int, pthread_once, (int* control, void (*routine)())) {
 
 // The compiler has already loaded the guard's first byte.
 HEDDLE_ENTRY(int, __cxa_guard_acquire, (char* guard)) {
+  if (runsNatively) return heddle_real___cxa_guard_acquire(guard);
   if (!isLibraryCall()) return enterOnce(addressOf(guard) | kVirtualBit);
   if (*guard != 0) return 0;
   setQuiet(1);
@@ -77,6 +84,7 @@ HEDDLE_ENTRY(int, __cxa_guard_acquire, (char* guard)) {
 }
 
 HEDDLE_ENTRY(void, __cxa_guard_release, (char* guard)) {
+  if (runsNatively) return heddle_real___cxa_guard_release(guard);
   if (isLibraryCall()) {
     *guard = 1;
     return setQuiet(-1);
@@ -91,6 +99,7 @@ HEDDLE_ENTRY(void, __cxa_guard_release, (char* guard)) {
 }
 
 HEDDLE_ENTRY(void, __cxa_guard_abort, (char* guard)) {
+  if (runsNatively) return heddle_real___cxa_guard_abort(guard);
   if (isLibraryCall()) return setQuiet(-1);
   leaveOnce(addressOf(guard) | kVirtualBit, kIdle, false);
 }

@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <climits>
 #include <cstdio>
 #include <ranges>
 #include <utility>
@@ -13,12 +15,14 @@
 #include "runtime/hooks/exceptions.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/process.hpp"
 #include "runtime/hooks/threads.hpp"
 
 namespace heddle {
 
 using Main = int (*)(int, char**, char**);
 HEDDLE_REAL(int, __libc_start_main, (Main, int, char**, void*, void*, void*, void*));
+extern "C" void* heddle_real_pthread_getspecific(pthread_key_t key);
 
 namespace {
 
@@ -28,6 +32,12 @@ struct Start {
   char** arguments;
   std::array<void*, 4> rest;
 } start;
+
+struct InheritedTest {
+  void (*body)(void*);
+  void* argument;
+  void (*prepare)();
+} inheritedTest;
 
 enum class Leaks : std::uint8_t { Ignored, BesideOwnStack, Anywhere };
 
@@ -67,7 +77,7 @@ void orderExitHandlers() {
     handler.function(handler.argument);
   }
   // The first is the C runtime's own. Run directly, the program reaches all of them through the real exit.
-  if (machine.options.explored && !modules.finalisers.empty()) {
+  if (machine.options.explored && !inheritance.taken && !modules.finalisers.empty()) {
     for (void (*finaliser)() : modules.finalisers.subspan(1) | std::views::reverse) finaliser();
   }
   running->call = call;
@@ -93,13 +103,44 @@ void runProgram() {
                                 start.rest[2], start.rest[3]);
 }
 
+int runNativeMain(int count, char** arguments, char** environment) {
+  beforeNativeMain(arguments);
+  return start.main(count, arguments, environment);
+}
+
+void runInheritedTest() {
+  if (machine.options.listing) endProgram(0, Leaks::Ignored);
+  catchTermination();
+  {
+    const OutsideTest outside;
+    inheritedTest.prepare();
+  }
+  for (pthread_key_t key = 0; key < PTHREAD_KEYS_MAX; ++key) {
+    if (void* value = heddle_real_pthread_getspecific(key))
+      extras().keyValues = makeInternal(KeyRecord{key, value, extras().keyValues});
+  }
+  inheritedTest.body(inheritedTest.argument);
+  exitProgram(0, Leaks::Anywhere);
+}
+
 }  // namespace
+
+void setInheritedTest(const std::string& name, void (*body)(void*), void* argument, void (*prepare)()) {
+  const auto isNamed = [&](const auto& test) { return test.first == name; };
+  if (std::ranges::none_of(machine.tests, isNamed)) machine.tests = {{name, nullptr}};
+  inheritedTest = {body, argument, prepare};
+  setProgram(runInheritedTest);
+}
 
 HEDDLE_LEAF(int, __libc_start_main,
             (Main main, int count, char** arguments, void* a, void* b, void* c, void* d)) {
   adoptRoot();
   running = &outsideThread;
   start = {main, count, arguments, {a, b, c, d}};
+  if (runsNatively) {
+    prepareNativeRun();
+    return heddle_real___libc_start_main(runNativeMain, count, arguments, a, b, c, d);
+  }
   setProgram(runProgram);
   hostMain();
 }

@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "runtime/core/extras.hpp"
+#include "runtime/core/native.hpp"
 #include "runtime/hooks/hook.hpp"
 
 namespace heddle {
@@ -52,7 +53,7 @@ HEDDLE_HOOK(std::uint32_t, arc4random_uniform, (std::uint32_t bound)) {
 }
 
 extern "C" [[gnu::visibility("default")]] unsigned heddle_random_device() {
-  return static_cast<unsigned>(draw());
+  return runsNatively ? arc4random() : static_cast<unsigned>(draw());
 }
 HEDDLE_VERSIONED(heddle_random_device, "_ZNSt13random_device9_M_getvalEv", "GLIBCXX_3.4.18");
 

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/native_calls.hpp"
 
 namespace heddle {
 
@@ -12,7 +13,9 @@ struct RealSlot {
 
 extern "C" [[gnu::used]] void* heddle_fill_slot(RealSlot* slot) {
   const OutsideTest outside;
-  return slot->function = dlsym(RTLD_NEXT, slot->name);
+  void* replacement = native::replacementFor(slot->name);
+  return slot->function =
+             replacement != nullptr && callsExplore() ? replacement : dlsym(RTLD_NEXT, slot->name);
 }
 
 // The slot is in r11. No hooked function takes a floating-point argument.

@@ -3,6 +3,7 @@
 
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/native_calls.hpp"
 
 namespace heddle {
 namespace {
@@ -58,12 +59,14 @@ HEDDLE_HOOK(int, sem_getvalue, (int* permits, int* count)) {
 }
 
 HEDDLE_ENTRY(int, heddle_semaphore_acquire, (int* permits, long long timeout)) {
+  if (runsNatively) return native::acquire(permits, timeout);
   Patience patience{timeout < 0 ? Patience::Forever : Patience::Never};
   if (timeout > 0) patience = {Patience::Until, readClockForLibrary() + timeout};
   return acquirePermit(permits, patience) == 0;
 }
 
 HEDDLE_ENTRY(void, heddle_semaphore_release, (int* permits, int count)) {
+  if (runsNatively) return native::release(permits, count);
   if (count < 0) fail(ViolationKind::Misuse, "releases a negative number of permits of {variable}", permits);
   releasePermits(permits, count);
 }

@@ -4,6 +4,7 @@
 #include "runtime/core/modules.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/native_calls.hpp"
 
 namespace heddle {
 namespace {
@@ -34,8 +35,12 @@ Nanoseconds readClockFor(std::uintptr_t pc) {
 }  // namespace
 
 extern "C" {
-[[gnu::visibility("default")]] Nanoseconds heddle_steady_now() { return readClockFor(HEDDLE_CALLER); }
-[[gnu::visibility("default")]] Nanoseconds heddle_system_now() { return readClockFor(HEDDLE_CALLER); }
+[[gnu::visibility("default")]] Nanoseconds heddle_steady_now() {
+  return runsNatively ? native::readClock(CLOCK_MONOTONIC) : readClockFor(HEDDLE_CALLER);
+}
+[[gnu::visibility("default")]] Nanoseconds heddle_system_now() {
+  return runsNatively ? native::readClock(CLOCK_REALTIME) : readClockFor(HEDDLE_CALLER);
+}
 }
 HEDDLE_VERSIONED(heddle_steady_now, "_ZNSt6chrono3_V212steady_clock3nowEv", "GLIBCXX_3.4.19");
 HEDDLE_VERSIONED(heddle_system_now, "_ZNSt6chrono3_V212system_clock3nowEv", "GLIBCXX_3.4.19");

@@ -39,6 +39,19 @@ unsigned heddle_choose(long long count);
 void heddle_assume(int condition);
 void heddle_switch_context(void);
 
+/* A call of heddle::explore. The two functions fill `result`. */
+struct heddle_call {
+  void (*body)(void* argument);
+  void* argument;
+  const char* const* options;
+  unsigned long option_count;
+  void* result;
+  void (*add_violation)(void* result, const char* kind, const char* message, const char* file, int line,
+                        const char* script);
+  void (*set_verdict)(void* result, const char* verdict, unsigned long long executions, const char* report);
+};
+void heddle_explore(const struct heddle_call* call);
+
 #ifdef __cplusplus
 }
 #endif

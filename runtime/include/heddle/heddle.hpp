@@ -3,6 +3,7 @@
 
 #include <heddle/abi.h>
 
+#include <heddle/explore.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -78,5 +79,5 @@ inline const bool declared = (heddle_declare_goal(Goal::text()), true);
       static const char* text() { return __FILE__ "\0" HEDDLE_DETAIL_TEXT(__LINE__) "\0" #__VA_ARGS__; } \
     };                                                                                                   \
     static_cast<void>(&::heddle::detail::declared<HeddleGoal>);                                          \
-    if (__VA_ARGS__) heddle_meet_goal(HeddleGoal::text());                                               \
+    ((__VA_ARGS__) ? heddle_meet_goal : heddle_declare_goal)(HeddleGoal::text());                        \
   } while (false)

@@ -1,0 +1,18 @@
+// The worker's side of the protocol, for a program that runs natively until it reaches the test.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace heddle {
+
+/// The name of the test that `explorer` wants, which is empty for a listing; nothing if it did not start us.
+std::optional<std::string> awaitAssignment();
+
+/// In a forked worker: takes `socket` in place of any that the parent had.
+void connectTo(int socket);
+
+/// Answers requests until the socket closes.
+[[noreturn]] void serveConnected();
+
+}  // namespace heddle

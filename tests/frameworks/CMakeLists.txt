@@ -1,0 +1,2 @@
+heddle_python_test(frameworks_catch2 test_catch2.py)
+heddle_python_test(frameworks_googletest test_googletest.py)

@@ -1,0 +1,29 @@
+"""heddle::explore inside Catch2. HEDDLE_CATCH3 may name a folder with version 3's two amalgamated files."""
+
+import os
+import xml.etree.ElementTree
+
+import framework_case
+
+VERSION_3 = os.environ.get("HEDDLE_CATCH3")
+
+
+class Catch2(framework_case.FrameworkCase):
+    source = "catch_cases.cpp"
+    flags = (("-O0", "-DCATCH_VERSION_3", f"-I{VERSION_3}", f"{VERSION_3}/catch_amalgamated.cpp") if VERSION_3
+             else ("-O0", "-lCatch2WithMain"))
+
+    def test_failed_checks_fail_their_case_and_replay(self):
+        self.assertRegex(self.run_cases("[fails]", passes=False), r"test cases: +3 \|.* 3 failed")
+        check = self.assert_replays("*.check*", "check")
+        self.assertEqual(check["message"], "CHECK(countCarelessly() == 2) with 1 == 2")
+        self.assertEqual(check["notes"][0]["text"], "after 2 threads")
+        self.assert_replays("*.require*", "require")
+        self.assertIn("with 1 > 1", self.assert_replays("*.second_call_4.*", "second call")["message"])
+
+    def test_other_cases_pass_whatever_the_reporter_collects(self):
+        report = xml.etree.ElementTree.fromstring(self.run_cases("~[fails]~[.]", "-s", "-r", "xml", passes=True))
+        self.assertEqual([result.get("success") for result in report.iter("OverallResult")], ["true"] * 3)
+
+    def test_the_framework_handles_a_crash_outside(self):
+        self.assertIn("SIGABRT", self.run_cases("crash", passes=False))
