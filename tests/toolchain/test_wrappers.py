@@ -42,6 +42,28 @@ class Instrumentation(HeddleTestCase):
         for statement in ("shared = make();", f"if ({SAFE_UPDATE[:-1]}) use(shared); else shared.a = 1;"):
             self.assert_found("data-race", in_two_threads(statement, declarations, "1"))
 
+    def test_a_race_on_a_member_of_a_local_is_seen(self):
+        program = """
+            #include <pthread.h>
+            struct pair { int a, b; } *published;
+            static void* work(void* unused) {
+              struct pair* pair = __atomic_load_n(&published, __ATOMIC_ACQUIRE);
+              if (pair) pair->b = 1;
+              return unused;
+            }
+            int main(void) {
+              pthread_t thread;
+              struct pair local = {0, 0};
+              pthread_create(&thread, 0, work, 0);
+              __atomic_store_n(&published, &local, __ATOMIC_RELEASE);
+              int seen = local.b;
+              pthread_join(thread, 0);
+              return seen > 1;
+            }
+            """
+        for level in ("-O0", "-O2"):
+            self.assert_found("data-race", program, level)
+
     def test_only_a_weak_exchange_fails_spuriously(self):
         program = """
             #include <atomic>
