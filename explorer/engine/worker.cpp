@@ -11,7 +11,7 @@
 
 #include "explorer/engine/launch.hpp"
 #include "explorer/engine/output.hpp"
-#include "runtime/core/machine.hpp"
+#include "runtime/core/native.hpp"
 
 namespace heddle {
 namespace {
@@ -126,6 +126,8 @@ void giveUp(const std::string& message) {
   channel->send(reply::Failure{message});
   _exit(0);
 }
+
+bool isStartedByExplorer() { return channel || std::getenv(kWorkerVariable) != nullptr; }
 
 std::optional<std::string> awaitAssignment() {
   connect();

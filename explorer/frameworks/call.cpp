@@ -17,7 +17,6 @@ namespace heddle {
 namespace {
 
 struct Invocation {
-  char** arguments = nullptr;
   /// Set if `explorer` has started this process, to replay a script or to check a HEDDLE_TEST.
   std::optional<std::string> wantedTest;
   pid_t process = 0;
@@ -32,7 +31,7 @@ Invocation& invocation() {
 
 TestCase currentCase(const LinkedCode& code) {
   std::vector<std::string> arguments;
-  for (char** word = invocation().arguments; word != nullptr && *++word != nullptr;)
+  for (char** word = programArguments(); word != nullptr && *++word != nullptr;)
     arguments.emplace_back(*word);
   if (auto test = currentGoogleTestCase(code, arguments)) return *test;
   return currentCatchCase(code, arguments).value_or(TestCase{"main", arguments});
@@ -64,28 +63,26 @@ void takeOverChecks() {
 }
 
 void explore(const heddle_call& call) {
-  if (!runsNatively) {
-    if (running->outside || !inheritance.taken)
-      return deliverError("heddle::explore is in a library that was opened with dlopen: link it instead",
-                          call);
+  if (machine.options.explored)
     refuse("heddle::explore is called inside a test that is already being explored");
+  const bool onMainThread = runsNatively ? gettid() == getpid() : running->id == kRootThread;
+  const OutsideTest outside;
+  if (!callsExplore())
+    return deliverError("heddle::explore is in a library that was opened with dlopen: link it instead", call);
+  if (!onMainThread) return deliverError("heddle::explore must be called on the main thread", call);
+  TestCase test = currentCase(LinkedCode::instance());
+  const unsigned ordinal = ++invocation().callsByCase[test.name];
+  test.name += "#" + std::to_string(ordinal);
+  if (invocation().wantedTest == test.name) becomeWorker(test.name, call.body, call.argument);
+  std::function<void(int)> work;
+  if (runsNatively) {
+    work = [&](int socket) {
+      connectTo(socket);
+      becomeWorker(test.name, call.body, call.argument);
+    };
   }
-  if (gettid() != getpid()) return deliverError("heddle::explore must be called on the main thread", call);
-  const TestCase test = currentCase(LinkedCode::instance());
-  const std::string name = test.name + "#" + std::to_string(++invocation().callsByCase[test.name]);
-  // All goals are declared before main, also those of other cases. The body declares its own again.
-  const auto work = [&] {
-    machine.goals.clear();
-    becomeWorker(name, call.body, call.argument);
-  };
-  if (invocation().wantedTest == name) work();
-  const auto workOn = [&](int socket) {
-    connectTo(socket);
-    work();
-  };
   try {
-    deliverRun(runExplorerOnForks({call.options, call.options + call.option_count}, test.arguments, workOn),
-               call);
+    deliverRun(runExplorer(test, {call.options, call.options + call.option_count}, work), call);
   } catch (const std::exception& error) {
     deliverError(error.what(), call);
   }
@@ -104,9 +101,8 @@ void prepareNativeRun() {
   invocation().wantedTest = awaitAssignment();
 }
 
-void beforeNativeMain(char** arguments) {
+void beforeNativeMain() {
   Invocation& self = invocation();
-  self.arguments = arguments;
   for (const char* name : {"_ZSt4cout", "_ZSt4cerr", "_ZSt4clog"}) {
     auto* stream = static_cast<std::ostream*>(dlsym(RTLD_DEFAULT, name));
     // Its virtual table is null if no file of the program has included <iostream>.
@@ -114,6 +110,9 @@ void beforeNativeMain(char** arguments) {
       self.standardStreams.emplace_back(stream, stream->rdbuf());
   }
   if (!self.wantedTest) return;
+  if (const char* call = std::getenv(kCallVariable); call != nullptr && self.wantedTest->empty())
+    becomeWorker(call, nullptr, nullptr);
+  unsetenv(kCallVariable);
   for (const auto& [name, body] : machine.tests) {
     if (!self.wantedTest->empty() && name != *self.wantedTest) continue;
     becomeWorker(

@@ -51,7 +51,6 @@ std::string explorerPath() {
   dup2(output, STDOUT_FILENO);
   fcntl(server, F_SETFD, 0);
   fcntl(json, F_SETFD, 0);
-  setenv(kServerVariable, std::to_string(server).c_str(), 1);
   unsetenv("OMPI_COMM_WORLD_SIZE");
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
@@ -89,16 +88,15 @@ std::string contentsOf(const Descriptor& file) {
 
 }  // namespace
 
-ExplorerRun runExplorerOnForks(const std::vector<std::string>& options,
-                               const std::vector<std::string>& programArguments,
-                               const std::function<void(int socket)>& work) {
+ExplorerRun runExplorer(const TestCase& test, const std::vector<std::string>& options,
+                        const std::function<void(int socket)>& work) {
   const Descriptor output(checked(memfd_create("output", MFD_CLOEXEC), kCannotRun));
   const Descriptor json(checked(memfd_create("json", MFD_CLOEXEC), kCannotRun));
   std::vector<std::string> words = {explorerPath(), "run", std::filesystem::read_symlink("/proc/self/exe"),
                                     "--json=/proc/self/fd/" + std::to_string(json.get())};
   words.insert(words.end(), options.begin(), options.end());
   words.emplace_back("--");
-  words.insert(words.end(), programArguments.begin(), programArguments.end());
+  words.insert(words.end(), test.arguments.begin(), test.arguments.end());
 
   std::fflush(nullptr);
   const pid_t server = checked(forkBound(), kCannotRun);
@@ -106,6 +104,7 @@ ExplorerRun runExplorerOnForks(const std::vector<std::string>& options,
     resetSignals();
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) _exit(0);
+    setenv(work ? kServerVariable : kCallVariable, (work ? std::to_string(ends[1]) : test.name).c_str(), 1);
     if (forkBound() == 0) becomeExplorer(words, ends[1], output.get(), json.get());
     close(ends[1]);
     // The kernel then reaps the workers, and `wait` returns when no child is left.

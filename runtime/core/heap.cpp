@@ -105,6 +105,8 @@ void* allocate(std::size_t size, std::size_t alignment) {
 }
 
 void* allocateInternal(std::size_t size) {
+  if (runsNatively)
+    giveUp("a scheduler or a simulation that comes before heddle::explore needs a case of its own");
   const std::uintptr_t address = carve(size, 16);
   if (address == 0) refuse("a thread has used up its heap");
   if (!inRule()) heapBlocks.push({.range = {address, address + size}, .allocatedAt = kInternalBlock});

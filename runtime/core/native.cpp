@@ -31,8 +31,7 @@ std::vector<NativeMapping> nativeMappings;
 pthread_key_t recentValues;
 pthread_mutex_t nativeMutex = PTHREAD_MUTEX_INITIALIZER;
 
-int importsExplore(dl_phdr_info* module, std::size_t /*size*/, void* /*unused*/) {
-  using namespace std::string_view_literals;
+int hasDynamicName(dl_phdr_info* module, std::size_t /*size*/, void* name) {
   for (const ElfW(Phdr) & header : std::span(module->dlpi_phdr, module->dlpi_phnum)) {
     const std::uintptr_t dynamic = module->dlpi_addr + header.p_vaddr;
     // The loader has relocated a dynamic section only if it is writable, which the vDSO's is not.
@@ -44,9 +43,15 @@ int importsExplore(dl_phdr_info* module, std::size_t /*size*/, void* /*unused*/)
       if (entry->d_tag == DT_STRTAB) names = pointerTo<char>(entry->d_un.d_ptr);
       if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
     }
-    if (std::string_view(names, size).find("\0heddle_explore\0"sv) != std::string_view::npos) return 1;
+    if (std::string_view(names, size).find(*static_cast<std::string*>(name)) != std::string_view::npos)
+      return 1;
   }
   return 0;
+}
+
+bool isImported(const char* function) {
+  std::string name = '\0' + std::string(function) + '\0';
+  return dl_iterate_phdr(hasDynamicName, &name) != 0;
 }
 
 template <typename T>
@@ -74,12 +79,15 @@ void NativeLock::lock() { pthread_mutex_lock(&nativeMutex); }
 void NativeLock::unlock() { pthread_mutex_unlock(&nativeMutex); }
 
 bool callsExplore() {
-  static const bool calls = dl_iterate_phdr(importsExplore, nullptr) != 0;
+  static const bool calls = isImported("heddle_explore");
   return calls;
 }
 
 void decideOnNativeRun() {
-  runsNatively = callsExplore();
+  const auto needsMachine = [] {
+    return isImported("heddle_scheduler_create") || isImported("heddle_sim_begin");
+  };
+  runsNatively = callsExplore() && (isStartedByExplorer() || !needsMachine());
   if (!runsNatively) return;
   pthread_atfork(NativeLock::lock, NativeLock::unlock, NativeLock::unlock);
   pthread_key_create(&recentValues, [](void* values) { delete static_cast<Values*>(values); });

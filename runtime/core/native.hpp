@@ -20,7 +20,10 @@ extern Inheritance inheritance;
 
 /// Whether a module that was loaded with the program does.
 bool callsExplore();
-/// Sets `runsNatively` if so.
+/// Defined by the host.
+bool isStartedByExplorer();
+/// Sets `runsNatively`. A program that also has a hand-written schedule or a simulation needs the default
+/// schedule for those, so only its workers run natively, up to their call.
 void decideOnNativeRun();
 /// Ends the native run. The caller must be the process's only thread, and stay below `stack` for good.
 void inheritProcess(Range stack);

@@ -36,9 +36,7 @@ HEDDLE_ENTRY(void, heddle_begin_rule,
 HEDDLE_ENTRY(void, heddle_end_rule, (void* rule)) { endRule(rule); }
 
 HEDDLE_LEAF(void, heddle_declare_goal, (const char* goal)) {
-  std::optional<NativeLock> lock;
-  if (runsNatively) lock.emplace();
-  machine.goals.try_emplace(goal, false);
+  if (!runsNatively) machine.goals.try_emplace(goal, false);
 }
 HEDDLE_LEAF(void, heddle_meet_goal, (const char* goal)) {
   if (!runsNatively) machine.goals[goal] = true;

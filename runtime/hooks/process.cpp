@@ -39,6 +39,17 @@ struct InheritedTest {
   void (*prepare)();
 } inheritedTest;
 
+std::vector<std::pair<const char*, void (*)()>> placedGoals;
+
+/// A goal counts for the test in which it is written, and for any that evaluates it. A program's only test
+/// has them all.
+void declareGoalsOf(void (*test)()) {
+  const bool isOnlyTest = machine.tests.size() <= 1 && !inheritance.taken;
+  for (const auto& [goal, owner] : placedGoals) {
+    if (isOnlyTest || (owner != nullptr && owner == test)) machine.goals.try_emplace(goal, false);
+  }
+}
+
 enum class Leaks : std::uint8_t { Ignored, BesideOwnStack, Anywhere };
 
 // The host lets the other threads run first: until the process ends they may.
@@ -88,12 +99,14 @@ int runMain(int count, char** arguments, char** environment) {
   if (machine.options.listing) endProgram(0, Leaks::Ignored);
   for (const auto& [name, body] : machine.tests) {
     if (name != machine.options.test) continue;
+    declareGoalsOf(body);
     body();
     exitProgram(0, Leaks::Anywhere);
   }
   if (machine.options.explored && (machine.options.test != "main" || !machine.tests.empty())) {
     giveUp("the binary has no test named \"" + machine.options.test + "\"");
   }
+  declareGoalsOf(nullptr);
   exitProgram(start.main(count, arguments, environment), Leaks::Anywhere);
 }
 
@@ -104,7 +117,7 @@ void runProgram() {
 }
 
 int runNativeMain(int count, char** arguments, char** environment) {
-  beforeNativeMain(arguments);
+  beforeNativeMain();
   return start.main(count, arguments, environment);
 }
 
@@ -125,9 +138,15 @@ void runInheritedTest() {
 
 }  // namespace
 
+char** programArguments() { return start.arguments; }
+
 void setInheritedTest(const std::string& name, void (*body)(void*), void* argument, void (*prepare)()) {
   const auto isNamed = [&](const auto& test) { return test.first == name; };
-  if (std::ranges::none_of(machine.tests, isNamed)) machine.tests = {{name, nullptr}};
+  if (const auto test = std::ranges::find_if(machine.tests, isNamed); test != machine.tests.end()) {
+    declareGoalsOf(test->second);
+  } else {
+    machine.tests = {{name, nullptr}};
+  }
   inheritedTest = {body, argument, prepare};
   setProgram(runInheritedTest);
 }
@@ -177,6 +196,10 @@ HEDDLE_LEAF(void, heddle_register_test, (const char* name, void (*body)())) {
     if (test.first == name) giveUp(fmt::format("two tests are named \"{}\"", name));
   }
   machine.tests.emplace_back(name, body);
+}
+
+HEDDLE_LEAF(void, heddle_place_goal, (const char* goal, void (*test)())) {
+  placedGoals.emplace_back(goal, test);
 }
 
 // Reached only when the binary is run directly. A process for each test keeps its globals fresh.

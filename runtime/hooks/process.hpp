@@ -9,7 +9,10 @@ namespace heddle {
 
 /// Defined by the host. They are called before the program's constructors, and after them.
 void prepareNativeRun();
-void beforeNativeMain(char** arguments);
+void beforeNativeMain();
+
+/// As `main` has left them, with the program's name first and a null last. Null before the program starts.
+char** programArguments();
 
 /// Makes `body(argument)` all that the root runs, after `prepare` has run outside the test.
 void setInheritedTest(const std::string& name, void (*body)(void*), void* argument, void (*prepare)());

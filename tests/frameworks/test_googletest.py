@@ -30,10 +30,10 @@ class GoogleTest(framework_case.FrameworkCase):
         self.assert_verdict(outcome, "error")
         self.assertIn("Fails.Gone#1", outcome.test["error"])
 
-    def test_explorer_still_checks_a_heddle_test(self):
+    def test_explorer_still_checks_heddle_tests_each_with_its_own_goals(self):
         outcome = self.explore(self.binary)
-        self.assert_violation(outcome, "assertion")
-        self.assertEqual(outcome.test["name"], "registered")
+        self.assertEqual([test["verdict"] for test in outcome.report["tests"]], ["violation"] * 2 + ["verified"])
+        self.assertEqual(outcome.kinds, ["assertion", "unreached"])
 
     def test_a_stripped_program_is_refused(self):
         run("strip", self.binary, "-o", self.folder / "stripped", check=True)

@@ -34,6 +34,8 @@ void heddle_begin_rule(void* rule, int (*holds)(void* rule), const char* name, c
 void heddle_end_rule(void* rule);
 /* `goal` points at constant text: the file, the line and the expression, each ended by a NUL. */
 void heddle_declare_goal(const char* goal);
+/* Before main. `test` is the one in whose body the goal is written, or null. */
+void heddle_place_goal(const char* goal, void (*test)(void));
 void heddle_meet_goal(const char* goal);
 unsigned heddle_choose(long long count);
 void heddle_assume(int condition);

@@ -51,21 +51,25 @@ namespace detail {
 
 /// Declares a goal before `main`, so that one which no execution reaches is known too.
 template <typename Goal>
-inline const bool declared = (heddle_declare_goal(Goal::text()), true);
+inline const bool declared = (heddle_place_goal(Goal::text(), Goal::test()), true);
 
 }  // namespace detail
 }  // namespace heddle
+
+/// Inside a HEDDLE_TEST, this name finds that test's function instead.
+inline constexpr void (*heddle_test)() = nullptr;
 
 #define HEDDLE_DETAIL_JOIN2(a, b) a##b
 #define HEDDLE_DETAIL_JOIN(a, b) HEDDLE_DETAIL_JOIN2(a, b)
 #define HEDDLE_DETAIL_TEXT2(text) #text
 #define HEDDLE_DETAIL_TEXT(text) HEDDLE_DETAIL_TEXT2(text)
 
-#define HEDDLE_DETAIL_TEST(name, body)                                       \
-  static void body();                                                        \
-  [[maybe_unused]] static const bool HEDDLE_DETAIL_JOIN(body, _registered) = \
-      (heddle_register_test(name, &body), true);                             \
-  static void body()
+#define HEDDLE_DETAIL_TEST(name, scope)                                                                    \
+  namespace scope {                                                                                        \
+  static void heddle_test();                                                                               \
+  [[maybe_unused]] static const bool heddle_registered = (heddle_register_test(name, &heddle_test), true); \
+  }                                                                                                        \
+  void scope::heddle_test()
 
 #define HEDDLE_TEST(name) HEDDLE_DETAIL_TEST(name, HEDDLE_DETAIL_JOIN(heddle_test_, __COUNTER__))
 
@@ -77,6 +81,7 @@ inline const bool declared = (heddle_declare_goal(Goal::text()), true);
   do {                                                                                                   \
     struct HeddleGoal {                                                                                  \
       static const char* text() { return __FILE__ "\0" HEDDLE_DETAIL_TEXT(__LINE__) "\0" #__VA_ARGS__; } \
+      static auto test() { return heddle_test; }                                                         \
     };                                                                                                   \
     static_cast<void>(&::heddle::detail::declared<HeddleGoal>);                                          \
     ((__VA_ARGS__) ? heddle_meet_goal : heddle_declare_goal)(HeddleGoal::text());                        \

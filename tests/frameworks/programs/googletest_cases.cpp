@@ -159,4 +159,8 @@ TEST(Explore, MisuseIsAnError) {
   std::thread([] { EXPECT_EQ(heddle::explore([] {}).verdict, "error"); }).join();
 }
 
-HEDDLE_TEST("registered") { EXPECT_EQ(countCarelessly(), 2); }
+HEDDLE_TEST("failed check") { EXPECT_EQ(countCarelessly(), 2); }
+HEDDLE_TEST("goal never evaluated") {
+  if (countCarelessly() == 3) HEDDLE_SOMETIMES(true);
+}
+HEDDLE_TEST("no goal") {}
