@@ -10,7 +10,7 @@ HEDDLE_FIELDS(Frontier::Entry, shared, rest);
 
 HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, spurious, seed,
               iterations, maxSteps, stackBytes, stepSeconds, keepGoing, graphsFile, simulate, traceFile,
-              seedGiven, iterationsGiven);
+              seedGiven, iterationsGiven, simulatedFaults);
 
 HEDDLE_FIELDS(Argument, name, number, text);
 HEDDLE_FIELDS(Statement, verb, arguments, comment, line);

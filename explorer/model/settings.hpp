@@ -37,6 +37,7 @@ struct Settings {
   std::string traceFile;                   ///< If set, each timed run's trace is appended to it.
   bool seedGiven = false;                  ///< By the user, so that it overrides a simulation's own.
   bool iterationsGiven = false;
+  std::string simulatedFaults;  ///< An exhaustive simulation's links and budget, in words.
 
   bool operator==(const Settings&) const = default;
 };

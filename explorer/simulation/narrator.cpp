@@ -105,6 +105,10 @@ void Narrator::explainFaults() {
     const Fault& fault = machine.faults[faultsExplained_++];
     if (std::exchange(stopsForDebugger_, false)) stopInDebugger(fault, rootThread());
     Violation violation = runner_.scene().describe(fault);
+    if (const Owner owner = runner_.world().ownership.ownerAt(fault.address); fault.byRule && owner >= 0) {
+      violation.notes.push_back(
+          {{}, fmt::format("that memory belongs to node {}", runner_.world().nameOf(owner))});
+    }
     const std::string message = violation.message.substr(0, violation.message.find('\n'));
     StoryStep& step = story_.back().steps[index];
     step.where = violation.where;
@@ -189,6 +193,7 @@ void Narrator::add(StoryStep step, ClusterEvent event) {
   } else if (isCommented) {
     comment += comment.empty() ? "..." : "; ...";
   }
+  if (step.where.line == runLine_.line && step.where.file == runLine_.file) step.where = {};
   step.event = std::move(event);
   steps.push_back(std::move(step));
   ++stepsTold_;

@@ -10,9 +10,12 @@ constexpr std::uint64_t kMaxCount = 1'000'000'000'000'000'000;
 constexpr std::size_t kDefaultMaxDepth = 2000;
 constexpr std::uint64_t kBranchesPerClockReading = 256;
 
-std::uint64_t cappedSum(std::uint64_t one, std::uint64_t other) { return std::min(kMaxCount, one + other); }
-
 }  // namespace
+
+void Search::Count::add(const Count& other) {
+  executions = std::min(kMaxCount, executions + other.executions);
+  dropped = std::min(kMaxCount, dropped + other.dropped);
+}
 
 std::size_t maxExhaustiveSteps(const Settings& settings) {
   return settings.maxSteps == Settings().maxSteps ? kDefaultMaxDepth : settings.maxSteps;
@@ -30,6 +33,7 @@ reply::Progress Search::explore(const request::Explore& request) {
   assumeFacts(request.facts);
   const Deadline deadline(request.seconds);
   reply::Progress progress;
+  total_ = {};
   std::uint64_t branches = 0;
   bool stops = false;
   const auto isTimeToStop = [&] {
@@ -52,6 +56,8 @@ reply::Progress Search::explore(const request::Explore& request) {
       progress.rest.frontier.add(rest);
     }
   });
+  progress.tally.executions = total_.executions;
+  progress.tally.blocked = progress.tally.dropped = total_.dropped;
   progress.facts = seenGroups_.facts();
   if (!progress.tally.limits.empty()) progress.rest = {};
   return progress;
@@ -59,7 +65,10 @@ reply::Progress Search::explore(const request::Explore& request) {
 
 void Search::assumeFacts(const Facts& facts) {
   // What was counted after a new fact had been seen is void too.
-  if (facts != groups_.facts() || facts != seenGroups_.facts()) counted_.clear();
+  if (facts != groups_.facts() || facts != seenGroups_.facts()) {
+    counted_.clear();
+    dropped_.clear();
+  }
   groups_ = seenGroups_ = Groups(facts);
 }
 
@@ -87,7 +96,7 @@ void Search::open(Level& level) {
   level.print = space_.fingerprint(level.state);
   space_.offer(level.state, level.offers);
   level.offer = level.variant = 0;
-  level.executions = 0;
+  level.count = {};
   level.isPartial = false;
   level.group.reset();
   // Every complete execution has a step of a group that has one due. Nothing outside can change those.
@@ -134,36 +143,31 @@ bool Search::advance(const request::Explore& request, reply::Progress& progress)
   Level& level = levels_[path_.size()];
   while (level.offer < level.offers.size() && !isWanted(level, level.offers[level.offer])) ++level.offer;
   if (level.offer == level.offers.size()) {
-    if (!level.isPartial) counted_.put(level.print, level.executions);
+    if (!level.isPartial) remember(level);
     isPlanDone_ = path_.size() == floor_;
     if (isPlanDone_) return false;
     path_.pop_back();
-    Level& parent = levels_[path_.size()];
-    parent.executions = cappedSum(parent.executions, level.executions);
-    return level.executions == 0;
+    levels_[path_.size()].count.add(level.count);
+    return level.count.executions == 0;
   }
 
   const Transition& transition = descend(level.offer, level.variant);
   learnGroups(path_.back());
   note(transition.findings, request, progress);
   if (transition.ending != Transition::Ending::GoesOn) {
-    const bool dropped = transition.ending == Transition::Ending::Dropped;
-    progress.tally.dropped += dropped ? 1 : 0;
-    progress.tally.blocked += dropped ? 1 : 0;
-    count(dropped ? 0 : 1, progress);
+    endBranch(transition.ending == Transition::Ending::Dropped ? Count{0, 1} : Count{1, 0});
     return true;
   }
   Level& next = levels_[path_.size()];
   // A bounded request must do the same whatever this worker has seen before.
-  if (const std::uint64_t* known = counted_.find(space_.fingerprint(next.state));
-      known && request.executions == 0) {
-    count(*known, progress);
+  if (const auto known = recall(space_.fingerprint(next.state)); known && request.executions == 0) {
+    endBranch(*known);
     return true;
   }
   note(space_.judge(next.state, path_), request, progress);
   for (const int node : space_.watchedNodes()) seenGroups_.join(space_.watchedNodes().front(), node);
   if (!progress.findings.empty() && !keepsGoing_) {
-    count(1, progress);
+    endBranch({1, 0});
     return true;
   }
   open(next);
@@ -173,11 +177,22 @@ bool Search::advance(const request::Explore& request, reply::Progress& progress)
   return true;
 }
 
-void Search::count(std::uint64_t executions, reply::Progress& progress) {
+void Search::endBranch(const Count& count) {
   path_.pop_back();
-  Level& level = levels_[path_.size()];
-  level.executions = cappedSum(level.executions, executions);
-  progress.tally.executions = cappedSum(progress.tally.executions, executions);
+  levels_[path_.size()].count.add(count);
+  total_.add(count);
+}
+
+void Search::remember(const Level& level) {
+  counted_.put(level.print, level.count.executions);
+  if (level.count.dropped > 0) dropped_.put(level.print, level.count.dropped);
+}
+
+std::optional<Search::Count> Search::recall(const Fingerprint& print) const {
+  const std::uint64_t* executions = counted_.find(print);
+  if (executions == nullptr) return std::nullopt;
+  const std::uint64_t* dropped = dropped_.find(print);
+  return Count{*executions, dropped == nullptr ? 0 : *dropped};
 }
 
 void Search::note(const std::vector<Finding>& findings, const request::Explore& request,

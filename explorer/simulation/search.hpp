@@ -19,6 +19,13 @@ class Search {
   reply::Forecast estimate(const request::Estimate& request);
 
  private:
+  struct Count {
+    std::uint64_t executions = 0;
+    std::uint64_t dropped = 0;
+
+    void add(const Count& other);
+  };
+
   /// A state on the present path. As a plan, it is the moves to it and then the first one still to take.
   struct Level {
     State state;
@@ -28,7 +35,7 @@ class Search {
     std::uint32_t offer = 0;
     std::uint32_t variant = 0;
     Decision taken;
-    std::uint64_t executions = 0;
+    Count count;
     bool isPartial = false;  ///< Some of its moves belong to other work.
   };
 
@@ -41,7 +48,9 @@ class Search {
   const Transition& descend(std::uint32_t offer, std::uint32_t variant);
   /// Takes the deepest level's next move, or leaves that level. True if that ended a branch.
   bool advance(const request::Explore& request, reply::Progress& progress);
-  void count(std::uint64_t executions, reply::Progress& progress);
+  void endBranch(const Count& count);
+  void remember(const Level& level);
+  [[nodiscard]] std::optional<Count> recall(const Fingerprint& print) const;
   void note(const std::vector<Finding>& findings, const request::Explore& request, reply::Progress& progress);
   void learnGroups(const Move& move);
   [[nodiscard]] Plan planOfPath(std::size_t moves) const;
@@ -56,6 +65,9 @@ class Search {
   Groups seenGroups_;
   FingerprintMap counted_{FingerprintMap::kCacheSlots};
 
+  FingerprintMap dropped_{FingerprintMap::kCacheSlots};  ///< Only counts above 0.
+
+  Count total_;  ///< Of the present request.
   std::deque<Level> levels_;
   Path path_;              ///< The deepest level is at its end.
   std::size_t floor_ = 0;  ///< The level at which the present plan's work starts.

@@ -14,6 +14,22 @@ namespace {
 constexpr std::uint64_t kDefaultSeeds = 100;
 constexpr std::uint64_t kProbedSteps = 2000;
 
+std::string describeFaults(const sim::Options& declared) {
+  const sim::Budget& budget = declared.budget;
+  std::string faults;
+  const auto add = [&](int count, const char* one, const char* several) {
+    if (count > 0)
+      faults += (faults.empty() ? "" : ", ") + std::to_string(count) + (count == 1 ? one : several);
+  };
+  add(budget.drops, " drop", " drops");
+  add(budget.duplicates, " duplicate", " duplicates");
+  add(budget.crashes, " crash", " crashes");
+  add(std::min(budget.restarts, budget.crashes), " restart", " restarts");
+  add(budget.partitions, " partition", " partitions");
+  return std::string(declared.fifo ? "FIFO" : "unordered") + " links and " +
+         (faults.empty() ? "no budget of faults" : "at most " + faults);
+}
+
 /// What the options and the test's declaration come to together. Applying it again changes nothing.
 Assignment settle(Assignment assignment, const sim::Options& declared) {
   Settings& settings = assignment.settings;
@@ -22,6 +38,7 @@ Assignment settle(Assignment assignment, const sim::Options& declared) {
   settings.preemptions.reset();
   if (settings.simulate == SimulationMode::Exhaustive) {
     settings.strategy = StrategyKind::Exhaustive;
+    settings.simulatedFaults = describeFaults(declared);
     return assignment;
   }
   settings.strategy = StrategyKind::Random;

@@ -117,24 +117,15 @@ void requireOwnNode(const World& world, Id node, const char* deed) {
   }
 }
 
-void requireSight(World& world, Id node, const char* deed) {
-  requireNode(world, node);
-  if (inRule()) {
-    world.nodes[node.index].readByRule = true;
-  } else if (world.context.self >= 0 && world.context.self != node.index) {
-    trespass(world, deed, node.index);
-  }
-}
+void rejectSight(const World& world, Id node, const char* deed) { trespass(world, deed, node.index); }
 
-void requireNode(const World& world, Id node) {
-  if (node.index >= 0 && node.index < std::ssize(world.nodes)) return;
+void rejectId(const World& world, Id node) {
   misuse(node == Id()
              ? "this Id names no node: it was never set, or is the sender of an injected message"
              : fmt::format("there is no node {}: the cluster has {}", node.index, world.nodes.size()));
 }
 
-void requireUp(const World& world, Id node) {
-  if (world.nodes[node.index].isUp()) return;
+void rejectDown(const World& world, Id node) {
   misuse(fmt::format("node {} is used while it is down and has no fields; ask isUp() or running() first",
                      world.nameOf(node.index)));
 }

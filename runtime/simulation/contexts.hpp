@@ -1,6 +1,7 @@
 // Runs the test's code as a node, an observer or the body, and holds each to what it may touch.
 #pragma once
 
+#include "runtime/core/fiber.hpp"
 #include "runtime/core/regions.hpp"
 #include "runtime/simulation/world.hpp"
 
@@ -44,10 +45,28 @@ Observer& contextWatcher();
 void requireBody(const World& world, const char* deed);
 void requireActor(const World& world, const char* deed);
 void requireOwnNode(const World& world, Id node, const char* deed);
+
+[[noreturn]] void rejectId(const World& world, Id node);
+[[noreturn]] void rejectDown(const World& world, Id node);
+[[noreturn]] void rejectSight(const World& world, Id node, const char* deed);
+
+inline void requireNode(const World& world, Id node) {
+  if (static_cast<std::size_t>(node.index) >= world.nodes.size()) rejectId(world, node);
+}
+
+inline void requireUp(const World& world, Id node) {
+  if (!world.nodes[node.index].isUp()) rejectDown(world, node);
+}
+
 /// Also notes what rules read.
-void requireSight(World& world, Id node, const char* deed);
-void requireNode(const World& world, Id node);
-void requireUp(const World& world, Id node);
+inline void requireSight(World& world, Id node, const char* deed) {
+  requireNode(world, node);
+  if (inRule()) {
+    world.nodes[node.index].readByRule = true;
+  } else if (world.context.self >= 0 && world.context.self != node.index) {
+    rejectSight(world, node, deed);
+  }
+}
 
 /// Each may be called inside or outside the test.
 [[noreturn]] void misuse(std::string message);

@@ -18,8 +18,8 @@ void addBytes(Fingerprint& print, Range range) {
 /// Hashes one owner's blocks in the order in which pointers lead to them, each pointer as a block's rank.
 class Walk {
  public:
-  Walk(Ownership& ownership, Owner owner, Fingerprint& print)
-      : ownership_(ownership), owner_(owner), print_(print) {}
+  Walk(World& world, Owner owner, Fingerprint& print)
+      : world_(world), ownership_(world.ownership), owner_(owner), print_(print) {}
 
   void from(std::uintptr_t pointer) {
     addWord(pointer);
@@ -48,6 +48,7 @@ class Walk {
     const BlockIndex block = kArena.contains(word) ? ownership_.blockAt(word) : kNoBlock;
     if (block == kNoBlock || ownership_.ownerOf(block) != owner_) {
       print_.add(word);
+      if (block != kNoBlock && owner_ == kParcel) noteEscape(block);
     } else if (heapBlocks[block].freedAt != 0) {
       print_.add(kDanglingTag);
     } else {
@@ -57,6 +58,16 @@ class Walk {
     }
   }
 
+  // Such a pointer may come back to a node whose blocks have been ranked without regard to it.
+  void noteEscape(BlockIndex block) {
+    const Owner owner = ownership_.ownerOf(block);
+    if (owner < 0 || heapBlocks[block].range.begin == world_.nodes[owner].object.begin) return;
+    world_.assumptions.insert(
+        "A message or a value on disk holds the address of a node's heap block, so some different states may "
+        "have been taken for the same. Send a number instead.");
+  }
+
+  World& world_;
   Ownership& ownership_;
   Owner owner_;
   Fingerprint& print_;
@@ -66,7 +77,7 @@ class Walk {
 };
 
 void addParcel(Fingerprint& print, World& world, Object parcel) {
-  Walk(world.ownership, kParcel, print.add(addressOf(parcel.type))).from(addressOf(parcel.address));
+  Walk(world, kParcel, print.add(addressOf(parcel.type))).from(addressOf(parcel.address));
 }
 
 }  // namespace
@@ -81,7 +92,7 @@ Fingerprint fingerprintOfNode(World& world, int node) {
     addBytes(print, {addressOf(key.data()), addressOf(key.data() + key.size())});
     addParcel(print, world, value);
   }
-  Walk walk(world.ownership, node, print);
+  Walk walk(world, node, print);
   walk.from(state.object.begin);
   for (const Task& task : world.agenda.tasks()) {
     if (task.step.kind != StepKind::Fire || task.step.node != node) continue;

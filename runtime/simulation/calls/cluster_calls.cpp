@@ -151,10 +151,12 @@ void heddle_sim_set_network(const Network* network) {
 }
 
 Id heddle_sim_next(Id after, const NodeClass* nodeClass, bool onlyUp) {
-  const World& world = theWorld();
-  for (int node = after.index + 1; node < std::ssize(world.nodes); ++node) {
+  World& world = theWorld();
+  const auto size = static_cast<int>(world.nodes.size());
+  for (int node = after.index + 1; node < size; ++node) {
     if (nodeClass != nullptr && world.nodes[node].nodeClass != nodeClass) continue;
-    if (!onlyUp || heddle_sim_is_up({node})) return {node};
+    if (onlyUp) requireSight(world, {node}, "asks whether another is up");
+    if (!onlyUp || world.nodes[node].isUp()) return {node};
   }
   return {};
 }

@@ -10,6 +10,8 @@ template <typename T>
 struct Handle : Id {
   T* operator->() const { return static_cast<T*>(detail::heddle_sim_object(*this)); }
   T& operator*() const { return *operator->(); }
+
+  const T* node = nullptr;  ///< Lets a report name the fields.
 };
 
 /// The nodes of one class that are up.
@@ -20,15 +22,15 @@ class Running {
     using value_type = T;
     using difference_type = std::ptrdiff_t;
 
-    T& operator*() const { return *node; }
+    T& operator*() const { return *static_cast<T*>(detail::heddle_sim_object(node)); }
     Iterator& operator++() {
-      node = {detail::heddle_sim_next(node, &detail::nodeClass<T>, true)};
+      node = detail::heddle_sim_next(node, &detail::nodeClass<T>, true);
       return *this;
     }
     Iterator operator++(int) { return std::exchange(*this, ++Iterator(*this)); }
     bool operator==(const Iterator& other) const { return node.index == other.node.index; }
 
-    Handle<T> node;
+    Id node;
   };
 
   [[nodiscard]] Iterator begin() const { return ++end(); }
@@ -57,7 +59,8 @@ class Cluster {
 #pragma GCC diagnostic pop
       }
     };
-    return {detail::heddle_sim_add(name, &detail::nodeClass<T>, detail::callable<void*>(build))};
+    const Id id = detail::heddle_sim_add(name, &detail::nodeClass<T>, detail::callable<void*>(build));
+    return {id, static_cast<T*>(detail::heddle_sim_object(id))};
   }
 
   /// Named `prefix0`, `prefix1` and so on.
