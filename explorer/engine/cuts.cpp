@@ -36,6 +36,7 @@ void Cuts::findRelevantSteps() {
   std::vector<std::uint64_t> values;
   for (std::size_t index = 0; index < knownWords_; ++index) values.push_back(wordAt(words[index]));
   relevant_.clear();
+  std::vector<EventId> declarations;
   for (EventId id = 1; id < events_.size(); ++id) {
     const Original& original = events_[id];
     std::uint32_t logged = writeLog.size();
@@ -50,11 +51,9 @@ void Cuts::findRelevantSteps() {
       matters |= std::exchange(values[index], wordAt(words[index])) != wordAt(words[index]);
     }
     if (matters) relevant_.push_back(original.stepEnd);
+    if (original.action == Action::BeginRule) declarations.push_back(original.stepEnd);
   }
   // A rule is evaluated as it is declared, so each declaration comes after all the steps that it can.
-  std::vector<EventId> declarations;
-  std::ranges::copy_if(relevant_, std::back_inserter(declarations),
-                       [&](EventId id) { return events_[id].action == Action::BeginRule; });
   std::ranges::sort(relevant_, {}, [&](EventId id) {
     return std::pair(
         std::ranges::count_if(declarations, [&](EventId other) { return holds(causal_[id], other); }), id);

@@ -1,5 +1,6 @@
 // A thread runs until it blocks, spins or yields; then the next in order does. Time-outs come last.
 #include "explorer/engine/interleaving.hpp"
+#include "runtime/core/scheduled_threads.hpp"
 
 namespace heddle {
 namespace {
@@ -31,8 +32,10 @@ Thread* pickByDefault(Execution& execution) {
     const Iteration* iteration = execution.spins().stopping(thread);
     const bool mayEnd =
         iteration != nullptr && (iteration->isCut || iteration->isVoluntary) && Execution::canRun(thread);
-    if (fallback == nullptr && (works || mayEnd || sleepsWithDeadline(thread))) fallback = &thread;
+    const bool mayExpire = sleepsWithDeadline(thread) || pollsWithDeadline(thread);
+    if (fallback == nullptr && (works || mayEnd || mayExpire)) fallback = &thread;
   }
+  if (fallback != nullptr && pollsWithDeadline(*fallback)) memberOf(*fallback)->expired = true;
   if (fallback != nullptr && !Execution::canRun(*fallback)) expire(*fallback);
   return fallback;
 }

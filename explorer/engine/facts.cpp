@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "explorer/engine/subject.hpp"
+#include "runtime/core/explicit_steps.hpp"
 
 namespace heddle {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr std::string_view kRacy = "racy:";
 constexpr std::string_view kRetries = "retries:";
 constexpr std::string_view kCut = "cut:";
+constexpr std::string_view kConflict = "conflict:";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;
 
 [[noreturn]] void throwUnfit(const std::string& fact) {
@@ -35,6 +37,14 @@ void applyRacy(std::string_view text, const std::string& fact, Symbols& symbols)
   makeRacy(*address, size);
 }
 
+// conflict:KEY:KEY
+void applyConflict(std::string_view text, const std::string& fact) {
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos) throwUnfit(fact);
+  uniteSteps(static_cast<StepKey>(numberIn(text.substr(0, colon), fact)),
+             static_cast<StepKey>(numberIn(text.substr(colon + 1), fact)));
+}
+
 }  // namespace
 
 std::string racyFact(std::uintptr_t address, std::size_t size, Symbols& symbols) {
@@ -45,6 +55,14 @@ std::string racyFact(std::uintptr_t address, std::size_t size, Symbols& symbols)
 std::string retriesFact(std::uint32_t retries) { return std::string(kRetries) + std::to_string(retries); }
 std::string cutFact(std::uint32_t site) { return std::string(kCut) + std::to_string(site); }
 
+void addConflictFacts(const Facts& known, Facts& learnt) {
+  for (const auto& [first, second] : conflictingSteps()) {
+    const std::string fact = std::string(kConflict) + std::to_string(first) + ":" + std::to_string(second);
+    if (known.contains(fact)) throw Uncheckable("--switch-at explicit can't order two of this test's steps");
+    learnt.insert(fact);
+  }
+}
+
 void applyFacts(const Facts& facts, Execution& execution) {
   Spins& spins = execution.spins();
   for (const std::string& fact : facts) {
@@ -54,6 +72,8 @@ void applyFacts(const Facts& facts, Execution& execution) {
     } else if (fact.starts_with(kRetries)) {
       spins.allowedRetries =
           std::max(spins.allowedRetries, static_cast<std::uint32_t>(numberIn(value, fact)));
+    } else if (fact.starts_with(kConflict)) {
+      applyConflict(value, fact);
     } else if (fact.starts_with(kCut)) {
       spins.cutSites.insert(static_cast<std::uint32_t>(numberIn(value, fact)));
     } else {

@@ -11,6 +11,9 @@ std::string racyFact(std::uintptr_t address, std::size_t size, Symbols& symbols)
 std::string retriesFact(std::uint32_t retries);
 std::string cutFact(std::uint32_t site);
 
+/// Adds those that put the steps which race in this run into one class; see explicit_steps.hpp.
+void addConflictFacts(const Facts& known, Facts& learnt);
+
 /// Facts only accumulate. Throws `Uncheckable` for one that makes no sense for this binary.
 void applyFacts(const Facts& facts, Execution& execution);
 Facts factsForReplay(const Facts& facts);

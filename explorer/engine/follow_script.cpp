@@ -1,17 +1,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "explorer/engine/interleaving.hpp"
+#include "explorer/engine/scheduler_lines.hpp"
 #include "explorer/engine/script_verbs.hpp"
 #include "explorer/engine/scripts.hpp"
 #include "explorer/engine/subject.hpp"
 #include "explorer/model/names.hpp"
+#include "explorer/script/script_text.hpp"
 
 namespace heddle {
 namespace {
 
 [[noreturn]] void unfit(const Statement& statement, const std::string& why) {
+  if (!machine.options.explored) throw Uncheckable(formatStatement(statement) + " does not fit: " + why);
   throw Uncheckable(why, statement.line);
 }
 
@@ -42,7 +46,8 @@ void checkShape(const Statement& statement) {
   } else if (statement.verb == kReadStaleVerb || statement.verb == kStoreBehindVerb) {
     require(arguments.size() == 2 && hasStep && isNumber(arguments[1]), "step(N), WRITES");
   } else if (statement.verb == kTimeOutVerb || statement.verb == kSpuriousVerb) {
-    require(arguments.size() == 1 && hasStep, "step(N)");
+    require(hasStep && (arguments.size() == 1 || (arguments.size() == 2 && isNumber(arguments[1]))),
+            "step(N)");
   } else {
     unfit(statement, "sch." + statement.verb + " is not a statement of a script for threads");
   }
@@ -87,7 +92,7 @@ class ScriptFollower {
         unfit(turn, fmt::format("{} {}{}", threadName(id), thread.live() ? "is blocked" : "has ended",
                                 steps_ == 0 ? "" : fmt::format(" after {} of these steps", steps_)));
       }
-      steps_ += midStep ? 0 : 1;
+      if (!midStep) ++steps_, chances_ = 0;
       const Pending pending = execution_.pending(thread);
       if (!audience_.step(pending, decide(thread, pending))) return false;
     }
@@ -96,8 +101,11 @@ class ScriptFollower {
     return true;
   }
 
-  const Statement* take(const char* verb, bool forThisStep) {
+  /// A time-out or spurious event may name how many chances of one have `passed` in its step.
+  const Statement* take(const char* verb, bool forThisStep, std::optional<std::uint64_t> passed = {}) {
     const auto found = std::ranges::find_if(decisions_, [&](const Statement* statement) {
+      if (passed && (statement->arguments.size() == 2 ? statement->arguments[1].number : 0) != passed)
+        return false;
       return statement->verb == verb && (!forThisStep || statement->arguments[0].number == steps_);
     });
     if (found == decisions_.end()) return nullptr;
@@ -122,17 +130,18 @@ class ScriptFollower {
     } else if (const Statement* wake = candidates.empty() ? nullptr : take(kWakeVerb, false)) {
       const auto woken = std::ranges::find(candidates, threadIn((reason = wake)->arguments[0]), &Thread::id);
       wanted.variant = static_cast<std::uint32_t>(woken - candidates.begin());
-    } else if (operation.action == Action::Patience || operation.action == Action::CompareExchange) {
-      if (const Statement* timeOut = take(kTimeOutVerb, true)) {
+    } else if (mayBeExceptional(operation)) {
+      const std::uint64_t passed = chances_++;
+      if (const Statement* timeOut = take(kTimeOutVerb, true, passed)) {
         reason = timeOut, cause = Cause::TimeOut;
-      } else if (const Statement* spurious = take(kSpuriousVerb, true)) {
+      } else if (const Statement* spurious = take(kSpuriousVerb, true, passed)) {
         reason = spurious, cause = Cause::Spurious;
       }
     }
     if (reason == nullptr) return wanted;
     std::optional<Decision> found;
     forEachMove(
-        execution_.graph(), execution_.semantics(), pending, false,
+        execution_.graph(), semantics(), pending, false,
         [&](std::uint32_t source, std::uint32_t variant, const Outcome& outcome) {
           if (source != wanted.source || (cause ? outcome.cause != *cause : variant != wanted.variant))
             return;
@@ -144,13 +153,44 @@ class ScriptFollower {
     return *found;
   }
 
+  [[nodiscard]] Semantics semantics() const {
+    return {execution_.semantics().model, machine.options.explored ? execution_.settings().spurious : ~0U};
+  }
+
+  /// Follows the statements that a test, run directly, has made about a turn of its scheduler.
+  Decision decideAsWritten(const Thread& thread, const Pending& pending) {
+    const Member* member = memberOf(thread);
+    if (member == nullptr) return execution_.newest(pending);
+    std::erase_if(writtenDecisions(), [&](const WrittenDecision& written) {
+      if (written.member != member) return false;
+      Statement& statement = written_.emplace_back(Statement{written.verb});
+      if (written.step != 0) statement.arguments.push_back({.name = "step", .number = written.step});
+      if (written.value) statement.arguments.push_back({.number = written.value});
+      checkShape(statement);
+      decisions_.push_back(&statement);
+      decider_ = member;
+      execution_.useModel(Model::Rc11);
+      return true;
+    });
+    if (member != decider_) return execution_.newest(pending);
+    if (pending.operation->action == Action::Schedule) {
+      const bool endsTurn = !pending.operation->blocking && !member->order.proceeds;
+      if (endsTurn && !decisions_.empty())
+        unfit(*decisions_.front(), "the turn that follows has no such decision");
+      return execution_.newest(pending);
+    }
+    const std::uint64_t step = stepOfTurn(*member, member->stepsAtOrder);
+    if (std::exchange(steps_, step) != step || !pending.operation->continuesStep) chances_ = 0;
+    return decide(thread, pending);
+  }
+
   bool followDefault() {
     for (const Thread* previous = nullptr; execution_.size() < execution_.settings().maxSteps;) {
       Thread* thread = pickByDefault(execution_);
       if (thread == nullptr) return true;
       if (std::exchange(previous, thread) != thread) audience_.beginTurn(*thread, nullptr);
       const Pending pending = execution_.pending(*thread);
-      if (!audience_.step(pending, execution_.newest(pending))) return false;
+      if (!audience_.step(pending, decideAsWritten(*thread, pending))) return false;
     }
     return false;
   }
@@ -160,6 +200,9 @@ class ScriptFollower {
   std::vector<const Statement*> decisions_;
   std::uint64_t soloSteps_ = machine.soloSteps;  ///< Those that have run but are in no turn yet.
   std::uint64_t steps_ = 0;
+  std::uint64_t chances_ = 0;
+  std::deque<Statement> written_;
+  const Member* decider_ = nullptr;
 };
 
 }  // namespace

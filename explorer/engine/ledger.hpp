@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "explorer/engine/execution.hpp"
+#include "explorer/engine/facts.hpp"
 #include "explorer/model/protocol.hpp"
 
 namespace heddle {
@@ -33,6 +33,8 @@ class Ledger {
 
   /// Takes the execution's new faults. True if the run is to stop.
   bool takeFaults() {
+    if (machine.program.conflicted) [[unlikely]]
+      return addConflictFacts(request_.facts, progress.facts), true;
     const Fault* fault = execution_.takeFault();
     return fault != nullptr && recordFrom(fault);
   }

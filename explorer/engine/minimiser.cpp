@@ -144,6 +144,7 @@ class Minimiser {
   }
 
   bool isNew() {
+    if (machine.program.conflicted) return true;  // The graph does not show the order of those steps.
     const Prefix& prefix = prefixes_[execution_.size()];
     const std::uint64_t key = mix(prefix.graph, execution_.current().pathHash);
     if (const auto known = seen_.find(key); known != seen_.end()) {

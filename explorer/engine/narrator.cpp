@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "explorer/engine/scheduler_text.hpp"
 #include "explorer/model/names.hpp"
 
 namespace heddle {
@@ -31,11 +32,14 @@ void Narrator::endTurn() {
   const Thread* thread = std::exchange(actor_, nullptr);
   if (thread == nullptr || thread->status != Status::Ready || machine.program.exited) return;
   const bool spins = execution_.spins().stopping(*thread) != nullptr;
-  if (!spins && (Execution::canRun(*thread) || thread->pending->action == Action::Sleep)) return;
+  const Operation& awaited = ownOperation(*thread);
+  const Member* member = memberOf(*thread);
+  if (member != nullptr && (member->stuckOn != nullptr || awaited.address == member->word())) return;
+  if (!spins && (Execution::canRun(*thread) || awaited.action == Action::Sleep)) return;
   scene_.refresh();
   std::string text = spins ? "spins" : "blocks";
-  if (thread->pending->kind == OpKind::Join)
-    text = "waits for " + threadName(static_cast<ThreadId>(thread->pending->operand));
+  if (awaited.kind == OpKind::Join) text = "waits for " + threadName(static_cast<ThreadId>(awaited.operand));
+  if (awaited.action == Action::Schedule) text = describeHandOverWait(*thread, awaited);
   add({.where = scene_.symbols().userLine(scene_.stack(thread->id)), .text = text});
 }
 
@@ -51,9 +55,14 @@ void Narrator::run(const Pending& pending, const Decision& decision) {
   const Thread& thread = *machine.threads[pending.thread];
   const Operation& operation = *pending.operation;
   const Value value = valueAt(graph, pending, decision.source);
-  StoryStep step{.where = scene_.symbols().userLine(scene_.stack(thread.id)),
-                 .text = describeOperation(scene_, thread, value, operation.outcome(value, decision.variant),
-                                           decision.variant)};
+  StoryStep step{.where = scene_.symbols().userLine(scene_.stack(thread.id))};
+  // In explicit steps the search sees only stand-ins for accesses, which `onOperation` tells.
+  const bool standsIn = machine.options.switchesExplicitly && operation.kind <= OpKind::Choose &&
+                        operation.action != Action::Choice && operation.action != Action::Patience;
+  if (!standsIn) {
+    step.text = describeOperation(scene_, thread, operation, scene_.stack(thread.id),
+                                  {value, decision.variant, operation.outcome(value, decision.variant)});
+  }
   told_.resize(graph.size() + 2);
   if (operation.accessesMemory()) {
     const EventId source = graph.writes(pending.location)[decision.source].event;
@@ -115,6 +124,15 @@ void Narrator::onAccess(const MemoryAccess& access) {
     text += " -> " + scene_.show(variable, pointerTo(access.address), access.size, stack);
   }
   add({.where = scene_.symbols().userLine(stack), .text = text});
+}
+
+void Narrator::onOperation(const Operation& operation, const Performed& result) {
+  onStepEnd();
+  const Thread& thread = *running;
+  const Backtrace stack = captureStack();
+  const OutsideTest outside;
+  std::string text = describeOperation(scene_, thread, operation, stack, result);
+  if (!text.empty()) add({.where = scene_.symbols().userLine(stack), .text = std::move(text)});
 }
 
 void Narrator::onFree(Range block) {

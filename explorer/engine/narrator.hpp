@@ -27,6 +27,7 @@ class Narrator final : public Observer {
   [[nodiscard]] std::string summary(std::size_t turn) const;
 
   void onAccess(const MemoryAccess& access) override;
+  void onOperation(const Operation& operation, const Performed& result) override;
   void onFree(Range block) override;
   void onStepEnd() override;
 
@@ -59,7 +60,7 @@ class Narrator final : public Observer {
 };
 
 /// What an operation does, such as "load counter -> 0". Empty for one that the user need not see.
-std::string describeOperation(Scene& scene, const Thread& thread, Value read, const Outcome& outcome,
-                              std::uint32_t variant);
+std::string describeOperation(Scene& scene, const Thread& thread, const Operation& operation,
+                              const Backtrace& stack, const Performed& result);
 
 }  // namespace heddle

@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include "explorer/engine/narrator.hpp"
+#include "explorer/engine/scheduler_text.hpp"
 #include "runtime/core/waiters.hpp"
 
 namespace heddle {
@@ -12,9 +13,8 @@ std::string orderSuffix(Order order) {
   return kSuffixes[static_cast<std::size_t>(order)];
 }
 
-std::string describeAtomic(Scene& scene, const Thread& thread, Value read, const Outcome& outcome) {
-  const Operation& operation = *thread.pending;
-  const Backtrace& stack = scene.stack(thread.id);
+std::string describeAtomic(Scene& scene, const Operation& operation, const Backtrace& stack, Value read,
+                           const Outcome& outcome) {
   const Variable variable = scene.variable(operation.address, operation.size, stack);
   const auto show = [&](Value value) {
     std::vector<std::byte> bytes(operation.size);
@@ -48,20 +48,20 @@ std::string describeNotify(const std::string& name, const Operation& operation, 
 
 }  // namespace
 
-std::string describeOperation(Scene& scene, const Thread& thread, Value read, const Outcome& outcome,
-                              std::uint32_t variant) {
-  const Operation& operation = *thread.pending;
+std::string describeOperation(Scene& scene, const Thread& thread, const Operation& operation,
+                              const Backtrace& stack, const Performed& result) {
+  const Value read = result.read;
+  const std::uint32_t variant = result.variant;
+  const Outcome& outcome = result.outcome;
   const auto name = [&](std::size_t size = sizeof(pthread_mutex_t)) {
-    return scene
-        .variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size,
-                  scene.stack(thread.id))
+    return scene.variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size, stack)
         .name;
   };
   const auto attempt = [&](const char* verb, std::size_t size) {
-    const char* result = outcome.effect == Effect::Writes  ? ""
+    const char* ending = outcome.effect == Effect::Writes  ? ""
                          : outcome.cause == Cause::TimeOut ? " times out"
                                                            : " fails";
-    return fmt::format("{} {}{}", verb, name(size), result);
+    return fmt::format("{} {}{}", verb, name(size), ending);
   };
   switch (operation.kind) {
     case OpKind::Spawn: return "starts " + threadName(machine.program.threads);
@@ -74,7 +74,7 @@ std::string describeOperation(Scene& scene, const Thread& thread, Value read, co
   }
   switch (operation.action) {
     case Action::Atomic:
-    case Action::CompareExchange: return describeAtomic(scene, thread, read, outcome);
+    case Action::CompareExchange: return describeAtomic(scene, operation, stack, read, outcome);
     case Action::Lock:
     case Action::Relock: return attempt("lock", sizeof(pthread_mutex_t));
     case Action::LockShared: return attempt("shared lock", sizeof(pthread_rwlock_t));
@@ -88,8 +88,11 @@ std::string describeOperation(Scene& scene, const Thread& thread, Value read, co
       return outcome.cause == Cause::TimeOut ? "begins a wait that will time out"
                                              : "begins a wait that will wake spuriously";
     case Action::Wait: return "wait on " + name(sizeof(pthread_cond_t));
-    case Action::Sleep: return operation.kind == OpKind::Pause ? "times out" : "wakes";
+    case Action::Sleep:
+      if (operation.kind == OpKind::Pause) return "times out";
+      return outcome.effect == Effect::Writes ? "wakes" : "";
     case Action::Notify: return describeNotify(name(sizeof(pthread_cond_t)), operation, read, variant);
+    case Action::Schedule: return describeHandOver(thread, operation, read, outcome);
     case Action::Yield: return "yields";
     case Action::Choice: return fmt::format("choose({}) -> {}", operation.operand, variant);
     case Action::BeginRule: return "declares a rule";

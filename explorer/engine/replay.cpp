@@ -1,8 +1,11 @@
 #include "explorer/engine/replay.hpp"
 
 #include "explorer/engine/debugger.hpp"
+#include "explorer/engine/facts.hpp"
 #include "explorer/engine/narrator.hpp"
 #include "explorer/engine/output.hpp"
+#include "explorer/engine/scheduler_lines.hpp"
+#include "explorer/engine/scheduler_text.hpp"
 #include "explorer/engine/scripts.hpp"
 #include "explorer/engine/subject.hpp"
 
@@ -78,7 +81,13 @@ class Performance final : public Audience {
   }
 
   bool step(const Pending& pending, const Decision& decision) override {
-    narrator_ != nullptr ? narrator_->run(pending, decision) : execution_.run(pending, decision);
+    if (narrator_ == nullptr) {
+      execution_.run(pending, decision);
+    } else {
+      schedulerLines_.beforeEvent(pending, decision);
+      narrator_->run(pending, decision);
+      schedulerLines_.afterEvent();
+    }
     return takeFaults();
   }
 
@@ -94,7 +103,9 @@ class Performance final : public Audience {
   void report(const Fault& fault) {
     if (std::exchange(stopsForDebugger, false)) stopInDebugger(fault, execution_.current());
     Violation violation = execution_.scene().describe(fault);
+    addSchedulerNotes(execution_.scene(), fault, violation);
     if (narrator_ != nullptr) {
+      violation.schedulerLines = schedulerLines_.text(fault.kind);
       narrator_->addFailure(violation);
       violation.story = narrator_->story();
       violation.notes.insert(violation.notes.end(), narrator_->staleNotes().begin(),
@@ -105,6 +116,7 @@ class Performance final : public Audience {
 
   Execution& execution_;
   Narrator* narrator_;
+  SchedulerLines schedulerLines_{execution_};
   reply::Replayed result_;
 };
 
@@ -113,11 +125,21 @@ class Performance final : public Audience {
 reply::Replayed replayScript(Execution& execution, const request::Replay& request) {
   execution.checkRulesAtEachStep(true);
   std::set<std::uintptr_t> sharedWords;
-  if (!Execution::hasStoppedThread()) {
+  Facts facts = request.script.facts;
+  for (bool rehearses = !Execution::hasStoppedThread(); rehearses;) {
     const MutedOutput muted;
     Rehearsal rehearsal(execution);
     followScript(execution, request.script.statements, rehearsal);
     sharedWords = rehearsal.sharedWords();
+    // An explicit step that spins is woken only by steps of its class, which the header need not name.
+    rehearses = machine.program.conflicted && !machine.program.exited && !execution.spins().empty() &&
+                machine.faults.empty();
+    if (!rehearses) break;
+    Facts learnt;
+    addConflictFacts(facts, learnt);
+    facts.merge(learnt);
+    execution.restart();
+    applyFacts(facts, execution);
   }
   execution.restart();
   machine.options.keepsTraces = true;

@@ -21,6 +21,11 @@ inline const char* staleVerbFor(const Operation& operation) {
   return reads && !operation.blocking ? kReadStaleVerb : nullptr;
 }
 
+/// Whether a time-out or a spurious event may be asked of the operation.
+inline bool mayBeExceptional(const Operation& operation) {
+  return operation.action == Action::Patience || operation.action == Action::CompareExchange;
+}
+
 /// Those among whom a notification chooses.
 inline std::span<Thread* const> candidatesToWake(const Thread& thread) {
   if (thread.pending->action != Action::Notify || thread.pending->operand != 0) return {};

@@ -10,6 +10,22 @@ namespace heddle {
 /// Runs the plan from the beginning, and spells it out.
 std::vector<Statement> toStatements(Execution& execution, const Plan& plan);
 
+/// Spells out the decisions of a turn other than who runs.
+class DecisionWriter {
+ public:
+  explicit DecisionWriter(Execution& execution) : execution_(execution) {}
+
+  void beginStep() { freshInStep_.clear(), chances_ = 0; }
+  /// Call before the decision is run.
+  void add(const Pending& pending, const Decision& decision, std::uint64_t stepOfTurn,
+           std::vector<Statement>& statements);
+
+ private:
+  Execution& execution_;
+  std::vector<Statement> freshInStep_;
+  std::uint64_t chances_ = 0;
+};
+
 /// Told of each part of a replay.
 class Audience {
  public:

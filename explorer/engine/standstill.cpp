@@ -4,13 +4,26 @@
 #include <algorithm>
 
 #include "explorer/engine/execution.hpp"
+#include "explorer/engine/scheduler_text.hpp"
 #include "runtime/core/regions.hpp"
 
 namespace heddle {
 namespace {
 
+/// A scheduler and its threads wait for some things by polling.
+bool pollsToWait(const Thread& thread) {
+  const Member* member = memberOf(thread);
+  return schedulerCalledBy(thread) != nullptr || (member != nullptr && member->stuckOn != nullptr);
+}
+
 Remark describeWait(const Thread& thread) {
-  const Operation& operation = *thread.pending;
+  const Operation& operation = ownOperation(thread);
+  if (operation.action == Action::Schedule && operation.blocking) {
+    return {.text = "{thread} " + describeHandOverWait(thread, operation), .thread = thread.id};
+  }
+  if (operation.kind != OpKind::Join && schedulerCalledBy(thread) != nullptr) {
+    return {.text = "{thread} waits for something that will never happen", .thread = thread.id};
+  }
   Remark remark{.thread = thread.id, .address = operation.address & ~kVirtualBit, .size = 1};
   if (operation.kind == OpKind::Join) {
     return {.text = "{thread} waits to join " + threadName(static_cast<ThreadId>(operation.operand)),
@@ -24,7 +37,7 @@ Remark describeWait(const Thread& thread) {
     case Action::Acquire: remark.text = "{thread} waits for a permit of {variable}"; break;
     case Action::Once: remark.text = "{thread} waits for an initialisation that is under way"; break;
     default: {
-      const Thread* owner = threadWithToken(static_cast<std::uint16_t>(locationAt(thread.location).load()));
+      const Thread* owner = threadWithToken(static_cast<std::uint16_t>(locationAt(locate(operation)).load()));
       remark.text = "{thread} waits to lock {variable}, held by ";
       remark.text += owner == nullptr ? "readers" : owner == &thread ? "itself" : threadName(owner->id);
     }
@@ -55,7 +68,8 @@ Ending Execution::ending() {
       continue;
     }
     if (!spins_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;
-    spinning = true;
+    (pollsToWait(*thread) ? waits : spinning) = true;
+    inconclusive |= machine.program.conflicted || pollsWithDeadline(*thread);
     inconclusive |= iteration->isCut || std::ranges::any_of(threads(), [&](const Thread* other) {
                       return other->live() && other->pending->blocking &&
                              spins_.stopping(*other) == nullptr &&
@@ -70,26 +84,34 @@ Ending Execution::ending() {
 // The line is that of the first thread, by spawn path, that spins, or else that waits for more than a join.
 Fault Execution::standstill(Ending ending) {
   Fault fault{.kind = ending == Ending::Livelock ? ViolationKind::Livelock : ViolationKind::Deadlock,
+              .message = "no thread can go on",
               .event = size()};
   std::vector<Thread*> stuck;
   std::ranges::copy_if(threads(), std::back_inserter(stuck), &Thread::live);
   const auto rank = [&](const Thread* thread) {
-    return spins_.stopping(*thread) != nullptr ? 0 : thread->pending->kind != OpKind::Join ? 1 : 2;
+    if (spins_.stopping(*thread) != nullptr && !pollsToWait(*thread)) return 0;
+    return ownOperation(*thread).kind != OpKind::Join ? 1 : 2;
   };
   std::ranges::sort(stuck, [&](const Thread* a, const Thread* b) {
     return rank(a) != rank(b) ? rank(a) < rank(b) : precedes(a, b);
   });
   for (Thread* thread : stuck) {
+    const Member* member = memberOf(*thread);
+    // One that only waits for its turn is listed with its status.
+    if (member != nullptr && member->stuckOn == nullptr && ownOperation(*thread).address == member->word() &&
+        rank(thread) != 0 && !fault.remarks.empty()) {
+      continue;
+    }
     Remark remark = rank(thread) == 0 ? Remark{.text = "{thread} spins here", .thread = thread->id}
                                       : describeWait(*thread);
     remark.stack = stackOf(*thread);
     fault.remarks.push_back(std::move(remark));
   }
+  if (schedulerCalledBy(*stuck.front()) != nullptr) fault.message = "the scheduler's wait can never end";
   fault.stack = fault.remarks.front().stack;
   fault.thread = stuck.front()->id;
-  fault.message = ending == Ending::Livelock
-                      ? threadName(fault.thread) + " spins on values that nothing will change"
-                      : "no thread can go on";
+  if (ending == Ending::Livelock)
+    fault.message = threadName(fault.thread) + " spins on values that nothing will change";
   return fault;
 }
 

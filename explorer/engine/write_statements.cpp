@@ -23,9 +23,9 @@ class StatementWriter {
       if (!pending.operation->continuesStep) {
         counted_ |= steps_ != 0 && (endsTurn(thread) || execution_.spins().stopping(thread) != nullptr);
         ++steps_;
-        freshInStep_.clear();
+        decisions_.beginStep();
       }
-      addDecisions(thread, pending, decision);
+      decisions_.add(pending, decision, steps_, statements_);
       execution_.run(pending, decision);
     }
     endTurn();
@@ -33,26 +33,6 @@ class StatementWriter {
   }
 
  private:
-  void addDecisions(const Thread& thread, const Pending& pending, const Decision& decision) {
-    const Operation& operation = *pending.operation;
-    const Argument step{.name = "step", .number = steps_};
-    if (const char* verb = staleVerbFor(operation)) {
-      // Statements for one step apply to its accesses in order, so a stale one needs those before it.
-      const std::uint32_t age = execution_.graph().newest(pending.location) - decision.source;
-      freshInStep_.push_back({verb, {step, {.number = age}}});
-      if (age != 0) std::ranges::move(std::exchange(freshInStep_, {}), std::back_inserter(statements_));
-    }
-    if (operation.action == Action::Choice) {
-      statements_.push_back({kChooseVerb, {{.number = decision.variant}}});
-    } else if (const auto candidates = candidatesToWake(thread); !candidates.empty()) {
-      statements_.push_back({kWakeVerb, {threadArgument(candidates[decision.variant]->id)}});
-    } else if (decision.variant != 0) {
-      const Cause cause =
-          operation.outcome(valueAt(execution_.graph(), pending, decision.source), decision.variant).cause;
-      statements_.push_back({cause == Cause::TimeOut ? kTimeOutVerb : kSpuriousVerb, {step}});
-    }
-  }
-
   // Whether a loop is seen to spin depends on how the test was compiled, so such a turn counts its steps.
   void endTurn() {
     const Thread& thread = execution_.current();
@@ -65,12 +45,36 @@ class StatementWriter {
 
   Execution& execution_;
   std::vector<Statement> statements_;
-  std::vector<Statement> freshInStep_;
+  DecisionWriter decisions_{execution_};
   std::uint64_t steps_;
   bool counted_ = false;
 };
 
 }  // namespace
+
+void DecisionWriter::add(const Pending& pending, const Decision& decision, std::uint64_t stepOfTurn,
+                         std::vector<Statement>& statements) {
+  const Operation& operation = *pending.operation;
+  const Argument step{.name = "step", .number = stepOfTurn};
+  if (const char* verb = staleVerbFor(operation)) {
+    // Statements for one step apply to its accesses in order, so a stale one needs those before it.
+    const std::uint32_t age = execution_.graph().newest(pending.location) - decision.source;
+    freshInStep_.push_back({verb, {step, {.number = age}}});
+    if (age != 0) std::ranges::move(std::exchange(freshInStep_, {}), std::back_inserter(statements));
+  }
+  if (operation.action == Action::Choice) {
+    statements.push_back({kChooseVerb, {{.number = decision.variant}}});
+  } else if (const auto candidates = candidatesToWake(*machine.threads[pending.thread]);
+             !candidates.empty()) {
+    statements.push_back({kWakeVerb, {threadArgument(candidates[decision.variant]->id)}});
+  } else if (decision.variant != 0) {
+    const Cause cause =
+        operation.outcome(valueAt(execution_.graph(), pending, decision.source), decision.variant).cause;
+    statements.push_back({cause == Cause::TimeOut ? kTimeOutVerb : kSpuriousVerb, {step}});
+    if (chances_ != 0) statements.back().arguments.push_back({.number = chances_});
+  }
+  if (mayBeExceptional(operation)) ++chances_;
+}
 
 std::vector<Statement> toStatements(Execution& execution, const Plan& plan) {
   return StatementWriter(execution).write(plan);

@@ -21,7 +21,7 @@ HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails, event);
 HEDDLE_FIELDS(StoryTurn, actor, steps);
 HEDDLE_FIELDS(Note, where, text);
 HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc, output,
-              nodes);
+              nodes, schedulerLines);
 HEDDLE_FIELDS(Tally::Goal, where, expression, met);
 HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, limits);
 HEDDLE_FIELDS(BranchPoint, where, alternatives);

@@ -62,6 +62,8 @@ struct Violation {
   std::optional<bool> alsoUnderSc;  ///< For a bug shown with weak behaviour; absent if not established.
   std::string output;               ///< What the test printed in the failing run.
   std::vector<std::string> nodes;   ///< All of a simulation's, in order; empty for threads.
+  /// For a test with a scheduler: C++ that, pasted before its joinAll(), makes it fail without explorer.
+  std::string schedulerLines;
 };
 
 /// Counts that add up over the parts of a search.

@@ -56,6 +56,7 @@ Json violationJson(const Violation& violation) {
   json["minimal"] = violation.minimal;
   json["also_under_sc"] = valueOrNull(violation.alsoUnderSc);
   json["output"] = violation.output;
+  json["scheduler_lines"] = violation.schedulerLines;
   json["notes"] = Json::array();
   for (const Note& note : violation.notes)
     json["notes"].push_back(located(note.where, {{"text", note.text}}));

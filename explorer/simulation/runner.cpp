@@ -17,7 +17,7 @@ constexpr EventId kNoOrdering = 0;
 
 Runner::Runner(Scene& scene) : scene_(scene), root_(rootThread()), declared_(world_.options) {
   machine.observer = &contextWatcher();
-  machine.cooperation = nullptr;
+  machine.cooperative = machine.options.switchesExplicitly = false;
 }
 
 void Runner::begin(Mode mode, Director& director, bool recording) {

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "runtime/core/explicit_steps.hpp"
 #include "runtime/core/fiber.hpp"
 #include "runtime/core/heap.hpp"
 #include "runtime/core/modules.hpp"
+#include "runtime/core/scheduled_threads.hpp"
 
 namespace heddle {
 
@@ -43,6 +45,7 @@ Remark remarkOn(const AccessRecord& record, const std::string& text) {
 }
 
 [[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
+  if (machine.options.switchesExplicitly) return noteConflict(other.epoch);
   Fault fault{.kind = ViolationKind::DataRace,
               .message = fmt::format("{} of {{variable}} races with another thread's {}",
                                      deed(access.writes, atomic), deed(other.writes, other.atomic)),
@@ -164,8 +167,10 @@ bool makeRacy(std::uintptr_t address, std::size_t size) {
 void notePlainAccess(const MemoryAccess& access) {
   if (inRule()) [[unlikely]]
     return noteRuleAccess(access);
-  if (machine.options.hasRacyBytes && !machine.solo) [[unlikely]]
+  if (machine.options.hasRacyBytes && !machine.solo) [[unlikely]] {
     switchIfRacy(access);
+    countScheduledAccess();
+  }
   if (machine.observer != nullptr) [[unlikely]]
     machine.observer->onAccess(access);
   if (access.address % 8 + access.size <= 8) {
@@ -219,7 +224,11 @@ void noteRelease(Range block) {
       for (std::uint32_t index : {cell.plain, cell.atomic}) {
         for (; index != 0; index = accessRecords[index].next) {
           const AccessRecord& record = accessRecords[index];
-          if (!isConcurrent(record, self.id) || machine.cooperation != nullptr) continue;
+          if (!isConcurrent(record, self.id)) continue;
+          if (machine.options.switchesExplicitly) {
+            noteConflict(record.epoch);
+            continue;
+          }
           Fault fault{.kind = ViolationKind::UseAfterFree,
                       .message = "{variable} is freed while another thread may still use it",
                       .address = word + static_cast<unsigned>(__builtin_ctz(record.bytes)),

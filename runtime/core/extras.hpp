@@ -19,6 +19,9 @@ struct KeyRecord {
 };
 
 struct CheckContext;
+struct Member;
+struct Scheduler;
+struct StepState;
 
 struct ThreadExtras {
   ExitHandler* destructors = nullptr;
@@ -33,6 +36,9 @@ struct ThreadExtras {
   void* randomState = nullptr;
   CheckContext* checkContext = nullptr;  ///< The innermost of a test framework's scoped messages.
   bool lastCheckFailed = false;
+  Member* member = nullptr;
+  const Scheduler* calledScheduler = nullptr;
+  StepState* step = nullptr;
 };
 
 inline ThreadExtras& extras() {

@@ -15,11 +15,13 @@
 
 #include "runtime/core/accesses.hpp"
 #include "runtime/core/checkpoints.hpp"
+#include "runtime/core/explicit_steps.hpp"
 #include "runtime/core/locations.hpp"
 #include "runtime/core/loops.hpp"
 #include "runtime/core/modules.hpp"
 #include "runtime/core/native.hpp"
 #include "runtime/core/regions.hpp"
+#include "runtime/core/scheduled_threads.hpp"
 
 // Unwinding and frame-pointer walks both end here.
 asm(R"(
@@ -138,13 +140,12 @@ Performed performInRule(const Operation& operation) {
 }
 
 /// Empty if the operation has to go to the host after all.
-[[gnu::noinline]] std::optional<Performed> performWithoutHost(const Operation& operation) {
+[[gnu::noinline]] std::optional<Performed> performWithoutHost(const Operation& operation,
+                                                              LoopPoint loopPoint) {
   if (runsNatively) return performNatively(operation);
   if (running->quiet != 0) return performAtOnce(operation);
   if (inRule()) return performInRule(operation);
-  if (!machine.solo) {
-    return machine.cooperation->beforeOperation(operation) ? std::nullopt : performAtOnce(operation);
-  }
+  if (!machine.solo) return performCooperatively(operation, loopPoint);
   if (operation.accessesMemory() && !isVirtual(operation.address)) {
     notePlainAccess({operation.address, operation.size, operation.kind != OpKind::Load});
   }
@@ -153,14 +154,14 @@ Performed performInRule(const Operation& operation) {
   if (performed) {
     const bool changed = performed->wrote() && performed->outcome.written != performed->read;
     idleSoloOperations = changed ? 0 : idleSoloOperations + 1;
-    machine.soloSteps += operation.continuesStep ? 0 : 1;
+    machine.soloSteps += operation.continuesStep || machine.options.switchesExplicitly ? 0 : 1;
     return performed;
   }
   if (!running->stack.contains(addressOf(__builtin_frame_address(0)))) {
     giveUp("a shared library's constructor starts a thread or waits, which is not modelled");
   }
   machine.solo = false;
-  if (machine.cooperation != nullptr) machine.cooperation->beforeOperation(operation);
+  if (machine.cooperative) return performCooperatively(operation, loopPoint);
   return std::nullopt;
 }
 
@@ -175,15 +176,20 @@ void fiberMain(context::transfer_t from) {
     leave(Status::Finished);
   }
   if (self.parent == nullptr) programBody();
-  if (machine.cooperation != nullptr) machine.cooperation->afterOperation(kStart);
+  if (machine.options.switchesExplicitly) beginFirstStep();
   finishThread(self.body(self.argument));
 }
 
 Performed perform(const Operation& operation, LoopPoint loopPoint) {
   Thread& self = *running;
-  if (machine.solo || self.quiet != 0 || &self == checker || machine.cooperation != nullptr) [[unlikely]] {
-    if (const auto performed = performWithoutHost(operation)) return *performed;
+  if (machine.solo || self.quiet != 0 || &self == checker || machine.cooperative) [[unlikely]] {
+    if (const auto performed = performWithoutHost(operation, loopPoint)) return *performed;
   }
+  return performOnHost(operation, loopPoint);
+}
+
+Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
+  Thread& self = *running;
   if (operation.accessesMemory()) self.location = locate(operation);
   self.pending = &operation;
   endStep();
@@ -194,8 +200,6 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
   if (operation.accessesMemory() && !isVirtual(operation.address)) {
     noteAtomicAccess(locationAt(self.location), performed.wrote());
   }
-  if (machine.cooperation != nullptr) [[unlikely]]
-    machine.cooperation->afterOperation(operation);
   return performed;
 }
 

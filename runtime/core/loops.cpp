@@ -116,6 +116,8 @@ bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
 
 }  // namespace
 
+std::uint32_t callSite(const Thread& thread) { return siteOf(thread); }
+
 void visitLoopPoint(Thread& thread, const Operation& operation) {
   const std::uintptr_t stackPointer = thread.call.stackPointer;
   if (!thread.stack.contains(stackPointer))

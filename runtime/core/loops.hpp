@@ -9,6 +9,9 @@ namespace heddle {
 extern Pool<std::uint64_t> visitWords;
 extern std::uint32_t visitsFrozen;
 
+/// Names the place of the thread's call, in every process.
+std::uint32_t callSite(const Thread& thread);
+
 /// Sets `thread.repeat`, and remembers this visit.
 void visitLoopPoint(Thread& thread, const Operation& operation);
 

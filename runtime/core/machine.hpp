@@ -23,6 +23,8 @@ struct MemoryAccess {
   std::uintptr_t pc = 0;
 };
 
+struct Performed;
+
 /// Sees what the test does between switch points. It is called on the thread's own stack.
 class Observer {
  public:
@@ -31,20 +33,13 @@ class Observer {
   virtual void onAccess(const MemoryAccess& /*access*/) {}
   /// True if the read need not be remembered in `wordsReadByRules`.
   virtual bool onRuleRead(const MemoryAccess& /*access*/) { return false; }
+  /// Before an access that `--switch-at explicit` makes with no switch point.
+  virtual void onOperation(const Operation& /*operation*/, const Performed& /*result*/) {}
   virtual void onAllocate(Range /*block*/) {}
   virtual void onFree(Range /*block*/) {}
   /// Before the thread is suspended or stopped.
   virtual void onStepEnd() {}
   virtual void onFault(const Fault& /*fault*/) {}
-};
-
-/// Decides, for a mode in which threads do not switch at every operation, where they do.
-class Cooperation {
- public:
-  virtual ~Cooperation() = default;
-  /// Called on the thread's stack, and may call `perform`. False if the operation is to be done at once.
-  virtual bool beforeOperation(const Operation& operation) = 0;
-  virtual void afterOperation(const Operation& operation) = 0;
 };
 
 /// The host's answer to an operation.
@@ -67,7 +62,8 @@ struct ProgramState {
   std::uint32_t faults = 0;
   std::uint32_t openFiles = 0;  ///< Opened since the first checkpoint. None is taken while there are any.
   bool exited = false;
-  bool dropped = false;  ///< By a false `assume`.
+  bool dropped = false;     ///< By a false `assume`.
+  bool conflicted = false;  ///< See explicit_steps.hpp.
   int exitStatus = 0;
   ExitHandler* exitHandlers = nullptr;
   KeyRecord* keys = nullptr;
@@ -81,6 +77,7 @@ struct MachineOptions {
   bool keepsTraces = false;  ///< Remembers the call chain of each plain access, for a report.
   bool reportsRaces = true;
   bool hasRacyBytes = false;  ///< Set by `makeRacy`.
+  bool switchesExplicitly = false;
   bool allowsSpurious = true;
   std::size_t stackBytes = std::size_t{8} << 20;
   /// Whether the code at an address comes from the standard library's headers.
@@ -99,7 +96,7 @@ struct Machine {
   /// By the text that `heddle_declare_goal` takes; true once met.
   std::map<const char*, bool> goals;
   Observer* observer = nullptr;
-  Cooperation* cooperation = nullptr;
+  bool cooperative = false;  ///< The test has made a scheduler, or `switchesExplicitly`.
 
   /// Until its first spawn, choice, rule or wait the root runs alone, once, and its steps are only counted.
   bool solo = true;

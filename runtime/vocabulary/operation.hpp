@@ -60,6 +60,7 @@ enum class Action : std::uint8_t {
   EndRule,
   RacyRead,
   RacyWrite,
+  Schedule,  ///< Between a hand-written schedule and one of its threads.
   Simulate,  ///< Asks the simulator for a decision.
   Internal,
 };

@@ -34,6 +34,7 @@ class ViolationWriter {
     story();
     block("Output of the failing run:", "  | ", violation_.output);
     if (violation_.script) block("Script:", "  ", formatScript(withoutComments(*violation_.script)));
+    block("To fail without explorer, paste into the test:", "  ", violation_.schedulerLines);
     block("To replay it:", "  ", replayCommand(violation_, binary, style_.explorer));
     return std::move(text_);
   }

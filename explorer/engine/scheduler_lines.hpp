@@ -1,0 +1,45 @@
+// Spells out what a scheduler's threads do after joinAll() as calls to that scheduler, so that the test
+// fails in the same way by itself once they are pasted in.
+#pragma once
+
+#include "explorer/engine/scripts.hpp"
+#include "runtime/core/scheduled_threads.hpp"
+
+namespace heddle {
+
+class SchedulerLines {
+ public:
+  explicit SchedulerLines(Execution& execution) : execution_(execution) {}
+
+  /// Call around each event of a run.
+  void beforeEvent(const Pending& pending, const Decision& decision);
+  void afterEvent();
+
+  /// C++ statements, or nothing if no released thread has run.
+  [[nodiscard]] std::string text(ViolationKind kind) const;
+
+ private:
+  struct Turn {
+    const Member* member = nullptr;
+    std::uint32_t firstStep = 0;
+    std::uint32_t firstAccess = 0;
+    std::uint32_t steps = 0;
+    std::uint32_t accesses = 0;
+    bool endsByItself = false;  ///< At a switchContext(), the thread's end or a violation.
+    bool endsAtAccess = false;
+    SourceLine where;
+    std::vector<Statement> decisions;
+  };
+
+  Execution& execution_;
+  DecisionWriter decisions_{execution_};
+  std::vector<Turn> turns_;
+  bool inTurn_ = false;
+  bool weak_ = false;
+  std::map<const Scheduler*, SourceLine> joins_;
+};
+
+/// The step of its turn that the member's pending operation begins or belongs to.
+std::uint64_t stepOfTurn(const Member& member, std::uint32_t firstStep);
+
+}  // namespace heddle
