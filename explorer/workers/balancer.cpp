@@ -36,7 +36,7 @@ void Balancer::handOut() {
   for (unsigned seat = 0; seat < seats_.size(); ++seat) {
     if (seats_[seat].task != Task::kNone) continue;
     if (!state_.sampled() && estimator_.due(now() - started_) && count(Task::kSampling) == 0) {
-      sample(seat);
+      sample(seat, false);
       continue;
     }
     while (parcel > 0 && custody_[parcel - 1].seat) --parcel;
@@ -49,9 +49,9 @@ void Balancer::handOut() {
   }
 }
 
-void Balancer::sample(unsigned seat) {
+void Balancer::sample(unsigned seat, bool last) {
   request::Estimate request{
-      {}, state_.facts, estimator_.beginSample(now() - started_, state_.tally.executions)};
+      {}, state_.facts, estimator_.beginSample(now() - started_, state_.tally.executions, last)};
   for (const Work& work : state_.pending) request.work.frontier.append(work.frontier);
   seats_[seat] = {Task::kSampling, now()};
   pool_.submit(seat, std::move(request));
@@ -116,8 +116,8 @@ void Balancer::collectUntil(double deadline) {
 
 void Balancer::windDown() {
   collectUntil(now() + kWindDownSeconds);
-  if (!state_.begun || state_.over() || estimatedExecutions()) return;
-  sample(0);
+  if (!state_.begun || state_.over() || state_.sampled()) return;
+  sample(0, true);
   collectUntil(now() + kWindDownSeconds);
 }
 

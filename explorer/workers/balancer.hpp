@@ -18,7 +18,7 @@ class Balancer {
 
   /// Hands out work and takes at most one answer. The search must be begun and not over.
   void advance();
-  /// Takes back what is out, and samples what is left if that was never done.
+  /// Takes back what is out, and samples what is left.
   void windDown();
   /// Kills the workers that owe an answer. Their work stays pending.
   void abandon();
@@ -40,7 +40,7 @@ class Balancer {
   };
 
   void handOut();
-  void sample(unsigned seat);
+  void sample(unsigned seat, bool last);
   void reclaimFor(std::size_t idleSeats, double minimumAge);
   void take(Answer answer);
   void takeProgress(std::size_t parcel, unsigned seat, const reply::Progress& progress);

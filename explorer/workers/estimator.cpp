@@ -10,15 +10,17 @@ namespace {
 constexpr double kGrowth = 1.5;
 constexpr double kShareOfElapsed = 0.005;
 constexpr double kShortestSample = 0.03;
+constexpr double kLastSample = 0.25;
 constexpr double kLongestSample = 1;
 constexpr double kLongestInterval = 120;
 
 }  // namespace
 
-double Estimator::beginSample(double elapsed, std::uint64_t done) {
+double Estimator::beginSample(double elapsed, std::uint64_t done, bool last) {
   nextAt_ = std::min(elapsed * kGrowth, elapsed + kLongestInterval);
   doneAtSample_ = done;
-  sampleSeconds_ = std::clamp(elapsed * kShareOfElapsed, kShortestSample, kLongestSample);
+  sampleSeconds_ =
+      std::clamp(elapsed * kShareOfElapsed, last ? kLastSample : kShortestSample, kLongestSample);
   return sampleSeconds_;
 }
 

@@ -1,6 +1,6 @@
 #include "explorer/workers/opening.hpp"
 
-#include <map>
+#include <deque>
 
 #include "explorer/workers/errors.hpp"
 #include "explorer/workers/files.hpp"
@@ -12,26 +12,27 @@ constexpr std::size_t kExecutionsPerShard = 200;
 constexpr std::size_t kMaxDecisionsHeld = 1'000'000;
 
 /// Shards can't talk to each other, so each runs the same first executions, one by one, and arrives at the
-/// same subtrees. Their sizes differ wildly. Opening the shallowest each time evens them out.
+/// same subtrees. Their sizes differ wildly. Breadth first evens them out better than shortest plan first.
 std::optional<Frontier> divide(Pool& pool, SearchState& state, std::uint32_t shards, const Stop& stop) {
-  std::multimap<std::size_t, Plan> byDepth = {{0, {}}};
+  std::deque<Plan> unopened(1);
   std::size_t decisionsHeld = 0;
   for (std::size_t run = 0; run < kExecutionsPerShard * shards; ++run) {
-    if (byDepth.empty() || decisionsHeld > kMaxDecisionsHeld || state.endedByFinding()) break;
+    if (unopened.empty() || decisionsHeld > kMaxDecisionsHeld || state.endedByFinding()) break;
     if (stop.due()) throw Stopped();
-    Work shallowest;
-    shallowest.frontier.add(byDepth.begin()->second);
-    decisionsHeld -= byDepth.extract(byDepth.begin()).key();
-    const auto progress = pool.ask<reply::Progress>(state.explore(std::move(shallowest), 0, 1), &stop);
+    Work oldest;
+    oldest.frontier.add(unopened.back());
+    decisionsHeld -= unopened.back().size();
+    unopened.pop_back();
+    const auto progress = pool.ask<reply::Progress>(state.explore(std::move(oldest), 0, 1), &stop);
     if (!progress.findings.empty()) pool.dismiss(0);
     if (!state.absorb(progress)) return std::nullopt;
     progress.rest.frontier.forEach([&](const Plan& plan) {
-      byDepth.emplace(plan.size(), plan);
+      unopened.push_front(plan);
       decisionsHeld += plan.size();
     });
   }
   Frontier frontier;
-  for (auto deepest = byDepth.rbegin(); deepest != byDepth.rend(); ++deepest) frontier.add(deepest->second);
+  for (const Plan& plan : unopened) frontier.add(plan);
   return frontier;
 }
 

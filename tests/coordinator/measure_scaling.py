@@ -1,18 +1,25 @@
 #!/usr/bin/env python3
-"""Prints the table of docs/scaling.md for the test binaries named. It needs two idle cores."""
+"""Prints the table of docs/scaling.md for the test binaries named. The speed-up needs two idle cores."""
 
 import argparse
 import json
 import pathlib
+import resource
 import subprocess
 
 SHARDS = 8
 
 
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def explore(explorer, binary, *options):
     command = [explorer, binary, "--reduction", "optimal", "--json", "-", *map(str, options)]
+    before = cpu_seconds()
     (test,) = json.loads(subprocess.run(command, capture_output=True).stdout)["tests"]
-    return test
+    return {**test, "cpu": cpu_seconds() - before}
 
 
 def row(explorer, binary, repeats):
@@ -27,8 +34,8 @@ def row(explorer, binary, repeats):
               for index in range(1, SHARDS + 1)]
     if not total == two["executions"] == sum(shards):
         raise SystemExit(f"{binary}: the counts differ: {total}, {two['executions']}, {shards}")
-    return (f"| `{binary.name}` | {total:,} | {one['seconds']:.1f} s | {one['seconds'] / two['seconds']:.2f} "
-            f"| {two['coordinator_seconds'] / one['seconds']:.2%} "
+    return (f"| `{binary.name}` | {total:,} | {one['cpu']:.2f} s | {one['seconds'] / two['seconds']:.2f} "
+            f"| {two['cpu'] / one['cpu']:.2f} | {two['coordinator_seconds'] / two['cpu']:.2%} "
             f"| {(early['estimated_executions'] or 0) / total:.2f} | {max(shards) / total:.0%} |")
 
 
@@ -38,9 +45,9 @@ def main():
     parser.add_argument("--explorer", default="build/bin/explorer")
     parser.add_argument("--repeats", type=int, default=3, help="runs of which the fastest counts")
     options = parser.parse_args()
-    print("| Program | Executions | One worker | Speed-up with two | Coordinator's share "
-          f"| Estimate at a tenth, over the truth | Largest of {SHARDS} shards |")
-    print("|---" * 7 + "|")
+    print("| Program | Executions | CPU, one worker | Speed-up, two | CPU, two over one "
+          f"| Coordinator's share | Estimate over truth | Largest of {SHARDS} shards |")
+    print("|---" * 8 + "|")
     for binary in options.binaries:
         print(row(options.explorer, binary, options.repeats), flush=True)
 

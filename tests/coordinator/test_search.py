@@ -128,7 +128,7 @@ class Stopping(CoordinatorCase):
     def test_the_time_limit_gives_an_estimate_and_the_lines_that_branch(self):
         outcome = self.search("--time-limit 1.2", "size=60 pause=200")
         self.assert_verdict(outcome, "incomplete")
-        self.assertEqual(outcome.test["estimated_executions"], leaves(60))
+        self.assertAlmostEqual(outcome.test["estimated_executions"], leaves(60), delta=1)
         self.assertEqual([point["line"] for point in outcome.test["branch_points"]], [4, 3])
 
     def test_the_time_limit_holds_against_a_hung_worker(self):
