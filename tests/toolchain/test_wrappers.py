@@ -64,6 +64,10 @@ class Instrumentation(HeddleTestCase):
         for level in ("-O0", "-O2"):
             self.assert_found("data-race", program, level)
 
+    def test_a_race_on_a_string_is_seen_before_cxx20(self):
+        program = in_two_threads('text.append("ab");', "#include <string>\nstd::string text;", "1")
+        self.assert_found("data-race", program, "-std=c++17", name="program.cpp")
+
     def test_only_a_weak_exchange_fails_spuriously(self):
         program = """
             #include <atomic>
