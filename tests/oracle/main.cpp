@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cstdio>
 #include <filesystem>
+#include <utility>
 
 #include "tests/oracle/comparison/families.hpp"
 #include "tests/oracle/program/shrink.hpp"
@@ -76,33 +77,65 @@ void reportShrunk(Engine& engine, const Family& family, Case given, const std::s
              listing(withEpilogues(given.program)), engine.latestCommand());
 }
 
-/// A seed's program is the first suitable one that its dice give.
-bool agrees(Engine& engine, const Family& family, std::uint64_t seed, Counts& total) {
-  for (Dice dice(seed);; ++total["unsuitable programs replaced"]) {
-    Case given;
+/// Calls `use` on the programs that the seed's dice give, until one is suitable.
+template <typename Use>
+void withCaseOf(const Family& family, std::uint64_t seed, Counts& counts, Use use) {
+  for (Dice dice(seed);; ++counts["unsuitable programs replaced"]) {
     try {
-      given = family.make(dice);
-      Counts counts;
-      family.check(engine, given, counts);
-      for (const auto& [what, number] : counts) total[what] += number;
-      return true;
-    } catch (const Mismatch& mismatch) {
-      fmt::print("MISMATCH: heddle_oracle --family {} --seeds {}\n", family.name, seed);
-      reportShrunk(engine, family, given, mismatch.what());
-      std::fflush(stdout);
-      return false;
+      return use(family.make(dice));
     } catch (const Unsuitable&) {
     }
   }
 }
 
+/// Returns the number of mismatches.
+int compareOne(Engine& engine, const Family& family, std::uint64_t seed, Counts& counts) {
+  int mismatches = 0;
+  withCaseOf(family, seed, counts, [&](const Case& given) {
+    try {
+      family.check(engine, given, counts);
+    } catch (const Mismatch& mismatch) {
+      ++mismatches;
+      fmt::print("MISMATCH: heddle_oracle --family {} --seeds {}\n", family.name, seed);
+      reportShrunk(engine, family, given, mismatch.what());
+      std::fflush(stdout);
+    }
+  });
+  return mismatches;
+}
+
+int compareBatch(Engine& engine, const Family& family, std::uint64_t first, std::uint64_t last,
+                 Counts& counts) {
+  GraphBatch batch;
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
+    withCaseOf(family, seed, counts, [&](const Case& given) { batch.add(given); });
+  }
+  try {
+    batch.check(engine, counts);
+    return 0;
+  } catch (const Mismatch& mismatch) {
+    fmt::print("MISMATCH: heddle_oracle --family {} --seeds {}..{}\n{}\n", family.name, first, last,
+               mismatch.what());
+    Counts ignored;
+    while (first <= last && compareOne(engine, family, first, ignored) == 0) ++first;
+    return 1;
+  }
+}
+
 int compare(const Options& options) {
+  const Family& family = *options.family;
   Engine engine(std::filesystem::read_symlink("/proc/self/exe").replace_filename("heddle_interpreter"));
   Counts counts;
   int mismatches = 0;
   std::uint64_t seed = options.firstSeed;
-  for (; seed <= options.lastSeed && mismatches < kMismatchesShown; ++seed) {
-    if (!agrees(engine, *options.family, seed, counts)) ++mismatches;
+  while (seed <= options.lastSeed && mismatches < kMismatchesShown) {
+    // What does not fill a batch runs alone, where the program's root is the test's.
+    const std::uint64_t last = seed + GraphBatch::kCapacity - 1;
+    if (family.check == checkGraphs && last <= options.lastSeed) {
+      mismatches += compareBatch(engine, family, std::exchange(seed, last + 1), last, counts);
+    } else {
+      mismatches += compareOne(engine, family, seed++, counts);
+    }
   }
   fmt::print("{}: {} programs, {} mismatches\n", options.family->name, seed - options.firstSeed, mismatches);
   for (const auto& [what, number] : counts) fmt::print("  {} {}\n", number, what);

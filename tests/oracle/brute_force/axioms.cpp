@@ -20,15 +20,12 @@ class Base {
   [[nodiscard]] Relation pairs(EventSet from, EventSet to) const { return Relation::product(size, from, to); }
 
  private:
-  template <typename Related>
-  [[nodiscard]] Relation where(Related related) const {
-    return Relation::where(size, [&](int a, int b) { return related(events_[a], events_[b]); });
-  }
-  template <typename Related>
-  [[nodiscard]] Relation fromEach(EventSet from, Related related) const {
-    return Relation::byRow(size, [&](int a) {
-      return (from & only(a)) == 0 ? 0 : set([&](const Event& b) { return related(events_[a], b); });
-    });
+  /// The pairs of events that have the same value of the field, other than none.
+  [[nodiscard]] Relation sharing(std::int8_t Event::*field) const {
+    std::array<EventSet, kMaxEvents> groups{};
+    for (int a = 0; a < size; ++a) groups[events_[a].*field + 1] |= only(a);
+    groups[kNone + 1] = 0;
+    return Relation::byRow(size, [&](int a) { return groups[events_[a].*field + 1]; });
   }
   [[nodiscard]] int rankRead(const Event& read) const {
     return read.source == kNone ? 0 : events_[read.source].rank;
@@ -44,21 +41,22 @@ class Base {
   const EventSet fences = set([](const Event& e) { return e.kind == Kind::Fence; });
   const EventSet seqCst = set([](const Event& e) { return e.order == Order::SeqCst; });
 
-  const Relation sameThread = where([](const Event& a, const Event& b) { return a.thread == b.thread; });
-  const Relation sameLocation =
-      fromEach(reads | writes, [](const Event& a, const Event& b) { return a.location == b.location; });
+  const Relation sameThread = sharing(&Event::thread);
+  const Relation sameLocation = sharing(&Event::location);
   const Relation sb =
       sameThread & pairs(all, all) & Relation::byRow(size, [](int a) { return -only(a) ^ only(a); });
-  const Relation sources = Relation::where(size, [this](int a, int b) { return events_[b].source == a; });
+  const Relation sources = Relation::byRow(size, [this](int a) {
+                             return events_[a].source == kNone ? 0 : only(events_[a].source);
+                           }).inverse();
   const Relation rf = sources & pairs(writes, reads);
   /// From a spawn to the thread's start, and from its end to the join.
   const Relation threadOrder = sources - rf;
-  const Relation mo = sameLocation & fromEach(writes, [](const Event& a, const Event& b) {
-                        return b.writes() && a.rank < b.rank;
-                      });
-  const Relation rb = sameLocation & fromEach(reads, [this](const Event& a, const Event& b) {
-                        return b.writes() && &a != &b && rankRead(a) < b.rank;
-                      });
+  const Relation mo = (sameLocation & pairs(writes, writes)).where([this](int a, int b) {
+    return events_[a].rank < events_[b].rank;
+  });
+  const Relation rb = (sameLocation & pairs(reads, writes)).where([this](int a, int b) {
+    return a != b && rankRead(events_[a]) < events_[b].rank;
+  });
 };
 
 bool updatesAreAtomic(const Base& g) { return (g.rb * g.mo).irreflexive(); }

@@ -14,15 +14,6 @@ constexpr EventSet only(int event) { return EventSet{1} << event; }
 
 class Relation {
  public:
-  /// The pairs of `size` events for which `related(a, b)`.
-  template <typename Related>
-  static Relation where(int size, Related related) {
-    return byRow(size, [&](int a) {
-      EventSet row = 0;
-      for (int b = 0; b < size; ++b) row |= related(a, b) ? only(b) : 0;
-      return row;
-    });
-  }
   template <typename Row>
   static Relation byRow(int size, Row row) {
     Relation relation(size);
@@ -53,6 +44,24 @@ class Relation {
       for (EventSet via = rows_[a]; via != 0; via &= via - 1) row |= other.rows_[std::countr_zero(via)];
       return row;
     });
+  }
+  /// Those of its pairs for which `related(a, b)`.
+  template <typename Related>
+  [[nodiscard]] Relation where(Related related) const {
+    return byRow(size_, [&](int a) {
+      EventSet row = 0;
+      for (EventSet rest = rows_[a]; rest != 0; rest &= rest - 1)
+        row |= related(a, std::countr_zero(rest)) ? rest & -rest : 0;
+      return row;
+    });
+  }
+  [[nodiscard]] Relation inverse() const {
+    Relation inverted = product(size_, 0, 0);
+    for (int a = 0; a < size_; ++a) {
+      for (EventSet rest = rows_[a]; rest != 0; rest &= rest - 1)
+        inverted.rows_[std::countr_zero(rest)] |= only(a);
+    }
+    return inverted;
   }
   /// The reflexive closure.
   [[nodiscard]] Relation maybe() const {

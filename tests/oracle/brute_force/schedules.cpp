@@ -1,6 +1,7 @@
 #include "tests/oracle/brute_force/schedules.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace oracle {
 namespace {

@@ -12,7 +12,7 @@
 namespace oracle {
 namespace {
 
-constexpr std::size_t kMaxStates = 12000;
+constexpr std::size_t kMaxStates = 6000;
 constexpr std::uint32_t kInconsistent = ~std::uint32_t{0};
 
 struct State {

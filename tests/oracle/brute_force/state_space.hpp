@@ -1,7 +1,6 @@
 // Every consistent partial execution of a program, found by trying every thread, source and placement.
 #pragma once
 
-#include <array>
 #include <compare>
 #include <cstdint>
 #include <exception>
@@ -66,7 +65,7 @@ struct StateSpace {
   std::set<std::string> graphs;  ///< The complete executions, as by `canonicalGraph`.
   /// How many states hold each set of values, written as a rule's pattern.
   std::map<std::uint64_t, std::size_t> memories;
-  std::array<std::set<std::uint64_t>, kMaxBodies> histories;  ///< At the end of each body.
+  std::map<std::size_t, std::set<std::uint64_t>> histories;  ///< At the end of each body.
 };
 
 /// The program does not lend itself to a comparison: it is too large, or races where none is wanted.

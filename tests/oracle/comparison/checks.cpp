@@ -6,6 +6,7 @@
 
 #include "explorer/model/names.hpp"
 #include "explorer/script/script_text.hpp"
+#include "tests/oracle/brute_force/graph_line.hpp"
 #include "tests/oracle/brute_force/schedules.hpp"
 
 namespace oracle {
@@ -54,6 +55,41 @@ void requireSameGraphs(const StateSpace& space, const Search& search) {
   }
 }
 
+constexpr std::array kWeakestFirst = {Model::Rc11, Model::Tso, Model::Sc};
+
+SpaceOfEachModel enumerateUnderEachModel(Case given) {
+  SpaceOfEachModel spaces;
+  for (const Model model : kWeakestFirst) {
+    given.settings.model = model;
+    spaces[model] = enumerate(given, Switching::AtAccesses);
+    if (!spaces[model].behaviour.faults.empty()) throw Unsuitable();
+  }
+  return spaces;
+}
+
+void compareGraphs(Engine& engine, const Program& program, const Settings& given,
+                   const SpaceOfEachModel& spaces, Counts& counts) {
+  std::vector<std::string> weaker;
+  for (const Model model : kWeakestFirst) {
+    Settings settings = given;
+    settings.model = model;
+    const StateSpace& space = spaces.at(model);
+    Search search = engine.search(program, settings);
+    requireSameGraphs(space, search);
+    if (model != Model::Rc11 &&
+        !std::includes(weaker.begin(), weaker.end(), search.graphs.begin(), search.graphs.end())) {
+      throw Mismatch(fmt::format("{} allows a graph that a weaker model forbids", name(model)));
+    }
+    counts[fmt::format("{} graphs", name(model))] += space.graphs.size();
+    weaker = std::move(search.graphs);
+    if (model != given.model) continue;
+    settings.threadOrder = heddle::ThreadOrder::Newest;
+    requireSameGraphs(space, engine.search(program, settings));
+    settings.threadOrder = heddle::ThreadOrder::Shuffled;
+    requireSameGraphs(space, engine.search(program, settings, 1 + space.graphs.size() % 4));
+  }
+}
+
 void count(const Behaviour& behaviour, Counts& counts) {
   counts["outcomes"] += behaviour.outcomes.size();
   if (behaviour.faults.empty()) ++counts["clean programs"];
@@ -93,27 +129,42 @@ StateSpace enumerate(const Case& given, Switching switching) {
 }
 
 void checkGraphs(Engine& engine, const Case& given, Counts& counts) {
-  const Program program = withEpilogues(given.program);
-  std::vector<std::string> weaker;
-  for (const Model model : {Model::Rc11, Model::Tso, Model::Sc}) {
-    Settings settings = given.settings;
-    settings.model = model;
-    const StateSpace space = enumerate({given.program, settings}, Switching::AtAccesses);
-    if (!space.behaviour.faults.empty()) throw Unsuitable();
-    Search search = engine.search(program, settings);
-    requireSameGraphs(space, search);
-    if (model != Model::Rc11 &&
-        !std::includes(weaker.begin(), weaker.end(), search.graphs.begin(), search.graphs.end())) {
-      throw Mismatch(fmt::format("{} allows a graph that a weaker model forbids", name(model)));
+  compareGraphs(engine, withEpilogues(given.program), given.settings, enumerateUnderEachModel(given), counts);
+}
+
+// The batch's root chooses a program and runs it as its one child, so every path in it gains a step.
+void GraphBatch::add(const Case& given) {
+  const SpaceOfEachModel spaces = enumerateUnderEachModel(given);
+  const auto choice = static_cast<std::uint8_t>(cases_.size());
+  for (const auto& [model, space] : spaces) {
+    for (const std::string& graph : space.graphs) {
+      std::string line = fmt::format("r/0:C:{}:-:- ", choice);
+      for (const char letter : graph) letter == 'r' ? line += "r.0" : line += letter;
+      spaces_[model].graphs.insert(canonicalGraph(line));
     }
-    counts[fmt::format("{} graphs", name(model))] += space.graphs.size();
-    weaker = std::move(search.graphs);
-    if (model != given.settings.model) continue;
-    settings.threadOrder = heddle::ThreadOrder::Newest;
-    requireSameGraphs(space, engine.search(program, settings));
-    settings.threadOrder = heddle::ThreadOrder::Shuffled;
-    requireSameGraphs(space, engine.search(program, settings, 1 + space.graphs.size() / 16));
+    for (const std::uint64_t outcome : space.behaviour.outcomes) {
+      Registers root;
+      root.note(choice);
+      root.append(outcome);
+      spaces_[model].behaviour.outcomes.insert(root.history);
+    }
   }
+  for (const Model model : kWeakestFirst) spaces_.try_emplace(model);
+  cases_.push_back(given);
+}
+
+void GraphBatch::check(Engine& engine, Counts& counts) const {
+  Program batch = {{{.op = Op::Choose, .value = static_cast<std::uint8_t>(cases_.size())}}};
+  for (std::uint32_t choice = 0; choice < cases_.size(); ++choice) {
+    const auto first = static_cast<std::uint8_t>(batch.size());
+    batch[0].push_back({.op = Op::Spawn, .value = first, .guard = Guard::IfEqual, .guardValue = choice});
+    for (Body& body : withEpilogues(cases_[choice].program)) {
+      for (Instruction& instruction : body) instruction.value += instruction.op == Op::Spawn ? first : 0;
+      batch.push_back(std::move(body));
+    }
+  }
+  batch[0].push_back({.op = Op::Join, .style = Style::TakesResult});
+  compareGraphs(engine, batch, cases_.front().settings, spaces_, counts);
 }
 
 void checkBehaviour(Engine& engine, const Case& given, Counts& counts) {

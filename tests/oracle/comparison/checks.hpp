@@ -25,6 +25,22 @@ StateSpace enumerate(const Case& given, Switching switching);
 /// case's own model it also does so with other thread orders and a frontier that is dealt over and over.
 void checkGraphs(Engine& engine, const Case& given, Counts& counts);
 
+using SpaceOfEachModel = std::map<heddle::Model, StateSpace>;
+
+/// `checkGraphs` for several programs in one search, as starting a worker costs more than searching one.
+class GraphBatch {
+ public:
+  static constexpr std::size_t kCapacity = 25;
+
+  /// All must have the same `spurious`. Throws `Unsuitable`.
+  void add(const Case& given);
+  void check(Engine& engine, Counts& counts) const;
+
+ private:
+  std::vector<Case> cases_;
+  SpaceOfEachModel spaces_;
+};
+
 /// The engine finds exactly the violations and outcomes that there are, within any preemption bound.
 void checkBehaviour(Engine& engine, const Case& given, Counts& counts);
 

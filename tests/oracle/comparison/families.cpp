@@ -57,9 +57,9 @@ void addRule(Dice& dice, Case& given, const StateSpace& space, std::uint8_t slot
 /// Makes a thread fail at its end in one of the ways in which it can get there.
 void addDeepAssertion(Dice& dice, Case& given, const StateSpace& space) {
   const std::size_t body = dice.percent(60) ? 0 : dice.below(given.program.size());
-  if (space.histories[body].empty()) throw Unsuitable();
+  if (!space.histories.contains(body)) throw Unsuitable();
   given.program[body].push_back(
-      {.op = Op::AssertHistory, .line = 200, .pattern = dice.from(space.histories[body])});
+      {.op = Op::AssertHistory, .line = 200, .pattern = dice.from(space.histories.at(body))});
 }
 
 Case graphsCase(Dice& dice) {
@@ -68,6 +68,7 @@ Case graphsCase(Dice& dice) {
                                         : generate(dice, someOf(dice, 15, {kAssumptions, kWeakExchanges})));
   made.settings.reduction = Reduction::Optimal;
   made.settings.threadOrder = heddle::ThreadOrder::Oldest;
+  made.settings.spurious = 1;
   return made;
 }
 

@@ -15,7 +15,7 @@ inline constexpr int kAtomicWaiters = kConditions;  ///< To notify this is to no
 inline constexpr int kSemaphores = 2;               ///< Semaphore i starts with i permits.
 inline constexpr int kChildren = 4;                 ///< Of one thread.
 inline constexpr int kRules = 2;                    ///< Of one thread.
-inline constexpr int kMaxBodies = 8;
+inline constexpr int kMaxBodies = 128;
 inline constexpr int kMaxInstructions = 32;  ///< In one body.
 
 /// Names the file to which the interpreter appends the root's history, as eight bytes, when the root ends.
