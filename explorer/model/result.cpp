@@ -5,9 +5,10 @@
 namespace heddle {
 
 void Tally::merge(const Tally& other) {
-  executions += other.executions;
-  blocked += other.blocked;
-  dropped += other.dropped;
+  // A simulation counts traces without running them, so the sums saturate rather than wrap.
+  executions += std::min(other.executions, ~executions);
+  blocked += std::min(other.blocked, ~blocked);
+  dropped += std::min(other.dropped, ~dropped);
   for (const auto& [key, goal] : other.goals) goals.try_emplace(key, goal).first->second.met |= goal.met;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
   limits.insert(other.limits.begin(), other.limits.end());
