@@ -34,7 +34,9 @@ void Narrator::endTurn() {
   const bool spins = execution_.spins().stopping(*thread) != nullptr;
   const Operation& awaited = ownOperation(*thread);
   const Member* member = memberOf(*thread);
-  if (member != nullptr && (member->stuckOn != nullptr || awaited.address == member->word())) return;
+  if (member != nullptr &&
+      (member->stuckOn != nullptr || awaited.address == member->word() || waitsForTurn(*thread)))
+    return;
   if (!spins && (Execution::canRun(*thread) || awaited.action == Action::Sleep)) return;
   scene_.refresh();
   std::string text = spins ? "spins" : "blocks";

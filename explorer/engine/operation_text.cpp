@@ -53,6 +53,12 @@ std::string describeOperation(Scene& scene, const Thread& thread, const Operatio
   const Value read = result.read;
   const std::uint32_t variant = result.variant;
   const Outcome& outcome = result.outcome;
+  // A scheduler's thread waits by trying again and again, and is told of once, as it blocks.
+  const Member* member = memberOf(thread);
+  if (member != nullptr && member->operation != nullptr && member->operation->blocking && !result.wrote() &&
+      operation.kind == OpKind::Update && operation.action != Action::Schedule) {
+    return "";
+  }
   const auto name = [&](std::size_t size = sizeof(pthread_mutex_t)) {
     return scene.variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size, stack)
         .name;

@@ -1,7 +1,6 @@
 #include "explorer/engine/replay.hpp"
 
 #include "explorer/engine/debugger.hpp"
-#include "explorer/engine/facts.hpp"
 #include "explorer/engine/narrator.hpp"
 #include "explorer/engine/output.hpp"
 #include "explorer/engine/scheduler_lines.hpp"
@@ -125,21 +124,11 @@ class Performance final : public Audience {
 reply::Replayed replayScript(Execution& execution, const request::Replay& request) {
   execution.checkRulesAtEachStep(true);
   std::set<std::uintptr_t> sharedWords;
-  Facts facts = request.script.facts;
-  for (bool rehearses = !Execution::hasStoppedThread(); rehearses;) {
+  if (!Execution::hasStoppedThread()) {
     const MutedOutput muted;
     Rehearsal rehearsal(execution);
     followScript(execution, request.script.statements, rehearsal);
     sharedWords = rehearsal.sharedWords();
-    // An explicit step that spins is woken only by steps of its class, which the header need not name.
-    rehearses = machine.program.conflicted && !machine.program.exited && !execution.spins().empty() &&
-                machine.faults.empty();
-    if (!rehearses) break;
-    Facts learnt;
-    addConflictFacts(facts, learnt);
-    facts.merge(learnt);
-    execution.restart();
-    applyFacts(facts, execution);
   }
   execution.restart();
   machine.options.keepsTraces = true;

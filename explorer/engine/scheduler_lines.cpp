@@ -17,7 +17,6 @@ std::uint64_t stepOfTurn(const Member& member, std::uint32_t firstStep) {
 void SchedulerLines::beforeEvent(const Pending& pending, const Decision& decision) {
   const Thread& thread = *machine.threads[pending.thread];
   const Member* member = memberOf(thread);
-  if (member == nullptr && thread.body == runMember) member = static_cast<const Member*>(thread.argument);
   if (member == nullptr || member->scheduler->releasedBy == nullptr)
     return static_cast<void>(inTurn_ = false);
 
@@ -54,12 +53,24 @@ void SchedulerLines::afterEvent() {
   turn.where = turn.endsByItself ? SourceLine() : execution_.scene().symbols().userLine(stackOf(thread));
 }
 
+bool SchedulerLines::isDefault(const Scheduler& scheduler) const {
+  std::uint32_t index = 0;
+  return std::ranges::all_of(turns_, [&](const Turn& turn) {
+    return turn.member->scheduler != &scheduler ||
+           (turn.endsByItself && turn.decisions.empty() &&
+            std::exchange(index, turn.member->index) <= turn.member->index);
+  });
+}
+
 std::string SchedulerLines::text(ViolationKind kind) const {
   // A turn that ends in the usual way orders its thread before all later turns.
-  const bool unordered = weak_ || kind == ViolationKind::DataRace || kind == ViolationKind::UseAfterFree;
+  const bool unordered = !machine.options.switchesExplicitly &&
+                         (weak_ || kind == ViolationKind::DataRace || kind == ViolationKind::UseAfterFree);
   std::string text;
   const Scheduler* scheduler = nullptr;
   for (const Turn& turn : turns_) {
+    if (turn.member->scheduler != turns_.back().member->scheduler && isDefault(*turn.member->scheduler))
+      continue;
     const bool fails = &turn == &turns_.back() && turn.member->thread->status == Status::Stopped;
     if (turn.steps + turn.accesses == 0 && !fails) continue;
     if (std::exchange(scheduler, turn.member->scheduler) != scheduler) {

@@ -31,6 +31,9 @@ class SchedulerLines {
     std::vector<Statement> decisions;
   };
 
+  /// Whether its threads ran one after the other, as they do by themselves.
+  [[nodiscard]] bool isDefault(const Scheduler& scheduler) const;
+
   Execution& execution_;
   DecisionWriter decisions_{execution_};
   std::vector<Turn> turns_;

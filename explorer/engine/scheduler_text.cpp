@@ -51,6 +51,13 @@ const Operation& ownOperation(const Thread& thread) {
   return awaited != nullptr ? *awaited : *thread.pending;
 }
 
+bool waitsForTurn(const Thread& thread) {
+  const Member* member = memberOf(thread);
+  if (member == nullptr) return false;
+  const Phase phase = wordOf(*member).phase;
+  return phase == Phase::NotStarted || phase == Phase::Waiting;
+}
+
 std::string describeHandOver(const Thread& thread, const Operation& operation, Value read,
                              const Outcome& outcome) {
   const Member& member = memberAt(operation);
@@ -64,7 +71,7 @@ std::string describeHandOver(const Thread& thread, const Operation& operation, V
   if (member.thread == nullptr) return "";
   const std::string name = threadName(member.thread->id);
   if (operation.order != Order::Release)
-    return after == before && !after.asked ? "sees " + name + " " + statusName(after.phase) : "";
+    return after == before && !after.asked && operation.order != Order::Relaxed ? "sees " + name + " " + statusName(after.phase) : "";
   if (after == before || after.phase != Phase::Running) return "";
   return after.released ? "releases " + name : "lets " + name + " go";
 }

@@ -9,6 +9,9 @@ namespace heddle {
 /// What the thread's own code waits for or is about to do, whatever stands in for that.
 const Operation& ownOperation(const Thread& thread);
 
+/// Whether it is a scheduler's thread that waits only to be let go.
+bool waitsForTurn(const Thread& thread);
+
 /// What an `Action::Schedule` does. Empty for one that the user need not see.
 std::string describeHandOver(const Thread& thread, const Operation& operation, Value read,
                              const Outcome& outcome);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/core/explicit_steps.hpp"
+
 namespace heddle {
 namespace {
 
@@ -102,6 +104,7 @@ void Spins::judge(const Thread& thread) {
 }
 
 bool Spins::isCurrent(const Iteration& iteration) const {
+  if (machine.program.conflicted && wasRacedSince(*iteration.thread, iteration.from)) return false;
   const Graph& graph = trail_.graph;
   bool current = true;
   forEachEvent(iteration, [&](EventId id) {

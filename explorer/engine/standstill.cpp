@@ -69,7 +69,7 @@ Ending Execution::ending() {
     }
     if (!spins_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;
     (pollsToWait(*thread) ? waits : spinning) = true;
-    inconclusive |= machine.program.conflicted || pollsWithDeadline(*thread);
+    inconclusive |= pollsWithDeadline(*thread);
     inconclusive |= iteration->isCut || std::ranges::any_of(threads(), [&](const Thread* other) {
                       return other->live() && other->pending->blocking &&
                              spins_.stopping(*other) == nullptr &&
@@ -96,12 +96,8 @@ Fault Execution::standstill(Ending ending) {
     return rank(a) != rank(b) ? rank(a) < rank(b) : precedes(a, b);
   });
   for (Thread* thread : stuck) {
-    const Member* member = memberOf(*thread);
-    // One that only waits for its turn is listed with its status.
-    if (member != nullptr && member->stuckOn == nullptr && ownOperation(*thread).address == member->word() &&
-        rank(thread) != 0 && !fault.remarks.empty()) {
-      continue;
-    }
+    // It is listed with its status.
+    if (waitsForTurn(*thread) && !fault.remarks.empty()) continue;
     Remark remark = rank(thread) == 0 ? Remark{.text = "{thread} spins here", .thread = thread->id}
                                       : describeWait(*thread);
     remark.stack = stackOf(*thread);

@@ -45,7 +45,7 @@ Remark remarkOn(const AccessRecord& record, const std::string& text) {
 }
 
 [[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
-  if (machine.options.switchesExplicitly) return noteConflict(other.epoch);
+  if (machine.options.switchesExplicitly) return noteConflict(other.thread, other.epoch);
   Fault fault{.kind = ViolationKind::DataRace,
               .message = fmt::format("{} of {{variable}} races with another thread's {}",
                                      deed(access.writes, atomic), deed(other.writes, other.atomic)),
@@ -226,7 +226,7 @@ void noteRelease(Range block) {
           const AccessRecord& record = accessRecords[index];
           if (!isConcurrent(record, self.id)) continue;
           if (machine.options.switchesExplicitly) {
-            noteConflict(record.epoch);
+            noteConflict(record.thread, record.epoch);
             continue;
           }
           Fault fault{.kind = ViolationKind::UseAfterFree,

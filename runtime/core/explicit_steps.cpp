@@ -6,9 +6,14 @@
 #include "runtime/core/accesses.hpp"
 #include "runtime/core/extras.hpp"
 #include "runtime/core/loops.hpp"
-#include "runtime/core/regions.hpp"
+#include "runtime/core/scheduled_threads.hpp"
 
 namespace heddle {
+
+struct DeferredStart {
+  Thread* const* thread;
+  const DeferredStart* next;
+};
 
 /// Another thread reads `blockedOn` only in a step that conflicts with the one that set it.
 struct StepState {
@@ -16,9 +21,11 @@ struct StepState {
   std::uintptr_t lock = 0;  ///< Of its class; 0 if it has none.
   EventId began = 0;        ///< Earlier visits to a loop point are no sign of a spin.
   std::uint32_t releasedChildren = 0;
+  const DeferredStart* starts = nullptr;
   bool owesSwitch = false;  ///< It is in a wait that will end without a notification.
   bool ended = false;
   EventId endedAt = 0;
+  EventId racedAt = 0;
   const Operation* awaited = nullptr;
   const Operation* blockedOn = nullptr;
   LocationId blockedAt = 0;
@@ -122,7 +129,11 @@ void closeStep() {
     askHost(onFlag(goFlag(*sleeper), raising));
   }
   while (step.releasedChildren < running->children) {
-    askHost(onFlag(goFlag(*running->offspring[step.releasedChildren++]), raising));
+    const Thread& child = *running->offspring[step.releasedChildren++];
+    if (child.body != runMember) askHost(onFlag(goFlag(child), raising));
+  }
+  for (; step.starts != nullptr; step.starts = step.starts->next) {
+    askHost(onFlag(goFlag(**step.starts->thread), raising));
   }
   if (step.lock == 0) return;
   Operation unlock = onFlag(std::exchange(step.lock, 0), lowering);
@@ -277,11 +288,21 @@ void beginFirstStep() {
   openStep(std::nullopt);
 }
 
-void noteConflict(EventId other) {
+void startAfterStep(Thread* const& thread) {
+  ownStep().starts = makeInternal(DeferredStart{&thread, ownStep().starts});
+}
+
+void noteConflict(ThreadId thread, EventId event) {
+  if (StepState* other = stepOf(*machine.threads[thread])) other->racedAt = std::max(other->racedAt, event);
   const StepKey own = ownStep().key;
   const OutsideTest outside;
   if (!std::exchange(machine.program.conflicted, true)) conflictsOfRun.clear();
-  conflictsOfRun.insert(std::minmax(own, stepOfEvent[other]));
+  conflictsOfRun.insert(std::minmax(own, stepOfEvent[event]));
+}
+
+bool wasRacedSince(const Thread& thread, EventId event) {
+  const StepState* step = stepOf(thread);
+  return step != nullptr && step->racedAt > event;
 }
 
 const std::set<std::pair<StepKey, StepKey>>& conflictingSteps() { return conflictsOfRun; }

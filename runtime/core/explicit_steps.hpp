@@ -19,8 +19,13 @@ Performed performInStep(const Operation& operation, LoopPoint loopPoint);
 /// Called by a new thread, before any of its code.
 void beginFirstStep();
 
-/// The running step races with the one that ran at `other`. Sets `ProgramState::conflicted`.
-void noteConflict(EventId other);
+/// A scheduler's thread starts not after the step that spawned it, but after one that calls this.
+void startAfterStep(Thread* const& thread);
+
+/// The running step races with the one in which `thread` ran `event`. Sets `ProgramState::conflicted`.
+void noteConflict(ThreadId thread, EventId event);
+/// Whether a later step has raced with what the thread did after `event`, which the graph does not show.
+bool wasRacedSince(const Thread& thread, EventId event);
 /// Those of this run, if it is `conflicted`.
 const std::set<std::pair<StepKey, StepKey>>& conflictingSteps();
 void uniteSteps(StepKey first, StepKey second);

@@ -161,10 +161,10 @@ Performed performAsMember(Member& self, const Operation& operation, LoopPoint lo
   if (loopPoint == LoopPoint::Yes && self.order.budget == 0) stallIfSpinning(self, operation);
   if (mayWaitLong(operation)) return performOrStall(self, operation);
   // An answer to the scheduler must take in all that the scheduler has done.
-  if (self.order.asked && operation.kind == OpKind::Load) {
-    Operation load = operation;
-    load.fresh = true;
-    return passOn(load);
+  if (self.order.asked && operation.accessesMemory() && operation.kind != OpKind::Store) {
+    Operation read = operation;
+    read.fresh = true;
+    return passOn(read);
   }
   return passOn(operation);
 }
@@ -176,7 +176,11 @@ std::vector<WrittenDecision>& writtenDecisions() {
   return decisions;
 }
 
-Member* memberOf(const Thread& thread) { return thread.extras == nullptr ? nullptr : thread.extras->member; }
+Member* memberOf(const Thread& thread) {
+  if (thread.body != runMember) return nullptr;
+  Member* begun = thread.extras == nullptr ? nullptr : thread.extras->member;
+  return begun != nullptr ? begun : static_cast<Member*>(thread.argument);
+}
 
 const Scheduler* schedulerCalledBy(const Thread& thread) {
   return thread.extras == nullptr ? nullptr : thread.extras->calledScheduler;

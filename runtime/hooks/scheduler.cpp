@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/core/explicit_steps.hpp"
 #include "runtime/core/extras.hpp"
 #include "runtime/core/scheduled_threads.hpp"
 #include "runtime/hooks/hook.hpp"
@@ -65,6 +66,9 @@ void giveOrder(Member& member, HandOver order) {
   give.continuesStep = !member.scheduler->spawned;
   const Performed given = perform(give);
   if (!member.scheduler->spawned) member.order = toHandOver(given.outcome.written);
+  if (machine.options.switchesExplicitly && toHandOver(given.read).phase == Phase::NotStarted) {
+    startAfterStep(member.thread);
+  }
 }
 
 void letGo(Member& member, HandOver order) {
