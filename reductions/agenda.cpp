@@ -112,9 +112,4 @@ void Agenda::retract(EventId size) {
   plan_.resize(size);
 }
 
-void Agenda::keepOnly(std::size_t index) {
-  alternatives_.front() = alternatives_[index];
-  alternatives_.resize(1);
-}
-
 }  // namespace heddle

@@ -1,6 +1,7 @@
 // The depth-first stack of a search: the current plan, and the alternatives to it that remain.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "reductions/graph.hpp"
@@ -38,10 +39,14 @@ class Agenda {
   void retract(EventId size);
 
   [[nodiscard]] std::size_t alternatives() const { return alternatives_.size(); }
-  /// The length of the plan that the alternative extends.
-  [[nodiscard]] EventId depthOf(std::size_t index) const { return alternatives_[index].at; }
-  /// Forgets every alternative but one.
-  void keepOnly(std::size_t index);
+  /// Of the alternatives from `first` on, none of which may be a revisit, forgets those that match.
+  template <typename Predicate>
+  void dropFrom(std::size_t first, Predicate matches) {
+    const auto kept =
+        std::remove_if(alternatives_.begin() + static_cast<std::ptrdiff_t>(first), alternatives_.end(),
+                       [&](const Alternative& each) { return matches(each.decision); });
+    alternatives_.erase(kept, alternatives_.end());
+  }
   void clear() { alternatives_.clear(); }
 
  private:

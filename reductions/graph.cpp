@@ -35,7 +35,7 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
   event.overtaken = false;
   event.location = pending.location;
   event.previous = last_[decision.thread];
-  event.source = operation.kind == OpKind::Join ? last_[operation.operand] : 0;
+  event.source = operation.kind == OpKind::Join ? last_[operation.operand] : pending.follows;
   event.highestStamp = std::max(before.highestStamp, decision.stamp);
   event.threads = before.threads + (spawns ? 1 : 0);
   event.releaseFence = operation.kind == OpKind::Start ? 0 : events_[event.previous].releaseFence;

@@ -15,6 +15,7 @@ struct Pending {
   ThreadId thread = 0;
   LocationId location = 0;
   const Operation* operation = nullptr;
+  EventId follows = 0;  ///< For a `Start`: an event that causally precedes it, without happens-before.
 };
 
 struct Event {

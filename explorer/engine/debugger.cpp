@@ -19,6 +19,7 @@ heddle_violation:
   .cfi_escape 0x10, 14, 2, 0x75, 56
   .cfi_escape 0x10, 15, 3, 0x75, 0xc0, 0
   int3
+  nop
   ret
   .cfi_endproc
   .size heddle_violation, .-heddle_violation

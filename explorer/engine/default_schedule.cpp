@@ -1,4 +1,6 @@
 // A thread runs until it blocks, spins or yields; then the next in order does. Time-outs come last.
+#include <algorithm>
+
 #include "explorer/engine/interleaving.hpp"
 #include "runtime/core/scheduled_threads.hpp"
 
@@ -14,6 +16,24 @@ bool wouldTimeOut(const Thread& thread) {
          operation.outcome(locationAt(thread.location).load(), 0).cause == Cause::TimeOut;
 }
 
+bool proceeds(const Thread& thread) {
+  const Member* member = memberOf(thread);
+  return member != nullptr && currentHandOver(*member).proceeds;
+}
+
+/// A scheduler and the thread whose turn it is go before those that were let go without waiting.
+Thread* pickScheduled(Execution& execution) {
+  const auto threads = Execution::threads();
+  if (proceeds(execution.current()) ||
+      std::ranges::none_of(threads, [](Thread* one) { return proceeds(*one); }))
+    return nullptr;
+  for (std::size_t offset = 0; offset < threads.size(); ++offset) {
+    Thread& thread = *threads[(execution.current().id + offset) % threads.size()];
+    if (!proceeds(thread) && hasWork(execution, thread) && !wouldTimeOut(thread)) return &thread;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Thread* pickByDefault(Execution& execution) {
@@ -23,6 +43,8 @@ Thread* pickByDefault(Execution& execution) {
   const auto threads = Execution::threads();
   const Action last = execution.trail().details[execution.size()].action;
   const bool yields = last == Action::Yield || current.events % kLongestTurn == kLongestTurn - 1;
+  if (Thread* scheduled = machine.cooperative && !yields ? pickScheduled(execution) : nullptr)
+    return scheduled;
   Thread* fallback = nullptr;
   for (std::size_t offset = 0; offset < threads.size(); ++offset) {
     Thread& thread = *threads[(current.id + (yields ? 1 : 0) + offset) % threads.size()];

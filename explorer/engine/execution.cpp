@@ -30,6 +30,12 @@ void Execution::useModel(Model model) {
   if (model == Model::Rc11) model_ = makeRc11();
 }
 
+void Execution::useSymmetry(SymmetryUse use) {
+  if (use == symmetryUse_) return;
+  symmetryUse_ = use;
+  machine.observer = use == SymmetryUse::Unused ? nullptr : &symmetry_;
+}
+
 void Execution::checkRulesAtEachStep(bool checks) {
   if (!checkpoints_.empty()) restart();
   checksRules_ = checks;
@@ -60,7 +66,9 @@ void Execution::run(const Pending& pending, const Decision& decision) {
   trail_.details[id] = {&thread,           value, outcome.written, operation.action, operation.continuesStep,
                         operation.blocking};
   machine.performed = {value, decision.variant, outcome};
+  if (symmetryUse_ != SymmetryUse::Unused) symmetry_.forgetAccessesFrom(id);
   advance(thread, id, graph.happensBefore(id), !graph[id].overtaken, value);
+  if (symmetryUse_ != SymmetryUse::Unused) symmetry_.noteEvent(thread);
 
   if (thread.repeat.since != kNoVisit && thread.status == Status::Ready) spins_.judge(thread);
   if (checksRules_ && machine.program.rules != nullptr && thread.status != Status::Stopped && !midStep() &&

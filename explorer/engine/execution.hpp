@@ -6,6 +6,7 @@
 
 #include "explorer/engine/scene.hpp"
 #include "explorer/engine/spins.hpp"
+#include "explorer/engine/symmetry.hpp"
 #include "reductions/moves.hpp"
 #include "runtime/core/locations.hpp"
 
@@ -19,6 +20,8 @@ enum class Ending : std::uint8_t {
   Deadlock,
   Livelock,
 };
+
+enum class SymmetryUse : std::uint8_t { Unused, Surveyed, Used };
 
 class Execution {
  public:
@@ -34,6 +37,13 @@ class Execution {
   [[nodiscard]] Semantics semantics() const { return {*model_, settings_.spurious}; }
   [[nodiscard]] Model model() const { return modelName_; }
   void useModel(Model model);
+  [[nodiscard]] const Symmetry& symmetry() const { return symmetry_; }
+  [[nodiscard]] SymmetryUse symmetryUse() const { return symmetryUse_; }
+  void useSymmetry(SymmetryUse use);
+  [[nodiscard]] bool awaitsTwin(const Thread& thread) const {
+    return symmetryUse_ == SymmetryUse::Used && thread.status == Status::New &&
+           !symmetry_.startsAfter(thread);
+  }
   /// Whether `run` evaluates the rules after each step. Starts again from the beginning.
   void checkRulesAtEachStep(bool checks);
 
@@ -61,7 +71,9 @@ class Execution {
   Pending pending(const Thread& thread) {
     if (thread.pending->accessesMemory())
       trail_.graph.observe(thread.location, locationAt(thread.location).load());
-    return {thread.id, thread.location, thread.pending};
+    const bool hasTwin = symmetryUse_ == SymmetryUse::Used && thread.status == Status::New;
+    return {thread.id, thread.location, thread.pending,
+            hasTwin ? symmetry_.startsAfter(thread).value_or(0) : 0};
   }
   /// The ordinary way to do the pending operation, on the newest value.
   [[nodiscard]] Decision newest(const Pending& pending) const {
@@ -119,6 +131,8 @@ class Execution {
   Scene& scene_;
   Trail trail_;
   Spins spins_{trail_};
+  Symmetry symmetry_{trail_};
+  SymmetryUse symmetryUse_ = SymmetryUse::Unused;
   Model modelName_ = Model::Sc;
   std::unique_ptr<MemoryModel> model_;
   bool checksRules_ = false;

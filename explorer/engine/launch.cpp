@@ -45,7 +45,8 @@ std::unique_ptr<Subject> launch(const Assignment& assignment) {
   MachineOptions& options = machine.options;
   options.test = assignment.test;
   options.allowsSpurious = assignment.settings.spurious != 0;
-  machine.cooperative = options.switchesExplicitly = assignment.settings.switchAt == SwitchAt::Explicit;
+  options.switchesExplicitly = assignment.settings.switchAt == SwitchAt::Explicit;
+  machine.cooperative |= options.switchesExplicitly;
   options.stackBytes = assignment.settings.stackBytes;
   options.isLibraryCode = isLibraryCode;
   if (options.explored && !options.listing) {

@@ -65,7 +65,7 @@ void Ledger::judgeLoops() {
 
 Ending Ledger::finish() {
   if (!execution_.spins().empty()) judgeLoops();
-  const Ending ending = execution_.ending();
+  const Ending ending = machine.program.futile ? Ending::Blocked : execution_.ending();
   const bool counts = ending != Ending::Blocked && ending != Ending::Dropped;
   ++(counts ? progress.tally.executions : progress.tally.blocked);
   if (ending == Ending::Dropped) ++progress.tally.dropped;

@@ -50,6 +50,7 @@ class Ledger {
            noteOverrun(thread);
   }
 
+  [[nodiscard]] const Facts& knownFacts() const { return request_.facts; }
   [[nodiscard]] bool keepsGoing() const { return keepGoing_; }
   /// Call between runs.
   bool wantsAnswer();

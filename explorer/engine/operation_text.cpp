@@ -91,6 +91,7 @@ std::string describeOperation(Scene& scene, const Thread& thread, const Operatio
       return read == 0 ? "begins a one-time initialisation" : "finds the initialisation done";
     case Action::Patience:
       if (outcome.cause == Cause::Ordinary) return "";
+      if (operation.continuesStep) return "finds that its time has run out";
       return outcome.cause == Cause::TimeOut ? "begins a wait that will time out"
                                              : "begins a wait that will wake spuriously";
     case Action::Wait: return "wait on " + name(sizeof(pthread_cond_t));

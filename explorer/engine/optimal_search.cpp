@@ -2,8 +2,11 @@
 #include <algorithm>
 
 #include "explorer/engine/cuts.hpp"
+#include "explorer/engine/futile_reads.hpp"
 #include "explorer/engine/graph_lines.hpp"
 #include "explorer/engine/search.hpp"
+#include "explorer/engine/shortcuts.hpp"
+#include "explorer/engine/subject.hpp"
 #include "reductions/dpor.hpp"
 
 namespace heddle {
@@ -23,7 +26,7 @@ class OptimalSearch final : public Search {
   }
 
  private:
-  enum class Stop : std::uint8_t { No, Inconsistent, Violation, Hopeless, Overran };
+  enum class Stop : std::uint8_t { No, Inconsistent, Violation, Hopeless, Futile, Overran };
 
   /// A thread whose iteration was taken back, until a write to this location gives it a reason to run.
   struct Parked {
@@ -32,6 +35,25 @@ class OptimalSearch final : public Search {
   };
 
   void runPlan(Ledger& ledger) override {
+    const bool isFirst = agenda_.plan().empty();
+    if (isFirst) beginSurvey(execution_, ledger);
+    const bool shortcuts = usesShortcuts(execution_);
+    const std::uint64_t before = ledger.progress.tally.executions;
+    Stop stop = Stop::No;
+    try {
+      stop = runToEnd(ledger);
+    } catch (const Uncheckable&) {
+      if (!machine.options.splitsLocations) throw;
+      machine.refusal.reset();
+      return abandonShortcuts(ledger);
+    }
+    const bool complete = stop == Stop::No && ledger.progress.tally.executions != before;
+    if (isFirst) endSurvey(execution_, ledger, complete && !sawRule_);
+    if (shortcuts) checkShortcuts(execution_, ledger, complete, sawRule_);
+    if (sawRule_ && (stop == Stop::No || stop == Stop::Violation)) cuts_.check(ledger);
+  }
+
+  Stop runToEnd(Ledger& ledger) {
     Stop stop = followPlan(ledger);
     if (stop == Stop::No) stop = extend(ledger);
     if (stop == Stop::Hopeless) ledger.countBlocked();
@@ -44,7 +66,7 @@ class OptimalSearch final : public Search {
         appendGraphLine(execution_.trail(), execution_.settings().graphsFile);
       }
     }
-    if (sawRule_ && (stop == Stop::No || stop == Stop::Violation)) cuts_.check(ledger);
+    return stop;
   }
 
   Stop followPlan(Ledger& ledger) {
@@ -66,11 +88,44 @@ class OptimalSearch final : public Search {
         decision.flags &= ~Decision::kTentative;
       }
       sawRule_ |= pending.operation->action == Action::BeginRule;
-      execution_.run(pending, decision);
+      if (execution_.size() + 1 < plan.size()) {
+        execution_.run(pending, decision);
+      } else if (runIsFutile(pending, decision)) {
+        return Stop::Futile;
+      }
       if (ledger.takeFaults()) return Stop::Violation;
     }
     const Iteration* iteration = stopping(execution_.current());
     return iteration != nullptr && execution_.spins().isHopeless(*iteration) ? Stop::Hopeless : Stop::No;
+  }
+
+  /// Runs the decision. True if it gave an await loop an old value that keeps it waiting: like an
+  /// inconsistent one, such a value begins no execution.
+  bool runIsFutile(const Pending& pending, const Decision& decision) {
+    const Thread& thread = *machine.threads[pending.thread];
+    const std::uint64_t key = futile_.keyOf(thread);
+    const std::uint64_t plainAccesses = machine.plainAccesses;
+    execution_.run(pending, decision);
+    const Iteration* iteration = stopping(thread);
+    const Event& event = execution_.graph()[execution_.size()];
+    if (iteration == nullptr || event.kind != OpKind::Load || event.previous != iteration->from ||
+        !execution_.spins().isHopeless(*iteration) || !machine.faults.empty()) {
+      return false;
+    }
+    if (machine.plainAccesses == plainAccesses) {
+      futile_.watch(thread);
+      if (key != 0) futile_.remember(key, execution_.trail().details[execution_.size()].read);
+    }
+    return true;
+  }
+
+  void dropFutileReads(const Thread& thread, std::size_t firstAlternative) {
+    const std::uint64_t key = futile_.keyOf(thread);
+    if (key == 0 || !machine.faults.empty()) return;
+    const auto writes = execution_.graph().writes(thread.location);
+    agenda_.dropFrom(firstAlternative, [&](const Decision& read) {
+      return read.source + 1 < writes.size() && futile_.isFutile(key, writes[read.source].value);
+    });
   }
 
   Stop extend(Ledger& ledger) {
@@ -83,6 +138,7 @@ class OptimalSearch final : public Search {
       if (pending.operation->kind <= OpKind::Choose) {
         const std::size_t before = agenda_.alternatives();
         dpor_.extend(pending, decision, sourceToRepeat(*thread));
+        if (agenda_.alternatives() != before) dropFutileReads(*thread, before);
         if (branchPoints != nullptr) countBranches(*thread, agenda_.alternatives() - before);
       }
       sawRule_ |= pending.operation->action == Action::BeginRule;
@@ -105,7 +161,8 @@ class OptimalSearch final : public Search {
   }
 
   bool isEager(const Thread& thread) const {
-    return Execution::canRun(thread) && thread.pending->kind != OpKind::Exit && stopping(thread) == nullptr &&
+    return Execution::canRun(thread) && thread.pending->kind != OpKind::Exit &&
+           !execution_.awaitsTwin(thread) && stopping(thread) == nullptr &&
            (parked_.empty() || std::ranges::find(parked_, &thread, &Parked::thread) == parked_.end());
   }
 
@@ -213,6 +270,7 @@ class OptimalSearch final : public Search {
 
   Dpor dpor_;
   Cuts cuts_;
+  FutileReads futile_;
   bool sawRule_ = false;
   std::vector<Parked> parked_;
   std::vector<const Thread*> insistent_;  ///< Threads that are not to be parked again.

@@ -18,13 +18,9 @@ const Member& memberAt(const Operation& operation) {
   return *pointerTo<Member>(operation.address & ~kVirtualBit);
 }
 
-HandOver wordOf(const Member& member) {
-  return toHandOver(locationAt(locate(lookAtHandOver(member))).load());
-}
-
 /// The word does not follow a thread that joinAll() has released.
 Phase phaseOf(const Member& member) {
-  const HandOver word = wordOf(member);
+  const HandOver word = currentHandOver(member);
   const Thread* thread = member.thread;
   if (!word.released || thread == nullptr || thread->status != Status::Ready) return word.phase;
   return Execution::canRun(*thread) ? Phase::Running : Phase::Blocked;
@@ -54,7 +50,7 @@ const Operation& ownOperation(const Thread& thread) {
 bool waitsForTurn(const Thread& thread) {
   const Member* member = memberOf(thread);
   if (member == nullptr) return false;
-  const Phase phase = wordOf(*member).phase;
+  const Phase phase = currentHandOver(*member).phase;
   return phase == Phase::NotStarted || phase == Phase::Waiting;
 }
 
@@ -71,7 +67,9 @@ std::string describeHandOver(const Thread& thread, const Operation& operation, V
   if (member.thread == nullptr) return "";
   const std::string name = threadName(member.thread->id);
   if (operation.order != Order::Release)
-    return after == before && !after.asked && operation.order != Order::Relaxed ? "sees " + name + " " + statusName(after.phase) : "";
+    return after == before && !after.asked && operation.order != Order::Relaxed
+               ? "sees " + name + " " + statusName(after.phase)
+               : "";
   if (after == before || after.phase != Phase::Running) return "";
   return after.released ? "releases " + name : "lets " + name + " go";
 }

@@ -110,6 +110,12 @@ bool Spins::isCurrent(const Iteration& iteration) const {
   forEachEvent(iteration, [&](EventId id) {
     const Event& event = graph[id];
     if (!current || (!event.reads && !event.writes)) return;
+    // Another spinner's iteration has no lasting effect, so a value from the middle of it is gone.
+    if (event.reads && graph[event.source].thread() != event.thread() && holding(event.source) != nullptr &&
+        trail_.details[id].read != graph.writes(event.location).back().value) {
+      current = false;
+      return;
+    }
     const auto later =
         graph.writes(event.location).subspan((event.reads ? graph[event.source] : event).rank + 1);
     current = std::ranges::all_of(later, [&](const Write& write) {

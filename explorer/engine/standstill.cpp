@@ -24,6 +24,12 @@ Remark describeWait(const Thread& thread) {
   if (operation.kind != OpKind::Join && schedulerCalledBy(thread) != nullptr) {
     return {.text = "{thread} waits for something that will never happen", .thread = thread.id};
   }
+  if (const Member* member = memberOf(thread);
+      member != nullptr && member->stuckOn != nullptr &&
+      operation.outcome(locationAt(locate(operation)).load(), 0).effect != Effect::Blocks) {
+    return {.text = "{thread} could go on, but it blocked in a turn and has not been let go since",
+            .thread = thread.id};
+  }
   Remark remark{.thread = thread.id, .address = operation.address & ~kVirtualBit, .size = 1};
   if (operation.kind == OpKind::Join) {
     return {.text = "{thread} waits to join " + threadName(static_cast<ThreadId>(operation.operand)),

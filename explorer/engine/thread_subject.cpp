@@ -6,11 +6,17 @@
 #include "explorer/engine/replay.hpp"
 #include "explorer/engine/scripts.hpp"
 #include "explorer/engine/search.hpp"
+#include "explorer/engine/shortcuts.hpp"
 
 namespace heddle {
 namespace {
 
 constexpr EventId kMaxProbedEvents = 10'000;
+
+Facts withoutShortcuts(Facts facts) {
+  std::erase_if(facts, isShortcutFact);
+  return facts;
+}
 
 class ThreadSubject final : public Subject {
  public:
@@ -51,9 +57,10 @@ class ThreadSubject final : public Subject {
   reply::Shrunk minimise(const request::Minimise& request) override {
     learn(request.facts);
     const Minimised best = heddle::minimise(execution_, request.finding, Deadline(request.seconds));
-    reply::Shrunk result{
-        .script = {.test = assignment_.test, .settings = settings(), .facts = factsForReplay(request.facts)},
-        .minimal = best.minimal};
+    reply::Shrunk result{.script = {.test = assignment_.test,
+                                    .settings = settings(),
+                                    .facts = factsForReplay(withoutShortcuts(request.facts))},
+                         .minimal = best.minimal};
     result.script.statements = toStatements(execution_, best.plan);
     if (best.isWeak && settings().model != Model::Sc) result.alsoUnderSc = existsUnderSc(request);
     return result;
@@ -71,7 +78,9 @@ class ThreadSubject final : public Subject {
 
   void learn(const Facts& facts) {
     execution_.restart();
-    if (facts != facts_) applyFacts(facts_ = facts, execution_);
+    if (facts == facts_) return;
+    applyFacts(withoutShortcuts(facts_ = facts), execution_);
+    applyShortcuts(facts, execution_);
   }
 
   Search& search() {
@@ -101,6 +110,7 @@ class ThreadSubject final : public Subject {
   std::optional<bool> existsUnderSc(const request::Minimise& request) {
     const Deadline deadline(request.seconds);
     assignment_.settings.graphsFile.clear();
+    assignment_.settings.reduction = Reduction::Optimal;
     execution_.useModel(Model::Sc);
     search_ = makeOptimalSearch(execution_);
     search_->reset();

@@ -96,7 +96,10 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
       reportRace(access, false, record);
     }
   }
-  if ((cell.atomicBytes & bytes) != 0) checkList(cell.atomic, access, bytes, false);
+  if ((cell.atomicBytes & bytes) != 0) {
+    if ((cell.splitBytes & bytes) != 0 && cell.atomic != 0) machine.splitNeedsOrder = true;
+    checkList(cell.atomic, access, bytes, false);
+  }
 
   std::uint32_t next = cell.plain;
   std::uint32_t atomics = cell.atomic;
@@ -165,6 +168,7 @@ bool makeRacy(std::uintptr_t address, std::size_t size) {
 }
 
 void notePlainAccess(const MemoryAccess& access) {
+  ++machine.plainAccesses;
   if (inRule()) [[unlikely]]
     return noteRuleAccess(access);
   if (machine.options.hasRacyBytes && !machine.solo) [[unlikely]] {

@@ -22,6 +22,7 @@
 #include "runtime/core/native.hpp"
 #include "runtime/core/regions.hpp"
 #include "runtime/core/scheduled_threads.hpp"
+#include "runtime/core/split_locations.hpp"
 
 // Unwinding and frame-pointer walks both end here.
 asm(R"(
@@ -55,6 +56,8 @@ namespace {
 constexpr Operation kStart{.kind = OpKind::Start};
 /// Past this many operations in a row that change nothing, the root is taken to be spinning.
 constexpr std::uint32_t kMaxIdleSoloOperations = 1'000'000;
+/// Past this many steps it goes to the host, whose limits end a loop that never does.
+constexpr std::uint64_t kMaxSoloSteps = 10'000'000;
 
 context::fcontext_t hostContext = nullptr;
 std::uintptr_t currentThreadPointer = 0;
@@ -149,8 +152,8 @@ Performed performInRule(const Operation& operation) {
   if (operation.accessesMemory() && !isVirtual(operation.address)) {
     notePlainAccess({operation.address, operation.size, operation.kind != OpKind::Load});
   }
-  const auto performed =
-      idleSoloOperations < kMaxIdleSoloOperations ? performAtOnce(operation) : std::nullopt;
+  const bool staysAlone = idleSoloOperations < kMaxIdleSoloOperations && machine.soloSteps < kMaxSoloSteps;
+  const auto performed = staysAlone ? performAtOnce(operation) : std::nullopt;
   if (performed) {
     const bool changed = performed->wrote() && performed->outcome.written != performed->read;
     idleSoloOperations = changed ? 0 : idleSoloOperations + 1;
@@ -190,6 +193,9 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
 
 Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
   Thread& self = *running;
+  if (machine.options.splitsLocations) [[unlikely]] {
+    if (const auto performed = performOnSplitLocation(operation)) return *performed;
+  }
   if (operation.accessesMemory()) self.location = locate(operation);
   self.pending = &operation;
   endStep();
@@ -231,6 +237,7 @@ Thread& spawn(void* (*body)(void*), void* argument) {
                                       .argument = argument};
   if (id == machine.threads.size()) machine.threads.push_back(nullptr);
   machine.threads[id] = &child;
+  child.declaredTwin = child.ordinal > self.symmetricFrom;
   ++self.progress;
   return child;
 }

@@ -64,6 +64,7 @@ struct ProgramState {
   bool exited = false;
   bool dropped = false;     ///< By a false `assume`.
   bool conflicted = false;  ///< See explicit_steps.hpp.
+  bool futile = false;      ///< A load chose a copy of a split location that it can't read.
   int exitStatus = 0;
   ExitHandler* exitHandlers = nullptr;
   KeyRecord* keys = nullptr;
@@ -76,8 +77,9 @@ struct MachineOptions {
   bool explored = false;     ///< False when the binary is run directly: it then runs once and refuses little.
   bool keepsTraces = false;  ///< Remembers the call chain of each plain access, for a report.
   bool reportsRaces = true;
-  bool hasRacyBytes = false;  ///< Set by `makeRacy`.
   bool switchesExplicitly = false;
+  bool hasRacyBytes = false;     ///< Set by `makeRacy`.
+  bool splitsLocations = false;  ///< Set by `setSplitLocations`.
   bool allowsSpurious = true;
   std::size_t stackBytes = std::size_t{8} << 20;
   /// Whether the code at an address comes from the standard library's headers.
@@ -104,6 +106,10 @@ struct Machine {
   std::uint64_t stepsTaken = 0;            ///< Never restored.
   const EventId* happensBefore = nullptr;  ///< The running step's clock.
   Performed performed;
+  // None of these is restored.
+  std::uint64_t plainAccesses = 0;
+  bool identityWasRead = false;  ///< By a thread other than the root.
+  bool splitNeedsOrder = false;
 };
 
 extern Machine machine;

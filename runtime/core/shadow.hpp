@@ -16,6 +16,7 @@ struct alignas(8) Cell {
   LocationId location = 0;       ///< The latest of those that start in this word; 0 if none.
   std::uint8_t atomicBytes = 0;  ///< A bit for each byte that belongs to a location.
   std::uint8_t racyBytes = 0;    ///< Likewise for those whose plain accesses are switch points.
+  std::uint8_t splitBytes = 0;   ///< And for those of split locations, which may also shrink.
   bool readByRule = false;
 };
 

@@ -42,6 +42,8 @@ struct ThreadState {
   bool weakExchangeFollows = false;
   bool failedSpuriously = false;
   bool testsBeforeWaiting = false;
+  bool declaredTwin = false;          ///< Of the thread that its parent started before it.
+  std::uint32_t symmetricFrom = ~0U;  ///< Its children from this one on are interchangeable.
   ThreadId id = 0;
   EventId epoch = 0;  ///< Its latest event.
   LocationId location = 0;

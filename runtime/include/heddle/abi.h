@@ -40,6 +40,8 @@ void heddle_meet_goal(const char* goal);
 unsigned heddle_choose(long long count);
 void heddle_assume(int condition);
 void heddle_switch_context(void);
+/* The threads that the caller starts between a call with 1 and one with 0 are interchangeable. */
+void heddle_declare_symmetry(int begins);
 
 /* A call of heddle::explore. The two functions fill `result`. */
 struct heddle_call {

@@ -1,0 +1,123 @@
+#include "explorer/engine/shortcuts.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <sstream>
+
+#include "runtime/core/split_locations.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::string_view kShortcutPrefix = "auto:";
+constexpr const char* kExactFact = "auto:exact";
+constexpr const char* kSymmetricFact = "auto:symmetric";
+/// Followed by the size and the writers' path hashes, each ended by a colon, and by `@` and the place.
+constexpr std::string_view kSplitPrefix = "auto:split:";
+
+SplitLocation parseSplit(const std::string& fact, Symbols& symbols) {
+  SplitLocation split;
+  std::istringstream text(fact.substr(kSplitPrefix.size()));
+  char separator = 0;
+  text >> split.size >> separator;
+  for (std::uint64_t writer = 0; text.peek() != '@' && text >> writer >> separator;)
+    split.writers.push_back(writer);
+  std::string place;
+  text >> separator >> place;
+  split.address = symbols.globalAddress(place).value_or(std::strtoull(place.c_str(), nullptr, 10));
+  return split;
+}
+
+// Splitting trades the orders of W writers for W + 1 choices at each load.
+void surveyLocations(Execution& execution, Facts& facts) {
+  struct Use {
+    std::set<std::uint64_t> writers;
+    unsigned loads = 0;
+    bool suits = true;
+  };
+  const Trail& trail = execution.trail();
+  const Graph& graph = trail.graph;
+  std::map<LocationId, Use> uses;
+  for (EventId id = 1; id <= graph.size(); ++id) {
+    const Event& event = graph[id];
+    if (!event.reads && !event.writes) continue;
+    Use& use = uses[event.location];
+    use.suits &= event.kind != OpKind::Update && trail.details[id].action == Action::Atomic;
+    use.loads += event.reads ? 1 : 0;
+    if (!event.writes) continue;
+    use.writers.insert(trail.details[id].thread->pathHash);
+    const EventId before = graph.writes(event.location)[event.rank - 1].event;
+    use.suits &= before == 0 || graph[before].thread() == event.thread() ||
+                 !graph.contains(graph.happensBefore(id), before);
+  }
+  for (const auto& [id, use] : uses) {
+    const Location& location = locationAt(id);
+    const auto writers = static_cast<double>(use.writers.size());
+    if (!use.suits || writers < 3 || location.size > sizeof(Value) ||
+        use.loads * std::log(writers + 1) > std::lgamma(writers + 1))
+      continue;
+    std::string fact = std::string(kSplitPrefix) + std::to_string(location.size) + ":";
+    for (const std::uint64_t writer : use.writers) fact += std::to_string(writer) + ":";
+    facts.insert(
+        fact + "@" +
+        execution.scene().symbols().globalName(location.address).value_or(std::to_string(location.address)));
+  }
+}
+
+}  // namespace
+
+bool isShortcutFact(const std::string& fact) { return fact.starts_with(kShortcutPrefix); }
+
+void applyShortcuts(const Facts& facts, Execution& execution) {
+  const bool exact = facts.contains(kExactFact);
+  std::vector<SplitLocation> split;
+  for (const std::string& fact : facts) {
+    if (!exact && fact.starts_with(kSplitPrefix))
+      split.push_back(parseSplit(fact, execution.scene().symbols()));
+  }
+  setSplitLocations(std::move(split));
+  execution.useSymmetry(!exact && facts.contains(kSymmetricFact) ? SymmetryUse::Used : SymmetryUse::Unused);
+}
+
+bool usesShortcuts(const Execution& execution) {
+  return machine.options.splitsLocations || execution.symmetryUse() == SymmetryUse::Used;
+}
+
+void beginSurvey(Execution& execution, const Ledger& ledger) {
+  const Settings& settings = execution.settings();
+  if (settings.reduction == Reduction::Auto && settings.switchAt == SwitchAt::All &&
+      settings.races == Races::Report && machine.observer == nullptr && !machine.cooperative &&
+      std::ranges::none_of(ledger.knownFacts(), isShortcutFact)) {
+    execution.useSymmetry(SymmetryUse::Surveyed);
+  }
+}
+
+void endSurvey(Execution& execution, Ledger& ledger, bool complete) {
+  if (execution.symmetryUse() != SymmetryUse::Surveyed) return;
+  if (complete && !machine.cooperative && ledger.progress.findings.empty() && ledger.progress.facts.empty()) {
+    if (execution.symmetry().hasTwins() && execution.symmetry().holds(true))
+      ledger.progress.facts.insert(kSymmetricFact);
+    // A goal could be met by a behaviour that is not real.
+    if (machine.goals.empty() && execution.spins().empty()) surveyLocations(execution, ledger.progress.facts);
+  }
+  execution.useSymmetry(SymmetryUse::Unused);
+}
+
+void checkShortcuts(Execution& execution, Ledger& ledger, bool complete, bool sawRule) {
+  reply::Progress& progress = ledger.progress;
+  const bool splitFails =
+      machine.options.splitsLocations && (machine.splitNeedsOrder || !machine.goals.empty() ||
+                                          !execution.spins().empty() || machine.program.dropped);
+  const bool symmetryFails =
+      execution.symmetryUse() == SymmetryUse::Used && !execution.symmetry().holds(complete);
+  if (splitFails || symmetryFails || sawRule || !progress.findings.empty() || !progress.tally.limits.empty())
+    abandonShortcuts(ledger);
+}
+
+void abandonShortcuts(Ledger& ledger) {
+  ledger.progress.findings.clear();
+  ledger.progress.facts.insert(kExactFact);
+}
+
+}  // namespace heddle

@@ -1,0 +1,166 @@
+#include "explorer/engine/symmetry.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "runtime/core/heap.hpp"
+#include "runtime/core/locations.hpp"
+#include "runtime/core/modules.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::size_t kMaxOwnBlockBytes = 256;
+constexpr std::size_t kBlocksSearched = 8;
+
+bool overlap(Range a, Range b) { return a.begin < b.end && b.begin < a.end; }
+Range rangeOfAccess(const MemoryAccess& access) { return {access.address, access.address + access.size}; }
+
+}  // namespace
+
+void Symmetry::noteEvent(const Thread& thread) {
+  const EventId id = trail_.graph.size();
+  if (trail_.graph[id].kind == OpKind::Spawn && machine.program.threads == trail_.graph.threads())
+    noteSpawn(thread);
+  if (thread.parent == nullptr || thread.events > 2) return;
+  Birth& birth = births_[thread.id];
+  (thread.events == 1 ? birth.start : birth.first) = id;
+  if (thread.events == 1) birth.beginsWithUpdate = thread.live() && thread.pending->kind == OpKind::Update;
+}
+
+void Symmetry::noteSpawn(const Thread& parent) {
+  const Thread& child = *machine.threads[machine.program.threads - 1];
+  if (births_.size() <= child.id) births_.resize(child.id + 1);
+  Birth& birth =
+      births_[child.id] = {.body = child.body, .argument = child.argument, .spawn = trail_.graph.size()};
+  if (modules.cppLibrary.contains(addressOf(reinterpret_cast<void*>(child.body)))) {
+    for (const HeapBlock& block :
+         heapBlocks | std::views::reverse | std::views::take(kBlocksSearched * machine.program.threads)) {
+      if (block.range.begin != addressOf(child.argument) || block.range.size() > kMaxOwnBlockBytes) continue;
+      birth.ownBlock = block.range;
+      birth.blockBytes.assign(pointerTo<char>(block.range.begin), block.range.size());
+    }
+  }
+  if (child.ordinal == 0) return;
+  const Thread* previous = parent.offspring[child.ordinal - 1];
+  const Birth& other = births_[previous->id];
+  const bool sameArgument =
+      birth.blockBytes.empty() ? other.argument == birth.argument : other.blockBytes == birth.blockBytes;
+  birth.declared = child.declaredTwin;
+  if (birth.declared ||
+      (trail_.graph[birth.spawn].previous == other.spawn && other.body == birth.body && sameArgument)) {
+    birth.twin = previous;
+  }
+}
+
+std::optional<EventId> Symmetry::startsAfter(const Thread& thread) const {
+  const Thread* twin = births_[thread.id].twin;
+  if (twin == nullptr) return 0;
+  if (twin->events == 0) return std::nullopt;
+  const Birth& birth = births_[twin->id];
+  if (!birth.beginsWithUpdate) return birth.start;
+  return twin->events >= 2 ? std::optional(birth.first) : std::nullopt;
+}
+
+bool Symmetry::hasTwins() const {
+  for (ThreadId id = 1; id < machine.program.threads; ++id) {
+    const Thread* twin = births_[id].twin;
+    if (twin != nullptr && twin->events != 0 && births_[twin->id].beginsWithUpdate) return true;
+  }
+  return false;
+}
+
+bool Symmetry::holds(bool complete) const {
+  std::vector<bool> done(machine.program.threads);
+  for (ThreadId id = machine.program.threads - 1; id > 0; --id) {
+    // A thread that still waits for its twin has not been seen at all.
+    if (complete && machine.threads[id]->status == Status::New) return false;
+    if (done[id] || births_[id].twin == nullptr) continue;
+    std::vector<const Thread*> members;
+    for (const Thread* member = machine.threads[id]; member != nullptr; member = births_[member->id].twin) {
+      members.insert(members.begin(), member);
+      done[member->id] = true;
+    }
+    const bool declared = std::ranges::all_of(
+        members | std::views::drop(1), [&](const Thread* member) { return births_[member->id].declared; });
+    const bool ordered = std::ranges::any_of(
+        members, [&](const Thread* member) { return births_[member->id].beginsWithUpdate; });
+    if (ordered && !declared && !holdsFor(members, complete)) return false;
+  }
+  return true;
+}
+
+// What a thread does between two spawns, or two joins, is ordered with some members and not with others.
+bool Symmetry::touchesWhatMembersDo(const std::vector<const Thread*>& members, const Thread& thread,
+                                    EventId from, EventId to) const {
+  const auto descends = [&](const Thread* other) {
+    while (other != nullptr && std::ranges::find(members, other) == members.end()) other = other->parent;
+    return other != nullptr;
+  };
+  const auto isOwnBlock = [&](Range range) {
+    return std::ranges::any_of(
+        members, [&](const Thread* member) { return overlap(births_[member->id].ownBlock, range); });
+  };
+  const auto isShared = [&](Range range, bool writes) {
+    for (const LoggedAccess& other : accesses_) {
+      if (other.thread != &thread && (writes || other.access.writes) &&
+          overlap(range, rangeOfAccess(other.access)))
+        return true;
+    }
+    for (EventId id = 1; id <= trail_.graph.size(); ++id) {
+      const Event& event = trail_.graph[id];
+      if ((!event.reads && !event.writes) || (trail_.details[id].thread == &thread && !descends(&thread)))
+        continue;
+      const Location& location = locationAt(event.location);
+      if (overlap(range, {location.address, location.address + location.size})) return true;
+    }
+    return false;
+  };
+  for (const LoggedAccess& logged : accesses_) {
+    const Range range = rangeOfAccess(logged.access);
+    if (logged.thread == &thread && logged.epoch >= from && logged.epoch < to && !isOwnBlock(range) &&
+        isShared(range, logged.access.writes))
+      return true;
+  }
+  return std::ranges::any_of(heapBlocks, [&](const HeapBlock& block) {
+    if (block.freedAt == 0) return false;
+    const bool freedBetween = block.freedBy == thread.id && block.freedIn >= from && block.freedIn < to;
+    if (freedBetween) return isShared(block.range, true);
+    return block.freedBy != thread.id && std::ranges::any_of(accesses_, [&](const LoggedAccess& logged) {
+             return logged.thread == &thread && logged.epoch >= from && logged.epoch < to &&
+                    !isOwnBlock(block.range) && overlap(block.range, rangeOfAccess(logged.access));
+           });
+  });
+}
+
+bool Symmetry::holdsFor(const std::vector<const Thread*>& members, bool complete) const {
+  const Graph& graph = trail_.graph;
+  if (machine.identityWasRead) return false;
+  const Thread* finished = nullptr;
+  for (const Thread* member : members) {
+    // Random numbers and thread keys live in the extras.
+    if (member->extras != nullptr || member->detached || member->children != 0) return false;
+    if (member->status != Status::Finished) continue;
+    if (finished != nullptr && finished->argument != member->argument) return false;
+    finished = member;
+  }
+  std::vector<EventId> joins;
+  for (EventId id = 1; id <= graph.size(); ++id) {
+    if (graph[id].kind != OpKind::Join ||
+        std::ranges::find(members, trail_.details[graph[id].source].thread) == members.end())
+      continue;
+    if (!joins.empty() && graph[id].previous != joins.back()) return false;
+    joins.push_back(id);
+  }
+  if (complete && joins.size() != members.size()) return false;
+  if (!joins.empty()) {
+    const Thread& joiner = *trail_.details[joins.back()].thread;
+    const bool all = joins.size() == members.size();
+    if (!all && joiner.epoch != joins.back()) return false;
+    if (touchesWhatMembersDo(members, joiner, joins.front(), all ? joins.back() : ~EventId{0})) return false;
+  }
+  return !touchesWhatMembersDo(members, *members.front()->parent, births_[members.front()->id].spawn,
+                               births_[members.back()->id].spawn);
+}
+
+}  // namespace heddle

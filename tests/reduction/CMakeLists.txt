@@ -1,0 +1,1 @@
+heddle_python_test(reduction test_reduction.py)

@@ -1,0 +1,109 @@
+// Tests on which `--reduction auto` saves executions, and near misses on which it must not lose a bug.
+#include <array>
+#include <atomic>
+#include <cassert>
+#include <heddle/heddle.hpp>
+#include <heddle/symmetry.hpp>
+#include <mutex>
+#include <thread>
+
+namespace {
+
+std::mutex mutex;
+int counter = 0;
+int late = 0;
+std::atomic<int> cell{0};
+std::thread::id firstIn;
+
+void increment() {
+  const std::lock_guard lock(mutex);
+  ++counter;
+}
+
+template <typename Body>
+void runFour(Body body) {
+  std::array<std::thread, 4> threads;
+  for (std::thread& thread : threads) thread = std::thread(body);
+  for (std::thread& thread : threads) thread.join();
+}
+
+template <typename Check>
+void storeFromFour(Check check) {
+  std::array<std::thread, 4> threads;
+  for (int i = 0; i < 4; ++i) threads[i] = std::thread([i] { cell = i + 1; });
+  for (std::thread& thread : threads) thread.join();
+  check();
+}
+
+}  // namespace
+
+HEDDLE_TEST("twins") {
+  runFour(increment);
+  assert(counter == 4);
+}
+
+HEDDLE_TEST("declared twins") {
+  std::array<int, 4> places{};
+  {
+    std::array<std::jthread, 4> threads;
+    heddle::symmetricThreads([&] {
+      for (int i = 0; i < 4; ++i) threads[i] = std::jthread([&places, i] { places[i] = ++cell; });
+    });
+  }
+  assert(places[0] + places[1] + places[2] + places[3] == 10);
+}
+
+HEDDLE_TEST("unordered stores") {
+  storeFromFour([] { assert(cell != 0); });
+}
+
+HEDDLE_TEST("twins that lose an update") {
+  runFour([] {
+    increment();
+    cell = cell + 1;
+  });
+  assert(cell == 4);
+}
+
+HEDDLE_TEST("twins with identities") {
+  const auto body = [] {
+    const std::lock_guard lock(mutex);
+    if (++counter == 1) firstIn = std::this_thread::get_id();
+  };
+  std::thread a(body), b(body);
+  const std::thread::id id = a.get_id();
+  a.join();
+  b.join();
+  assert(firstIn == id);
+}
+
+HEDDLE_TEST("read between joins") {
+  const auto body = [] {
+    const std::lock_guard lock(mutex);
+    if (++counter == 1) late = 1;
+  };
+  std::thread a(body), b(body);
+  a.join();
+  assert(late == 1);
+  b.join();
+}
+
+HEDDLE_TEST("write between spawns") {
+  const auto body = [] {
+    const std::lock_guard lock(mutex);
+    if (++counter == 2) assert(late == 1);
+  };
+  std::thread a(body);
+  late = 1;
+  std::thread b(body);
+  a.join();
+  b.join();
+}
+
+HEDDLE_TEST("first store may be last") {
+  storeFromFour([] { assert(cell != 1); });
+}
+
+HEDDLE_TEST("loads after the stores agree") {
+  storeFromFour([] { assert(cell.load() == cell.load()); });
+}

@@ -1,0 +1,37 @@
+"""`--reduction auto` runs fewer executions with the verdicts of `optimal`, and waiting costs none."""
+
+import pathlib
+
+from heddle_test import ROOT, HeddleTestCase
+
+PROGRAMS = ROOT / "tests" / "acceptance"
+
+
+class Reduction(HeddleTestCase):
+    def test_shortcuts_keep_verdicts(self):
+        binary = self.compile(pathlib.Path(__file__).with_name("shortcuts.cpp"))
+        auto, optimal = ({test["name"]: test for test in self.explore(binary, "--reduction", name).report["tests"]}
+                         for name in ("auto", "optimal"))
+        saved = {"twins": 1, "declared twins": 1, "unordered stores": 4, "loads after the stores agree": 24}
+        self.assertEqual(len(auto), 9)
+        for name, test in auto.items():
+            with self.subTest(name):
+                verdict = "verified" if name in saved else "violation"
+                self.assertEqual((test["verdict"], optimal[name]["verdict"]), (verdict, verdict))
+                if name in saved:
+                    self.assertEqual((test["executions"], optimal[name]["executions"]), (saved[name], 24))
+
+    def counts(self, program, size, *options):
+        outcome = self.explore(self.compile(PROGRAMS / program, f"-DN={size}"), *options)
+        self.assert_verdict(outcome, "verified")
+        return outcome.test["executions"], outcome.test["blocked"]
+
+    def test_eight_writers_need_nine_executions(self):
+        self.assertEqual(self.counts("counts/n_writers_one_reader.c", 8)[0], 9)
+
+    def test_eight_threads_on_a_mutex_need_one(self):
+        self.assertEqual(self.counts("counts/mutex_counter.c", 8), (1, 0))
+
+    def test_locks_and_await_loops_block_nothing(self):
+        for program in ("counts/mutex_counter.c", "loops/ticket_lock.c"):
+            self.assertEqual(self.counts(program, 5, "--reduction", "optimal"), (120, 0))
