@@ -1,0 +1,68 @@
+#include <atomic>
+#include <cassert>
+#include <heddle/heddle.hpp>
+#include <mutex>
+#include <thread>
+std::atomic<int> x, y, z;
+std::mutex m;
+int r0, r1, r2;
+void* f0(void* arg) {
+  int last = 0, seen = 0;
+  {
+    last = std::atomic_load_explicit(&y, std::memory_order_acquire);
+    seen = seen * 32 + last + 1;
+  }
+  std::atomic_thread_fence(std::memory_order_release);
+  if (last == 1) {
+    last = std::atomic_exchange_explicit(&x, 2, std::memory_order_relaxed);
+    seen = seen * 32 + last + 1;
+  }
+  std::atomic_thread_fence(std::memory_order_acq_rel);
+  {
+    last = std::atomic_load_explicit(&z, std::memory_order_acquire);
+    seen = seen * 32 + last + 1;
+  }
+  r0 = seen;
+  return arg;
+}
+void* f1(void* arg) {
+  int last = 0, seen = 0;
+  {
+    last = std::atomic_load_explicit(&x, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  std::atomic_thread_fence(std::memory_order_acq_rel);
+  { std::atomic_store_explicit(&y, 2, std::memory_order_seq_cst); }
+  if (last == 0) {
+    std::atomic_store_explicit(&z, 1, std::memory_order_seq_cst);
+  }
+  r1 = seen;
+  return arg;
+}
+void* f2(void* arg) {
+  int last = 0, seen = 0;
+  { std::atomic_store_explicit(&y, 1, std::memory_order_seq_cst); }
+  {
+    int e = 0;
+    std::atomic_compare_exchange_strong_explicit(&x, &e, 2, std::memory_order_acquire,
+                                                 std::memory_order_acquire);
+    last = e;
+    seen = seen * 32 + last + 1;
+  }
+  if (last == 1) {
+    last = std::atomic_load_explicit(&y, std::memory_order_acquire);
+    seen = seen * 32 + last + 1;
+  }
+  r2 = seen;
+  return arg;
+}
+int main() {
+  HEDDLE_ALWAYS(!(x == 0 && y == 2 && z == 1));
+  std::thread t0(f0, nullptr);
+  std::thread t1(f1, nullptr);
+  std::thread t2(f2, nullptr);
+  t0.join();
+  t1.join();
+  t2.join();
+  return 0;
+}

@@ -1,0 +1,73 @@
+#include <atomic>
+#include <cassert>
+#include <heddle/heddle.hpp>
+#include <mutex>
+#include <thread>
+std::atomic<int> x, y, z;
+std::mutex m;
+int r0, r1, r2;
+void* f0(void* arg) {
+  int last = 0, seen = 0;
+  {
+    last = std::atomic_load_explicit(&z, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  m.lock();
+  {
+    int e = 1;
+    std::atomic_compare_exchange_strong_explicit(&y, &e, 1, std::memory_order_seq_cst,
+                                                 std::memory_order_seq_cst);
+    last = e;
+    seen = seen * 32 + last + 1;
+  }
+  m.unlock();
+  {
+    int e = 1;
+    std::atomic_compare_exchange_strong_explicit(&x, &e, 1, std::memory_order_seq_cst,
+                                                 std::memory_order_seq_cst);
+    last = e;
+    seen = seen * 32 + last + 1;
+  }
+  r0 = seen;
+  return arg;
+}
+void* f1(void* arg) {
+  int last = 0, seen = 0;
+  m.lock();
+  {
+    int e = 0;
+    std::atomic_compare_exchange_strong_explicit(&y, &e, 2, std::memory_order_seq_cst,
+                                                 std::memory_order_seq_cst);
+    last = e;
+    seen = seen * 32 + last + 1;
+  }
+  { std::atomic_store_explicit(&x, 2, std::memory_order_seq_cst); }
+  m.unlock();
+  if (last == 0) {
+    last = std::atomic_load_explicit(&z, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  r1 = seen;
+  return arg;
+}
+void* f2(void* arg) {
+  int last = 0, seen = 0;
+  { std::atomic_store_explicit(&z, 0, std::memory_order_seq_cst); }
+  { std::atomic_store_explicit(&z, 1, std::memory_order_seq_cst); }
+  {
+    last = std::atomic_exchange_explicit(&z, 2, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  r2 = seen;
+  return arg;
+}
+int main() {
+  HEDDLE_ALWAYS(!(x == 0 && y == 2 && z == 1));
+  std::thread t0(f0, nullptr);
+  std::thread t1(f1, nullptr);
+  std::thread t2(f2, nullptr);
+  t0.join();
+  t1.join();
+  t2.join();
+  return 0;
+}

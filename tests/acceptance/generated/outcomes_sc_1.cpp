@@ -1,0 +1,65 @@
+#include <atomic>
+#include <cassert>
+#include <mutex>
+#include <thread>
+std::atomic<int> x, y, z;
+std::mutex m;
+int r0, r1, r2;
+void* f0(void* arg) {
+  int last = 0, seen = 0;
+  {
+    last = std::atomic_load_explicit(&y, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  {
+    last = std::atomic_load_explicit(&x, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  {
+    last = std::atomic_load_explicit(&y, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  r0 = seen;
+  return arg;
+}
+void* f1(void* arg) {
+  int last = 0, seen = 0;
+  m.lock();
+  {
+    last = std::atomic_load_explicit(&y, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  {
+    int e = 0;
+    std::atomic_compare_exchange_strong_explicit(&x, &e, 1, std::memory_order_seq_cst,
+                                                 std::memory_order_seq_cst);
+    last = e;
+    seen = seen * 32 + last + 1;
+  }
+  m.unlock();
+  r1 = seen;
+  return arg;
+}
+void* f2(void* arg) {
+  int last = 0, seen = 0;
+  m.lock();
+  { std::atomic_store_explicit(&y, 0, std::memory_order_seq_cst); }
+  {
+    last = std::atomic_load_explicit(&y, std::memory_order_seq_cst);
+    seen = seen * 32 + last + 1;
+  }
+  m.unlock();
+  { std::atomic_store_explicit(&x, 2, std::memory_order_seq_cst); }
+  r2 = seen;
+  return arg;
+}
+int main() {
+  std::thread t0(f0, nullptr);
+  std::thread t1(f1, nullptr);
+  std::thread t2(f2, nullptr);
+  t0.join();
+  t1.join();
+  t2.join();
+  assert(!(x == 2 && y == 0 && z == 0 && r0 == 1121 && r1 == 35 && r2 == 1));
+  return 0;
+}

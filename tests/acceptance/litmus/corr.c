@@ -1,0 +1,32 @@
+/* Read-read coherence: can a second load see an older value than the first? */
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+static atomic_int x;
+static int r0, r1;
+
+static void* thread0(void* arg) {
+  (void)arg;
+  atomic_store_explicit(&x, 1, memory_order_relaxed);
+  return NULL;
+}
+
+static void* thread1(void* arg) {
+  (void)arg;
+  r0 = atomic_load_explicit(&x, memory_order_relaxed);
+  r1 = atomic_load_explicit(&x, memory_order_relaxed);
+  return NULL;
+}
+
+int main(void) {
+  pthread_t threads[2];
+
+  pthread_create(&threads[0], NULL, thread0, NULL);
+  pthread_create(&threads[1], NULL, thread1, NULL);
+  pthread_join(threads[0], NULL);
+  pthread_join(threads[1], NULL);
+  assert(!(r0 == 1 && r1 == 0));
+  return 0;
+}

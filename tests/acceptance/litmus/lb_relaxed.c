@@ -1,0 +1,34 @@
+/* Load buffering with relaxed accesses: can each load see the store that follows the other
+   load? */
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+static atomic_int x, y;
+static int r0, r1;
+
+static void* thread0(void* arg) {
+  (void)arg;
+  r0 = atomic_load_explicit(&x, memory_order_relaxed);
+  atomic_store_explicit(&y, 1, memory_order_relaxed);
+  return NULL;
+}
+
+static void* thread1(void* arg) {
+  (void)arg;
+  r1 = atomic_load_explicit(&y, memory_order_relaxed);
+  atomic_store_explicit(&x, 1, memory_order_relaxed);
+  return NULL;
+}
+
+int main(void) {
+  pthread_t threads[2];
+
+  pthread_create(&threads[0], NULL, thread0, NULL);
+  pthread_create(&threads[1], NULL, thread1, NULL);
+  pthread_join(threads[0], NULL);
+  pthread_join(threads[1], NULL);
+  assert(!(r0 == 1 && r1 == 1));
+  return 0;
+}

@@ -1,0 +1,44 @@
+"""Explores every program with a known answer, and replays each counterexample."""
+
+import csv
+import pathlib
+
+from heddle_test import HeddleTestCase
+
+HERE = pathlib.Path(__file__).parent
+
+
+def words(cell):
+    return [] if cell == "-" else cell.split()
+
+
+class Acceptance(HeddleTestCase):
+    def check_folder(self, name):
+        rows = list(csv.DictReader((HERE / name / "expected.tsv").read_text().splitlines(), delimiter="\t"))
+        self.assertTrue(rows)
+        binaries = {}
+        for row in rows:
+            with self.subTest(**row):
+                build = row["file"], row["compile"]
+                if build not in binaries:
+                    source = HERE / name / row["file"]
+                    binaries[build] = self.compile(source, *words(row["compile"]), name=f"t{len(binaries)}")
+                self.check_row(binaries[build], row)
+
+    def check_row(self, binary, row):
+        outcome = self.explore(binary, *words(row["options"]))
+        self.assert_verdict(outcome, "verified" if row["verdict"] == "ok" else "violation")
+        if row["executions"] != "-":
+            self.assertEqual(outcome.test["executions"], int(row["executions"]))
+        if row["verdict"] == "ok":
+            return
+        violation = outcome.violations[0]
+        self.assertIn(violation["kind"], row["verdict"].split("|"), outcome.output)
+        if row["switches"] != "-":
+            self.assertEqual((violation["switches"], violation["minimal"]), (int(row["switches"]), True))
+        if violation["kind"] != "unreached":
+            self.assert_violation(self.replay(binary, violation["script"]), violation["kind"])
+
+
+for table in HERE.glob("*/expected.tsv"):
+    setattr(Acceptance, f"test_{table.parent.name}", lambda self, name=table.parent.name: self.check_folder(name))
