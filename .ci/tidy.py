@@ -66,9 +66,17 @@ def parsing_flags(command: str) -> tuple[str, ...]:
     return tuple(word for word in words if PARSING_FLAG.match(word))
 
 
+def sources(compiled: pathlib.Path) -> list[pathlib.Path]:
+    """The file itself, or those that CMake joined into it."""
+    if compiled.parent.name != "Unity":
+        return [compiled]
+    return [pathlib.Path(name) for name in re.findall(r'#include "(.*)"', compiled.read_text("utf-8"))]
+
+
 def plan(build: pathlib.Path, files: list[pathlib.Path]) -> list[Batch]:
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
-    known = {pathlib.Path(entry["file"]).resolve(): parsing_flags(entry["command"]) for entry in entries}
+    known = {source.resolve(): parsing_flags(entry["command"])
+             for entry in entries for source in sources(pathlib.Path(entry["file"]))}
     groups = collections.defaultdict(list)
     for file in files:
         is_c = file.suffix == ".c"  # Quick enough one by one.

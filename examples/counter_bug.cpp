@@ -6,8 +6,8 @@ std::atomic<int> counter;
 void increment() { counter = counter + 1; }
 
 int main() {
-  std::thread first(increment), second(increment);
-  first.join();
-  second.join();
+  std::thread other(increment);
+  increment();
+  other.join();
   assert(counter == 2);
 }

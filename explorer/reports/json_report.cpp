@@ -74,6 +74,9 @@ Json settingsJson(const Settings& settings) {
                {"races", name(settings.races)},
                {"spurious", settings.spurious},
                {"preemptions", valueOrNull(settings.preemptions)}};
+  if (settings.simulate) {
+    json.update({{"simulate", name(*settings.simulate)}, {"faults", settings.simulatedFaults}});
+  }
   if (settings.strategy != StrategyKind::Exhaustive) {
     json.update({{"seed", settings.seed}, {"iterations", settings.iterations}});
   }

@@ -21,7 +21,7 @@ class Examples(HeddleTestCase):
 
     def test_counter(self):
         violation = self.check_pair("counter", "assertion", "sc")
-        self.assertTrue(violation["minimal"])
+        self.assertEqual((violation["switches"], violation["minimal"]), (3, True))
 
     def test_work_stealing_deque(self):
         self.assertIs(self.check_pair("work_stealing_deque", "assertion", "tso")["also_under_sc"], False)

@@ -11,7 +11,7 @@ from samples import MARKUP, SampleTestCase
 class Page(SampleTestCase):
     @classmethod
     def setUpClass(cls):
-        cls.browser = start_browser()
+        cls.browser = start_browser(1500, 800)
         cls.addClassCleanup(cls.browser.quit)
 
     def tearDown(self):
@@ -100,6 +100,13 @@ class Page(SampleTestCase):
                          ("40.0 ms", [], 0, 0, 1)]:
             self.assertEqual(cluster(), expected)
             self.press(Keys.RIGHT)
+
+    def test_with_many_lanes_the_cards_stand_beside_them(self):
+        self.open("cluster")
+        heads, marks, cards = self.boxes(".heads div"), self.boxes(".mark"), self.boxes(".step")
+        lanes = [sum(head["right"] < mark["left"] for head in heads) for mark in marks]
+        self.assertEqual(lanes, [1, 0, 0, 2, 0, 3, 3])
+        self.assertTrue(all(card["left"] >= heads[-1]["right"] and card["width"] > 300 for card in cards))
 
     def test_plays_until_the_rule_breaks(self):
         self.open("cluster")

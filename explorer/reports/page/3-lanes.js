@@ -1,11 +1,15 @@
 const ROW = 50;
 const GUTTER = 44;
 const GAP = 30;
-const NARROWEST_LANE = 150;
+const NARROWEST_CARD = 220;
+const COMPACT = { narrowestLane: 44, widestLane: 80, card: 360 };
 const SPARE_ROWS = 30;
 const LINKS = ["reads-from", "stale", "wake-up", "message"];
 
-/** A column for each actor and a row for each step. Only rows near the view exist, so any length is quick. */
+/**
+ * A column for each actor and a row for each step. Only rows near the view exist, so any length is quick.
+ * With too many lanes for cards to fit in them, the lanes hold marks and the cards stand to their right.
+ */
 class Lanes {
   constructor(story, select) {
     this.story = story;
@@ -22,12 +26,18 @@ class Lanes {
     this.current = step;
     const view = this.element;
     const count = this.story.actors.length;
-    this.width = Math.max(NARROWEST_LANE, Math.floor((view.clientWidth - GUTTER) / count));
-    view.style.setProperty("--lane", `${this.width}px`);
-    view.style.setProperty("--gutter", `${GUTTER}px`);
-    this.sheet.style.width = this.heads.style.width = `${GUTTER + count * this.width}px`;
-
     const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+    const room = view.clientWidth - GUTTER;
+    this.compact = room / count - GAP < NARROWEST_CARD;
+    this.width = Math.floor(this.compact
+      ? clamp((room - COMPACT.card) / count, COMPACT.narrowestLane, COMPACT.widestLane) : room / count);
+    this.lanesEnd = GUTTER + count * this.width;
+    const beside = this.compact ? Math.max(NARROWEST_CARD, view.clientWidth - this.lanesEnd) : 0;
+    const sizes = { lane: this.width, gutter: GUTTER, lanes: count * this.width,
+                    wide: this.compact ? beside - GAP / 2 : this.width - GAP };
+    for (const [name, size] of Object.entries(sizes)) view.style.setProperty(`--${name}`, `${size}px`);
+    this.sheet.style.width = this.heads.style.width = `${this.lanesEnd + beside}px`;
+
     const { left, right, top } = this.box(step);
     const height = view.clientHeight - this.heads.offsetHeight;
     view.scrollTop = clamp(view.scrollTop, top + 2 * ROW - height, top - ROW);
@@ -49,7 +59,7 @@ class Lanes {
                       markerHeight: 9, markerUnits: "userSpaceOnUse", orient: "auto" },
           svg("path", { d: "M0 0 8 4 0 8z" })));
     const arrows = steps.filter((step) => step.from).map((step) => this.arrow(step));
-    setChildren(this.sheet, steps.map((step) => [this.turnMark(step), this.card(step)]),
+    setChildren(this.sheet, steps.map((step) => [this.turnMark(step), this.mark(step), this.card(step)]),
                 svg("svg", {}, svg("defs", {}, markers), arrows));
   }
 
@@ -58,12 +68,22 @@ class Lanes {
     return html("div", { class: "turn", style: `top: ${step.index * ROW + 2}px` }, String(step.turn + 1));
   }
 
+  state(step) {
+    return { fails: step.fails, stale: step.stale, current: step === this.current,
+             later: step.index > this.current.index };
+  }
+
+  mark(step) {
+    const { left, right, middle } = this.box(step);
+    return this.compact && html("div", { class: classes("mark", this.state(step)), click: () => this.select(step),
+                                         style: `left: ${left}px; top: ${middle - 7}px; width: ${right - left}px` });
+  }
+
   card(step) {
     const { left, top } = this.box(step);
-    const state = { fails: step.fails, stale: step.stale, current: step === this.current,
-                    later: step.index > this.current.index };
+    const style = `left: ${this.compact ? this.lanesEnd : left}px; top: ${top}px`;
     const source = this.story.sourceText(step)?.trim() ?? "";
-    return html("div", { class: classes("step", state), style: `left: ${left}px; top: ${top}px`,
+    return html("div", { class: classes("step", this.state(step)), style,
                          title: step.text, click: () => this.select(step) },
                 html("div", { class: "action" }, firstLine(step.text)),
                 html("div", { class: "where" }, html("b", {}, shortPlace(step)), ` ${source}`));

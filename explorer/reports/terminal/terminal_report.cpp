@@ -62,6 +62,11 @@ std::string advice(const Settings& settings, const TerminalStyle& style) {
   const auto suggest = [&text](std::string_view option, std::string_view effect) {
     text += fmt::format("  {:<19}{}\n", option, effect);
   };
+  if (settings.simulate) {
+    suggest("a smaller test", "fewer nodes, messages or faults");
+    suggest("--simulate timed", "samples the runs");
+    return text;
+  }
   suggest("a smaller test", "most bugs show with two or three threads of one or two operations");
   if (settings.reduction != Reduction::Auto)
     suggest("--reduction auto", "the same verdict from fewer executions");

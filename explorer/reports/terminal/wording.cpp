@@ -59,6 +59,12 @@ std::string_view weakMemoryRemark(const Violation& violation) {
 }
 
 std::string coverage(const Settings& settings) {
+  if (settings.simulate == SimulationMode::Exhaustive) {
+    return "--simulate exhaustive, with " + settings.simulatedFaults;
+  }
+  if (settings.simulate) {
+    return fmt::format("--simulate timed --seed {} --iterations {}", settings.seed, settings.iterations);
+  }
   std::string options = fmt::format("--model {} --spurious {} --switch-at {}", name(settings.model),
                                     settings.spurious, name(settings.switchAt));
   if (settings.races != Races::Report) options += fmt::format(" --races {}", name(settings.races));
