@@ -123,12 +123,16 @@ void stallIfSpinning(Member& self, const Operation& operation) {
   stall(self);
 }
 
-/// Returns whether the thread waited. A direct run has no search to keep informed of a new order.
-bool beforeStep(Member& self, bool handsBack) {
-  if (!machine.options.explored && self.order.proceeds) {
-    const Operation look = lookAtHandOver(self);
-    if (toHandOver(locationAt(locate(look)).load()).budget != 0) adopt(self, passOn(look).read);
+/// A counted turn may be given to a thread that is already going. A direct run has no search to mislead.
+void noticeCountedTurn(Member& self) {
+  if (!machine.options.explored && self.order.proceeds && currentHandOver(self).budget != 0) {
+    adopt(self, passOn(lookAtHandOver(self)).read);
   }
+}
+
+/// Returns whether the thread waited.
+bool beforeStep(Member& self, bool handsBack) {
+  noticeCountedTurn(self);
   const bool ends = self.order.budget != 0 ? self.spent == self.order.budget : handsBack;
   return ends && !self.order.released && park(self, Phase::Waiting);
 }
@@ -210,9 +214,14 @@ Operation lookAtHandOver(const Member& member) {
   return look;
 }
 
+HandOver currentHandOver(const Member& member) {
+  return toHandOver(locationAt(locate(lookAtHandOver(member))).load());
+}
+
 void* runMember(void* member) {
   Member& self = *(extras().member = static_cast<Member*>(member));
   if (self.order.phase == Phase::NotStarted) awaitTurn(self);
+  noticeCountedTurn(self);
   ++self.steps;
   spendStep(self);
   if (self.order.phase != Phase::Finished) self.body(self.argument);

@@ -85,6 +85,8 @@ bool pollsWithDeadline(const Thread& thread);
 /// An update of the member's word. With `blocking`, the transition may block.
 Operation onHandOver(const Member& member, Order order, bool blocking, Value operand, Transition transition);
 Operation lookAtHandOver(const Member& member);
+/// With no operation, and so only for the host or a direct run.
+HandOver currentHandOver(const Member& member);
 inline Outcome handsOver(HandOver word) { return {.written = fromHandOver(word), .effect = Effect::Writes}; }
 
 /// The body of a scheduler's thread.

@@ -8,6 +8,7 @@
 
 #include "runtime/core/explicit_steps.hpp"
 #include "runtime/core/extras.hpp"
+#include "runtime/core/native.hpp"
 #include "runtime/core/scheduled_threads.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/include/heddle/scheduler_abi.h"
@@ -27,6 +28,7 @@ constexpr Value kNotRunning = ~maskOf(Phase::Running);
 class SchedulerCall {
  public:
   explicit SchedulerCall(void* handle) : scheduler_(*static_cast<Scheduler*>(handle)) {
+    if (runsNatively) giveUp("a test case uses a scheduler before it calls heddle::explore");
     if (inRule()) refuse("a rule can't call a scheduler");
     extras().calledScheduler = &scheduler_;
   }
@@ -126,8 +128,12 @@ void addDecision(const char* verb, long long step, long long value) {
 HEDDLE_ENTRY(void*, heddle_scheduler_create, (unsigned long threads)) {
   if (inRule()) refuse("a rule can't make a scheduler");
   machine.cooperative = true;
-  auto* members = static_cast<Member*>(allocateInternal(threads * sizeof(Member)));
-  Scheduler* scheduler = makeInternal(Scheduler{{members, threads}});
+  // One that is built before a call of heddle::explore may be used inside it.
+  const std::size_t size = sizeof(Scheduler) + threads * sizeof(Member);
+  auto* scheduler =
+      static_cast<Scheduler*>(runsNatively ? allocateNatively(size, 16) : allocateInternal(size));
+  auto* members = reinterpret_cast<Member*>(scheduler + 1);
+  std::construct_at(scheduler, Scheduler{{members, threads}});
   for (std::uint32_t index = 0; index < threads; ++index) {
     std::construct_at(members + index, Member{.scheduler = scheduler, .index = index});
   }
@@ -136,15 +142,15 @@ HEDDLE_ENTRY(void*, heddle_scheduler_create, (unsigned long threads)) {
 
 HEDDLE_ENTRY(void, heddle_scheduler_set_body,
              (void* handle, long long index, void (*body)(void*), void* argument)) {
-  Member& member = SchedulerCall(handle).member(index);
+  Member& member = static_cast<Scheduler*>(handle)->members[index];
   member.body = body;
   member.argument = argument;
 }
 
 // A thread that was never let go ends without running.
 HEDDLE_ENTRY(void, heddle_scheduler_destroy, (void* handle)) {
+  if (!static_cast<Scheduler*>(handle)->spawned) return;
   const SchedulerCall scheduler(handle);
-  if (!scheduler->spawned) return;
   for (Member& member : scheduler->members) {
     if (member.joined) continue;
     const Phase phase = toHandOver(perform(lookAtHandOver(member)).read).phase;

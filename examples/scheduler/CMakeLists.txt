@@ -1,0 +1,1 @@
+heddle_example_pair(fair_mutex)

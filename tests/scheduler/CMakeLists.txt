@@ -1,0 +1,1 @@
+heddle_python_test(scheduler test_scheduler.py)
