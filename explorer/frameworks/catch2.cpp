@@ -207,10 +207,9 @@ std::optional<TestCase> currentCatchCase(const LinkedCode& code, const std::vect
     if ((word == "-c" || word == "--section") && index + 1 < arguments.size())
       test.arguments.insert(test.arguments.end(), {word, arguments[++index]});
   }
-  for (const char* function : {"_ZN5Catch7rngSeedEv", "_ZN5Catch7getSeedEv"}) {
-    if (auto* seed = code.find<unsigned()>(function); seed != nullptr && seed() != 0)
-      test.arguments.push_back("--rng-seed=" + std::to_string(seed()));
-  }
+  auto* seed = code.find<unsigned()>("_ZN5Catch7getSeedEv");
+  if (seed == nullptr) seed = code.find<unsigned()>("_ZN5Catch7rngSeedEv");
+  if (seed != nullptr) test.arguments.push_back("--rng-seed=" + std::to_string(seed()));
   return test;
 }
 

@@ -35,6 +35,8 @@ Value nativeValue(const void* bytes, std::size_t size);
 // The test's own heap lies in the root's arena, so that checkpoints can take it over. It reuses addresses.
 void* allocateNatively(std::size_t size, std::size_t alignment);
 void releaseNatively(void* pointer);
+/// False if the block has to move.
+bool growNatively(void* pointer, std::size_t size);
 std::size_t nativeSizeOf(const void* pointer);
 /// Makes the live blocks the root's.
 void inheritHeap();

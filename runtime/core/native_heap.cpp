@@ -67,6 +67,13 @@ void releaseNatively(void* pointer) {
   *pointerTo<Chunk>(chunk) = {std::exchange(freeChunks[header.order], chunk), 0, header.order};
 }
 
+bool growNatively(void* pointer, std::size_t size) {
+  Chunk& header = headerOf(addressOf(pointer));
+  if (size < header.size || size > (std::size_t{1} << header.order) - header.offset) return false;
+  header.size = pointerTo<Chunk>(addressOf(pointer) - header.offset)->size = size;
+  return true;
+}
+
 std::size_t nativeSizeOf(const void* pointer) { return headerOf(addressOf(pointer)).size; }
 
 void inheritHeap() {

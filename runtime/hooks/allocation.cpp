@@ -57,6 +57,7 @@ void releaseForTest(void* pointer) {
 void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
   if (!inArena(pointer) && !isForTest(pc)) return __libc_realloc(pointer, size);
   if (pointer == nullptr) return allocateOrSetErrno(size);
+  if (runsNatively && inArena(pointer) && growNatively(pointer, size)) return pointer;
   const std::size_t kept =
       std::min(size, inArena(pointer) ? sizeOfBlock(pointer) : heddle_real_malloc_usable_size(pointer));
   void* moved = size == 0 ? nullptr : allocateOrSetErrno(size);

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <climits>
 #include <cstdio>
-#include <ranges>
 #include <utility>
 
 #include "runtime/core/extras.hpp"
@@ -88,8 +87,8 @@ void orderExitHandlers() {
     handler.function(handler.argument);
   }
   // The first is the C runtime's own. Run directly, the program reaches all of them through the real exit.
-  if (machine.options.explored && !inheritance.taken && !modules.finalisers.empty()) {
-    for (void (*finaliser)() : modules.finalisers.subspan(1) | std::views::reverse) finaliser();
+  if (machine.options.explored && !inheritance.taken) {
+    for (std::size_t count = modules.finalisers.size(); count > 1; --count) modules.finalisers[count - 1]();
   }
   running->call = call;
   endProgram(status, leaks);

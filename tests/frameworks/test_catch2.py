@@ -22,7 +22,8 @@ class Catch2(framework_case.FrameworkCase):
         self.assertIn("with 1 > 1", self.assert_replays("*.second_call_4.*", "second call")["message"])
 
     def test_other_cases_pass_whatever_the_reporter_collects(self):
-        report = xml.etree.ElementTree.fromstring(self.run_cases("~[fails]~[.]", "-s", "-r", "xml", passes=True))
+        output = self.run_cases("~[fails]~[.]", "-s", "-r", "xml", passes=True)
+        report = xml.etree.ElementTree.fromstring(output)
         self.assertEqual([result.get("success") for result in report.iter("OverallResult")], ["true"] * 3)
 
     def test_the_framework_handles_a_crash_outside(self):

@@ -18,8 +18,9 @@ class GoogleTest(framework_case.FrameworkCase):
         self.assertEqual(self.run_printed_command(output).returncode, 1)
 
     def test_results_of_calls_and_ordinary_tests_between_them(self):
-        output = self.run_cases("--gtest_filter=-Fails.*", "--gtest_shuffle", "--gtest_random_seed=1", passes=True)
-        self.assertIn("[  PASSED  ] 16 tests.", output)
+        output = self.run_cases("--gtest_filter=-Fails.*", "--gtest_shuffle", "--gtest_random_seed=1",
+                                passes=True)
+        self.assertIn("[  PASSED  ] 17 tests.", output)
 
     def test_a_script_for_a_call_that_is_gone_is_an_error(self):
         script = self.write("gone.script", """
@@ -32,7 +33,8 @@ class GoogleTest(framework_case.FrameworkCase):
 
     def test_explorer_still_checks_heddle_tests_each_with_its_own_goals(self):
         outcome = self.explore(self.binary)
-        self.assertEqual([test["verdict"] for test in outcome.report["tests"]], ["violation"] * 2 + ["verified"])
+        verdicts = [test["verdict"] for test in outcome.report["tests"]]
+        self.assertEqual(verdicts, ["violation", "violation", "verified"])
         self.assertEqual(outcome.kinds, ["assertion", "unreached"])
 
     def test_a_stripped_program_is_refused(self):

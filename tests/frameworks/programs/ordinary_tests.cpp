@@ -108,6 +108,17 @@ TEST(Ordinary, MemoryIsReusedAndCleared) {
   }
 }
 
+TEST(Ordinary, BlocksGrow) {
+  constexpr int kCount = 1'000'000;
+  int* numbers = nullptr;
+  for (int count = 1; count <= kCount; ++count) {
+    numbers = static_cast<int*>(std::realloc(numbers, count * sizeof(int)));
+    numbers[count - 1] = count;
+  }
+  EXPECT_EQ(numbers[0] + numbers[kCount / 2] + numbers[kCount - 1], 2 + kCount / 2 + kCount);
+  std::free(numbers);
+}
+
 TEST(OrdinaryDeathTest, Dies) {
   EXPECT_DEATH(assert(false && "as expected"), "as expected");
   EXPECT_EXIT(std::exit(3), testing::ExitedWithCode(3), "");
