@@ -9,6 +9,7 @@
 #include "runtime/core/heap.hpp"
 #include "runtime/core/loops.hpp"
 #include "runtime/core/modules.hpp"
+#include "runtime/core/open_files.hpp"
 #include "runtime/core/regions.hpp"
 
 namespace heddle {
@@ -55,6 +56,7 @@ void track(Range range) {
 void trackExistingMemory() {
   scanModules();
   for (const Range& data : modules.data) track(data);
+  machine.program.openFiles += markOpenFiles();
   Thread& root = rootThread();
   track({root.heap.begin, root.heapTop});
   root.heapTop = root.heapFloor = alignUp(root.heapTop, kPageBytes);
@@ -112,6 +114,7 @@ void restoreCheckpoint(std::size_t index) {
   copies.truncate(checkpoint.bytesEnd);
   ++checkpointEra;
   for (; !undos.empty(); undos.pop_back()) undos.back().first(undos.back().second);
+  if (checkpoint.program.openFiles != 0) rewindOpenFiles();
   for (const JournalEntry* entry = journal.end(); entry-- != journal.begin() + checkpoint.journal;) {
     *entry->word = entry->previous;
   }

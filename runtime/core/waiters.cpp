@@ -47,6 +47,11 @@ void toggleSelf(std::uintptr_t queue, Action action) {
                   }));
 }
 
+template <Woken kHow>
+Outcome waking(const Operation& /*operation*/, Value /*read*/, std::uint32_t /*variant*/) {
+  return writing(static_cast<Value>(kHow));
+}
+
 std::uintptr_t wakeWord(const Thread& thread) { return (thread.stack.end - 4) | kVirtualBit; }
 
 }  // namespace
@@ -74,6 +79,15 @@ Waking chooseWaking(bool timed, bool maySpuriouslyWake) {
   return cause == Cause::TimeOut ? Waking::TimedOut : Waking::Spuriously;
 }
 
+bool chooseTimeOut() {
+  const auto transition = [](const Operation&, Value, std::uint32_t variant) {
+    return Outcome{.variants = 2, .cause = variant == 0 ? Cause::Ordinary : Cause::TimeOut};
+  };
+  const Operation patience{
+      .kind = OpKind::Choose, .continuesStep = true, .action = Action::Patience, .transition = transition};
+  return perform(patience).variant != 0;
+}
+
 void enqueue(std::uintptr_t queue) {
   toggleSelf(queue, Action::Wait);
   ++running->progress;
@@ -93,15 +107,15 @@ void unlockQueue(std::uintptr_t queue) {
                   [](const Operation&, Value read, std::uint32_t) { return writing(read & ~kQueueLocked); }));
 }
 
-void wake(Thread& sleeper, std::uintptr_t queue, Order order) {
+void wake(Thread& sleeper, std::uintptr_t queue, Order order, Woken how) {
   Operation set = onQueue(wakeWord(sleeper), Action::Wake, true, sleeper.id,
-                          [](const Operation&, Value, std::uint32_t) { return writing(1); });
+                          how == Woken::WithAll ? waking<Woken::WithAll> : waking<Woken::InsteadOfOthers>);
   set.order = order;
   set.expected = queue;
   perform(set);
 }
 
-bool sleepUntilWoken(std::uintptr_t queue, bool timed, Order order) {
+Woken sleepUntilWoken(std::uintptr_t queue, bool timed, Order order) {
   Operation sleep = onQueue(wakeWord(*running), Action::Sleep, false, timed,
                             [](const Operation&, Value read, std::uint32_t) {
                               return read == 0 ? Outcome{.effect = Effect::Blocks} : writing(0);
@@ -109,9 +123,9 @@ bool sleepUntilWoken(std::uintptr_t queue, bool timed, Order order) {
   sleep.blocking = true;
   sleep.order = order;
   sleep.expected = queue;
-  if (perform(sleep).wrote()) return true;
+  if (const Performed slept = perform(sleep); slept.wrote()) return static_cast<Woken>(slept.read);
   toggleSelf(queue, Action::Internal);
-  return false;
+  return Woken::No;
 }
 
 std::size_t notify(std::uintptr_t queue, bool all, bool continuesStep) {
@@ -127,8 +141,9 @@ std::size_t notify(std::uintptr_t queue, bool all, bool continuesStep) {
   take.blocking = true;
   const Performed taken = perform(take);
   auto waiters = waitersIn(taken.read);
-  if (!all && !waiters.empty()) waiters = waiters.subspan(taken.variant, 1);
-  for (Thread* waiter : waiters) wake(*waiter, queue);
+  const Woken how = !all && waiters.size() > 1 ? Woken::InsteadOfOthers : Woken::WithAll;
+  if (how == Woken::InsteadOfOthers) waiters = waiters.subspan(taken.variant, 1);
+  for (Thread* waiter : waiters) wake(*waiter, queue, Order::Relaxed, how);
   return waiters.size();
 }
 

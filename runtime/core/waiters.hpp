@@ -19,17 +19,20 @@ Value withWaiter(Value queue, Thread& thread);
 
 enum class Waking : std::uint8_t { Notified, TimedOut, Spuriously };
 
+/// How a sleep ended. `No`: the host let the deadline pass after all, and the thread has left the queue.
+enum class Woken : std::uint8_t { No, WithAll, InsteadOfOthers };
+
 /// A switch point at which the search decides how the wait that follows will end.
 Waking chooseWaking(bool timed, bool maySpuriouslyWake);
 
 /// Each of these continues the running step. `enqueue` also unlocks the queue.
+bool chooseTimeOut();
 void enqueue(std::uintptr_t queue);
 void unlockQueue(std::uintptr_t queue);
-void wake(Thread& sleeper, std::uintptr_t queue, Order order = Order::Relaxed);
+void wake(Thread& sleeper, std::uintptr_t queue, Order order = Order::Relaxed, Woken how = Woken::WithAll);
 
 void lockQueue(std::uintptr_t queue, bool continuesStep);
-/// False if the host let the deadline pass after all. The thread has then left the queue.
-bool sleepUntilWoken(std::uintptr_t queue, bool timed, Order order = Order::Relaxed);
+Woken sleepUntilWoken(std::uintptr_t queue, bool timed, Order order = Order::Relaxed);
 /// Wakes any one waiter, or all. Returns how many.
 std::size_t notify(std::uintptr_t queue, bool all, bool continuesStep = false);
 

@@ -24,11 +24,17 @@ std::uintptr_t queueOfCondition(const pthread_cond_t* condition) {
 
 // A waiter that will time out or wake spuriously takes no notification, so it need not join the queue.
 int waitOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, Patience patience) {
+  const std::uintptr_t caller = hookCaller();
   const bool timed = patience.kind == Patience::Until;
   Waking waking = chooseWaking(timed, machine.options.allowsSpurious);
   if (waking == Waking::Notified) enqueue(queueOfCondition(condition));
   if (unlockMutex(mutex, true) != 0) fail(ViolationKind::Misuse, "waits without holding {variable}", mutex);
-  if (waking == Waking::Notified && !sleepUntilWoken(queueOfCondition(condition), timed))
+  const Woken woken =
+      waking == Waking::Notified ? sleepUntilWoken(queueOfCondition(condition), timed) : Woken::No;
+  if (waking == Waking::Notified && woken == Woken::No) waking = Waking::TimedOut;
+  // libstdc++ asks the clock, so a wait may take a notification and still time out. That differs from an
+  // earlier time-out only if another waiter would have had the notification.
+  if (timed && woken == Woken::InsteadOfOthers && isInLibraryHeader(caller) && chooseTimeOut())
     waking = Waking::TimedOut;
   lockMutex(mutex, {}, Action::Relock);
   if (waking != Waking::TimedOut) return 0;
@@ -43,8 +49,8 @@ HEDDLE_HOOK(int, pthread_cond_init, (pthread_cond_t * condition, const pthread_c
   return 0;
 }
 
-// One may be destroyed as soon as its waiters have been notified, even while the notifier is still in the
-// call.
+// One may be destroyed as soon as its waiters have been notified. On a stack no release follows to find a
+// notification that may come too late, so there the destruction is a write.
 HEDDLE_HOOK(int, pthread_cond_destroy, (pthread_cond_t * condition)) {
   const Operation look{.kind = OpKind::Load,
                        .fresh = true,
@@ -54,6 +60,7 @@ HEDDLE_HOOK(int, pthread_cond_destroy, (pthread_cond_t * condition)) {
                        .address = queueOfCondition(condition)};
   if (perform(look).read != 0)
     fail(ViolationKind::Misuse, "destroys {variable} while a thread waits on it", condition);
+  if (running->stack.contains(look.address)) noteConstruction(pointerTo(look.address));
   return 0;
 }
 

@@ -2,7 +2,6 @@
 #include "runtime/hooks/exceptions.hpp"
 
 #include <cxxabi.h>
-#include <dlfcn.h>
 #include <unwind.h>
 
 #include <cstdlib>
@@ -11,7 +10,7 @@
 
 #include "runtime/core/locations.hpp"
 #include "runtime/core/native.hpp"
-#include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/cpp_library.hpp"
 #include "runtime/hooks/locks.hpp"
 
 namespace heddle {
@@ -24,12 +23,6 @@ struct ExceptionHeader {
   std::array<void*, 9> rest;
   _Unwind_Exception unwind;
 };
-
-template <typename Function>
-Function* testsLibrary(const char* name) {
-  const OutsideTest outside;
-  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
-}
 
 /// Null if nothing is being handled, or something that is not a C++ exception.
 void* caughtObject() {
@@ -72,30 +65,24 @@ void catchTermination() {
   if (auto* set = testsLibrary<void*(void (*)())>("_ZSt13set_terminatePFvvE")) set(onTerminate);
 }
 
-extern "C" {
+HEDDLE_BEFORE_LIBRARY(__cxa_end_catch, "CXXABI_1.3", void, (), (), noteReleaseOf(caughtObject()));
+HEDDLE_BEFORE_LIBRARY(_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv, "CXXABI_1.3.13", void,
+                      (void** pointer), (pointer), noteReleaseOf(*pointer));
 
-[[gnu::visibility("default")]] void heddle_end_catch() {
-  static auto* const real = testsLibrary<void()>("__cxa_end_catch");
-  noteReleaseOf(caughtObject());
-  real();
-}
+// The copies of a standard exception share its text, whose address follows the virtual table's.
+#define HEDDLE_ERROR_DESTRUCTOR(symbol) \
+  HEDDLE_BEFORE_LIBRARY(symbol, "GLIBCXX_3.4", void, (void** error), (error), noteReleaseOf(error[1]))
 
-[[gnu::visibility("default")]] void heddle_release_exception(void** pointer) {
-  static auto* const real = testsLibrary<void(void**)>("_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv");
-  noteReleaseOf(*pointer);
-  real(pointer);
-}
+HEDDLE_ERROR_DESTRUCTOR(_ZNSt13runtime_errorD1Ev);
+HEDDLE_ERROR_DESTRUCTOR(_ZNSt13runtime_errorD2Ev);
+HEDDLE_ERROR_DESTRUCTOR(_ZNSt11logic_errorD1Ev);
+HEDDLE_ERROR_DESTRUCTOR(_ZNSt11logic_errorD2Ev);
 
-[[gnu::visibility("default")]] void heddle_make_ready_at_exit(void* task) {
+extern "C" [[gnu::visibility("default")]] void heddle_make_ready_at_exit(void* task) {
   if (runsNatively)
     return testsLibrary<void(void*)>("_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv")(task);
   refuse("making a future ready at thread exit is not modelled in code that was built without Heddle");
 }
-}
-
-HEDDLE_VERSIONED(heddle_end_catch, "__cxa_end_catch", "CXXABI_1.3");
-HEDDLE_VERSIONED(heddle_release_exception, "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv",
-                 "CXXABI_1.3.13");
 HEDDLE_VERSIONED(heddle_make_ready_at_exit, "_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv",
                  "GLIBCXX_3.4.21");
 

@@ -39,7 +39,7 @@ long waitOnFutex(const std::uint32_t* word, std::uint32_t expected, const timesp
   }
   if (waking == Waking::Notified) {
     enqueue(queueOf(word));
-    if (!sleepUntilWoken(queueOf(word), timeout != nullptr)) waking = Waking::TimedOut;
+    if (sleepUntilWoken(queueOf(word), timeout != nullptr) == Woken::No) waking = Waking::TimedOut;
   }
   if (waking != Waking::TimedOut) return 0;
   relative ? passTime(toNanoseconds(*timeout)) : reachDeadline(toNanoseconds(*timeout));
@@ -99,19 +99,12 @@ HEDDLE_ENTRY(int, heddle_wait_end, (const volatile void* address, int sleep, lon
   if (runsNatively) return native::waitEnd(sleep != 0, timeout);
   running->testsBeforeWaiting = false;
   const bool timed = timeout >= 0;
-  const auto patience = [](const Operation&, Value, std::uint32_t variant) {
-    return Outcome{.variants = 2, .cause = variant == 0 ? Cause::Ordinary : Cause::TimeOut};
-  };
-  bool timesOut =
-      sleep != 0 && timed &&
-      perform(
-          {.kind = OpKind::Choose, .continuesStep = true, .action = Action::Patience, .transition = patience})
-              .variant != 0;
+  bool timesOut = sleep != 0 && timed && chooseTimeOut();
   if (sleep == 0 || timesOut) {
     unlockQueue(queueOf(address));
   } else {
     enqueue(queueOf(address));
-    timesOut = !sleepUntilWoken(queueOf(address), timed);
+    timesOut = sleepUntilWoken(queueOf(address), timed) == Woken::No;
   }
   if (timesOut) passTime(timeout);
   return !timesOut;

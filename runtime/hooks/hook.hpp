@@ -55,4 +55,10 @@ namespace heddle {
 /// Of the running `HEDDLE_ENTRY` or `HEDDLE_HOOK`.
 inline std::uintptr_t hookCaller() { return wordAt(running->call.stackPointer); }
 
+/// Whether the call that returns to `pc` is written in the standard library's headers.
+inline bool isInLibraryHeader(std::uintptr_t pc) {
+  const OutsideTest outside;
+  return machine.options.isLibraryCode && machine.options.isLibraryCode(pc - 1);
+}
+
 }  // namespace heddle

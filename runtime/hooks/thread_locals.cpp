@@ -4,6 +4,7 @@
 
 #include "runtime/core/extras.hpp"
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/threads.hpp"
 
 namespace heddle {
@@ -43,6 +44,7 @@ HEDDLE_HOOK(int, __cxa_thread_atexit_impl, (void (*destructor)(void*), void* obj
 
 // Keys are numbered above glibc's, some of which libraries may have taken before the test began.
 HEDDLE_HOOK(int, pthread_key_create, (pthread_key_t * key, void (*destructor)(void*))) {
+  noteRange(key, sizeof(*key), true, hookCaller());
   KeyRecord*& keys = machine.program.keys;
   *key = keys == nullptr ? PTHREAD_KEYS_MAX : keys->key + 1;
   keys = makeInternal(KeyRecord{*key, reinterpret_cast<void*>(destructor), keys});

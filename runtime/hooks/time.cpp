@@ -24,12 +24,8 @@ int sleepFor(Nanoseconds duration) {
 }
 
 Nanoseconds readClockFor(std::uintptr_t pc) {
-  const auto isLibrary = [pc] {
-    const OutsideTest outside;
-    return machine.options.isLibraryCode(pc - 1);
-  };
   if (running->outside) return 0;
-  return machine.options.isLibraryCode && isLibrary() ? readClockForLibrary() : readClock();
+  return isInLibraryHeader(pc) ? readClockForLibrary() : readClock();
 }
 
 }  // namespace

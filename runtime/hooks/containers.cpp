@@ -1,0 +1,96 @@
+// libstdc++.so follows and changes the links of trees and lists, and the state of streams, with no hook.
+// These note the accesses, so that races through them are seen.
+#include <algorithm>
+
+#include "runtime/hooks/cpp_library.hpp"
+#include "runtime/hooks/ranges.hpp"
+
+namespace heddle {
+namespace {
+
+struct TreeLinks {
+  int colour;
+  TreeLinks *parent, *left, *right;
+};
+
+struct ListLinks {
+  ListLinks *next, *previous;
+};
+
+template <typename... Parts>
+void noteWrites(std::uintptr_t pc, Parts*... parts) {
+  (noteRange(parts, sizeof(Parts), true, pc), ...);
+}
+
+void noteRead(std::uintptr_t pc, const auto* links) { noteRange(links, sizeof(*links), false, pc); }
+
+void noteNeighbours(std::uintptr_t pc, ListLinks* node) {
+  noteWrites(pc, node);
+  noteWrites(pc, &node->next->previous, &node->previous->next);
+}
+
+void noteTransfer(std::uintptr_t pc, ListLinks* position, ListLinks* first, ListLinks* last) {
+  for (ListLinks* node : {position, first, last}) {
+    noteWrites(pc, &node->previous);
+    noteWrites(pc, &node->previous->next);
+  }
+}
+
+void noteReversal(std::uintptr_t pc, ListLinks* head) {
+  noteWrites(pc, head);
+  for (ListLinks* node = head->next; node != head; node = node->next) noteWrites(pc, node);
+}
+
+/// Each input or output operation changes its stream. The standard ones allow that from several threads.
+void noteStreamUse(std::uintptr_t pc, char* stream) {
+  static const auto standard = [] {
+    const OutsideTest outside;
+    return std::array{dlsym(RTLD_DEFAULT, "_ZSt3cin"), dlsym(RTLD_DEFAULT, "_ZSt4cout"),
+                      dlsym(RTLD_DEFAULT, "_ZSt4cerr"), dlsym(RTLD_DEFAULT, "_ZSt4clog")};
+  }();
+  if (std::ranges::find(standard, stream) != standard.end()) return;
+  // In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
+  const std::ptrdiff_t base = (*reinterpret_cast<std::ptrdiff_t**>(stream))[-3];
+  noteRange(stream + base, 1, true, pc);
+}
+
+}  // namespace
+
+// Every search of a tree starts at its header, which therefore stands for the nodes that are rotated.
+HEDDLE_BEFORE_LIBRARY(_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_, "GLIBCXX_3.4", void,
+                      (bool left, TreeLinks* node, TreeLinks* parent, TreeLinks* header),
+                      (left, node, parent, header), noteWrites(HEDDLE_CALLER, header, parent, node));
+HEDDLE_BEFORE_LIBRARY(_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_, "GLIBCXX_3.4", TreeLinks*,
+                      (TreeLinks * node, TreeLinks* header), (node, header),
+                      noteWrites(HEDDLE_CALLER, header, node), noteWrites(HEDDLE_CALLER, node->parent));
+
+#define HEDDLE_TREE_STEP(symbol)                                                       \
+  HEDDLE_BEFORE_LIBRARY(symbol, "GLIBCXX_3.4", TreeLinks*, (TreeLinks * node), (node), \
+                        noteRead(HEDDLE_CALLER, node))
+
+HEDDLE_TREE_STEP(_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base);
+HEDDLE_TREE_STEP(_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base);
+HEDDLE_TREE_STEP(_ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base);
+HEDDLE_TREE_STEP(_ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base);
+
+HEDDLE_BEFORE_LIBRARY(_ZNSt8__detail15_List_node_base7_M_hookEPS0_, "GLIBCXX_3.4.15", void,
+                      (ListLinks * node, ListLinks* position), (node, position),
+                      noteWrites(HEDDLE_CALLER, node, &position->previous),
+                      noteWrites(HEDDLE_CALLER, &position->previous->next));
+HEDDLE_BEFORE_LIBRARY(_ZNSt8__detail15_List_node_base9_M_unhookEv, "GLIBCXX_3.4.15", void, (ListLinks * node),
+                      (node), noteNeighbours(HEDDLE_CALLER, node));
+HEDDLE_BEFORE_LIBRARY(_ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_, "GLIBCXX_3.4.15", void,
+                      (ListLinks * position, ListLinks* first, ListLinks* last), (position, first, last),
+                      noteTransfer(HEDDLE_CALLER, position, first, last));
+HEDDLE_BEFORE_LIBRARY(_ZNSt8__detail15_List_node_base10_M_reverseEv, "GLIBCXX_3.4.15", void,
+                      (ListLinks * head), (head), noteReversal(HEDDLE_CALLER, head));
+HEDDLE_BEFORE_LIBRARY(_ZNSt8__detail15_List_node_base4swapERS0_S1_, "GLIBCXX_3.4.15", void,
+                      (ListLinks * one, ListLinks* other), (one, other), noteNeighbours(HEDDLE_CALLER, one),
+                      noteNeighbours(HEDDLE_CALLER, other));
+
+HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, char* stream), (sentry, stream),
+                      noteStreamUse(HEDDLE_CALLER, stream));
+HEDDLE_BEFORE_LIBRARY(_ZNSi6sentryC1ERSib, "GLIBCXX_3.4", void, (void* sentry, char* stream, bool keepSpace),
+                      (sentry, stream, keepSpace), noteStreamUse(HEDDLE_CALLER, stream));
+
+}  // namespace heddle

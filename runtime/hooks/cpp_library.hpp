@@ -1,0 +1,25 @@
+// Taking over functions of the test's libstdc++.
+#pragma once
+
+#include <dlfcn.h>
+
+#include "runtime/hooks/hook.hpp"
+
+namespace heddle {
+
+template <typename Function>
+Function* testsLibrary(const char* name) {
+  const OutsideTest outside;
+  return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+}  // namespace heddle
+
+/// Exports `symbol`, which runs the statements and then the library's own function.
+#define HEDDLE_BEFORE_LIBRARY(symbol, version, result, parameters, arguments, ...)    \
+  extern "C" [[gnu::visibility("default")]] result heddle_before##symbol parameters { \
+    static auto* const real = ::heddle::testsLibrary<result parameters>(#symbol);     \
+    __VA_ARGS__;                                                                      \
+    return real arguments;                                                            \
+  }                                                                                   \
+  HEDDLE_VERSIONED(heddle_before##symbol, #symbol, version)
