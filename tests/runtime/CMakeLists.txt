@@ -1,0 +1,2 @@
+heddle_python_test(runtime test_runtime.py)
+heddle_python_test(runtime_call_table test_call_table.py)

@@ -1,0 +1,123 @@
+// Containers, strings and streams, much of whose code is in libstdc++.so and has no hooks.
+#include <fstream>
+#include <iostream>
+#include <list>
+#include <map>
+#include <mutex>
+#include <set>
+#include <sstream>
+#include <string>
+
+#include "together.hpp"
+
+HEDDLE_TEST("map, searched before an insertion") {
+  std::map<int, int> table{{1, 1}};
+  together([&] { assert(table.count(2) < 2 && table.count(1) == 1); },  // expect: data-race
+           [&] { table[2] = 2; });                                      // expect: data-race
+}
+
+HEDDLE_TEST("map, searched after an erasure") {
+  std::map<int, int> table{{1, 1}, {2, 2}};
+  together([&] { table.erase(2); },                // expect: data-race
+           [&] { assert(table.count(1) == 1); });  // expect: data-race
+}
+
+HEDDLE_TEST("map, whose values are changed during an insertion") {
+  std::map<int, int> table{{1, 1}};
+  int& first = table[1];
+  together([&] { ++first; }, [&] { table[0] = table[2] = 2; });
+}
+
+HEDDLE_TEST("set, read by two threads") {
+  const std::set<int> values{1, 2, 3};
+  twice([&] { assert(std::distance(values.begin(), values.end()) == 3 && *values.rbegin() == 3); });
+}
+
+HEDDLE_TEST("list, walked before an insertion") {
+  std::list<int> values{1};
+  together([&] { assert(values.back() > 0); },  // expect: data-race
+           [&] { values.push_back(2); });       // expect: data-race
+}
+
+HEDDLE_TEST("list, reordered under a reader") {
+  std::list<int> recent{1, 2};
+  together([&] { assert(recent.front() > 0); },  // expect: data-race
+           [&] { recent.reverse(); });           // expect: data-race
+}
+
+HEDDLE_TEST("string, appended to by two threads") {
+  std::string text;
+  twice([&] { text.append("ab"); });  // expect: data-race
+}
+
+HEDDLE_TEST("string, read before an assignment") {
+  std::string text = "a";
+  together([&] { assert(!text.empty()); },  // expect: data-race
+           [&] { text = "bc"; });           // expect: data-race
+}
+
+HEDDLE_TEST("standard streams") {
+  std::atomic<int> next = 0;
+  twice([&] {
+    std::cout << "thread " << std::this_thread::get_id() << ' ' << ++next << ' ' << 0.5 << std::endl;
+    std::cerr << std::to_string(next) << '\n';
+  });
+}
+
+HEDDLE_TEST("string stream, one each") {
+  twice([] {
+    std::stringstream stream;
+    int number = 0;
+    stream << 12 << std::endl;
+    assert(stream >> number && number == 12);
+  });
+}
+
+HEDDLE_TEST("string stream, written by two threads") {
+  std::ostringstream log;
+  twice([&] { log << "line\n"; });  // expect: data-race
+}
+
+HEDDLE_TEST("string stream, read by two threads") {
+  std::istringstream input("1 2");
+  twice([&] {
+    int number = 0;
+    input >> number;  // expect: data-race
+  });
+}
+
+HEDDLE_TEST("file, one each") {
+  std::atomic<int> next = 0;
+  twice([&] {
+    const std::string name = "own" + std::to_string(next++);
+    std::ofstream(name) << name;
+    std::string text;
+    assert(std::ifstream(name) >> text && text == name);
+  });
+}
+
+HEDDLE_TEST("file, opened first and read under a lock") {
+  std::ofstream("input") << "1 2\n";
+  std::ifstream input("input");
+  std::mutex mutex;
+  int sum = 0;
+  twice([&] {
+    const std::lock_guard lock(mutex);
+    int number = 0;
+    input >> number;
+    sum += number;
+  });
+  assert(sum == 3);
+}
+
+HEDDLE_TEST("file, opened first and written under a lock") {
+  std::ofstream log("log");
+  std::mutex mutex;
+  twice([&] {
+    const std::lock_guard lock(mutex);
+    log << "x" << std::flush;
+  });
+  log.close();
+  std::string text;
+  assert(std::ifstream("log") >> text && text == "xx");
+}
