@@ -10,6 +10,7 @@
 #include "runtime/core/extras.hpp"
 #include "runtime/core/regions.hpp"
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/ranges.hpp"
 
 namespace heddle {
 namespace {
@@ -65,6 +66,8 @@ HEDDLE_HOOK(int, pthread_create,
             (pthread_t * handle, const pthread_attr_t* attributes, void* (*body)(void*), void* argument)) {
   int state = PTHREAD_CREATE_JOINABLE;
   if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
+  // glibc stores the handle before the thread starts, which may therefore read it.
+  noteRange(handle, sizeof(*handle), true, hookCaller());
   Thread& child = spawn(body, argument);
   child.detached = state == PTHREAD_CREATE_DETACHED;
   *handle = child.threadPointer;
@@ -96,7 +99,10 @@ HEDDLE_HOOK(void, __pthread_register_cancel, (Cleanup * cleanup)) {
 HEDDLE_HOOK(void, __pthread_unregister_cancel, (Cleanup * cleanup)) { extras().cleanups = cleanup->__pad[0]; }
 HEDDLE_HOOK(void, __pthread_unwind_next, (Cleanup * /*cleanup*/)) { unwindThread(); }
 
-HEDDLE_HOOK(int, gettid, ()) { return static_cast<int>(running->pathHash % (1 << 22)) + 1; }
+HEDDLE_HOOK(int, gettid, ()) {
+  machine.identityWasRead |= running->parent != nullptr;
+  return static_cast<int>(running->pathHash % (1 << 22)) + 1;
+}
 HEDDLE_HOOK(int, sched_getcpu, ()) { return 0; }
 
 // These would act on the worker, or on a thread that only lends its storage.

@@ -72,9 +72,10 @@ HEDDLE_TEST("node reads another's disk") {
 
 HEDDLE_TEST("rule writes") {
   Stage stage;
-  auto rule = heddle::always("careless", [&] {  // [rule writes declared]
-    return ++stage.actor->count > 0;            // [rule writes]
+  auto rule = heddle::always("careless", [&] {                   // [rule writes declared]
+    return stage.actor->count == 0 || ++stage.actor->count > 0;  // [rule writes]
   });
+  stage.perform([](Actor& self) { self.count = 1; });
 }
 
 HEDDLE_TEST("rule draws") {

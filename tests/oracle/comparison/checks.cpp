@@ -40,15 +40,19 @@ void requireSame(const Expected& expected, const Found& found) {
 
 bool races(const Behaviour& behaviour) { return behaviour.faults.contains({"data-race"}); }
 
-void requireSameBehaviour(const Behaviour& expected, const Behaviour& found) {
+void requireSameBehaviour(const Behaviour& expected, Behaviour found, Reduction reduction) {
   requireSame(expected.faults, found.faults);
+  // `auto` may run more than the model allows, as long as that ends in no violation.
+  if (reduction == Reduction::Auto)
+    std::erase_if(found.outcomes,
+                  [&](std::uint64_t outcome) { return !expected.outcomes.contains(outcome); });
   // What follows a race is undefined.
   if (!races(expected)) requireSame(expected.outcomes, found.outcomes);
 }
 
 void requireSameGraphs(const StateSpace& space, const Search& search) {
   requireSame(space.graphs, search.graphs);
-  requireSameBehaviour(space.behaviour, search.behaviour);
+  requireSameBehaviour(space.behaviour, search.behaviour, Reduction::Optimal);
   if (search.tally.executions != space.graphs.size()) {
     throw Mismatch(fmt::format("the engine counts {} executions for {} graphs", search.tally.executions,
                                space.graphs.size()));
@@ -171,19 +175,27 @@ void checkBehaviour(Engine& engine, const Case& given, Counts& counts) {
   const Behaviour expected = expectedBehaviour(given);
   Settings settings = given.settings;
   settings.keepGoing = !races(expected);
-  requireSameBehaviour(expected, engine.search(withEpilogues(given.program), settings).behaviour);
+  requireSameBehaviour(expected, engine.search(withEpilogues(given.program), settings).behaviour,
+                       settings.reduction);
   count(expected, counts);
 }
 
 void checkReductions(Engine& engine, const Case& given, Counts& counts) {
   const Behaviour expected = expectedBehaviour(given);
+  // Each thread multiplies the interleavings too often for more than two.
+  const bool fewThreads = std::count_if(given.program[0].begin(), given.program[0].end(),
+                                        [](const Instruction& one) { return one.op == Op::Spawn; }) <= 2;
   for (const Reduction reduction : {Reduction::Auto, Reduction::Optimal, Reduction::None}) {
+    if (reduction == Reduction::None && !fewThreads) continue;
     Settings settings = given.settings;
     settings.reduction = reduction;
     try {
       const Search search = engine.search(withEpilogues(given.program), settings);
-      requireSameBehaviour(expected, search.behaviour);
+      requireSameBehaviour(expected, search.behaviour, reduction);
+      if (reduction == Reduction::Auto && !search.facts.empty() && !search.facts.contains("auto:exact"))
+        ++counts["programs on which auto took a shortcut"];
       counts[fmt::format("executions under {}", name(reduction))] += search.tally.executions;
+      if (reduction == Reduction::None) ++counts["programs also run under none"];
     } catch (const Unsuitable&) {
       ++counts["programs too large for none"];
     }

@@ -119,6 +119,7 @@ Case loopsCase(Dice& dice) {
 }
 
 Case reductionsCase(Dice& dice) {
+  if (dice.percent(20)) return withAnySettings(dice, generateCrowd(dice));
   return withAnySettings(
       dice,
       generate(dice, someOf(dice, 60, {kTwins, kAssertions}) |

@@ -26,6 +26,8 @@ constexpr const char* kFile = "program";
 
 constinit Code bodies[kMaxBodies];
 int outcomesFile = -1;
+/// Otherwise every thread returns null, which leaves threads that run the same body interchangeable.
+bool resultsAreTaken = false;
 
 int atomics[kAtomics];
 int plain[kPlainVariables];
@@ -59,6 +61,7 @@ int nibble(char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; }
       reinterpret_cast<unsigned char*>(body.instructions)[at] =
           nibble(digits[2 * at]) * 16 + nibble(digits[2 * at + 1]);
     }
+    for (const Instruction& one : body.instructions) resultsAreTaken |= one.style == Style::TakesResult;
   }
   if (const char* path = std::getenv(kOutcomesVariable)) outcomesFile = open(path, O_WRONLY | O_APPEND);
 }
@@ -264,14 +267,17 @@ void execute(Thread& thread, const Instruction& instruction) {
   loop(thread.registers, instruction);
 }
 
-/// Returns the thread's history.
-void* run(void* body) {
-  const Code& code = *static_cast<const Code*>(body);
+std::uint64_t historyOf(const Code& code) {
   Thread thread;
   for (std::size_t index = 0; index < code.size; ++index) {
     if (thread.registers.passes(code.instructions[index])) execute(thread, code.instructions[index]);
   }
-  return reinterpret_cast<void*>(thread.registers.history);
+  return thread.registers.history;
+}
+
+void* run(void* body) {
+  const std::uint64_t history = historyOf(*static_cast<const Code*>(body));
+  return resultsAreTaken ? reinterpret_cast<void*>(history) : nullptr;
 }
 
 }  // namespace
@@ -280,6 +286,6 @@ void* run(void* body) {
 int main() {
   using namespace oracle;
   for (int index = 0; index < kSemaphores; ++index) sem_init(&semaphores[index], 0, index);
-  const void* const history = run(&bodies[0]);
+  const std::uint64_t history = historyOf(bodies[0]);
   return outcomesFile >= 0 && write(outcomesFile, &history, sizeof history) != sizeof history;
 }

@@ -21,6 +21,9 @@ class Generator {
     for (std::size_t index = 1; index < program.size(); ++index) {
       program[index] = pieces(dice_.between(1, threads == 2 ? 4 : threads == 3 ? 3 : 2), index);
     }
+    if (uses(kTwins, 50))
+      program[1].insert(program[1].begin(),
+                        access(0, dice_.oneOf({Op::FetchAdd, Op::Exchange, Op::CompareExchange})));
     addRoot(program, threads);
     return program;
   }
@@ -49,6 +52,22 @@ class Generator {
       startsWithWrite = !endsWithWrite || dice_.percent(35);
     }
     spawnAndJoin(program);
+    return program;
+  }
+
+  Program crowd() {
+    Program program(dice_.oneOf({4, 4, 5}));
+    updatePercent_ = 10;
+    for (std::size_t index = 1; index < program.size(); ++index) {
+      Body& body = program[index];
+      if (dice_.percent(35)) body.push_back(access(dice_.between(1, 2)));
+      body.push_back({.op = Op::Store, .value = static_cast<std::uint8_t>(index), .order = storeOrder()});
+      if (dice_.percent(10)) body.push_back(access(0, Op::Store));
+      if (dice_.percent(35)) body.push_back(access(dice_.between(1, 2)));
+    }
+    spawnAndJoin(program);
+    Body& reader = program[dice_.below(program.size())];
+    reader.insert(reader.begin() + dice_.below(reader.size() + 1), access(0, Op::Load));
     return program;
   }
 
@@ -311,6 +330,7 @@ class Generator {
 
 Program generate(Dice& dice, unsigned features) { return Generator(dice, features).anyProgram(); }
 Program generateRing(Dice& dice) { return Generator(dice, 0).ring(); }
+Program generateCrowd(Dice& dice) { return Generator(dice, 0).crowd(); }
 Program generateHandOver(Dice& dice) { return Generator(dice, 0).handOver(); }
 
 }  // namespace oracle

@@ -31,6 +31,9 @@ Program generate(Dice& dice, unsigned features);
 /// what tells memory models apart, and `generate` seldom makes one.
 Program generateRing(Dice& dice);
 
+/// Three or four threads store to a variable that is loaded once, so its stores may need no order.
+Program generateCrowd(Dice& dice);
+
 /// Threads that hand plain data to each other through atomics and fences whose orders may be too weak.
 Program generateHandOver(Dice& dice);
 
