@@ -122,11 +122,12 @@ void Pool::submit(unsigned seat, Request request) {
   std::shared_ptr<Worker>& worker = parts_->workers[seat];
   if (!worker) worker.reset(new Worker{parts_->site.start(parts_->program, seat)});
   ++parts_->lettersOwed;
-  parts_->arena.enqueue([seat, worker, mailbox = parts_->mailbox, assignment = parts_->assignment,
-                         request = std::move(request)] {
-    Answer answer{seat, exchange(*worker, assignment, request)};
-    if (!answer.reply) answer.fate = worker->connection->fate();
-    mailbox->post({worker, std::move(answer)});
+  // The task gives the worker up with the letter, so that every worker is reaped before the pool is gone.
+  parts_->arena.enqueue([letter = std::make_shared<Letter>(Letter{worker, {seat}}), mailbox = parts_->mailbox,
+                         assignment = parts_->assignment, request = std::move(request)] {
+    letter->answer.reply = exchange(*letter->from, assignment, request);
+    if (!letter->answer.reply) letter->answer.fate = letter->from->connection->fate();
+    mailbox->post(std::move(*letter));
   });
 }
 
