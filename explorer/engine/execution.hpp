@@ -7,6 +7,7 @@
 #include "explorer/engine/scene.hpp"
 #include "explorer/engine/spins.hpp"
 #include "explorer/engine/symmetry.hpp"
+#include "explorer/engine/write_bounds.hpp"
 #include "reductions/moves.hpp"
 #include "runtime/core/locations.hpp"
 
@@ -34,6 +35,7 @@ class Execution {
   [[nodiscard]] const Trail& trail() const { return trail_; }
   [[nodiscard]] EventId size() const { return trail_.graph.size(); }
   [[nodiscard]] Spins& spins() { return spins_; }
+  [[nodiscard]] WriteBounds& writeBounds() { return writeBounds_; }
   [[nodiscard]] Semantics semantics() const { return {*model_, settings_.spurious}; }
   [[nodiscard]] Model model() const { return modelName_; }
   void useModel(Model model);
@@ -131,6 +133,7 @@ class Execution {
   Scene& scene_;
   Trail trail_;
   Spins spins_{trail_};
+  WriteBounds writeBounds_;
   Symmetry symmetry_{trail_};
   SymmetryUse symmetryUse_ = SymmetryUse::Unused;
   Model modelName_ = Model::Sc;

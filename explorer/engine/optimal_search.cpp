@@ -4,6 +4,7 @@
 #include "explorer/engine/cuts.hpp"
 #include "explorer/engine/futile_reads.hpp"
 #include "explorer/engine/graph_lines.hpp"
+#include "explorer/engine/pilot.hpp"
 #include "explorer/engine/search.hpp"
 #include "explorer/engine/shortcuts.hpp"
 #include "explorer/engine/subject.hpp"
@@ -48,6 +49,7 @@ class OptimalSearch final : public Search {
       return abandonShortcuts(ledger);
     }
     const bool complete = stop == Stop::No && ledger.progress.tally.executions != before;
+    if (!execution_.writeBounds().holdIn(execution_.graph())) ledger.progress.facts.insert(kAnyWritesFact);
     if (isFirst) endSurvey(execution_, ledger, complete && !sawRule_);
     if (shortcuts) checkShortcuts(execution_, ledger, complete, sawRule_);
     if (sawRule_ && (stop == Stop::No || stop == Stop::Violation)) cuts_.check(ledger);
@@ -96,7 +98,12 @@ class OptimalSearch final : public Search {
       if (ledger.takeFaults()) return Stop::Violation;
     }
     const Iteration* iteration = stopping(execution_.current());
-    return iteration != nullptr && execution_.spins().isHopeless(*iteration) ? Stop::Hopeless : Stop::No;
+    return iteration != nullptr && isHopeless(*iteration) ? Stop::Hopeless : Stop::No;
+  }
+
+  bool isHopeless(const Iteration& iteration) const {
+    return execution_.spins().isHopeless(iteration) ||
+           execution_.writeBounds().ruleOutRescue(iteration, execution_.graph());
   }
 
   /// Runs the decision. True if it gave an await loop an old value that keeps it waiting: like an
@@ -147,7 +154,7 @@ class OptimalSearch final : public Search {
       if (ledger.takeFaults()) return Stop::Violation;
       if (ledger.overran(*thread)) return Stop::Overran;
       if (const Iteration* iteration = stopping(*thread)) {
-        if (execution_.spins().isHopeless(*iteration)) return Stop::Hopeless;
+        if (isHopeless(*iteration)) return Stop::Hopeless;
         parkIfFresh(*iteration, planned);
       } else if (!parked_.empty() && !execution_.midStep()) {
         wakeParked();
@@ -171,10 +178,13 @@ class OptimalSearch final : public Search {
     const ThreadOrder order = execution_.settings().threadOrder;
     if (order != ThreadOrder::Shuffled && isEager(execution_.current())) return &execution_.current();
     if (order == ThreadOrder::Oldest) {
+      Thread* reader = nullptr;
       for (Thread* thread : threads) {
-        if (thread->live() && isEager(*thread)) return thread;
+        if (!thread->live() || !isEager(*thread)) continue;
+        if (!execution_.writeBounds().isReader(*thread)) return thread;
+        if (reader == nullptr) reader = thread;
       }
-      return nullptr;
+      return reader;
     }
     const std::size_t start =
         order == ThreadOrder::Newest ? 0 : (shuffle_ = mix(shuffle_, 1)) % threads.size();

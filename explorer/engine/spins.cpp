@@ -1,7 +1,7 @@
 #include "explorer/engine/spins.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <boost/range/adaptor/reversed.hpp>
 
 #include "runtime/core/explicit_steps.hpp"
 
@@ -14,7 +14,7 @@ constexpr int kMaxLookBack = 1000;
 }  // namespace
 
 const Iteration* Spins::latest(const Thread& thread) const {
-  for (const Iteration& iteration : iterations_ | std::views::reverse) {
+  for (const Iteration& iteration : boost::adaptors::reverse(iterations_)) {
     if (iteration.thread == &thread) return &iteration;
   }
   return nullptr;
@@ -26,7 +26,7 @@ const Iteration* Spins::findStopping(const Thread& thread) const {
 }
 
 const Iteration* Spins::holding(EventId id) const {
-  for (const Iteration& iteration : iterations_ | std::views::reverse) {
+  for (const Iteration& iteration : boost::adaptors::reverse(iterations_)) {
     if (iteration.to < id) break;
     if (iteration.thread == trail_.details[id].thread && iteration.from < id) return &iteration;
   }

@@ -1,7 +1,6 @@
 #include "explorer/engine/symmetry.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 #include "runtime/core/heap.hpp"
 #include "runtime/core/locations.hpp"
@@ -34,8 +33,10 @@ void Symmetry::noteSpawn(const Thread& parent) {
   Birth& birth =
       births_[child.id] = {.body = child.body, .argument = child.argument, .spawn = trail_.graph.size()};
   if (modules.cppLibrary.contains(addressOf(reinterpret_cast<void*>(child.body)))) {
-    for (const HeapBlock& block :
-         heapBlocks | std::views::reverse | std::views::take(kBlocksSearched * machine.program.threads)) {
+    const std::size_t searched =
+        std::min<std::size_t>(heapBlocks.size(), kBlocksSearched * machine.program.threads);
+    for (std::size_t age = 1; age <= searched; ++age) {
+      const HeapBlock& block = heapBlocks[heapBlocks.size() - age];
       if (block.range.begin != addressOf(child.argument) || block.range.size() > kMaxOwnBlockBytes) continue;
       birth.ownBlock = block.range;
       birth.blockBytes.assign(pointerTo<char>(block.range.begin), block.range.size());
@@ -81,8 +82,8 @@ bool Symmetry::holds(bool complete) const {
       members.insert(members.begin(), member);
       done[member->id] = true;
     }
-    const bool declared = std::ranges::all_of(
-        members | std::views::drop(1), [&](const Thread* member) { return births_[member->id].declared; });
+    const bool declared = std::all_of(members.begin() + 1, members.end(),
+                                      [&](const Thread* member) { return births_[member->id].declared; });
     const bool ordered = std::ranges::any_of(
         members, [&](const Thread* member) { return births_[member->id].beginsWithUpdate; });
     if (ordered && !declared && !holdsFor(members, complete)) return false;

@@ -3,6 +3,7 @@
 #include "explorer/engine/facts.hpp"
 #include "explorer/engine/interleaving.hpp"
 #include "explorer/engine/minimiser.hpp"
+#include "explorer/engine/pilot.hpp"
 #include "explorer/engine/replay.hpp"
 #include "explorer/engine/scripts.hpp"
 #include "explorer/engine/search.hpp"
@@ -15,6 +16,7 @@ constexpr EventId kMaxProbedEvents = 10'000;
 
 Facts withoutShortcuts(Facts facts) {
   std::erase_if(facts, isShortcutFact);
+  std::erase_if(facts, isWritesFact);
   return facts;
 }
 
@@ -35,6 +37,12 @@ class ThreadSubject final : public Subject {
 
   reply::Progress explore(const request::Explore& request) override {
     learn(request.facts);
+    if (wantsPilot(request)) {
+      const std::string graphsFile = std::exchange(assignment_.settings.graphsFile, "");
+      reply::Progress progress = runPilot(execution_, request);
+      assignment_.settings.graphsFile = graphsFile;
+      if (!progress.facts.empty() || !progress.findings.empty()) return progress;
+    }
     Ledger ledger(execution_, request, settings().keepGoing);
     if (settings().strategy == StrategyKind::Exhaustive) {
       ledger.progress.rest.frontier = search().explore(request.work.frontier, ledger);
@@ -81,11 +89,21 @@ class ThreadSubject final : public Subject {
     if (facts == facts_) return;
     applyFacts(withoutShortcuts(facts_ = facts), execution_);
     applyShortcuts(facts, execution_);
+    execution_.writeBounds() = writeBoundsIn(facts, execution_.scene().symbols());
+  }
+
+  [[nodiscard]] bool reduces() const {
+    return settings().reduction != Reduction::None && !settings().preemptions;
+  }
+
+  [[nodiscard]] bool wantsPilot(const request::Explore& request) const {
+    const auto& plans = request.work.frontier.entries();
+    return settings().strategy == StrategyKind::Exhaustive && reduces() && plans.size() == 1 &&
+           plans.front().rest.empty() && std::ranges::none_of(request.facts, isWritesFact);
   }
 
   Search& search() {
-    const bool reduces = settings().reduction != Reduction::None && !settings().preemptions;
-    if (!search_) search_ = reduces ? makeOptimalSearch(execution_) : makeInterleavingSearch(execution_);
+    if (!search_) search_ = reduces() ? makeOptimalSearch(execution_) : makeInterleavingSearch(execution_);
     search_->reset();
     return *search_;
   }

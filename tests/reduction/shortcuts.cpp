@@ -5,13 +5,13 @@
 #include <heddle/heddle.hpp>
 #include <heddle/symmetry.hpp>
 #include <mutex>
+#include <semaphore>
 #include <thread>
 
 namespace {
 
 std::mutex mutex;
 int counter = 0;
-int late = 0;
 std::atomic<int> cell{0};
 std::thread::id firstIn;
 
@@ -77,24 +77,23 @@ HEDDLE_TEST("twins with identities") {
   assert(firstIn == id);
 }
 
-HEDDLE_TEST("read between joins") {
-  const auto body = [] {
-    const std::lock_guard lock(mutex);
-    if (++counter == 1) late = 1;
-  };
+HEDDLE_TEST("release between joins") {
+  static std::binary_semaphore permit(1);
+  const auto body = [] { permit.acquire(); };
   std::thread a(body), b(body);
   a.join();
-  assert(late == 1);
+  permit.release();
   b.join();
 }
 
 HEDDLE_TEST("write between spawns") {
   const auto body = [] {
+    const int seen = cell;
     const std::lock_guard lock(mutex);
-    if (++counter == 2) assert(late == 1);
+    if (++counter == 2) assert(seen == 1);
   };
   std::thread a(body);
-  late = 1;
+  cell = 1;
   std::thread b(body);
   a.join();
   b.join();

@@ -10,8 +10,9 @@ PROGRAMS = ROOT / "tests" / "acceptance"
 class Reduction(HeddleTestCase):
     def test_shortcuts_keep_verdicts(self):
         binary = self.compile(pathlib.Path(__file__).with_name("shortcuts.cpp"))
-        auto, optimal = ({test["name"]: test for test in self.explore(binary, "--reduction", name).report["tests"]}
-                         for name in ("auto", "optimal"))
+        auto, optimal = (
+            {test["name"]: test for test in self.explore(binary, "--reduction", name).report["tests"]}
+            for name in ("auto", "optimal"))
         saved = {"twins": 1, "declared twins": 1, "unordered stores": 4, "loads after the stores agree": 24}
         self.assertEqual(len(auto), 9)
         for name, test in auto.items():
@@ -31,6 +32,16 @@ class Reduction(HeddleTestCase):
 
     def test_eight_threads_on_a_mutex_need_one(self):
         self.assertEqual(self.counts("counts/mutex_counter.c", 8), (1, 0))
+
+    def test_readers_of_a_seqlock_do_not_multiply_each_others_retries(self):
+        executions, blocked = self.counts("loops/seqlock.c", 5, "--reduction", "optimal")
+        self.assertEqual(executions, 3**5)
+        self.assertLess(blocked, 20 * executions)
+
+    def test_a_wrong_bound_on_writes_loses_nothing(self):
+        options = ("--reduction", "optimal", "--fact", "writes:at-most:1@sequence+0")
+        self.assertEqual(self.counts("loops/seqlock.c", 2, *options),
+                         self.counts("loops/seqlock.c", 2, "--reduction", "optimal", "--fact", "writes:any"))
 
     def test_locks_and_await_loops_block_nothing(self):
         for program in ("counts/mutex_counter.c", "loops/ticket_lock.c"):

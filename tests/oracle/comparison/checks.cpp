@@ -180,6 +180,27 @@ void checkBehaviour(Engine& engine, const Case& given, Counts& counts) {
   count(expected, counts);
 }
 
+void checkWriteBounds(Engine& engine, const Case& given, Counts& counts) {
+  const Behaviour expected = expectedBehaviour(given);
+  const Program program = withEpilogues(given.program);
+  const Search unbounded = engine.search(program, given.settings, 0, {"writes:any"});
+  for (int bound = 0; bound <= 3; ++bound) {
+    for (int variable = 0; variable < 2; ++variable) {
+      const std::string fact = fmt::format("writes:at-most:{}@atomics+{}", bound, variable * sizeof(int));
+      const Search search = engine.search(program, given.settings, 0, {fact});
+      requireSameBehaviour(expected, search.behaviour, Reduction::Optimal);
+      if (search.tally.executions != unbounded.tally.executions)
+        throw Mismatch("the number of executions changes with --fact " + fact);
+      if (search.facts.contains("writes:any")) {
+        ++counts["bounds found wrong"];
+      } else if (search.tally.blocked < unbounded.tally.blocked) {
+        ++counts["bounds that saved runs"];
+      }
+    }
+  }
+  count(expected, counts);
+}
+
 void checkReductions(Engine& engine, const Case& given, Counts& counts) {
   const Behaviour expected = expectedBehaviour(given);
   // Each thread multiplies the interleavings too often for more than two.

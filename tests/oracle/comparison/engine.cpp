@@ -99,14 +99,14 @@ Engine::Engine(std::string interpreter) : interpreter_(std::move(interpreter)) {
   setenv(kOutcomesVariable, outcomes_.path().c_str(), 1);
 }
 
-Search Engine::search(const Program& program, Settings settings, std::uint64_t slice) {
+Search Engine::search(const Program& program, Settings settings, std::uint64_t slice, heddle::Facts given) {
   latestProgram_ = program;
   latestSettings_ = settings;
   if (settings.reduction == Reduction::Optimal) settings.graphsFile = graphs_.path();
   Worker worker(interpreter_, program, settings);
   const bool reduced = settings.reduction != Reduction::None && !settings.preemptions;
   const std::uint64_t limit = reduced ? kMaxReducedExecutions : kMaxInterleavings;
-  Search search;
+  Search search{.facts = std::move(given)};
   do {
     search = {.facts = search.facts};
     graphs_.take();

@@ -30,7 +30,8 @@ class Engine {
   explicit Engine(std::string interpreter);
 
   /// With a `slice`, the worker hands its frontier back after that many executions, and it is dealt anew.
-  Search search(const Program& program, heddle::Settings settings, std::uint64_t slice = 0);
+  Search search(const Program& program, heddle::Settings settings, std::uint64_t slice = 0,
+                heddle::Facts given = {});
   heddle::reply::Shrunk minimise(const Program& program, const heddle::Settings& settings,
                                  const heddle::Finding& finding, const heddle::Facts& facts);
   std::set<Fault> replay(const Program& program, const heddle::Script& script);

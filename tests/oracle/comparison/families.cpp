@@ -118,6 +118,12 @@ Case loopsCase(Dice& dice) {
                                            {kAssertions, kAbandonedThreads, kWeakExchanges, kNestedLocks})));
 }
 
+Case boundsCase(Dice& dice) {
+  Case made = withAnySettings(dice, generateRetriers(dice));
+  made.settings.reduction = Reduction::Optimal;
+  return made;
+}
+
 Case reductionsCase(Dice& dice) {
   if (dice.percent(20)) return withAnySettings(dice, generateCrowd(dice));
   return withAnySettings(
@@ -155,6 +161,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"races", racesCase, checkBehaviour},
     {"blocking", blockingCase, checkBehaviour},
     {"loops", loopsCase, checkBehaviour},
+    {"bounds", boundsCase, checkWriteBounds},
     {"reductions", reductionsCase, checkReductions},
     {"preemptions", preemptionsCase, checkBehaviour},
     {"explicit", explicitCase, checkBehaviour},

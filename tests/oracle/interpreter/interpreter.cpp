@@ -29,7 +29,7 @@ int outcomesFile = -1;
 /// Otherwise every thread returns null, which leaves threads that run the same body interchangeable.
 bool resultsAreTaken = false;
 
-int atomics[kAtomics];
+int atomics[kAtomics] asm("atomics");  // Facts name it.
 int plain[kPlainVariables];
 pthread_mutex_t mutexes[kSharedMutex] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 pthread_rwlock_t sharedMutex = PTHREAD_RWLOCK_INITIALIZER;

@@ -71,6 +71,26 @@ class Generator {
     return program;
   }
 
+  Program retriers() {
+    Program program(dice_.oneOf({4, 4, 5}));
+    const auto store = [&](std::uint8_t variable) -> Instruction {
+      return {.op = Op::Store,
+              .object = variable,
+              .value = dice_.oneOf<std::uint8_t>({1, 1, 2}),
+              .order = storeOrder()};
+    };
+    program[1] = {store(0), store(1), store(dice_.below(2))};
+    for (std::size_t index = 2; index < program.size(); ++index) {
+      Instruction retrier = loop(dice_.below(2));
+      if (retrier.op != Op::RetryLoop) retrier.op = Op::AwaitBoth;
+      if (retrier.op == Op::AwaitBoth) retrier.expected = dice_.oneOf({0, 1, 1, 2});
+      program[index] = {index == 3 && dice_.percent(40) ? store(dice_.below(2)) : retrier};
+      if (dice_.percent(30)) program[index].push_back(store(dice_.below(2)));
+    }
+    spawnAndJoin(program);
+    return program;
+  }
+
   Program handOver() {
     const int threads = dice_.oneOf({2, 2, 3, 3});
     Program program(threads + 1);
@@ -331,6 +351,7 @@ class Generator {
 Program generate(Dice& dice, unsigned features) { return Generator(dice, features).anyProgram(); }
 Program generateRing(Dice& dice) { return Generator(dice, 0).ring(); }
 Program generateCrowd(Dice& dice) { return Generator(dice, 0).crowd(); }
+Program generateRetriers(Dice& dice) { return Generator(dice, 0).retriers(); }
 Program generateHandOver(Dice& dice) { return Generator(dice, 0).handOver(); }
 
 }  // namespace oracle

@@ -34,6 +34,9 @@ Program generateRing(Dice& dice);
 /// Three or four threads store to a variable that is loaded once, so its stores may need no order.
 Program generateCrowd(Dice& dice);
 
+/// Writers beside loops whose iterations read twice, so that a later write can rescue a failed one.
+Program generateRetriers(Dice& dice);
+
 /// Threads that hand plain data to each other through atomics and fences whose orders may be too weak.
 Program generateHandOver(Dice& dice);
 
