@@ -41,4 +41,5 @@ class Acceptance(HeddleTestCase):
 
 
 for table in HERE.glob("*/expected.tsv"):
-    setattr(Acceptance, f"test_{table.parent.name}", lambda self, name=table.parent.name: self.check_folder(name))
+    setattr(Acceptance, f"test_{table.parent.name}",
+            lambda self, name=table.parent.name: self.check_folder(name))

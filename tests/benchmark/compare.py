@@ -69,8 +69,8 @@ def compare_workers(args, folder, row):
                        key=lambda usage: usage.wall)
 
     (one, _), (two, test) = wall("1"), wall("2")
-    print(f"| {pathlib.Path(row['file']).stem} {row['N']} | {test['executions']} | {one.wall:.2f} | {two.wall:.2f} | "
-          f"{one.wall / two.wall:.2f} |", flush=True)
+    print(f"| {pathlib.Path(row['file']).stem} {row['N']} | {test['executions']} | {one.wall:.2f} | "
+          f"{two.wall:.2f} | {one.wall / two.wall:.2f} |", flush=True)
 
 
 def summarise(results):
@@ -89,7 +89,8 @@ def main():
     def absolute(text):
         return pathlib.Path(text).resolve()
 
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--genmc", type=absolute, help="GenMC's executable")
     parser.add_argument("--bin", type=absolute, default=ROOT / "build" / "bin")
     parser.add_argument("--only", default="", help="programs whose name matches")
@@ -108,12 +109,13 @@ def main():
             row.update(N=int(row["N"]) + args.grow, traces_sc="-", traces_rc11="-")
         with tempfile.TemporaryDirectory() as name:
             folder = pathlib.Path(name)
-            measure([args.bin / "heddle-cc", "-O1", f"-DN={row['N']}", PROGRAMS / row["file"], "-o", "test"], folder)
+            measure([args.bin / "heddle-cc", "-O1", f"-DN={row['N']}", PROGRAMS / row["file"], "-o", "test"],
+                    folder)
             if args.workers:
                 compare_workers(args, folder, row)
             else:
-                results.append({"loops": row["loops"],
-                                **{model: compare_model(args, folder, row, model) for model in ("sc", "rc11")}})
+                by_model = {model: compare_model(args, folder, row, model) for model in ("sc", "rc11")}
+                results.append({"loops": row["loops"], **by_model})
     if results:
         summarise(results)
 

@@ -17,7 +17,8 @@ def read_table():
 
 
 def read_exports():
-    listing = run("nm", "--dynamic", "--defined-only", "--demangle", BUILD / "lib" / "libheddle.so", check=True)
+    listing = run("nm", "--dynamic", "--defined-only", "--demangle", BUILD / "lib" / "libheddle.so",
+                  check=True)
     return {name for name in re.findall(r" T ([^(@\n]+)", listing.stdout) if not name.startswith("heddle_")}
 
 

@@ -6,7 +6,8 @@
     // says: TEXT        the report contains the text
     // options: ...      for explorer
 
-Each script is replayed. HEDDLE_TEST_FLAGS adds compiler options, and HEDDLE_CXX and HEDDLE_CC name the compilers.
+Each script is replayed. HEDDLE_TEST_FLAGS adds compiler options, and HEDDLE_CXX and HEDDLE_CC name the
+compilers.
 """
 
 import collections

@@ -124,7 +124,8 @@ class SharedLibrary(HeddleTestCase):
         self.compile(library, "-shared", "-fPIC", name="libcount.so", env=env)
         program = in_two_threads("add();", "void add(void); int total(void);", "total() == 2")
         flags = ["-L.", "-lcount", "-Wl,-rpath,$ORIGIN"]
-        return self.explore(self.compile_text(program, *flags, name="program.c", env=env))
+        return self.explore(self.compile_text(program, *flags, name="program.c", env=env),
+                            "--reduction", "optimal")
 
     def test_its_code_is_checked_and_its_globals_are_reset(self):
         for compiler, env in COMPILERS.items():

@@ -57,7 +57,7 @@ HEDDLE_TEST("reachable at exit") {
 }
 
 HEDDLE_TEST("free of an inner pointer") {
-  std::free(opaque(static_cast<char*>(std::malloc(64)) + 16));  // expect: misuse
+  std::free(opaque(static_cast<char*>(std::malloc(64))) + 16);  // expect: misuse
 }
 
 HEDDLE_TEST("allocation that fails") {

@@ -77,7 +77,7 @@ HEDDLE_TEST("exceptions in flight on two threads") {
     const int own = next++;
     try {
       try {
-        throw own;
+        throw int{own};
       } catch (...) {
         ++next;
         throw;
