@@ -2,6 +2,7 @@
 
 import csv
 import pathlib
+import re
 
 from heddle_test import HeddleTestCase
 
@@ -38,6 +39,13 @@ class Acceptance(HeddleTestCase):
             self.assertEqual((violation["switches"], violation["minimal"]), (int(row["switches"]), True))
         if violation["kind"] != "unreached":
             self.assert_violation(self.replay(binary, violation["script"]), violation["kind"])
+
+    def test_weakened_boost(self):
+        header = "boost/lockfree/spsc_queue.hpp"
+        text = pathlib.Path("/usr/include", header).read_text()
+        self.write(header, re.sub("memory_order_(acquire|release)", "memory_order_relaxed", text))
+        binary = self.compile(HERE / "libraries" / "boost_spsc_queue.cpp", "-I.")
+        self.assert_violation(self.explore(binary), "data-race")
 
 
 for table in HERE.glob("*/expected.tsv"):
