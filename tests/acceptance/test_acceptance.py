@@ -44,7 +44,7 @@ class Acceptance(HeddleTestCase):
         header = "boost/lockfree/spsc_queue.hpp"
         text = pathlib.Path("/usr/include", header).read_text()
         self.write(header, re.sub("memory_order_(acquire|release)", "memory_order_relaxed", text))
-        binary = self.compile(HERE / "libraries" / "boost_spsc_queue.cpp", "-I.")
+        binary = self.compile(HERE / "libraries" / "boost_spsc_queue.cpp", f"-I{self.folder}")
         self.assert_violation(self.explore(binary), "data-race")
 
 

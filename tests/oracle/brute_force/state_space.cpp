@@ -98,6 +98,16 @@ class Enumerator {
       space_.behaviour.faults.insert(node.faults.begin(), node.faults.end());
       if (node.outcome) space_.behaviour.outcomes.insert(*node.outcome);
     }
+    space_.behaviour.aftermath = space_.behaviour.faults;
+    for (const Node& node : space_.nodes) {
+      for (const Fault& fault : node.faults) {
+        const auto comesBefore = [&](const Fault& other) {
+          return other.kind == "assertion" && other != fault;
+        };
+        if (std::none_of(node.faults.begin(), node.faults.end(), comesBefore))
+          space_.behaviour.aftermath.erase(fault);
+      }
+    }
     return std::move(space_);
   }
 

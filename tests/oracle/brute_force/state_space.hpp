@@ -43,6 +43,7 @@ struct Fault {
 struct Behaviour {
   std::set<Fault> faults;
   std::set<std::uint64_t> outcomes;  ///< The root's histories at its end.
+  std::set<Fault> aftermath;  ///< Those faults that never occur without a failed assertion of another line.
 };
 
 struct Edge {

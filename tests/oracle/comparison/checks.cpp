@@ -41,6 +41,7 @@ void requireSame(const Expected& expected, const Found& found) {
 bool races(const Behaviour& behaviour) { return behaviour.faults.contains({"data-race"}); }
 
 void requireSameBehaviour(const Behaviour& expected, Behaviour found, Reduction reduction) {
+  found.faults.insert(expected.aftermath.begin(), expected.aftermath.end());
   requireSame(expected.faults, found.faults);
   // `auto` may run more than the model allows, as long as that ends in no violation.
   if (reduction == Reduction::Auto)
