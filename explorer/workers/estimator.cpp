@@ -9,7 +9,7 @@ namespace {
 // Each sample comes after half as long again, and takes about 1.5% of one worker's time since the last.
 constexpr double kGrowth = 1.5;
 constexpr double kShareOfElapsed = 0.005;
-constexpr double kShortestSample = 0.03;
+constexpr double kShortestSample = 0.05;
 constexpr double kLastSample = 0.25;
 constexpr double kLongestSample = 1;
 constexpr double kLongestInterval = 120;
