@@ -1,7 +1,6 @@
 #include "explorer/engine/shortcuts.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <sstream>
 
@@ -29,7 +28,6 @@ SplitLocation parseSplit(const std::string& fact, Symbols& symbols) {
   return split;
 }
 
-// Splitting trades the orders of W writers for W + 1 choices at each load.
 void surveyLocations(Execution& execution, Facts& facts) {
   struct Use {
     std::set<std::uint64_t> writers;
@@ -53,9 +51,7 @@ void surveyLocations(Execution& execution, Facts& facts) {
   }
   for (const auto& [id, use] : uses) {
     const Location& location = locationAt(id);
-    const auto writers = static_cast<double>(use.writers.size());
-    if (!use.suits || writers < 3 || location.size > sizeof(Value) ||
-        use.loads * std::log(writers + 1) > std::lgamma(writers + 1))
+    if (!use.suits || location.size > sizeof(Value) || !splittingPays(use.writers.size(), use.loads))
       continue;
     std::string fact = std::string(kSplitPrefix) + std::to_string(location.size) + ":";
     for (const std::uint64_t writer : use.writers) fact += std::to_string(writer) + ":";

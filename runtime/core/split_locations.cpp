@@ -1,6 +1,7 @@
 #include "runtime/core/split_locations.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/core/accesses.hpp"
 #include "runtime/core/fiber.hpp"
@@ -12,6 +13,7 @@ namespace {
 /// A copy holds its value xor this, so that 0 means that its writer has not yet stored.
 constexpr Value kCopyMask = 0xa5c3'96e1'7b2d'48f9;
 constexpr int kCopyShift = 48;
+constexpr std::size_t kMaxStores = 256;
 
 std::vector<SplitLocation> splitLocations;
 
@@ -44,6 +46,16 @@ bool followsStore(const Operation& operation, bool ownCounts) {
   return false;
 }
 
+// The copies hide a loop from the check for spins, so one has to be caught by its number of accesses.
+bool isOverused(const SplitLocation& split, bool stores) {
+  std::size_t count = 1;
+  for (std::uint32_t index = cellAt(split.address).atomic; index != 0; index = accessRecords[index].next) {
+    const AccessRecord& record = accessRecords[index];
+    if (record.writes == stores && (record.bytes >> split.address % 8 & 1) != 0) ++count;
+  }
+  return stores ? count > kMaxStores : !splittingPays(split.writers.size(), count);
+}
+
 Performed performOnCopy(Operation operation, std::size_t copy) {
   operation.address |= kVirtualBit | (copy + 1) << kCopyShift;
   operation.operand ^= kCopyMask;
@@ -70,6 +82,11 @@ Performed loadSplit(const SplitLocation& split, const Operation& operation) {
 
 }  // namespace
 
+bool splittingPays(std::size_t writers, std::size_t loads) {
+  const auto choices = static_cast<double>(writers + 1);
+  return writers >= 3 && static_cast<double>(loads) * std::log(choices) <= std::lgamma(choices);
+}
+
 void setSplitLocations(std::vector<SplitLocation> split) {
   markSplit(false);
   splitLocations = std::move(split);
@@ -87,7 +104,7 @@ std::optional<Performed> performOnSplitLocation(const Operation& operation) {
   const auto writer = std::ranges::find(split->writers, running->pathHash);
   const bool stores = operation.kind == OpKind::Store;
   if (split->address != operation.address || split->size != operation.size ||
-      operation.kind == OpKind::Update || operation.fresh)
+      operation.kind == OpKind::Update || operation.fresh || isOverused(*split, stores))
     needOrder();
   // The leak scan would look for a pointer in real memory, which keeps the initial value.
   if (stores &&

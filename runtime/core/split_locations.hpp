@@ -14,6 +14,9 @@ struct SplitLocation {
   std::vector<std::uint64_t> writers;  ///< Their path hashes.
 };
 
+/// Splitting trades the orders of W writers for W + 1 choices at each load.
+bool splittingPays(std::size_t writers, std::size_t loads);
+
 /// Replaces all earlier ones.
 void setSplitLocations(std::vector<SplitLocation> split);
 
