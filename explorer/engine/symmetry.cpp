@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/core/accesses.hpp"
 #include "runtime/core/heap.hpp"
-#include "runtime/core/locations.hpp"
 #include "runtime/core/modules.hpp"
 
 namespace heddle {
@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kMaxOwnBlockBytes = 256;
 constexpr std::size_t kBlocksSearched = 8;
+/// The bits above these may hold a pointer's tag.
+constexpr Value kAddressMask = (Value{1} << 48) - 1;
 
 bool overlap(Range a, Range b) { return a.begin < b.end && b.begin < a.end; }
 Range rangeOfAccess(const MemoryAccess& access) { return {access.address, access.address + access.size}; }
@@ -91,6 +93,37 @@ bool Symmetry::holds(bool complete) const {
   return true;
 }
 
+// A thread's stack, heap and thread-local variables lie at addresses of its own, which tell it from its twins
+// once they are ordered or hashed. The address of a thread-local variable is a common stand-in for an id.
+bool Symmetry::mayUseOwnAddress(const std::vector<const Thread*>& members) const {
+  const auto isTests = [](const ThreadLocalBlock& block) {
+    return !modules.isLibrary(addressOf(block.image));
+  };
+  if (std::ranges::any_of(modules.threadLocals, isTests)) return true;
+  const auto publishes = [&](ThreadId writer, std::uintptr_t place, Value value) {
+    const Thread* thread = machine.threads[writer];
+    return thread->region.contains(value & kAddressMask) && !thread->region.contains(place) &&
+           std::ranges::find(members, thread) != members.end();
+  };
+  for (EventId id = 1; id <= trail_.graph.size(); ++id) {
+    const Event& event = trail_.graph[id];
+    if (!event.writes) continue;
+    const Location& location = locationAt(event.location);
+    const Value written = trail_.details[id].written;
+    if (location.size <= sizeof(Value)) {
+      if (publishes(event.thread(), location.address, written)) return true;
+      continue;
+    }
+    std::vector<Value> words(alignUp(location.size, sizeof(Value)) / sizeof(Value));
+    fromValue(written, words.data(), location.size);
+    if (std::ranges::any_of(words,
+                            [&](Value word) { return publishes(event.thread(), location.address, word); }))
+      return true;
+  }
+  return std::ranges::any_of(
+      writeLog, [&](const LoggedWrite& write) { return publishes(write.thread, write.word, write.after); });
+}
+
 // What a thread does between two spawns, or two joins, is ordered with some members and not with others.
 bool Symmetry::touchesWhatMembersDo(const std::vector<const Thread*>& members, const Thread& thread,
                                     EventId from, EventId to) const {
@@ -136,7 +169,7 @@ bool Symmetry::touchesWhatMembersDo(const std::vector<const Thread*>& members, c
 
 bool Symmetry::holdsFor(const std::vector<const Thread*>& members, bool complete) const {
   const Graph& graph = trail_.graph;
-  if (machine.identityWasRead) return false;
+  if (machine.identityWasRead || mayUseOwnAddress(members)) return false;
   const Thread* finished = nullptr;
   for (const Thread* member : members) {
     // Random numbers and thread keys live in the extras.

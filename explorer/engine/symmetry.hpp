@@ -22,8 +22,7 @@ class Symmetry final : public Observer {
     while (!accesses_.empty() && accesses_.back().epoch >= event) accesses_.pop_back();
   }
   void onAccess(const MemoryAccess& access) override {
-    if (!running->stack.contains(access.address) || running->children != 0)
-      accesses_.push_back({access, running, running->epoch});
+    accesses_.push_back({access, running, running->epoch});
   }
 
   /// For a thread that has not started: the event that it has to follow, or nothing if it must still wait.
@@ -54,6 +53,7 @@ class Symmetry final : public Observer {
 
   void noteSpawn(const Thread& parent);
   [[nodiscard]] bool holdsFor(const std::vector<const Thread*>& members, bool complete) const;
+  [[nodiscard]] bool mayUseOwnAddress(const std::vector<const Thread*>& members) const;
   [[nodiscard]] bool touchesWhatMembersDo(const std::vector<const Thread*>& members, const Thread& thread,
                                           EventId from, EventId to) const;
 

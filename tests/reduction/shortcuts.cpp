@@ -4,6 +4,7 @@
 #include <cassert>
 #include <heddle/heddle.hpp>
 #include <heddle/symmetry.hpp>
+#include <memory>
 #include <mutex>
 #include <semaphore>
 #include <thread>
@@ -105,4 +106,50 @@ HEDDLE_TEST("first store may be last") {
 
 HEDDLE_TEST("loads after the stores agree") {
   storeFromFour([] { assert(cell.load() == cell.load()); });
+}
+
+HEDDLE_TEST("twins ordered by their blocks") {
+  static std::array<std::unique_ptr<int>, 4> blocks;
+  runFour([] {
+    const std::lock_guard lock(mutex);
+    blocks[counter++] = std::make_unique<int>();
+  });
+  assert(blocks[0] < blocks[1]);
+}
+
+HEDDLE_TEST("twins ordered by their locals") {
+  static std::atomic<const int*> last;
+  runFour([] {
+    const int local = 0;
+    assert(std::less<>()(last.exchange(&local), &local));
+  });
+}
+
+HEDDLE_TEST("waiting for unordered stores") {
+  std::thread waiter([] {
+    while (cell == 0) continue;
+  });
+  storeFromFour([] {});
+  waiter.join();
+}
+
+HEDDLE_TEST("plain read between joins") {
+  const auto body = [] {
+    if (cell.fetch_add(1, std::memory_order_relaxed) == 0) counter = 1;
+  };
+  std::thread a(body), b(body);
+  a.join();
+  assert(counter == 1);
+  b.join();
+}
+
+HEDDLE_TEST("plain write between spawns") {
+  const auto body = [] {
+    if (cell.fetch_add(1, std::memory_order_relaxed) == 1) assert(counter == 1);
+  };
+  std::thread a(body);
+  counter = 1;
+  std::thread b(body);
+  a.join();
+  b.join();
 }

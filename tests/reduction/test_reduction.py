@@ -14,13 +14,18 @@ class Reduction(HeddleTestCase):
             {test["name"]: test for test in self.explore(binary, "--reduction", name).report["tests"]}
             for name in ("auto", "optimal"))
         saved = {"twins": 1, "declared twins": 1, "unordered stores": 4, "loads after the stores agree": 24}
-        self.assertEqual(len(auto), 9)
+        unsaved = "waiting for unordered stores"
+        self.assertEqual(len(auto), 14)
         for name, test in auto.items():
             with self.subTest(name):
-                verdict = "verified" if name in saved else "violation"
+                verdict = "verified" if name in saved or name == unsaved else "violation"
                 self.assertEqual((test["verdict"], optimal[name]["verdict"]), (verdict, verdict))
                 if name in saved:
                     self.assertEqual((test["executions"], optimal[name]["executions"]), (saved[name], 24))
+
+    def test_a_thread_local_address_tells_twins_apart(self):
+        outcome = self.explore(self.compile(pathlib.Path(__file__).with_name("striped.c")))
+        self.assertEqual(outcome.kinds, ["assertion"], outcome.output)
 
     def counts(self, program, size, *options):
         outcome = self.explore(self.compile(PROGRAMS / program, f"-DN={size}"), *options)
