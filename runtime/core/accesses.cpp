@@ -217,6 +217,28 @@ void noteAtomicAccess(const Location& location, bool writes) {
               [&](std::uintptr_t word, std::uint8_t bytes) { note(cellAt(word), bytes); });
 }
 
+void noteUnseenWrite(std::uintptr_t address, std::size_t size) {
+  if (running->quiet != 0 || machine.solo || inRule()) return;
+  forEachWord(address, size, [](std::uintptr_t word, std::uint8_t bytes) {
+    writeLog.push({word, wordAt(word), 0, running->id, bytes});
+  });
+}
+
+void forgetReads(std::uintptr_t word) {
+  Cell& cell = cellAt(word);
+  AccessRecord* previous = nullptr;
+  for (std::uint32_t index = cell.plain; index != 0; index = accessRecords[index].next) {
+    AccessRecord& record = accessRecords[index];
+    if (record.thread != running->id || record.writes) {
+      previous = &record;
+    } else if (previous != nullptr) {
+      setJournaled(previous, pack(previous->epoch, record.next));
+    } else {
+      setJournaled(&cell, pack(record.next, cell.atomic));
+    }
+  }
+}
+
 void noteRelease(Range block) {
   const Thread& self = *running;
   endStep();

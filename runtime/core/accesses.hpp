@@ -34,6 +34,10 @@ extern std::uint32_t settledWrites;
 
 void notePlainAccess(const MemoryAccess& access);
 void noteAtomicAccess(const Location& location, bool writes);
+/// For bytes that a library may be about to change with no hook. They are logged, but not checked for races.
+void noteUnseenWrite(std::uintptr_t address, std::size_t size);
+/// Takes back the running thread's reads of the word, so that no later write races with them.
+void forgetReads(std::uintptr_t word);
 /// Checks that every access to the block happens before now, and marks it as freed.
 void noteRelease(Range block);
 

@@ -36,6 +36,10 @@ HEDDLE_LEAF(void, __tsan_write_range, (const void* address, std::size_t size)) {
   if (running->quiet == 0 && size != 0) notePlainAccess({addressOf(address), size, true, HEDDLE_CALLER});
 }
 
+HEDDLE_LEAF(void, heddle_forget_reads, (const void* word)) {
+  if (running->quiet == 0 && !inRule()) forgetReads(addressOf(word));
+}
+
 // What a library tells ThreadSanitizer to believe, Heddle checks.
 #define HEDDLE_IGNORED(name) HEDDLE_ASM_FUNCTION(#name, "xor %eax, %eax\n ret\n")
 

@@ -22,7 +22,7 @@ KnownCalls::KnownCalls() {
     if (size < 16) add(atomic + "compare_exchange_val", {"vvvvv"});
   }
   for (const char* name : {"__tsan_read_range", "__tsan_write_range"}) add(name, {"av"});
-  add("__tsan_vptr_read", {"a"});
+  for (const char* name : {"__tsan_vptr_read", "heddle_forget_reads"}) add(name, {"a"});
   add("__tsan_vptr_update", {"rv", 8});
 
   add("__atomic_load", {"nvwv"});

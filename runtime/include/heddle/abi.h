@@ -16,6 +16,9 @@ void heddle_notify(const volatile void* address, int all);
 int heddle_semaphore_acquire(int* permits, long long timeout_nanoseconds);
 void heddle_semaphore_release(int* permits, int count);
 
+/* The calling thread's reads of this word so far race with no later write. */
+void heddle_forget_reads(const void* word);
+
 /* The calling thread's next compare-exchange is a weak one. */
 void heddle_weak_exchange_follows(void);
 /* Whether it failed spuriously. Under clang its `expected` has then been overwritten, and must be restored.

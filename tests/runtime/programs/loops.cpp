@@ -26,6 +26,21 @@ HEDDLE_TEST("atomic shared_ptr") {
            });
 }
 
+HEDDLE_TEST("atomic shared_ptr, loaded while it is replaced") {
+  std::atomic<std::shared_ptr<int>> current = std::make_shared<int>(1);
+  together([&] { current = std::make_shared<int>(2); }, [&] { assert(*current.load() > 0); });
+}
+
+HEDDLE_TEST("atomic shared_ptr, whose relaxed load releases nothing") {
+  std::atomic<std::shared_ptr<int>> current;
+  std::atomic<bool> loaded = false;
+  int data = 0;
+  together([&] { data = 1, current.load(kRelaxed), loaded.store(true, kRelaxed); },  // expect: data-race
+           [&] {
+             if (loaded.load(kRelaxed)) assert(!current.load() && data == 1);  // expect: data-race
+           });
+}
+
 HEDDLE_TEST("shared_ptr, assigned while it is copied") {
   auto current = std::make_shared<int>(1);
   together([&] { current = std::make_shared<int>(2); },                 // expect: data-race
