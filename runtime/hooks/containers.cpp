@@ -1,6 +1,7 @@
 // libstdc++.so follows and changes the links of trees and lists, and the state of streams, with no hook.
 // These note the accesses, so that races through them are seen.
 #include <algorithm>
+#include <ios>
 
 #include "runtime/hooks/cpp_library.hpp"
 #include "runtime/hooks/ranges.hpp"
@@ -52,6 +53,9 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   // In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
   const std::ptrdiff_t base = (*reinterpret_cast<std::ptrdiff_t**>(stream))[-3];
   noteRange(stream + base, 1, true, pc);
+  // A buffer's six positions follow its virtual table. A loop that moves them has not stuttered.
+  if (const std::streambuf* buffer = reinterpret_cast<std::ios*>(stream + base)->rdbuf())
+    noteUnseenWrite(addressOf(buffer) + sizeof(void*), 6 * sizeof(char*));
 }
 
 }  // namespace

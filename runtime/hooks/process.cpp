@@ -178,6 +178,7 @@ HEDDLE_HOOK(int, __cxa_atexit, (void (*function)(void*), void* argument, void* /
   if (modules.heddle.contains(hookCaller())) return 0;
   if (running->quiet == 0) orderExitHandlers();
   machine.program.exitHandlers = makeInternal(ExitHandler{function, argument, machine.program.exitHandlers});
+  ++running->progress;
   return 0;
 }
 

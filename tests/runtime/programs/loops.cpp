@@ -1,6 +1,8 @@
 // Atomics of every size, and loops that wait or retry.
+#include <cstdlib>
 #include <memory>
 #include <mutex>
+#include <sstream>
 
 #include "together.hpp"
 
@@ -313,4 +315,36 @@ HEDDLE_TEST("a loop that counts in thread-local storage") {
              while (!ready && ++tries < 5) continue;
              assert(tries != 4);  // expect: assertion
            });
+}
+
+template <typename Body>
+void whileWaiting(Body body) {
+  std::atomic<bool> ready = false;
+  together(
+      [&] {
+        while (!ready) body();
+      },
+      [&] { ready = true; });
+}
+
+HEDDLE_TEST("a failed iteration frees") {
+  void* block = std::malloc(1);
+  whileWaiting([&] { std::free(block); });  // expect: double-free
+}
+
+HEDDLE_TEST("a failed iteration leaks") {
+  whileWaiting([] { [[maybe_unused]] void* volatile block = std::malloc(1); });  // expect: leak
+}
+
+HEDDLE_TEST("a failed iteration frees what it allocates") {
+  whileWaiting([] {
+    std::ostringstream text;
+    text << std::string(40, 'x');
+    assert(text.str().size() == 40);
+  });
+}
+
+HEDDLE_TEST("a failed iteration reads on in a stream") {
+  std::istringstream input("aab");
+  whileWaiting([&] { assert(input.get() == 'a'); });  // expect: assertion
 }
