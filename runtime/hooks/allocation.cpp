@@ -62,6 +62,7 @@ void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
       std::min(size, inArena(pointer) ? sizeOfBlock(pointer) : heddle_real_malloc_usable_size(pointer));
   void* moved = size == 0 ? nullptr : allocateOrSetErrno(size);
   if (moved == nullptr && size != 0) return nullptr;
+  noteRange(pointer, kept, false, pc);
   noteRange(moved, kept, true, pc);
   moveBytes(moved, pointer, kept);
   releaseForTest(pointer);

@@ -2,6 +2,7 @@
 #include <array>
 #include <atomic>
 #include <cassert>
+#include <cstdlib>
 #include <heddle/heddle.hpp>
 #include <heddle/symmetry.hpp>
 #include <memory>
@@ -152,4 +153,14 @@ HEDDLE_TEST("plain write between spawns") {
   std::thread b(body);
   a.join();
   b.join();
+}
+
+HEDDLE_TEST("unordered stores, moved by realloc") {
+  auto* block = static_cast<int*>(std::calloc(1, sizeof(int)));
+  std::array<std::thread, 4> threads;
+  for (int i = 0; i < 4; ++i) threads[i] = std::thread([=] { std::atomic_ref{* block} = i + 1; });
+  for (std::thread& thread : threads) thread.join();
+  block = static_cast<int*>(std::realloc(block, 2 * sizeof(int)));
+  assert(*block != 2);
+  std::free(block);
 }
