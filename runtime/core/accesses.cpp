@@ -6,6 +6,7 @@
 #include "runtime/core/fiber.hpp"
 #include "runtime/core/heap.hpp"
 #include "runtime/core/modules.hpp"
+#include "runtime/core/racy_accesses.hpp"
 #include "runtime/core/scheduled_threads.hpp"
 
 namespace heddle {
@@ -135,37 +136,15 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
   }
 }
 
-// All racy accesses update one location. Memory then holds the right values in any order of replay, even
-// where the compiler calls two hooks before it makes either access.
-[[gnu::noinline]] void switchIfRacy(const MemoryAccess& access) {
-  bool racy = false;
+inline void notePlainWords(const MemoryAccess& access) {
   forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    racy = racy || (cellAt(word).racyBytes & bytes) != 0;
+    // A wild length has to crash before it fills the shadow.
+    static_cast<void>(*pointerTo<volatile char>(word));
+    notePlainWord(cellAt(word), access, word, bytes);
   });
-  if (!racy) return;
-  const bool callIsKnown = running->call.stackPointer != 0 && wordAt(running->call.stackPointer) == access.pc;
-  perform({.kind = OpKind::Update,
-           .fresh = true,
-           .action = access.writes ? Action::RacyWrite : Action::RacyRead,
-           .size = 4,
-           .address = kVirtualBit,
-           .operand = access.address,
-           .transition = [](const Operation&, Value,
-                            std::uint32_t) { return Outcome{.effect = Effect::Writes}; }},
-          callIsKnown && !access.writes ? LoopPoint::Yes : LoopPoint::No);
 }
 
 }  // namespace
-
-bool makeRacy(std::uintptr_t address, std::size_t size) {
-  bool added = false;
-  forEachWord(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    added = added || (bytes & ~cellAt(word).racyBytes) != 0;
-    cellAt(word).racyBytes |= bytes;
-  });
-  machine.options.hasRacyBytes = true;
-  return added;
-}
 
 void notePlainAccess(const MemoryAccess& access) {
   ++machine.plainAccesses;
@@ -187,11 +166,18 @@ void notePlainAccess(const MemoryAccess& access) {
   }
   if (shadowPage(access.address).isFreed(access.address)) reportUseAfterFree(access, false);
   if (machine.solo) return;
-  forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    // A wild length has to crash before it fills the shadow.
-    static_cast<void>(*pointerTo<volatile char>(word));
-    notePlainWord(cellAt(word), access, word, bytes);
-  });
+  notePlainWords(access);
+}
+
+void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced) {
+  if (shadowPage(access.address).isFreed(access.address)) reportUseAfterFree(access, true);
+  if (!access.writes) return notePlainWords(access);
+  // The log has to see what the write replaced.
+  void* bytes = pointerTo(access.address);
+  const Value written = toValue(bytes, access.size);
+  fromValue(replaced, bytes, access.size);
+  notePlainWords(access);
+  fromValue(written, bytes, access.size);
 }
 
 void noteAtomicAccess(const Location& location, bool writes) {

@@ -34,6 +34,8 @@ extern std::uint32_t settledWrites;
 
 void notePlainAccess(const MemoryAccess& access);
 void noteAtomicAccess(const Location& location, bool writes);
+/// For an operation on racy bytes, which is recorded as a plain access. Call right after it.
+void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced);
 /// For bytes that a library may be about to change with no hook. They are logged, but not checked for races.
 void noteUnseenWrite(std::uintptr_t address, std::size_t size);
 /// Takes back the running thread's reads of the word, so that no later write races with them.

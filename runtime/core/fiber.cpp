@@ -20,6 +20,7 @@
 #include "runtime/core/loops.hpp"
 #include "runtime/core/modules.hpp"
 #include "runtime/core/native.hpp"
+#include "runtime/core/racy_accesses.hpp"
 #include "runtime/core/regions.hpp"
 #include "runtime/core/scheduled_threads.hpp"
 #include "runtime/core/split_locations.hpp"
@@ -191,20 +192,31 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
   return performOnHost(operation, loopPoint);
 }
 
-Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
+[[gnu::always_inline]] inline Performed awaitHost(const Operation& operation, LoopPoint loopPoint) {
   Thread& self = *running;
-  if (machine.options.splitsLocations) [[unlikely]] {
-    if (const auto performed = performOnSplitLocation(operation)) return *performed;
-  }
   if (operation.accessesMemory()) self.location = locate(operation);
   self.pending = &operation;
   endStep();
   self.repeat.since = kNoVisit;
   if (loopPoint == LoopPoint::Yes) visitLoopPoint(self, operation);
   suspend();
-  const Performed performed = machine.performed;
+  return machine.performed;
+}
+
+Performed handToHost(const Operation& operation, LoopPoint loopPoint) {
+  return awaitHost(operation, loopPoint);
+}
+
+Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
+  if (machine.options.splitsLocations) [[unlikely]] {
+    if (const auto performed = performOnSplitLocation(operation)) return *performed;
+  }
+  if (machine.options.hasRacyBytes) [[unlikely]] {
+    if (const auto performed = performOnRacyBytes(operation, loopPoint)) return *performed;
+  }
+  const Performed performed = awaitHost(operation, loopPoint);
   if (operation.accessesMemory() && !isVirtual(operation.address)) {
-    noteAtomicAccess(locationAt(self.location), performed.wrote());
+    noteAtomicAccess(locationAt(running->location), performed.wrote());
   }
   return performed;
 }

@@ -14,6 +14,9 @@ Performed perform(const Operation& operation, LoopPoint loopPoint = LoopPoint::N
 /// The same, past any hand-written schedule or explicit step.
 Performed performOnHost(const Operation& operation, LoopPoint loopPoint);
 
+/// The same, with no check of the access.
+Performed handToHost(const Operation& operation, LoopPoint loopPoint);
+
 /// Never resumes the running thread.
 [[noreturn]] void leave(Status status);
 

@@ -123,6 +123,34 @@ HEDDLE_TEST("explored race, harmless") {
            });
 }
 
+HEDDLE_TEST("explored race with an atomic, update lost") {
+  // options: --races explore
+  int count = 0;
+  together([&] { ++count; }, [&] { ++std::atomic_ref(count); });
+  assert(count == 2);  // expect: assertion
+}
+
+HEDDLE_TEST("explored race with an atomic, harmless") {
+  // options: --races explore
+  int held = 0;
+  int count = 0;
+  twice([&] {
+    HEDDLE_SOMETIMES(held == 1);
+    while (std::atomic_ref(held).exchange(1, std::memory_order_acquire) != 0) continue;
+    ++std::atomic_ref(count);
+    std::atomic_ref(held).store(0, std::memory_order_release);
+  });
+  assert(count == 2);
+}
+
+HEDDLE_TEST("explored race with an atomic, which orders nothing") {
+  // options: --races explore
+  int ready = 0;
+  std::atomic<int> data = 0;
+  together([&] { data.store(1, kRelaxed), std::atomic_ref(ready).store(1, kRelaxed); },
+           [&] { assert(ready == 0 || data.load(kRelaxed) == 1); });  // expect: assertion
+}
+
 HEDDLE_TEST("rule broken between two traces") {
   std::atomic<bool> x = false;
   std::atomic<bool> y = false;
