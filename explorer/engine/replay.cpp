@@ -27,7 +27,8 @@ class Rehearsal final : public Audience, Observer {
   [[nodiscard]] std::set<std::uintptr_t> sharedWords() const {
     std::set<std::uintptr_t> words;
     for (const auto& [word, use] : uses_) {
-      if (use.written && (use.shared || cellAt(word).readByRule)) words.insert(word);
+      if (cellAt(word).racyBytes != 0 || (use.written && (use.shared || cellAt(word).readByRule)))
+        words.insert(word);
     }
     return words;
   }

@@ -145,6 +145,7 @@ HEDDLE_TEST("explored race with an atomic, harmless") {
 
 HEDDLE_TEST("explored race with an atomic, which orders nothing") {
   // options: --races explore
+  // says: read ready -> 1
   int ready = 0;
   std::atomic<int> data = 0;
   together([&] { data.store(1, kRelaxed), std::atomic_ref(ready).store(1, kRelaxed); },
