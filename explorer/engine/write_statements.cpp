@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "explorer/engine/script_verbs.hpp"
 #include "explorer/engine/scripts.hpp"
@@ -77,7 +78,11 @@ void DecisionWriter::add(const Pending& pending, const Decision& decision, std::
 }
 
 std::vector<Statement> toStatements(Execution& execution, const Plan& plan) {
-  return StatementWriter(execution).write(plan);
+  // A replay allows no retries, and would end a turn that does not count its steps at the first.
+  const std::uint32_t retries = std::exchange(execution.spins().allowedRetries, 0);
+  std::vector<Statement> statements = StatementWriter(execution).write(plan);
+  execution.spins().allowedRetries = retries;
+  return statements;
 }
 
 }  // namespace heddle

@@ -307,6 +307,18 @@ HEDDLE_TEST("a loop that is seen to back off") {
       });
 }
 
+HEDDLE_TEST("a loop that is seen to back off, and then ends") {
+  std::atomic<int> wanting = 0;
+  std::atomic<bool> go = false;
+  int seen = 0;
+  together(
+      [&] {
+        while (!go) ++wanting, --wanting;
+      },
+      [&] { seen = wanting, go = true; });
+  assert(seen == 0);  // expect: assertion
+}
+
 HEDDLE_TEST("a loop that counts in thread-local storage") {
   static thread_local int tries = 0;
   std::atomic<bool> ready = false;
