@@ -170,6 +170,12 @@ Performed performAsMember(Member& self, const Operation& operation, LoopPoint lo
     read.fresh = true;
     return passOn(read);
   }
+  // The hand-overs put all earlier turns in the causal past, which would forbid a written stale try_lock.
+  if (!machine.options.explored && operation.fresh && !operation.blocking) {
+    Operation read = operation;
+    read.fresh = false;
+    return passOn(read);
+  }
   return passOn(operation);
 }
 
@@ -224,7 +230,8 @@ void* runMember(void* member) {
   noticeCountedTurn(self);
   ++self.steps;
   spendStep(self);
-  if (self.order.phase != Phase::Finished) self.body(self.argument);
+  self.hasRun = self.order.phase != Phase::Finished;
+  if (self.hasRun) self.body(self.argument);
   return nullptr;
 }
 

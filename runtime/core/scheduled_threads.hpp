@@ -44,6 +44,7 @@ struct Member {
 
   // The thread's side.
   HandOver order;  ///< As it last saw the word.
+  bool hasRun = false;
   std::uint32_t spent = 0;
   std::uint32_t steps = 0;
   std::uint32_t accesses = 0;

@@ -165,6 +165,10 @@ HEDDLE_ENTRY(void, heddle_scheduler_destroy, (void* handle)) {
   }
 }
 
+HEDDLE_ENTRY(int, heddle_scheduler_has_run, (void* handle, long long index)) {
+  return static_cast<Scheduler*>(handle)->members[index].hasRun ? 1 : 0;
+}
+
 HEDDLE_ENTRY(void, heddle_scheduler_turn, (void* handle, long long index, long long count, int flags)) {
   const SchedulerCall scheduler(handle);
   Member& member = scheduler.member(index);

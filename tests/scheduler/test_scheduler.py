@@ -93,6 +93,8 @@ class RoundTrip(HeddleTestCase):
         "spurious": ("assertion", ()),
         "choice": ("assertion", EXPLICIT),
         "proceed": ("assertion", ("--model", "sc")),
+        "try": ("assertion", ()),
+        "written": ("assertion", ()),
         "prefix": ("assertion", ("--model", "sc")),
     }
 
@@ -110,6 +112,10 @@ class RoundTrip(HeddleTestCase):
             # On one line, so that the others keep their numbers.
             source = source.replace(f"// PASTE {bug}", "".join(line.split("//")[0] for line in lines))
             self.assertEqual("--switch-at explicit" in str(violation["notes"]), kind == "data-race")
+            self.assertNotIn("not covered", outcome.output)
+            self.assertNotIn("threads_", outcome.output, "the story shows the header's own members")
+        self.assertIn("// not covered: choose() returns 1 at original.cpp:",
+                      self.explore(binary, "--", "gap").output)
 
         pasted = self.compile_text(source, "-Wall", "-Wextra", "-Werror", name="pasted.cpp")
         for bug, headline in headlines.items():

@@ -43,7 +43,7 @@ class DeterministicThread {
  public:
   template <typename Function, typename... Arguments>
   explicit DeterministicThread(thread_context* context, Function&& function, Arguments&&... arguments)
-      : call_(std::make_unique<Bound<Stored<Function>, thread_context*, Stored<Arguments>...>>(
+      : DeterministicThread(new Bound<Stored<Function>, thread_context*, Stored<Arguments>...>(
             std::forward<Function>(function), context, std::forward<Arguments>(arguments)...)) {}
 
  private:
@@ -54,16 +54,14 @@ class DeterministicThread {
   template <typename Given>
   using Stored = std::tuple_element_t<0, decltype(std::make_tuple(std::declval<Given>()))>;
 
-  struct Call {
-    virtual ~Call() = default;
-    virtual void run() = 0;
-  };
-
   template <typename... Parts>
-  struct Bound final : Call {
+  struct Bound {
     template <typename... Given>
     explicit Bound(Given&&... given) : parts(std::forward<Given>(given)...) {}
-    void run() override {
+
+    // As with std::thread, the arguments are destroyed by the thread that they were for.
+    static void run(void* bound) {
+      const std::unique_ptr<Bound> own(static_cast<Bound*>(bound));
       std::apply(
           [](Parts&... each) {
             static_assert(std::is_invocable_v<Parts...>,
@@ -71,17 +69,20 @@ class DeterministicThread {
                           "pass a reference with std::ref");
             std::invoke(std::forward<Parts>(each)...);
           },
-          parts);
+          own->parts);
     }
+    static void discard(void* bound) { delete static_cast<Bound*>(bound); }
+
     std::tuple<Parts...> parts;
   };
 
-  // As with std::thread, the arguments are destroyed by the thread that they were for.
-  static void run(void* thread) {
-    std::exchange(static_cast<DeterministicThread*>(thread)->call_, {})->run();
-  }
+  template <typename... Parts>
+  explicit DeterministicThread(Bound<Parts...>* bound)
+      : run_(&Bound<Parts...>::run), call_(bound, &Bound<Parts...>::discard) {}
 
-  std::unique_ptr<Call> call_;
+  // The running thread never touches this object, so that a report shows only the test's own accesses.
+  void (*run_)(void*);
+  std::unique_ptr<void, void (*)(void*)> call_;
 };
 
 namespace detail {
@@ -126,13 +127,20 @@ class UserControlledScheduler {
       Tuples&&... tuples)  // NOLINT(*-explicit-constructor, *-forwarding-reference-overload)
       : UserControlledScheduler(std::make_index_sequence<N>(), Tag(), std::forward<Tuples>(tuples)...) {
     for (std::size_t index = 0; index < N; ++index) {
-      heddle_scheduler_set_body(handle_, static_cast<long long>(index), &DeterministicThread::run,
-                                &threads_[index]);
+      heddle_scheduler_set_body(handle_, static_cast<long long>(index), threads_[index].run_,
+                                threads_[index].call_.get());
     }
   }
   UserControlledScheduler(const UserControlledScheduler&) = delete;
   UserControlledScheduler& operator=(const UserControlledScheduler&) = delete;
-  ~UserControlledScheduler() { heddle_scheduler_destroy(handle_); }
+  ~UserControlledScheduler() {
+    heddle_scheduler_destroy(handle_);
+    for (std::size_t index = 0; index < N; ++index) {
+      if (heddle_scheduler_has_run(handle_, static_cast<long long>(index)) != 0) {
+        static_cast<void>(threads_[index].call_.release());
+      }
+    }
+  }
 
   /// Runs each in turn until it switches back, ends or blocks.
   template <typename... Indices, typename = detail::IfIndices<Indices...>>

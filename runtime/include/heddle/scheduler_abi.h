@@ -8,6 +8,8 @@ extern "C" {
 void* heddle_scheduler_create(unsigned long threads);
 void heddle_scheduler_set_body(void* scheduler, long long index, void (*body)(void*), void* argument);
 void heddle_scheduler_destroy(void* scheduler);
+/* Whether the body was called. For use after the destruction, when that can no longer change. */
+int heddle_scheduler_has_run(void* scheduler, long long index);
 
 enum heddle_turn_flags { HEDDLE_TURN_COUNTED = 1, HEDDLE_TURN_OF_ACCESSES = 2, HEDDLE_TURN_UNORDERED = 4 };
 void heddle_scheduler_turn(void* scheduler, long long index, long long count, int flags);

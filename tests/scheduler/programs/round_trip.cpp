@@ -67,6 +67,23 @@ void chooseThenExchangeTwice(thread_context* /*context*/) {
     assert(x.compare_exchange_weak(expected, 1));
 }
 
+void lockThenCount(thread_context* /*context*/) {
+  first.lock();
+  first.unlock();
+  ++y;
+}
+
+void storeThenTry(thread_context* /*context*/) {
+  y = 2;
+  if (first.try_lock()) return first.unlock();
+  plain = 1;
+}
+
+void exchangeOnce(thread_context* /*context*/) {
+  int expected = 0;
+  x.compare_exchange_weak(expected, 1);
+}
+
 void idle(thread_context* /*context*/) {}
 
 int main(int /*count*/, char** arguments) {
@@ -113,6 +130,21 @@ int main(int /*count*/, char** arguments) {
     // PASTE proceed
     sch.joinAll();
     assert(x == 2);
+  } else if (bug == "try") {
+    auto sch = make_UserControlledScheduler(std::tuple{&lockThenCount}, std::tuple{&storeThenTry});
+    // PASTE try
+    sch.joinAll();
+    assert(plain == 0 || y != 2);
+  } else if (bug == "written") {
+    auto sch = make_UserControlledScheduler(std::tuple{&exchangeOnce});
+    // PASTE written
+    sch.switchContextTo(0);
+    assert(x == 1);
+  } else if (bug == "gap") {
+    const int expected = 2 + heddle::choose(2);
+    auto sch = make_UserControlledScheduler(std::tuple{&lostUpdate}, std::tuple{&idle});
+    sch.joinAll();
+    assert(x + 1 == expected);
   } else if (bug == "prefix") {
     // An earlier scheduler makes the threads' numbers differ from their indices.
     make_UserControlledScheduler(std::tuple{&idle}).joinAll();
