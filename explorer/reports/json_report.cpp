@@ -53,6 +53,8 @@ Json violationJson(const Violation& violation) {
   Json json = located(violation.where, {{"kind", name(violation.kind)}, {"message", violation.message}});
   json["script"] = violation.scriptPath.empty() ? Json() : Json(violation.scriptPath);
   json["switches"] = violation.script ? countSwitches(*violation.script) : 0;
+  // A simulation's script names steps, not threads, and each step is a turn.
+  if (!violation.nodes.empty()) json["switches"] = violation.story.size();
   json["minimal"] = violation.minimal;
   json["also_under_sc"] = valueOrNull(violation.alsoUnderSc);
   json["output"] = violation.output;

@@ -139,19 +139,23 @@ void Runner::checkRules() {
 Finding Runner::findingOf(const Fault& fault) const { return {fault.kind, scene_.lineOf(fault)}; }
 
 std::string Runner::describeUnrest() const {
-  const Task* task = nextTask();
-  std::string pending = "the test's body runs the cluster again";
-  if (task != nullptr && task->step.kind == StepKind::Deliver) {
-    pending = fmt::format("a {} is on its way from {} to {}", task->object.type->name,
-                          world_.nameOf(task->step.from), world_.nameOf(task->step.node));
-  } else if (task != nullptr) {
-    pending = fmt::format("{} of {} is due", task->step.kind == StepKind::Fire ? "a timer" : "a step",
-                          world_.nameOf(task->step.node));
+  // What is merely due may be waiting its turn. The last step is part of what keeps the run going.
+  const Task& last = world_.current;
+  const std::string_view node = world_.nameOf(last.step.node);
+  std::string unrest = fmt::format("{} still takes steps", node);
+  if (last.step.kind == StepKind::Deliver) {
+    unrest = fmt::format("{} still receives {} from {}", node, last.object.type->name,
+                         world_.nameOf(last.step.from));
+  } else if (last.step.kind == StepKind::Fire) {
+    unrest = fmt::format("a timer of {} still fires", node);
   }
+  const std::string moment =
+      world_.isTimed() ? fmt::format(", at {:.3f} s,", std::chrono::duration<double>(world_.now).count())
+                       : "";
   const bool stops = world_.until != sim::forever;
   return fmt::format(
-      "never goes quiet: after {} steps {}. {}, bound the protocol's retries, or raise --max-steps.",
-      world_.steps, pending, stops ? "Set an earlier stop time" : "Set a stop time");
+      "never goes quiet: after {} steps{} {}. {}, bound the protocol's retries, or raise --max-steps.",
+      world_.steps, moment, unrest, stops ? "Set an earlier stop time" : "Set a stop time");
 }
 
 void report(Finding finding, const request::Explore& request, reply::Progress& progress) {

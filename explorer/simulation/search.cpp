@@ -1,6 +1,9 @@
 #include "explorer/simulation/search.hpp"
 
+#include <fmt/core.h>
+
 #include "explorer/simulation/deadline.hpp"
+#include "explorer/simulation/shallow_search.hpp"
 
 namespace heddle::simulation {
 namespace {
@@ -59,7 +62,13 @@ reply::Progress Search::explore(const request::Explore& request) {
   progress.tally.executions = total_.executions;
   progress.tally.blocked = progress.tally.dropped = total_.dropped;
   progress.facts = seenGroups_.facts();
-  if (!progress.tally.limits.empty()) progress.rest = {};
+  if (progress.tally.limits.empty()) return progress;
+
+  progress.rest = {};
+  const std::size_t steps = searchShortRuns(space_, maxDepth_, keepsGoing_, request, progress);
+  if (progress.findings.empty() || keepsGoing_) {
+    progress.tally.assumptions.insert(fmt::format("Every run was checked for its first {} steps.", steps));
+  }
   return progress;
 }
 

@@ -9,9 +9,12 @@ namespace {
 
 void stateBound(const Settings& settings, Tally& tally) {
   if (settings.strategy != StrategyKind::Exhaustive) {
-    tally.assumptions.insert(fmt::format("Only a sample was run: --strategy {} with seeds {} to {}.",
-                                         name(settings.strategy), settings.seed,
-                                         settings.seed + settings.iterations - 1));
+    const std::string runs =
+        settings.simulate ? "--simulate timed" : fmt::format("--strategy {}", name(settings.strategy));
+    const std::string seeds = settings.iterations == 1 ? fmt::format("seed {}", settings.seed)
+                                                       : fmt::format("seeds {} to {}", settings.seed,
+                                                                     settings.seed + settings.iterations - 1);
+    tally.assumptions.insert(fmt::format("Only a sample was run: {} with {}.", runs, seeds));
   } else if (settings.preemptions) {
     tally.assumptions.insert(fmt::format("Only schedules with at most {} preemption{} were covered.",
                                          *settings.preemptions, *settings.preemptions == 1 ? "" : "s"));

@@ -29,6 +29,7 @@ void World::begin(const sim::Options& declared) {
   exists = true;
   inRun = false;
   now = until = {};
+  bodyTop = 0;
   steps = scheduled = choicesInStep = cutOff = nodesDown = 0;
   current = {};
   context = {};

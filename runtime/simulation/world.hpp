@@ -63,7 +63,7 @@ struct World {
   bool inRun = false;
   Duration now{};
   Duration until{};            ///< Where the present `run` ends.
-  std::uintptr_t bodyTop = 0;  ///< The stack above it is the body's, which waits in `run`.
+  std::uintptr_t bodyTop = 0;  ///< The stack above it is the body's, which waits in `run`. 0 before that.
   std::uint64_t steps = 0;
   std::uint64_t scheduled = 0;
   std::uint32_t choicesInStep = 0;

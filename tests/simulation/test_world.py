@@ -25,7 +25,7 @@ class TimedTest(WorldCase):
                 self.expect(test, "bounded", 100)
 
     def test_seeds(self):
-        self.assertIn("seeds 5 to 5", self.expect("rates", "bounded", 1).output)
+        self.assertIn("--simulate timed with seed 5.", self.expect("rates", "bounded", 1).output)
         outcome = self.expect("rates", "bounded", 3, "--seed", 9, "--iterations", 3)
         self.assertIn("seeds 9 to 11", outcome.output)
         self.expect("six senders", "bounded", 100, "--simulate", "timed")
@@ -99,6 +99,17 @@ class ExhaustiveTest(WorldCase):
             outcome = self.check("never quiet", "--simulate", mode)
             self.assert_verdict(outcome, "incomplete")
             self.assertRegex(" ".join(outcome.output.split()), "never goes quiet.*timer of heart.*stop time")
+        self.assertRegex(outcome.output, r"Every run was checked for its first \d{4} steps")
+
+    def test_an_endless_run_does_not_hide_a_short_bug(self):
+        outcome = self.check("a short bug beside an endless run", "--max-steps", 50)
+        violation = self.assert_violation(outcome, "invariant")
+        self.assertEqual((violation["switches"], violation["minimal"]), (6, True))
+
+    def test_a_cluster_that_is_never_run_is_not_verified(self):
+        outcome = self.check("never runs")
+        self.assert_verdict(outcome, "bounded")
+        self.assertIn("without calling run()", outcome.output)
 
 
 class ScriptTest(WorldCase):

@@ -264,6 +264,32 @@ HEDDLE_TEST("never quiet") {
   cluster.run();
 }
 
+struct Nagger : Node<> {
+  void start() {
+    every(1s, [this] { broadcast(Number{}); });
+  }
+};
+
+struct Tally : Node<Number> {
+  int heard = 0;
+
+  void on(Number) { ++heard; }
+};
+
+// The first run that the search tries is the nagger's timer for ever, with nothing delivered.
+HEDDLE_TEST("a short bug beside an endless run") {
+  Cluster cluster(kExhaustive);
+  cluster.add<Nagger>("nagger");
+  const auto tally = cluster.add<Tally>("tally");
+  HEDDLE_ALWAYS(tally->heard < 2);
+  cluster.run();
+}
+
+HEDDLE_TEST("never runs") {
+  Cluster cluster(kExhaustive);
+  cluster.add<Heartbeat>("heart");
+}
+
 HEDDLE_TEST("stops") {
   Cluster cluster({.mode = Mode::Exhaustive, .stop = 5s});
   cluster.addMany<Heartbeat>("heart", 2);

@@ -55,6 +55,9 @@ void heddle_sim_begin(const Options* options) {
 
 void heddle_sim_end() {
   const BodyCall call("destroys the cluster");
+  if (call.world.bodyTop == 0 && !call.world.nodes.empty()) {
+    call.world.assumptions.insert("The test ended without calling run(), so its nodes never started.");
+  }
   notifyObservers(call.world);
   dismantle(call.world);
 }
