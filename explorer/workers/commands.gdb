@@ -31,7 +31,8 @@ def is_users(frame):
     if table is None or "libheddle" in library or library.startswith(("/lib", "/usr/lib")):
         return False
     path = table.fullname()
-    return not path.startswith(("/usr/include/", "/usr/lib/", "/usr/bin/../")) and "/heddle/" not in path
+    is_heddles = "/include/heddle/" in path or "/lib/heddle/" in path
+    return not is_heddles and not path.startswith(("/usr/include/", "/usr/lib/", "/usr/bin/../"))
 
 
 def select_users_frame():

@@ -3,6 +3,7 @@
 import math
 import os
 import pathlib
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -24,7 +25,10 @@ class GateCase(CoordinatorCase):
     def setUpClass(cls):
         folder = tempfile.TemporaryDirectory()
         cls.addClassCleanup(folder.cleanup)
-        cls.binary = compile_program(SOURCE, pathlib.Path(folder.name) / "subject", "-O0")
+        # A user's folder may be named like Heddle's own, and its code is still the user's.
+        project = pathlib.Path(folder.name) / "heddle"
+        project.mkdir()
+        cls.binary = compile_program(shutil.copy(SOURCE, project), project / "subject", "-O0")
 
 
 class Refusals(GateCase):
