@@ -132,6 +132,7 @@ class Cluster(CoordinatorCase):
     def test_ranks_share_one_search_and_survive_a_dead_worker(self):
         done = self.mpirun("--workers 2", "size=24 die-once=70000 fact=60000")
         self.assertEqual((done.returncode, done.stdout.count("verified")), (0, 1), done.stdout + done.stderr)
+        self.assertNotIn("\x1b", done.stdout + done.stderr)
         (test,) = self.report()["tests"]
         self.assertEqual((test["executions"], test["workers"]), (leaves(24), 6))
 

@@ -75,6 +75,7 @@ class Page(SampleTestCase):
         self.open("awkward")
         self.assertEqual(self.texts("img, .source b"), [])
         self.assertNotEqual(self.browser.title, "run")
+        self.assertEqual(self.texts("h1")[0].count(MARKUP), 2, "the binary and its only test")
         for selector in ["h1", "h2", ".note", ".heads", ".step.fails", "pre"]:
             self.assertIn(MARKUP, self.texts(selector)[0], selector)
 

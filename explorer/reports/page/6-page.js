@@ -10,7 +10,9 @@ class Page {
            `${test.name}: ${violation ? `${violation.kind} ${shortPlace(violation)}` : test.verdict}`));
     this.main = html("main");
     document.title = `${report.binary}: ${report.verdict} - Heddle`;
-    const header = html("header", {}, html("b", {}, "Heddle"), html("h1", {}, report.binary),
+    // With one entry there are no tabs to name its test.
+    const only = this.entries.length === 1 && report.tests[0].name !== "main" ? `: ${report.tests[0].name}` : "";
+    const header = html("header", {}, html("b", {}, "Heddle"), html("h1", {}, report.binary + only),
                         html("span", { class: `verdict ${report.verdict}` }, report.verdict));
     document.body.append(header, html("nav", {}, this.tabs.length > 1 && this.tabs), this.main);
     setChildren(this.main, this.block("Error", report.error));

@@ -88,7 +88,9 @@ bool wantsColour(int descriptor) {
     const char* value = std::getenv(name);
     return std::string_view(value == nullptr ? "" : value);
   };
-  return isatty(descriptor) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  // mpirun gives each rank a pseudo-terminal, even when its own output goes to a log.
+  const bool isTerminal = isatty(descriptor) != 0 && variable("OMPI_COMM_WORLD_SIZE").empty();
+  return isTerminal && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
 std::string formatTestResult(const TestResult& test, const std::string& binary, const TerminalStyle& style) {
