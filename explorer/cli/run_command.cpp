@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "explorer/cli/commands.hpp"
 #include "explorer/cli/progress_line.hpp"
 #include "explorer/cli/script_folder.hpp"
@@ -48,6 +50,23 @@ ShardTest judgeShard(TestResult& test, const SearchState& state, Shard shard) {
   return part;
 }
 
+/// These are no errors, since each may suit only some of a binary's tests.
+void noteIdleOptions(const Settings& given, const std::vector<TestResult>& tests) {
+  const auto noteUnless = [&](bool isGiven, auto uses, std::string_view text) {
+    const auto mayUse = [&](const TestResult& test) {
+      return test.verdict == Verdict::Error || test.verdict == Verdict::Incomplete || uses(test.settings);
+    };
+    if (isGiven && std::ranges::none_of(tests, mayUse)) say(stderr, fmt::format("note: {}\n", text));
+  };
+  noteUnless(
+      !given.traceFile.empty(), [](const Settings& used) { return used.simulate == SimulationMode::Timed; },
+      "--trace wrote nothing, because no test ran as a timed simulation; see --simulate");
+  noteUnless(
+      given.seedGiven || given.iterationsGiven,
+      [](const Settings& used) { return used.strategy != StrategyKind::Exhaustive; },
+      "--seed and --iterations had no effect, because no test was sampled; see --strategy and --simulate");
+}
+
 }  // namespace
 
 void runCommand(const Options& options, const Site& site, const Output& output, Result& result) {
@@ -73,6 +92,7 @@ void runCommand(const Options& options, const Site& site, const Output& output, 
     }
     output.print(test, result.binary);
   }
+  noteIdleOptions(options.settings, result.tests);
   if (checkpoint.close()) {
     say(stderr, fmt::format("The same command resumes from {}.\n", printable(options.checkpointFile)));
   }

@@ -54,6 +54,8 @@ Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop) {
         "Look for a process id, a file, a hardware counter or a random seed that the test depends on.");
   }
   Settings settings = one.settings.value_or(assignment.settings);
+  // --simulate is for a binary's simulations, and must not hide the model under which its other tests run.
+  if (!one.settings) settings.simulate.reset();
   if (settings != assignment.settings) pool.assign({assignment.test, settings});
   if (pool.seats() == 1) pool.dismiss(1);
   return settings;

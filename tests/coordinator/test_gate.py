@@ -48,6 +48,12 @@ class Refusals(GateCase):
     def test_an_unsupported_call(self):
         self.assert_error(self.search("", "fork"), "fork")
 
+    def test_options_that_do_not_apply_are_named_and_hide_no_bound(self):
+        outcome = self.search("--simulate timed --trace trace.jsonl --seed 3", "count 2")
+        self.assert_verdict(outcome, "verified")
+        self.assertIn("under --model rc11", outcome.stdout)
+        self.assertRegex(outcome.stderr, "note: --trace wrote nothing.*\nnote: --seed and")
+
     def test_too_many_steps(self):
         self.assert_verdict(self.search("--max-steps 3", "count 3"), "incomplete")
 
