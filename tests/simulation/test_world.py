@@ -30,6 +30,10 @@ class TimedTest(WorldCase):
         self.assertIn("seeds 9 to 11", outcome.output)
         self.expect("six senders", "bounded", 100, "--simulate", "timed")
 
+    def test_a_draw_of_64_bits_replays(self):
+        violation = self.assert_violation(self.check("wide draws"), "assertion")
+        self.assert_violation(self.replay(self.binary, violation["script"]), "assertion")
+
     def test_messages_reorder(self):
         self.assert_violation(self.check("unordered links"), "assertion")
 

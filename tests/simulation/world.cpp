@@ -170,6 +170,12 @@ HEDDLE_TEST("choices") {
   assert(gambler->sum >= 0 && gambler->sum < 24);
 }
 
+HEDDLE_TEST("wide draws") {
+  Cluster cluster;
+  const auto number = between<std::uint64_t>(1, ~std::uint64_t{0});
+  assert(number < std::uint64_t{1} << 63);
+}
+
 HEDDLE_TEST("assumes") {
   Cluster cluster(kExhaustive);
   const auto gambler = cluster.add<Gambler>("gambler");

@@ -22,6 +22,13 @@ class Instrumentation(HeddleTestCase):
                       ["-ffunction-sections", "-Wl,--gc-sections,--as-needed"], ["-s"]):
             self.assert_found("assertion", in_two_threads(LOST_UPDATE), *flags)
 
+    def test_the_headers_give_no_warning(self):
+        headers = ["DeterministicConcurrency", "heddle/linearizability.hpp", "heddle/sim.hpp"]
+        source = self.write("all.cpp", "".join(f"#include <{header}>\n" for header in headers))
+        for env in COMPILERS.values():
+            run(BIN / "heddle-c++", "-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic",
+                "-Wshadow", "-Wconversion", "-Werror", source, env=env, check=True)
+
     def test_no_attribute_removes_the_hooks(self):
         for attribute in ('no_sanitize("thread")', "no_sanitize_thread", '__no_sanitize__("thread")'):
             function = f"__attribute__((noinline, {attribute})) static void add(void) {{ {LOST_UPDATE} }}"

@@ -231,7 +231,7 @@ template <typename Make>
 auto runInOrder(const Precedence& precedence, Make make) {
   // A semaphore for each wait, so that a wait orders its two calls and nothing else.
   struct Wait {
-    Wait(std::size_t first, std::size_t second) : first(first), second(second) {}
+    Wait(std::size_t before, std::size_t after) : first(before), second(after) {}
     std::size_t first;
     std::size_t second;
     std::binary_semaphore returned{0};

@@ -138,8 +138,8 @@ void heddle_sim_log(Id node, std::string_view text) {
     call.world.record({.kind = Event::Logged, .node = node.index, .text = std::string(text)});
 }
 
-std::int64_t heddle_sim_between(std::int64_t least, std::int64_t most) {
-  if (most < least) misuse("there is nothing to choose from: the range or container is empty");
+std::int64_t heddle_sim_between(std::int64_t least, std::int64_t most, bool isEmpty) {
+  if (isEmpty) misuse("there is nothing to choose from: the range or container is empty");
   const auto origin = static_cast<std::uint64_t>(least);
   return static_cast<std::int64_t>(
       origin + choose({.last = static_cast<std::uint64_t>(most) - origin, .least = least}));

@@ -37,6 +37,10 @@ struct Object {
 };
 
 #pragma GCC visibility push(default)
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wreturn-type-c-linkage"  // Only the names are C's. Both sides are C++.
+#endif
 extern "C" {
 
 void heddle_sim_begin(const Options* options);
@@ -73,7 +77,8 @@ void heddle_sim_write(Id node, std::string_view key, Object value);
 const void* heddle_sim_read(Id node, std::string_view key, const Type* type);
 void heddle_sim_log(Id node, std::string_view text);
 
-std::int64_t heddle_sim_between(std::int64_t least, std::int64_t most);
+/// Unsigned bounds may have wrapped around, so the caller compares them.
+std::int64_t heddle_sim_between(std::int64_t least, std::int64_t most, bool isEmpty);
 Duration heddle_sim_time_between(Span span);
 bool heddle_sim_chance(double probability);
 
@@ -84,6 +89,9 @@ void heddle_sim_print_unsigned(std::uint64_t number);
 void heddle_sim_print_real(double number);
 void heddle_sim_print_node(Id node);
 }
+#ifdef __clang__
+#pragma clang diagnostic pop
+#endif
 #pragma GCC visibility pop
 
 }  // namespace heddle::sim::detail

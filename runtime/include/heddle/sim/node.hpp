@@ -15,8 +15,8 @@ inline std::string_view name(Id node) { return detail::heddle_sim_name(node); }
 /// Both bounds are included.
 template <std::integral Number>
 Number between(Number least, std::type_identity_t<Number> most) {
-  return static_cast<Number>(
-      detail::heddle_sim_between(static_cast<std::int64_t>(least), static_cast<std::int64_t>(most)));
+  return static_cast<Number>(detail::heddle_sim_between(static_cast<std::int64_t>(least),
+                                                        static_cast<std::int64_t>(most), most < least));
 }
 inline Duration between(Duration least, Duration most) {
   return detail::heddle_sim_time_between({least, most});
