@@ -26,6 +26,11 @@ constexpr std::array kLibraryParts = {
     LibraryPart{"_Result_base", "_M_error", "exception"},
     LibraryPart{"_Stop_state_t", "_M_value", "stop state"},
     LibraryPart{"_Stop_state_t", "_M_owners", "use count"},
+    LibraryPart{"basic_string", "_M_string_length", "size"},
+    LibraryPart{"", "_M_local_buf", "characters"},  // In a string's unnamed union.
+    LibraryPart{"_List_node_header", "_M_size", "size"},
+    LibraryPart{"_Rb_tree_header", "_M_node_count", "size"},
+    LibraryPart{"_Hashtable", "_M_element_count", "size"},
 };
 
 /// Stands for the object at which a path without a name starts.

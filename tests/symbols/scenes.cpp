@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <thread>
 #include <tuple>
 #include <vector>
@@ -85,7 +86,11 @@ struct Owners {
   std::optional<int> maybe = 8;
 };
 
+std::string label = "abc";
+
 [[gnu::noinline]] void heap() {
+  DESCRIBE(label[1]);                               // => characters of label = 98
+  describe(label.data() - 8, sizeof(std::size_t));  // => size of label = 3
   Owners my;
   my.job->next = new Node{7, my.job.get()};
   auto& derived = static_cast<Derived&>(*my.shape);
