@@ -89,8 +89,7 @@ void Runner::perform(const Step& step, const Task* task) {
   if (root_.progress != hiddenChanges && kind != StepKind::Resume && !world_.isTimed()) {
     world_.assumptions.insert(
         "A step used the system's clock or random numbers, whose values were not explored. Use sim::now() "
-        "and "
-        "sim::between() instead.");
+        "and sim::between() instead.");
   }
 }
 

@@ -42,9 +42,9 @@ std::uintptr_t carve(std::size_t size, std::size_t alignment) {
   return address;
 }
 
-/// Added to a thread's progress while the block lives: only an iteration that frees just the blocks that it
-/// allocated leaves the heap as it was.
-std::uint32_t progressOf(std::uintptr_t block) { return static_cast<std::uint32_t>(mix(block, 0)) | 1; }
+/// Added to a thread's `heapDrift` while the block lives: only an iteration that frees just the blocks that
+/// it allocated leaves the heap as it was.
+std::uint32_t driftOf(std::uintptr_t block) { return static_cast<std::uint32_t>(mix(block, 0)) | 1; }
 
 HeapBlock& blockAt(const void* pointer) {
   const std::uintptr_t address = addressOf(pointer);
@@ -104,7 +104,7 @@ void* allocate(std::size_t size, std::size_t alignment) {
   heapBlocks.push(
       {.range = {address, address + size}, .allocatedAt = saveTrace(), .allocatedBy = running->id});
   ++machine.program.liveBlocks;
-  running->progress += progressOf(address);
+  running->heapDrift += driftOf(address);
   if (machine.observer != nullptr) machine.observer->onAllocate({address, address + size});
   return pointerTo(address);
 }
@@ -138,7 +138,7 @@ void release(void* pointer) {
   // A library's hidden reference count may be all that orders the release.
   if (running->quiet == 0) noteRelease(block.range);
   block.freedBy = running->id;
-  running->progress -= progressOf(block.range.begin);
+  running->heapDrift -= driftOf(block.range.begin);
   setJournaled(&block, saveTrace() | std::uint64_t{running->epoch} << 32);
   if (&block >= heapBlocks.begin() + inheritance.blocks) --machine.program.liveBlocks;
 }

@@ -128,6 +128,7 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
     outerHash += mix(word, wordAt(word));
   }
   const std::uint32_t site = siteOf(thread);
+  const std::uint32_t progress = thread.progress + thread.heapDrift;
   const std::uint64_t key = mix(site, operation.address % (1 << 30) ^ stackPointer << 32 ^
                                           static_cast<unsigned>(operation.action) << 30)
                             << 32;
@@ -147,7 +148,7 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
       thread.repeat = {.since = previous.epoch, .idleEvents = idleEvents, .site = site};
       thread.repeat.sameState =
           previous.operand == operation.operand && previous.expected == operation.expected &&
-          previous.progress == thread.progress && previous.outerHash == outerHash &&
+          previous.progress == progress && previous.outerHash == outerHash &&
           hasSameLiveState(thread, previous, words) && leftPlainMemoryAlone(thread, previous);
       if (index >= visitsFrozen) visit = &previous;
     }
@@ -157,7 +158,7 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
     visit = reinterpret_cast<Visit*>(visitWords.extend(sizeof(Visit) / 8 + words));
   }
   *visit = {thread.call,  operation.address, operation.operand, operation.expected, thread.drift,   outerHash,
-            thread.epoch, thread.events,     idleEvents,        thread.progress,    writeLog.size()};
+            thread.epoch, thread.events,     idleEvents,        progress,           writeLog.size()};
   moveBytes(visit->stack(), pointerTo(stackPointer), 8 * words);
 }
 

@@ -50,7 +50,8 @@ struct ThreadState {
   int savedErrno = 0;
   std::uint32_t children = 0;
   std::uint32_t events = 0;
-  std::uint32_t progress = 0;  ///< Sums the changes to its state that lie outside its memory.
+  std::uint32_t progress = 0;   ///< Counts changes to its state that lie outside its memory.
+  std::uint32_t heapDrift = 0;  ///< A hash of the net effect of its allocations and releases.
   std::uint32_t visits = 0;
   Repeat repeat;
   std::uint64_t drift = 0;  ///< A hash of the net effect of its writes to atomics.

@@ -92,7 +92,7 @@ HEDDLE_TEST("stack overflow") {
 HEDDLE_TEST("a step that never ends") {
   // options: --step-time-limit 0.1
   together([] {
-    while (opaque(true)) continue;  // expect: error
+    for (const volatile bool spins = true; spins;) continue;  // expect: error
   });
 }
 
