@@ -7,8 +7,10 @@
 #include "explorer/engine/pilot.hpp"
 #include "explorer/engine/search.hpp"
 #include "explorer/engine/shortcuts.hpp"
+#include "explorer/engine/stale_path.hpp"
 #include "explorer/engine/subject.hpp"
 #include "reductions/dpor.hpp"
+#include "runtime/core/accesses.hpp"
 
 namespace heddle {
 namespace {
@@ -74,6 +76,7 @@ class OptimalSearch final : public Search {
   Stop followPlan(Ledger& ledger) {
     Plan& plan = agenda_.plan();
     execution_.returnTo(agenda_.takeUnchanged());
+    stalePath_.forget();
     if (ledger.takeFaults()) return Stop::Violation;
     while (execution_.size() < plan.size()) {
       Decision& decision = plan[execution_.size()];
@@ -102,8 +105,9 @@ class OptimalSearch final : public Search {
   }
 
   bool isHopeless(const Iteration& iteration) const {
-    return execution_.spins().isHopeless(iteration) ||
-           execution_.writeBounds().ruleOutRescue(iteration, execution_.graph());
+    return stalePath_.showsNothing(iteration) &&
+           (execution_.spins().isHopeless(iteration) ||
+            execution_.writeBounds().ruleOutRescue(iteration, execution_.graph()));
   }
 
   /// Runs the decision. True if it gave an await loop an old value that keeps it waiting: like an
@@ -112,11 +116,11 @@ class OptimalSearch final : public Search {
     const Thread& thread = *machine.threads[pending.thread];
     const std::uint64_t key = futile_.keyOf(thread);
     const std::uint64_t plainAccesses = machine.plainAccesses;
-    execution_.run(pending, decision);
+    stalePath_.run(pending, decision, true);
     const Iteration* iteration = stopping(thread);
     const Event& event = execution_.graph()[execution_.size()];
     if (iteration == nullptr || event.kind != OpKind::Load || event.previous != iteration->from ||
-        !execution_.spins().isHopeless(*iteration) || !machine.faults.empty()) {
+        !isHopeless(*iteration) || !machine.faults.empty()) {
       return false;
     }
     if (machine.plainAccesses == plainAccesses) {
@@ -126,9 +130,20 @@ class OptimalSearch final : public Search {
     return true;
   }
 
+  /// Whether the thread's pending load races with a plain write, unless the value that it reads orders them.
+  bool mayRace(const Thread& thread) const {
+    const Clock before = execution_.graph().happensBefore(thread.epoch);
+    for (std::uint32_t index = locationAt(thread.location).cell->plain; index != 0;
+         index = accessRecords[index].next) {
+      const AccessRecord& record = accessRecords[index];
+      if (record.writes && record.thread != thread.id && record.epoch >= before[record.thread]) return true;
+    }
+    return false;
+  }
+
   void dropFutileReads(const Thread& thread, std::size_t firstAlternative) {
     const std::uint64_t key = futile_.keyOf(thread);
-    if (key == 0 || !machine.faults.empty()) return;
+    if (key == 0 || !machine.faults.empty() || mayRace(thread)) return;
     const auto writes = execution_.graph().writes(thread.location);
     agenda_.dropFrom(firstAlternative, [&](const Decision& read) {
       return read.source + 1 < writes.size() && futile_.isFutile(key, writes[read.source].value);
@@ -142,15 +157,16 @@ class OptimalSearch final : public Search {
     while (Thread* thread = pick()) {
       const Pending pending = execution_.pending(*thread);
       Decision decision = execution_.newest(pending);
+      const std::optional<EventId> repeated = sourceToRepeat(*thread);
       if (pending.operation->kind <= OpKind::Choose) {
         const std::size_t before = agenda_.alternatives();
-        dpor_.extend(pending, decision, sourceToRepeat(*thread));
+        dpor_.extend(pending, decision, repeated);
         if (agenda_.alternatives() != before) dropFutileReads(*thread, before);
         if (branchPoints != nullptr) countBranches(*thread, agenda_.alternatives() - before);
       }
       sawRule_ |= pending.operation->action == Action::BeginRule;
       agenda_.plan().push_back(decision);
-      execution_.run(pending, decision);
+      stalePath_.run(pending, decision, repeated.has_value());
       if (ledger.takeFaults()) return Stop::Violation;
       if (ledger.overran(*thread)) return Stop::Overran;
       if (const Iteration* iteration = stopping(*thread)) {
@@ -237,6 +253,7 @@ class OptimalSearch final : public Search {
     }
     agenda_.retract(first - 1);
     execution_.returnTo(first - 1);
+    stalePath_.forget();
     wakeChecked_ = execution_.size();
   }
 
@@ -281,6 +298,7 @@ class OptimalSearch final : public Search {
   Dpor dpor_;
   Cuts cuts_;
   FutileReads futile_;
+  StalePath stalePath_{execution_};
   bool sawRule_ = false;
   std::vector<Parked> parked_;
   std::vector<const Thread*> insistent_;  ///< Threads that are not to be parked again.

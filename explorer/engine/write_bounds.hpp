@@ -6,7 +6,6 @@
 // further write only if one that is explored does too: that in which the thread read the newest values.
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <set>
 
@@ -26,11 +25,8 @@ class WriteBounds {
     return !readers.empty() && readers.contains(thread.pathHash);
   }
 
-  [[nodiscard]] bool holdIn(const Graph& graph) const {
-    return bounds.empty() || std::ranges::none_of(graph.allWrites(), [&](EventId id) {
-             return graph[id].rank > boundOf(graph[id].location);
-           });
-  }
+  /// A plain write or a release beside other threads breaks a bound too: it may race with a pruned read.
+  [[nodiscard]] bool holdIn(const Graph& graph) const { return bounds.empty() || check(graph); }
 
   /// Whether the iteration ends in an overtaken read and then only reads of locations that have had all
   /// their writes. They were added in a row, so no revisit can delete those writes or the later reads.
@@ -49,6 +45,7 @@ class WriteBounds {
  private:
   static constexpr std::uint32_t kUnbounded = ~std::uint32_t{0};
 
+  [[nodiscard]] bool check(const Graph& graph) const;
   [[nodiscard]] std::uint32_t boundOf(LocationId location) const {
     while (byLocation_.size() <= location) {
       const auto bound = bounds.find(locationAt(static_cast<LocationId>(byLocation_.size())).address);
