@@ -149,26 +149,33 @@ bool Spins::isHopeless(const Iteration& iteration) const {
 // that the iteration changed.
 bool Spins::isObserved(const Iteration& iteration, const std::set<const Iteration*>& needed) const {
   const Graph& graph = trail_.graph;
+  const auto counts = [&](EventId id) {
+    const EventDetail& detail = trail_.details[id];
+    const bool takesTurns = detail.blocking || detail.action == Action::Unlock;
+    if (detail.thread == iteration.thread || (takesTurns && !iteration.wrotePlain)) return false;
+    const Iteration* other = holding(id);
+    return other == nullptr || needed.contains(other);
+  };
+  const auto isRead = [&](const Write& write) {
+    EventId reader = write.latestReader;
+    while (reader != 0 && !counts(reader)) reader = graph[reader].earlierReader;
+    return reader != 0;
+  };
+  const auto isOwn = [&](const Write& write) { return trail_.details[write.event].thread == iteration.thread; };
   Iteration scratch = iteration;
   leavesMemoryAlone(scratch);
-  for (const Footprint& footprint : footprints_) {
+  return std::ranges::any_of(footprints_, [&](const Footprint& footprint) {
     const auto writes = graph.writes(footprint.location);
-    const Event& last = graph[footprint.lastWrite];
-    const Write& overwritten = writes[last.rank - 1];
-    const bool restores = !last.reads && trail_.details[overwritten.event].thread != iteration.thread &&
-                          overwritten.value != trail_.details[footprint.lastWrite].written;
-    for (std::uint32_t rank = graph[footprint.firstWrite].rank; rank < last.rank + (restores ? 1 : 0);
-         ++rank) {
-      for (EventId reader = writes[rank].latestReader; reader != 0; reader = graph[reader].earlierReader) {
-        const EventDetail& detail = trail_.details[reader];
-        const bool takesTurns = detail.blocking || detail.action == Action::Unlock;
-        if (detail.thread == iteration.thread || (takesTurns && !iteration.wrotePlain)) continue;
-        const Iteration* other = holding(reader);
-        if (other == nullptr || needed.contains(other)) return true;
-      }
-    }
-  }
-  return false;
+    std::uint32_t from = graph[footprint.firstWrite].rank;
+    const std::uint32_t last = graph[footprint.lastWrite].rank;
+    if (std::ranges::any_of(writes.subspan(from, last - from), isRead)) return true;
+    const bool lasts = last + 1 == writes.size() || isRead(writes[last]) || isOwn(writes[last + 1]) ||
+                       graph[writes[last + 1].event].reads;
+    // A store restores the thread's own last value, and so wipes out whatever was written since.
+    while (!graph[footprint.firstWrite].reads && from > 1 && !isOwn(writes[from - 1])) --from;
+    return lasts && std::ranges::any_of(writes.subspan(from, last - from),
+                                        [&](const Write& write) { return counts(write.event); });
+  });
 }
 
 const Iteration* Spins::neededRetry() const {

@@ -3,7 +3,8 @@
 // An iteration that leaves its thread and memory as they were has stuttered. The thread goes no further:
 // later writes revisit the iteration's reads, which gives the executions in which it was not needed
 // (after Awamoche; Kokologiannakis, Marmanis, Vafeiadis, CAV 2023). That loses nothing unless another
-// thread acted on a value that the iteration set and took back, so `neededRetry` looks for that.
+// thread acted on a value that the iteration set and took back, or wrote one that the iteration changed, so
+// `neededRetry` looks for that.
 #pragma once
 
 #include <optional>

@@ -1,0 +1,1 @@
+heddle_python_test(engine test_engine.py)
