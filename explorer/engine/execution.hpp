@@ -115,6 +115,7 @@ class Execution {
   const Fault* takeFault() { return takenFaults_ == machine.faults.size() ? nullptr : takeNextFault(); }
   [[nodiscard]] static bool hasStoppedThread();
 
+  /// May run further steps, which it takes back.
   Ending ending();
   /// Describes a `Deadlock` or `Livelock`.
   Fault standstill(Ending ending);

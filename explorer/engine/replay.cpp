@@ -5,6 +5,7 @@
 #include "explorer/engine/output.hpp"
 #include "explorer/engine/scheduler_lines.hpp"
 #include "explorer/engine/scheduler_text.hpp"
+#include "explorer/engine/scoped_observer.hpp"
 #include "explorer/engine/scripts.hpp"
 #include "explorer/engine/subject.hpp"
 
@@ -61,7 +62,7 @@ class Performance final : public Audience {
 
   reply::Replayed run(const std::vector<Statement>& statements) {
     const bool finished = takeFaults() && followScript(execution_, statements, *this);
-    if (const Ending ending = finished ? execution_.ending() : Ending::Complete;
+    if (const Ending ending = finished ? judgeEnding() : Ending::Complete;
         ending == Ending::Deadlock || ending == Ending::Livelock) {
       report(execution_.standstill(ending));
     }
@@ -95,6 +96,14 @@ class Performance final : public Audience {
   bool stopsForDebugger = false;
 
  private:
+  // The turns that this may try are no part of the story.
+  Ending judgeEnding() {
+    if (narrator_ == nullptr) return execution_.ending();
+    const ScopedObserver unobserved(nullptr);
+    const MutedOutput muted;
+    return execution_.ending();
+  }
+
   bool takeFaults() {
     while (const Fault* fault = execution_.takeFault()) report(*fault);
     return !Execution::hasStoppedThread();

@@ -53,7 +53,9 @@ bool Spins::leavesMemoryAlone(Iteration& iteration) const {
   forEachEvent(iteration, [&](EventId id) {
     const Event& event = graph[id];
     const EventDetail& detail = trail_.details[id];
-    iteration.isVoluntary |= event.cause == Cause::Spurious || detail.action == Action::Choice;
+    iteration.chooses |= event.kind == OpKind::Choose;
+    iteration.isVoluntary |=
+        event.cause == Cause::Spurious || (detail.action == Action::Choice && event.decision.variant != 0);
     if (!event.writes) return;
     const std::optional<Value> before = valueBefore(id);
     alone = alone && before;

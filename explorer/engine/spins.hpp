@@ -25,7 +25,8 @@ struct Iteration {
   bool writes = false;
   bool changesValues = false;
   bool wrotePlain = false;
-  bool isVoluntary = false;  ///< Has a choice or a spurious event, and so need not repeat.
+  bool chooses = false;      ///< Has a choice or a wait that may time out.
+  bool isVoluntary = false;  ///< Has a spurious event, or a choice other than the first.
 };
 
 class Spins {

@@ -5,6 +5,7 @@
 
 #include "explorer/engine/execution.hpp"
 #include "explorer/engine/scheduler_text.hpp"
+#include "explorer/engine/way_out.hpp"
 #include "runtime/core/regions.hpp"
 
 namespace heddle {
@@ -65,6 +66,7 @@ Ending Execution::ending() {
   bool waits = false;
   bool spinning = false;
   bool inconclusive = false;
+  bool mayVary = false;
   for (const Thread* thread : threads()) {
     if (!thread->live()) continue;
     const Iteration* iteration = spins_.stopping(*thread);
@@ -75,15 +77,17 @@ Ending Execution::ending() {
     }
     if (!spins_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;
     (pollsToWait(*thread) ? waits : spinning) = true;
-    inconclusive |= pollsWithDeadline(*thread);
-    inconclusive |= iteration->isCut || std::ranges::any_of(threads(), [&](const Thread* other) {
+    inconclusive |= iteration->isCut || pollsWithDeadline(*thread);
+    mayVary |= iteration->chooses || iteration->changesValues || iteration->wrotePlain;
+    // With no checkpoint nothing can be tried, so a waiter may be let in by any write.
+    inconclusive |= checkpoints_.empty() && std::ranges::any_of(threads(), [&](const Thread* other) {
                       return other->live() && other->pending->blocking &&
                              spins_.stopping(*other) == nullptr &&
                              spins_.writesTo(*iteration, other->location);
                     });
   }
   if (machine.program.exited || (!waits && !spinning)) return Ending::Complete;
-  if (inconclusive) return Ending::Blocked;
+  if (inconclusive || (mayVary && !checkpoints_.empty() && hasWayOut(*this))) return Ending::Blocked;
   return spinning ? Ending::Livelock : Ending::Deadlock;
 }
 
