@@ -32,13 +32,13 @@ inline bool hasWork(Execution& execution, const Thread& thread) {
   return iteration == nullptr || !execution.spins().isCurrent(*iteration);
 }
 
-/// The thread that waits to end the program, if that is all that is left to do.
-inline Thread* exitingThread() {
-  if (Execution::hasStoppedThread()) return nullptr;
+/// Calls `visit(Thread&)` for each thread that waits to end the program, unless one has been stopped.
+template <typename Visit>
+void forEachExitingThread(Visit visit) {
+  if (Execution::hasStoppedThread()) return;
   for (Thread* thread : Execution::threads()) {
-    if (thread->live() && thread->pending->kind == OpKind::Exit) return thread;
+    if (thread->live() && thread->pending->kind == OpKind::Exit) visit(*thread);
   }
-  return nullptr;
 }
 
 /// The next thread under the fixed schedule of a direct run, or null. Its move is the ordinary one.

@@ -67,8 +67,8 @@ class InterleavingSearch final : public Search {
         if (thread != &current && mayRun(*thread)) offerMovesOf(*thread, cost);
       }
     }
-    if (Thread* exiting = plan.size() == execution_.size() ? exitingThread() : nullptr)
-      offerMovesOf(*exiting, spent);
+    if (plan.size() == execution_.size())
+      forEachExitingThread([&](Thread& exiting) { offerMovesOf(exiting, spent); });
     return plan.size() > execution_.size();
   }
 };

@@ -4,6 +4,7 @@
 #include "explorer/engine/cuts.hpp"
 #include "explorer/engine/futile_reads.hpp"
 #include "explorer/engine/graph_lines.hpp"
+#include "explorer/engine/interleaving.hpp"
 #include "explorer/engine/pilot.hpp"
 #include "explorer/engine/search.hpp"
 #include "explorer/engine/shortcuts.hpp"
@@ -59,11 +60,13 @@ class OptimalSearch final : public Search {
 
   Stop runToEnd(Ledger& ledger) {
     Stop stop = followPlan(ledger);
+    // A plan that ends in an exit differs only in that from a run which has offered the overtakes.
+    const bool exitWasPlanned = machine.program.exited;
     if (stop == Stop::No) stop = extend(ledger);
     if (stop == Stop::Hopeless) ledger.countBlocked();
     if (stop == Stop::Violation) ledger.countStopped();
     if (stop == Stop::No) {
-      offerOvertakes();
+      if (!exitWasPlanned) offerOvertakes();
       const Ending ending = ledger.finish();
       if (ending != Ending::Blocked && ending != Ending::Dropped &&
           !execution_.settings().graphsFile.empty()) {
@@ -163,6 +166,8 @@ class OptimalSearch final : public Search {
         dpor_.extend(pending, decision, repeated);
         if (agenda_.alternatives() != before) dropFutileReads(*thread, before);
         if (branchPoints != nullptr) countBranches(*thread, agenda_.alternatives() - before);
+      } else if (pending.operation->kind == OpKind::Exit) {
+        offerOtherExits(*thread);
       }
       sawRule_ |= pending.operation->action == Action::BeginRule;
       agenda_.plan().push_back(decision);
@@ -283,6 +288,13 @@ class OptimalSearch final : public Search {
     while (graph[id].previous > thread.repeat.since) id = graph[id].previous;
     return thread.pending->kind == OpKind::Load && graph[id].reads ? std::optional(graph[id].source)
                                                                    : std::nullopt;
+  }
+
+  // Each has a status and a leak check of its own.
+  void offerOtherExits(const Thread& first) {
+    forEachExitingThread([&](const Thread& other) {
+      if (&other != &first) agenda_.offer(execution_.graph(), execution_.newest(execution_.pending(other)));
+    });
   }
 
   void offerOvertakes() {

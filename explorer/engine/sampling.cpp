@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::uint64_t kMaxChangePoints = 4;
 constexpr std::uint32_t kEventsBeforeDemotion = 64;
+constexpr std::uint32_t kMaxRescues = 10'000;
 
 class SampledRun {
  public:
@@ -25,18 +26,53 @@ class SampledRun {
     execution_.restart();
     while (!ledger.takeFaults()) {
       Thread* thread = pick();
-      if (thread == nullptr) {
+      if (thread != nullptr) {
+        execution_.run(pickMove(*thread));
+      } else if (!rescue()) {
         ledger.finish();
         return;
       }
-      execution_.run(pickMove(*thread));
-      if (ledger.overran(*thread)) return;
+      if (ledger.overran(execution_.current())) return;
     }
     ledger.countStopped();
   }
 
  private:
   std::uint64_t draw(std::uint64_t bound) { return mix(state_ = mix(state_, 1), 2) % bound; }
+
+  // An exhaustive search gives up a blocked run, as it has others. A long test's samples would all be lost.
+  bool rescue() {
+    if (machine.program.exited || ++rescues_ > kMaxRescues || execution_.ending() != Ending::Blocked)
+      return false;
+    if (timeOutEarliestSleeper()) return true;
+    candidates_.clear();
+    std::ranges::copy_if(Execution::threads(), std::back_inserter(candidates_),
+                         [](Thread* thread) { return Execution::canRun(*thread); });
+    if (candidates_.empty()) return false;
+    execution_.run(pickMove(*candidates_[draw(candidates_.size())]));
+    return true;
+  }
+
+  /// Goes back to where a thread chose to wait for a notification that has not come.
+  bool timeOutEarliestSleeper() {
+    const Trail& trail = execution_.trail();
+    EventId earliest = kNoVisit;
+    for (const Thread* thread : Execution::threads()) {
+      if (!sleepsWithDeadline(*thread)) continue;
+      EventId id = thread->epoch;
+      while (id != 0 && trail.details[id].action != Action::Patience) id = trail.graph[id].previous;
+      if (id != 0) earliest = std::min(earliest, id);
+    }
+    if (earliest == kNoVisit) return false;
+    const Thread& sleeper = *trail.details[earliest].thread;
+    execution_.returnTo(earliest - 1);
+    Decision decision;
+    forEachMoveOf(execution_, sleeper, [&](const Move& move) {
+      if (move.cause != Cause::Spurious) decision = move.decision;
+    });
+    execution_.run(decision);
+    return true;
+  }
 
   bool mayRun(const Thread& thread) {
     if (!Execution::canRun(thread) || thread.pending->kind == OpKind::Exit) return false;
@@ -51,7 +87,10 @@ class SampledRun {
     candidates_.clear();
     std::ranges::copy_if(Execution::threads(), std::back_inserter(candidates_),
                          [&](Thread* thread) { return mayRun(*thread); });
-    if (candidates_.empty()) return exitingThread();
+    if (candidates_.empty()) {
+      forEachExitingThread([&](Thread& exiting) { candidates_.push_back(&exiting); });
+      return candidates_.empty() ? nullptr : candidates_[draw(candidates_.size())];
+    }
     const bool continues = std::ranges::find(candidates_, &current) != candidates_.end();
     if (continues && preemptions_ >= execution_.settings().preemptions.value_or(~0U)) return &current;
     Thread* chosen = execution_.settings().strategy == StrategyKind::Pct
@@ -86,6 +125,7 @@ class SampledRun {
   Execution& execution_;
   std::uint64_t state_;
   std::uint32_t preemptions_ = 0;
+  std::uint32_t rescues_ = 0;
   std::int64_t lowest_ = 0;
   std::vector<EventId> changePoints_;
   std::vector<std::int64_t> priorities_;
