@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "explorer/engine/subject.hpp"
+#include "runtime/core/checkpoints.hpp"
 
 namespace heddle {
 namespace {
@@ -18,6 +19,7 @@ Execution::Execution(const Settings& settings, Scene& scene, bool rewinds)
     : settings_(settings), scene_(scene) {
   useModel(settings.model);
   if (!rewinds) return;
+  keepGoals();
   saveCheckpoint();
   checkpoints_.push_back(0);
   nextCheckpoint_ = 1;
@@ -67,6 +69,8 @@ void Execution::run(const Pending& pending, const Decision& decision) {
                         operation.blocking};
   machine.performed = {value, decision.variant, outcome};
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.forgetAccessesFrom(id);
+  if ((machine.program.dropped || !machine.faults.empty()) && followsStoppedStep(id)) [[unlikely]]
+    return stopUnrun(thread, outcome);
   advance(thread, id, graph.happensBefore(id), !graph[id].overtaken, value);
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.noteEvent(thread);
 
@@ -77,6 +81,38 @@ void Execution::run(const Pending& pending, const Decision& decision) {
   }
   if (machine.refusal) [[unlikely]]
     scene_.throwIfRefused();
+}
+
+bool Execution::followsStoppedStep(EventId event, EventId except) const {
+  return std::ranges::any_of(threads(), [&](const Thread* thread) {
+    if (thread->status != Status::Stopped || thread->epoch == except) return false;
+    EventId begin = thread->epoch;
+    while (trail_.details[begin].continuesStep && !trail_.details[begin].blocking)
+      begin = trail_.graph[begin].previous;
+    return trail_.graph.contains(trail_.graph.causal(event), begin);
+  });
+}
+
+// No real execution has this step. Its code could race with, and so stop, a thread whose writes are needed.
+void Execution::stopUnrun(Thread& thread, const Outcome& outcome) {
+  touch(thread);
+  thread.epoch = size();
+  thread.status = Status::Stopped;
+  if (outcome.effect == Effect::Writes && !trail_.graph[size()].overtaken)
+    locationAt(thread.location).store(outcome.written);
+}
+
+void Execution::keepGoals() {
+  for (const auto& [goal, met] : machine.goals) {
+    if (met) keptGoals_.insert(goal);
+  }
+}
+
+// The next run has to pass such a goal again, so it can't resume from a checkpoint.
+void Execution::takeBackGoals() {
+  bool changed = false;
+  for (auto& [goal, met] : machine.goals) changed |= !keptGoals_.contains(goal) && std::exchange(met, false);
+  if (changed) restart();
 }
 
 void Execution::restore(std::size_t index) {
@@ -109,20 +145,17 @@ bool Execution::hasStoppedThread() {
 }
 
 const Fault* Execution::takeNextFault() {
-  const Graph& graph = trail_.graph;
   while (takenFaults_ < machine.faults.size()) {
     const Fault& fault = machine.faults[takenFaults_++];
-    const auto precedes = [&](EventId event) {
-      return std::ranges::any_of(threads(), [&](const Thread* thread) {
-        return thread->status == Status::Stopped && thread->epoch != fault.event &&
-               graph.contains(graph.causal(event), thread->epoch);
-      });
+    // A rule would have seen half of such a step.
+    const auto stoppedBefore = [&](const Thread* thread) {
+      return thread->status == Status::Stopped && thread->epoch < fault.event;
     };
-    // The other side of a race is tainted too if it came after a stopped step.
-    if (!precedes(fault.event) &&
-        std::ranges::none_of(fault.remarks, [&](const Remark& remark) { return precedes(remark.event); })) {
-      return &fault;
-    }
+    if (fault.byRule && std::ranges::any_of(threads(), stoppedBefore)) continue;
+    const auto other = std::ranges::find_if(
+        fault.remarks, [&](const Remark& remark) { return followsStoppedStep(remark.event, fault.event); });
+    if (other == fault.remarks.end()) return &fault;
+    clash_ = {fault.event, other->event};
   }
   return nullptr;
 }

@@ -114,6 +114,14 @@ class Execution {
   /// The next fault of this run that has not been taken, except those that only follow from a stopped step.
   const Fault* takeFault() { return takenFaults_ == machine.faults.size() ? nullptr : takeNextFault(); }
   [[nodiscard]] static bool hasStoppedThread();
+  /// The steps of a fault that was passed over, and of the stopped step that it clashed with, if there is one.
+  /// In the other order the fault is real.
+  std::vector<EventId> takeClash() { return std::exchange(clash_, {}); }
+
+  /// Call after each run. The goals that it met count only if it does.
+  void settleGoals(bool counts) {
+    if (!machine.goals.empty()) counts ? keepGoals() : takeBackGoals();
+  }
 
   /// May run further steps, which it takes back.
   Ending ending();
@@ -128,7 +136,11 @@ class Execution {
   }
   [[noreturn]] void throwNondeterministic(const Decision& decision);
   const Fault* takeNextFault();
+  bool followsStoppedStep(EventId event, EventId except = 0) const;
+  void stopUnrun(Thread& thread, const Outcome& outcome);
   void restore(std::size_t index);
+  void keepGoals();
+  void takeBackGoals();
 
   const Settings& settings_;
   Scene& scene_;
@@ -144,6 +156,8 @@ class Execution {
   EventId nextCheckpoint_ = ~EventId{0};
   EventId checkpointSpacing_ = 1;
   std::size_t takenFaults_ = 0;
+  std::vector<EventId> clash_;
+  std::set<const char*> keptGoals_;
   Plan rerun_;
 };
 

@@ -17,6 +17,11 @@ class InterleavingSearch final : public Search {
 
  private:
   void runPlan(Ledger& ledger) override {
+    runToEnd(ledger);
+    execution_.settleGoals(!machine.program.dropped);
+  }
+
+  void runToEnd(Ledger& ledger) {
     Plan& plan = agenda_.plan();
     execution_.returnTo(agenda_.takeUnchanged());
     while (!ledger.takeFaults()) {

@@ -5,6 +5,7 @@
 #include "explorer/engine/futile_reads.hpp"
 #include "explorer/engine/graph_lines.hpp"
 #include "explorer/engine/interleaving.hpp"
+#include "explorer/engine/linearise.hpp"
 #include "explorer/engine/pilot.hpp"
 #include "explorer/engine/search.hpp"
 #include "explorer/engine/shortcuts.hpp"
@@ -55,7 +56,25 @@ class OptimalSearch final : public Search {
     if (!execution_.writeBounds().holdIn(execution_.graph())) ledger.progress.facts.insert(kAnyWritesFact);
     if (isFirst) endSurvey(execution_, ledger, complete && !sawRule_);
     if (shortcuts) checkShortcuts(execution_, ledger, complete, sawRule_);
+    const bool counts = !machine.program.dropped && stop != Stop::Inconsistent;
+    const std::vector<EventId> clash = execution_.takeClash();
+    const Plan reversed = clash.empty() ? Plan{} : linearise(execution_.trail(), clash);
     if (sawRule_ && (stop == Stop::No || stop == Stop::Violation)) cuts_.check(ledger);
+    if (!reversed.empty()) shortcuts ? abandonShortcuts(ledger) : runAside(reversed, ledger);
+    execution_.settleGoals(counts);
+  }
+
+  void runAside(const Plan& plan, Ledger& ledger) {
+    if (!ledger.progress.facts.empty() || (!ledger.keepsGoing() && !ledger.progress.findings.empty())) return;
+    execution_.restart();
+    for (const Decision& decision : plan) {
+      if (!machine.threads[decision.thread]->live()) break;
+      execution_.run(decision);
+      if (!ledger.takeFaults()) continue;
+      ledger.countStopped();
+      break;
+    }
+    execution_.restart();
   }
 
   Stop runToEnd(Ledger& ledger) {
@@ -80,6 +99,7 @@ class OptimalSearch final : public Search {
     Plan& plan = agenda_.plan();
     execution_.returnTo(agenda_.takeUnchanged());
     stalePath_.forget();
+    execution_.takeClash();
     if (ledger.takeFaults()) return Stop::Violation;
     while (execution_.size() < plan.size()) {
       Decision& decision = plan[execution_.size()];

@@ -148,8 +148,10 @@ EventId lengthOfDefaultRun(Execution& execution) {
 Work sample(Execution& execution, Work work, Ledger& ledger) {
   execution.checkRulesAtEachStep(true);
   const EventId usualLength = lengthOfDefaultRun(execution);
+  execution.settleGoals(false);
   while (work.seeds != 0) {
     SampledRun(execution, work.firstSeed, usualLength).run(ledger);
+    execution.settleGoals(!machine.program.dropped);
     ++work.firstSeed;
     --work.seeds;
     if (ledger.wantsAnswer()) break;

@@ -86,6 +86,7 @@ class ThreadSubject final : public Subject {
 
   void learn(const Facts& facts) {
     execution_.restart();
+    execution_.settleGoals(false);
     if (facts == facts_) return;
     applyFacts(withoutShortcuts(facts_ = facts), execution_);
     applyShortcuts(facts, execution_);

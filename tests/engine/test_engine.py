@@ -5,6 +5,7 @@ import pathlib
 from heddle_test import HeddleTestCase
 
 EXHAUSTIVE = [("--reduction", "auto"), ("--reduction", "optimal", "--model", "sc", "--thread-order", "newest")]
+BOUNDED = [("--preemptions", "2"), ("--strategy", "random", "--iterations", "100")]
 
 
 class KnownAnswers(HeddleTestCase):
@@ -22,3 +23,9 @@ class KnownAnswers(HeddleTestCase):
 
     def test_failed_iterations(self):
         self.check("failed_iterations.cpp", EXHAUSTIVE)
+
+    def test_standstills(self):
+        self.check("standstills.cpp", EXHAUSTIVE + BOUNDED)
+
+    def test_endings(self):
+        self.check("endings.cpp", EXHAUSTIVE + [("--reduction", "none")])
