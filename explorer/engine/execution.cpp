@@ -121,7 +121,8 @@ void Execution::restore(std::size_t index) {
   trail_.graph.truncate(checkpoints_.back());
   spins_.truncate(size());
   nextCheckpoint_ = size() + (index == 0 ? 1 : checkpointSpacing_);
-  takenFaults_ = std::min(takenFaults_, machine.faults.size());
+  // The step that voided a fault may end differently next time.
+  takenFaults_ = std::min({takenFaults_, machine.faults.size(), std::exchange(firstPassedOver_, SIZE_MAX)});
 }
 
 void Execution::returnTo(EventId target) {
@@ -151,11 +152,13 @@ const Fault* Execution::takeNextFault() {
     const auto stoppedBefore = [&](const Thread* thread) {
       return thread->status == Status::Stopped && thread->epoch < fault.event;
     };
-    if (fault.byRule && std::ranges::any_of(threads(), stoppedBefore)) continue;
+    const bool isVoid =
+        fault.byRule ? std::ranges::any_of(threads(), stoppedBefore) : followsStoppedStep(fault.event, fault.event);
     const auto other = std::ranges::find_if(
         fault.remarks, [&](const Remark& remark) { return followsStoppedStep(remark.event, fault.event); });
-    if (other == fault.remarks.end()) return &fault;
-    clash_ = {fault.event, other->event};
+    if (!isVoid && other == fault.remarks.end()) return &fault;
+    if (!isVoid) clash_ = {fault.event, other->event};
+    firstPassedOver_ = std::min(firstPassedOver_, takenFaults_ - 1);
   }
   return nullptr;
 }

@@ -156,6 +156,7 @@ class Execution {
   EventId nextCheckpoint_ = ~EventId{0};
   EventId checkpointSpacing_ = 1;
   std::size_t takenFaults_ = 0;
+  std::size_t firstPassedOver_ = SIZE_MAX;
   std::vector<EventId> clash_;
   std::set<const char*> keptGoals_;
   Plan rerun_;

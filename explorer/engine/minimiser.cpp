@@ -130,6 +130,8 @@ class Minimiser {
         reached_.kind != ViolationKind::Livelock && reached_.kind != ViolationKind::Leak) {
       for (const Remark& remark : reached_.remarks) needed.push_back(remark.event);
       needed.push_back(reached_.event);
+      // The rest completes other threads' steps.
+      while (execution_.size() < target_.plan.size()) execution_.run(target_.plan[execution_.size()]);
     } else if (execution_.size() != 0 && execution_.graph()[execution_.size()].kind == OpKind::Exit) {
       for (const Thread* thread : Execution::threads()) needed.push_back(thread->epoch);
       needed.push_back(execution_.size());

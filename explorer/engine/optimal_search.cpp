@@ -99,8 +99,9 @@ class OptimalSearch final : public Search {
     Plan& plan = agenda_.plan();
     execution_.returnTo(agenda_.takeUnchanged());
     stalePath_.forget();
+    parked_.clear();
     execution_.takeClash();
-    if (ledger.takeFaults()) return Stop::Violation;
+    if (takeFaults(ledger)) return Stop::Violation;
     while (execution_.size() < plan.size()) {
       Decision& decision = plan[execution_.size()];
       const Pending pending = execution_.expect(decision);
@@ -121,10 +122,23 @@ class OptimalSearch final : public Search {
       } else if (runIsFutile(pending, decision)) {
         return Stop::Futile;
       }
-      if (ledger.takeFaults()) return Stop::Violation;
+      if (takeFaults(ledger)) return Stop::Violation;
     }
     const Iteration* iteration = stopping(execution_.current());
     return iteration != nullptr && isHopeless(*iteration) ? Stop::Hopeless : Stop::No;
+  }
+
+  // A revisit can keep half of a step. No script can, so a fault waits to see how that step ends.
+  bool takeFaults(Ledger& ledger) const {
+    return (machine.program.conflicted || halfwayBesideFault() == nullptr) && ledger.takeFaults();
+  }
+
+  Thread* halfwayBesideFault() const {
+    if (machine.faults.empty()) return nullptr;
+    const auto threads = Execution::threads();
+    const auto found = std::ranges::find_if(
+        threads, [&](const Thread* thread) { return isEager(*thread) && thread->pending->continuesStep; });
+    return found == threads.end() ? nullptr : *found;
   }
 
   bool isHopeless(const Iteration& iteration) const {
@@ -175,7 +189,6 @@ class OptimalSearch final : public Search {
 
   Stop extend(Ledger& ledger) {
     const EventId planned = execution_.size();
-    parked_.clear();
     insistent_.clear();
     while (Thread* thread = pick()) {
       const Pending pending = execution_.pending(*thread);
@@ -192,7 +205,7 @@ class OptimalSearch final : public Search {
       sawRule_ |= pending.operation->action == Action::BeginRule;
       agenda_.plan().push_back(decision);
       stalePath_.run(pending, decision, repeated.has_value());
-      if (ledger.takeFaults()) return Stop::Violation;
+      if (takeFaults(ledger)) return Stop::Violation;
       if (ledger.overran(*thread)) return Stop::Overran;
       if (const Iteration* iteration = stopping(*thread)) {
         if (isHopeless(*iteration)) return Stop::Hopeless;
@@ -238,6 +251,7 @@ class OptimalSearch final : public Search {
   // Alternatives come only from writes that run, so the exit waits until nothing else can.
   Thread* pick() {
     if (machine.program.exited) return nullptr;
+    if (Thread* thread = halfwayBesideFault()) return thread;
     if (Thread* thread = pickEager()) return thread;
     if (!parked_.empty()) {
       for (const Parked& entry : parked_) insistent_.push_back(entry.thread);

@@ -65,6 +65,26 @@ HEDDLE_TEST("assertion: on a store whose step one choice drops") {
   const std::jthread observer([&] { assert(!started); });
 }
 
+HEDDLE_TEST("verified: a store whose step every choice drops is never seen") {
+  if (heddle::choose(2) == 1) return;
+  std::atomic<bool> started = false;
+  const std::jthread observer([&] { assert(!started); });
+  const std::jthread chooser([&] {
+    started = true;
+    heddle::assume(heddle::choose(2) == 2);
+  });
+}
+
+HEDDLE_TEST("data-race: not an assertion that sees half of a step") {
+  std::atomic<bool> ready = false;
+  int data = 0;
+  const std::jthread reader([&] { assert(!ready || data != 0); });
+  const std::jthread writer([&] {
+    ready = true;
+    data = 1 + static_cast<int>(heddle::choose(2));
+  });
+}
+
 HEDDLE_TEST("verified: a rule does not see what a dropped step wrote") {
   volatile int data = 0;
   HEDDLE_ALWAYS(data == 0);
