@@ -66,6 +66,15 @@ class Minimiser {
     return Execution::canRun(thread) && execution_.spins().stopping(thread) == nullptr;
   }
 
+  // Another thread may have needed an iteration that it ran in the middle of, whatever the search has learnt.
+  bool mayRetry(const Thread& thread) const {
+    const Iteration* iteration = Execution::canRun(thread) ? execution_.spins().stopping(thread) : nullptr;
+    if (iteration == nullptr || !iteration->changesValues) return false;
+    EventId first = 0;
+    execution_.spins().forEachEvent(*iteration, [&](EventId id) { first = id; });
+    return prefixes_[first].cost.turns != prefixes_[iteration->to].cost.turns;
+  }
+
   State state() {
     while (const Fault* fault = execution_.takeFault()) {
       if (isTarget(*fault)) return reached_ = *fault, State::Reached;
@@ -171,7 +180,7 @@ class Minimiser {
     const auto offerMovesOf = [&](const Thread& thread) {
       Cost base = prefixes_[execution_.size()].cost;
       base.turns += &thread != &current ? 1 : 0;
-      if (!base.within(bound_) || !mayRun(thread)) return;
+      if (!base.within(bound_) || !(mayRun(thread) || mayRetry(thread))) return;
       forEachMoveOf(execution_, thread, [&](const Move& move) {
         const Cost cost{base.turns, base.stale + (move.stale ? 1 : 0),
                         base.exceptional + (move.cause != Cause::Ordinary ? 1 : 0)};
