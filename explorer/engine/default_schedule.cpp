@@ -10,12 +10,6 @@ namespace {
 /// A thread that has run this long at a stretch lets the others have a turn.
 constexpr EventId kLongestTurn = 1024;
 
-bool wouldTimeOut(const Thread& thread) {
-  const Operation& operation = *thread.pending;
-  return operation.kind == OpKind::Update &&
-         operation.outcome(locationAt(thread.location).load(), 0).cause == Cause::TimeOut;
-}
-
 bool proceeds(const Thread& thread) {
   const Member* member = memberOf(thread);
   return member != nullptr && currentHandOver(*member).proceeds;

@@ -32,6 +32,13 @@ inline bool hasWork(Execution& execution, const Thread& thread) {
   return iteration == nullptr || !execution.spins().isCurrent(*iteration);
 }
 
+/// Whether the thread is at a lock or a semaphore that it could only wait for until its deadline.
+inline bool wouldTimeOut(const Thread& thread) {
+  const Operation& operation = *thread.pending;
+  return operation.kind == OpKind::Update &&
+         operation.outcome(locationAt(thread.location).load(), 0).cause == Cause::TimeOut;
+}
+
 /// Calls `visit(Thread&)` for each thread that waits to end the program, unless one has been stopped.
 template <typename Visit>
 void forEachExitingThread(Visit visit) {

@@ -50,6 +50,18 @@ class InterleavingSearch final : public Search {
     return ordinary && !execution_.spins().isCurrent(*iteration);
   }
 
+  // A wait that ends with no notification is over at once in the graph, but the thread has blocked in it.
+  bool givesWay(const Thread& current) const {
+    if (current.pending->action == Action::Yield || wouldTimeOut(current)) return true;
+    const Trail& trail = execution_.trail();
+    for (EventId id = current.epoch; id != 0; id = trail.graph[id].previous) {
+      if (trail.details[id].action == Action::Patience && trail.graph[id].cause != Cause::Ordinary)
+        return trail.details[trail.graph[id].previous].action != Action::Sleep;
+      if (!trail.details[id].continuesStep) return false;
+    }
+    return false;
+  }
+
   bool branch() {
     if (machine.program.exited) return false;
     Plan& plan = agenda_.plan();
@@ -66,7 +78,7 @@ class InterleavingSearch final : public Search {
     Thread& current = execution_.current();
     const bool continues = mayRun(current);
     if (continues) offerMovesOf(current, spent);
-    const std::uint32_t cost = spent + (continues ? 1 : 0);
+    const std::uint32_t cost = spent + (continues && !givesWay(current) ? 1 : 0);
     if (!(continues && execution_.midStep()) && cost <= execution_.settings().preemptions.value_or(cost)) {
       for (Thread* thread : Execution::threads()) {
         if (thread != &current && mayRun(*thread)) offerMovesOf(*thread, cost);

@@ -29,3 +29,6 @@ class KnownAnswers(HeddleTestCase):
 
     def test_endings(self):
         self.check("endings.cpp", EXHAUSTIVE + [("--reduction", "none")])
+
+    def test_waiting_is_no_preemption(self):
+        self.check("waits.cpp", [("--preemptions", "0")])
