@@ -36,7 +36,7 @@ std::vector<std::uint32_t> distances(const StateSpace& space, Memory memory, Cos
 std::map<Fault, ScriptLength> shortestScripts(const StateSpace& space, Memory memory) {
   constexpr std::uint32_t kTurn = 1000;  // More than any number of stale reads.
   const auto costs = distances(space, memory, [](const Node& /*node*/, int last, const Edge& edge) {
-    return (edge.thread != last ? kTurn : 0) + (edge.stale ? 1 : 0);
+    return (edge.thread != last ? kTurn : 0) + (edge.stale || edge.behind ? 1 : 0);
   });
   std::map<Fault, ScriptLength> shortest;
   for (std::size_t index = 0; index < costs.size(); ++index) {
@@ -52,16 +52,13 @@ std::map<Fault, ScriptLength> shortestScripts(const StateSpace& space, Memory me
 
 Behaviour withinPreemptions(const StateSpace& space, Memory memory, std::uint32_t bound) {
   const auto costs = distances(space, memory, [](const Node& node, int last, const Edge& edge) {
-    return edge.thread != last && (node.runnable >> last & 1) != 0 ? 1U : 0U;
+    return edge.thread != last && ((node.runnable & ~node.waiting) >> last & 1) != 0 ? 1U : 0U;
   });
-  Behaviour behaviour;
+  std::vector<Node> within;
   for (std::size_t index = 0; index < costs.size(); ++index) {
-    const Node& node = space.nodes[index];
-    if (costs[index] > bound) continue;
-    behaviour.faults.insert(node.faults.begin(), node.faults.end());
-    if (node.outcome) behaviour.outcomes.insert(*node.outcome);
+    if (costs[index] <= bound) within.push_back(space.nodes[index]);
   }
-  return behaviour;
+  return behaviourOf(within);
 }
 
 }  // namespace oracle

@@ -59,6 +59,13 @@ struct State {
     return bytes + static_cast<char>(spurious) + static_cast<char>(running);
   }
 
+  /// Whether the thread is in a wait that it could leave, and so is not running.
+  [[nodiscard]] bool isInWait(const Thread& thread) const {
+    if (thread.location() == kNone) return false;
+    const std::vector<Reaction> reactions = react(thread, newestValue(thread.location()));
+    return !reactions.empty() && reactions.front().endsWait;
+  }
+
   /// Whether the thread would wait for ever if no other did anything. A spurious event does not count.
   [[nodiscard]] bool isBlocked(const Thread& thread) const {
     if (thread.isAt(Op::Join))
@@ -94,20 +101,7 @@ class Enumerator {
         ++current_;
       }
     }
-    for (const Node& node : space_.nodes) {
-      space_.behaviour.faults.insert(node.faults.begin(), node.faults.end());
-      if (node.outcome) space_.behaviour.outcomes.insert(*node.outcome);
-    }
-    space_.behaviour.aftermath = space_.behaviour.faults;
-    for (const Node& node : space_.nodes) {
-      for (const Fault& fault : node.faults) {
-        const auto comesBefore = [&](const Fault& other) {
-          return other.kind == "assertion" && other != fault;
-        };
-        if (std::none_of(node.faults.begin(), node.faults.end(), comesBefore))
-          space_.behaviour.aftermath.erase(fault);
-      }
-    }
+    space_.behaviour = behaviourOf(space_.nodes);
     return std::move(space_);
   }
 
@@ -119,12 +113,15 @@ class Enumerator {
     if (racesCount && endsInPlainAccess(state) && hasRace(state.execution)) {
       return node().faults.push_back({"data-race"});
     }
+    const auto isDropped = [](const Thread& thread) { return thread.status == Status::Dropped; };
+    if (std::any_of(state.threads.begin(), state.threads.end(), isDropped)) return;
     if (state.threads[0].status == Status::Ended) {
       space_.graphs.insert(canonicalGraph(graphLine(state.execution, state.threads)));
       return;
     }
     for (const Thread& thread : state.threads) {
       if (thread.isAlive() && !state.isBlocked(thread)) node().runnable |= 1 << thread.id;
+      if (thread.isAlive() && state.isInWait(thread)) node().waiting |= 1 << thread.id;
     }
     const Thread* midStep = inMidStep(state);
     judge(state, midStep);
@@ -170,7 +167,7 @@ class Enumerator {
       if (thread.isAtEnd()) space_.histories[thread.body - program_.data()].insert(thread.registers.history);
     }
     if (node().runnable == 0 && !stopped) node().faults.push_back({spins ? "livelock" : "deadlock"});
-    if (state.threads[0].isAtEnd()) node().outcome = state.threads[0].registers.history;
+    if (state.threads[0].isAtEnd() && !stopped) node().outcome = state.threads[0].registers.history;
     if (midStep != nullptr) return;
     const std::uint64_t memory = state.memory();
     ++space_.memories[memory];
@@ -307,6 +304,22 @@ bool matches(std::uint64_t memory, std::uint64_t pattern) {
     if (digitAt(pattern, index) != 0 && digitAt(pattern, index) != digitAt(memory, index)) return false;
   }
   return true;
+}
+
+Behaviour behaviourOf(const std::vector<Node>& nodes) {
+  Behaviour behaviour;
+  for (const Node& node : nodes) {
+    behaviour.faults.insert(node.faults.begin(), node.faults.end());
+    if (node.outcome) behaviour.outcomes.insert(*node.outcome);
+  }
+  behaviour.aftermath = behaviour.faults;
+  for (const Node& node : nodes) {
+    for (const Fault& fault : node.faults) {
+      const auto comesBefore = [&](const Fault& other) { return other.kind == "assertion" && other != fault; };
+      if (std::none_of(node.faults.begin(), node.faults.end(), comesBefore)) behaviour.aftermath.erase(fault);
+    }
+  }
+  return behaviour;
 }
 
 StateSpace enumerate(const Program& program, const Rules& rules) { return Enumerator(program, rules).run(); }

@@ -58,6 +58,7 @@ struct Node {
   std::vector<Fault> faults;
   std::optional<std::uint64_t> outcome;
   std::uint8_t runnable = 0;  ///< A bit for each thread that is neither blocked nor over.
+  std::uint8_t waiting = 0;   ///< And for each that is in a wait which it could leave.
 };
 
 struct StateSpace {
@@ -73,6 +74,8 @@ struct StateSpace {
 struct Unsuitable : std::exception {};
 
 bool matches(std::uint64_t memory, std::uint64_t pattern);
+
+Behaviour behaviourOf(const std::vector<Node>& nodes);
 
 /// The program must have its epilogues. Throws `Unsuitable` if it has too many states.
 StateSpace enumerate(const Program& program, const Rules& rules);

@@ -112,6 +112,7 @@ class Reactions {
       if (tries) owner.registers.note(1);
     } else if (tries) {
       failToUpdate(Order::Relaxed).registers.note(0);
+      reactions_.back().endsWait = instruction_.style == Style::Timed;
     }
   }
 
@@ -126,6 +127,7 @@ class Reactions {
       default:
         if (value_ != 0) return;
         Thread& owner = update(Order::Acquire, kExclusive);
+        reactions_.back().endsWait = true;
         if (instruction_.op == Op::TimedWait) owner.registers.note(owner.timedOut);
         if (instruction_.op == Op::WaitUntil) owner.phase = kTesting;
     }
@@ -137,7 +139,10 @@ class Reactions {
       waiter.timedOut = timedOut;
     };
     if ((value_ & self) == 0) return leave(read(Order::Relaxed), false);
-    if (instruction_.op == Op::TimedWait) leave(update(Order::Relaxed, value_ & ~self), true);
+    if (instruction_.op == Op::TimedWait) {
+      leave(update(Order::Relaxed, value_ & ~self), true);
+      reactions_.back().endsWait = true;
+    }
     leave(update(Order::Relaxed, value_ & ~self), false);
     reactions_.back().spurious = true;
   }
@@ -178,6 +183,7 @@ class Reactions {
       if (tries) owner.registers.note(1);
     } else if (tries) {
       failToUpdate(Order::Relaxed).registers.note(0);
+      reactions_.back().endsWait = instruction_.style == Style::Timed;
     }
   }
 

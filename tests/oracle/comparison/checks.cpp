@@ -122,7 +122,7 @@ Behaviour expectedBehaviour(const Case& given) {
 
 ScriptLength lengthOf(const heddle::Script& script) {
   const auto stale = std::count_if(script.statements.begin(), script.statements.end(),
-                                   [](const heddle::Statement& one) { return one.verb == "readStale"; });
+                                   [](const heddle::Statement& one) { return one.verb == "readStale" || one.verb == "storeBehind"; });
   return {static_cast<std::uint32_t>(heddle::countSwitches(script)), static_cast<std::uint32_t>(stale)};
 }
 

@@ -18,6 +18,12 @@ unsigned someOf(Dice& dice, int percent, std::initializer_list<Feature> features
   return chosen;
 }
 
+unsigned anyFeatures(Dice& dice) {
+  return someOf(dice, 20,
+                {kAssumptions, kAssertions, kPrivatePlainWrites, kSwitchContexts, kAttempts, kWaits, kPermits,
+                 kSharedLocks, kLoops, kWeakExchanges, kTwins, kAbandonedThreads, kNestedLocks, kAtomicWaits});
+}
+
 Case withAnySettings(Dice& dice, Program program) {
   return {std::move(program),
           {.model = dice.oneOf({Model::Sc, Model::Tso, Model::Rc11}),
@@ -41,6 +47,7 @@ std::uint64_t anyPattern(Dice& dice, const StateSpace& space, bool reachable) {
 
 /// The rule forbids the rarest of a few patterns, since any search would find a common one.
 void addRule(Dice& dice, Case& given, const StateSpace& space, std::uint8_t slot, bool reachable) {
+  if (space.memories.empty()) throw Unsuitable();
   Instruction rule{.op = Op::BeginRule, .object = slot, .line = 100U + slot};
   std::size_t fewest = ~std::size_t{0};
   for (int candidates = 6; candidates > 0; --candidates) {
@@ -84,10 +91,13 @@ Case rulesCase(Dice& dice) {
 
 Case scriptsCase(Dice& dice) {
   if (dice.percent(15)) return withAnySettings(dice, generate(dice, kNestedLocks));
-  Case made = withAnySettings(
-      dice, dice.percent(30) ? generateRing(dice)
-                             : generate(dice, someOf(dice, 15, {kSwitchContexts, kPrivatePlainWrites})));
+  const unsigned features = dice.percent(50) ? anyFeatures(dice) & ~(kAssertions | kAtomicWaits)
+                                             : someOf(dice, 15, {kSwitchContexts, kPrivatePlainWrites});
+  Case made = withAnySettings(dice, dice.percent(30) ? generateRing(dice) : generate(dice, features));
   const StateSpace space = enumerate(made, Switching::AtAccesses);
+  // A livelock's script also shows each loop failing on the last values, which the brute force does not.
+  if (space.behaviour.faults.contains({"livelock"})) throw Unsuitable();
+  if (!space.behaviour.faults.empty()) return made;
   if (dice.percent(30)) {
     addRule(dice, made, space, 0, true);
   } else {
@@ -133,7 +143,9 @@ Case reductionsCase(Dice& dice) {
 }
 
 Case preemptionsCase(Dice& dice) {
-  Case made = withAnySettings(dice, generate(dice, someOf(dice, 30, {kAssertions, kNestedLocks, kTwins})));
+  const unsigned features =
+      dice.percent(50) ? anyFeatures(dice) & ~kLoops : someOf(dice, 30, {kAssertions, kNestedLocks, kTwins});
+  Case made = withAnySettings(dice, generate(dice, features));
   made.settings.preemptions = dice.below(4);
   return made;
 }
@@ -154,6 +166,21 @@ Case racyCase(Dice& dice) {
   return made;
 }
 
+Case mixedCase(Dice& dice) {
+  const bool explores = dice.percent(20);
+  const unsigned plain = explores ? kPlainAccesses : someOf(dice, 15, {kPlainAccesses});
+  // The brute force has no failed iterations, and one that acquires can prevent a race.
+  const unsigned unsuited = plain != 0 && !explores ? kLoops : 0U;
+  Case made = withAnySettings(dice, generate(dice, (anyFeatures(dice) & ~unsuited) | plain));
+  if (explores) {
+    made.settings.model = Model::Sc;
+    made.settings.races = heddle::Races::Explore;
+  } else if (dice.percent(50)) {
+    addRule(dice, made, enumerate(made, Switching::AtAccesses), 0, dice.percent(60));
+  }
+  return made;
+}
+
 constexpr auto kFamilies = std::to_array<Family>({
     {"graphs", graphsCase, checkGraphs},
     {"rules", rulesCase, checkBehaviour},
@@ -166,6 +193,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"preemptions", preemptionsCase, checkBehaviour},
     {"explicit", explicitCase, checkBehaviour},
     {"racy", racyCase, checkBehaviour},
+    {"mixed", mixedCase, checkBehaviour},
 });
 
 }  // namespace
