@@ -56,7 +56,7 @@ class OptimalSearch final : public Search {
     if (!execution_.writeBounds().holdIn(execution_.graph())) ledger.progress.facts.insert(kAnyWritesFact);
     if (isFirst) endSurvey(execution_, ledger, complete && !sawRule_);
     if (shortcuts) checkShortcuts(execution_, ledger, complete, sawRule_);
-    const bool counts = !machine.program.dropped && stop != Stop::Inconsistent;
+    const bool counts = !machine.program.dropped && stop != Stop::Inconsistent && ledger.progress.facts.empty();
     const std::vector<EventId> clash = execution_.takeClash();
     const Plan reversed = clash.empty() ? Plan{} : linearise(execution_.trail(), clash);
     if (sawRule_ && (stop == Stop::No || stop == Stop::Violation)) cuts_.check(ledger);

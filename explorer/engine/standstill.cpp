@@ -70,7 +70,7 @@ Ending Execution::ending() {
   for (const Thread* thread : threads()) {
     if (!thread->live()) continue;
     const Iteration* iteration = spins_.stopping(*thread);
-    if (iteration == nullptr) {
+    if (iteration == nullptr || (!machine.program.exited && !canRun(*thread))) {
       waits = true;
       inconclusive |= sleepsWithDeadline(*thread);
       continue;
@@ -81,8 +81,7 @@ Ending Execution::ending() {
     mayVary |= iteration->chooses || iteration->changesValues || iteration->wrotePlain;
     // With no checkpoint nothing can be tried, so a waiter may be let in by any write.
     inconclusive |= checkpoints_.empty() && std::ranges::any_of(threads(), [&](const Thread* other) {
-                      return other->live() && other->pending->blocking &&
-                             spins_.stopping(*other) == nullptr &&
+                      return other->live() && other->pending->blocking && !canRun(*other) &&
                              spins_.writesTo(*iteration, other->location);
                     });
   }
@@ -99,7 +98,7 @@ Fault Execution::standstill(Ending ending) {
   std::vector<Thread*> stuck;
   std::ranges::copy_if(threads(), std::back_inserter(stuck), &Thread::live);
   const auto rank = [&](const Thread* thread) {
-    if (spins_.stopping(*thread) != nullptr && !pollsToWait(*thread)) return 0;
+    if (spins_.stopping(*thread) != nullptr && canRun(*thread) && !pollsToWait(*thread)) return 0;
     return ownOperation(*thread).kind != OpKind::Join ? 1 : 2;
   };
   std::ranges::sort(stuck, [&](const Thread* a, const Thread* b) {

@@ -69,6 +69,23 @@ HEDDLE_TEST("livelock: two pollers take turns at a spin lock") {
   const std::jthread first(poll), second(poll);
 }
 
+HEDDLE_TEST("livelock: a poller that has been round its loop waits for one that times out") {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::atomic<int> busy = 0, done = 0;
+  const std::jthread worker([&] {
+    while (done == 0) busy = 1, busy = 0;
+  });
+  const std::jthread poller([&] {
+    while (done == 0) const std::lock_guard lock(mutex);
+  });
+  const std::jthread waiter([&] {
+    const int first = busy;
+    std::unique_lock lock(mutex);
+    while (busy != first + 2) changed.wait_for(lock, 1ms);
+  });
+}
+
 HEDDLE_TEST("verified: a choice ends the loop") {
   while (heddle::choose(2) == 0) {
   }

@@ -32,3 +32,25 @@ class KnownAnswers(HeddleTestCase):
 
     def test_waiting_is_no_preemption(self):
         self.check("waits.cpp", [("--preemptions", "0")])
+
+    def test_a_poller_that_ends_up_blocked_is_in_a_deadlock(self):
+        binary = self.compile_text("""
+            #include <mutex>
+            #include <thread>
+            int main() {
+              std::mutex mutex;
+              bool ready = false;
+              std::thread poller([&] {
+                while (std::lock_guard(mutex), !ready) std::this_thread::yield();
+              });
+              for (int round = 0; round < 5; ++round) std::this_thread::yield();
+              mutex.lock();
+              poller.join();
+            }
+        """)
+        script = self.write("poll.script", """
+            // heddle script 1; test: main; model: sc
+            sch.switchContextTo(root, steps(2));
+            sch.switchContextTo(0);
+        """)
+        self.assert_violation(self.replay(binary, script), "deadlock")
