@@ -41,6 +41,7 @@ void Execution::useSymmetry(SymmetryUse use) {
 void Execution::checkRulesAtEachStep(bool checks) {
   if (!checkpoints_.empty()) restart();
   checksRules_ = checks;
+  splitsSteps_ = false;
 }
 
 void Execution::checkpoint() {
@@ -90,6 +91,16 @@ bool Execution::followsStoppedStep(EventId event, EventId except) const {
     while (trail_.details[begin].continuesStep && !trail_.details[begin].blocking)
       begin = trail_.graph[begin].previous;
     return trail_.graph.contains(trail_.graph.causal(event), begin);
+  });
+}
+
+bool Execution::seesHalfAStep(EventId event) const {
+  const Graph& graph = trail_.graph;
+  for (EventId id = event + 1; splitsSteps_ && id <= size(); ++id) {
+    if (trail_.details[id].continuesStep && graph[id].previous < event) return true;
+  }
+  return std::ranges::any_of(threads(), [&](const Thread* thread) {
+    return thread->status == Status::Stopped && thread->epoch < event;
   });
 }
 
@@ -148,12 +159,7 @@ bool Execution::hasStoppedThread() {
 const Fault* Execution::takeNextFault() {
   while (takenFaults_ < machine.faults.size()) {
     const Fault& fault = machine.faults[takenFaults_++];
-    // A rule would have seen half of such a step.
-    const auto stoppedBefore = [&](const Thread* thread) {
-      return thread->status == Status::Stopped && thread->epoch < fault.event;
-    };
-    const bool isVoid =
-        fault.byRule ? std::ranges::any_of(threads(), stoppedBefore) : followsStoppedStep(fault.event, fault.event);
+    const bool isVoid = fault.byRule ? seesHalfAStep(fault.event) : followsStoppedStep(fault.event, fault.event);
     const auto other = std::ranges::find_if(
         fault.remarks, [&](const Remark& remark) { return followsStoppedStep(remark.event, fault.event); });
     if (!isVoid && other == fault.remarks.end()) return &fault;

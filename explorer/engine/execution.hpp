@@ -48,6 +48,8 @@ class Execution {
   }
   /// Whether `run` evaluates the rules after each step. Starts again from the beginning.
   void checkRulesAtEachStep(bool checks);
+  /// Whether a rule may be declared while another thread is in mid-step. What it sees then is no state.
+  void allowSplitSteps(bool allows) { splitsSteps_ = allows; }
 
   [[nodiscard]] static std::span<Thread* const> threads() {
     return {machine.threads.data(), machine.program.threads};
@@ -137,6 +139,7 @@ class Execution {
   [[noreturn]] void throwNondeterministic(const Decision& decision);
   const Fault* takeNextFault();
   bool followsStoppedStep(EventId event, EventId except = 0) const;
+  bool seesHalfAStep(EventId event) const;
   void stopUnrun(Thread& thread, const Outcome& outcome);
   void restore(std::size_t index);
   void keepGoals();
@@ -152,6 +155,7 @@ class Execution {
   Model modelName_ = Model::Sc;
   std::unique_ptr<MemoryModel> model_;
   bool checksRules_ = false;
+  bool splitsSteps_ = false;
   std::vector<EventId> checkpoints_;
   EventId nextCheckpoint_ = ~EventId{0};
   EventId checkpointSpacing_ = 1;

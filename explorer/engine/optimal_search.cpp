@@ -59,6 +59,7 @@ class OptimalSearch final : public Search {
     const bool counts = !machine.program.dropped && stop != Stop::Inconsistent && ledger.progress.facts.empty();
     const std::vector<EventId> clash = execution_.takeClash();
     const Plan reversed = clash.empty() ? Plan{} : linearise(execution_.trail(), clash);
+    execution_.allowSplitSteps(false);
     if (sawRule_ && (stop == Stop::No || stop == Stop::Violation)) cuts_.check(ledger);
     if (!reversed.empty()) shortcuts ? abandonShortcuts(ledger) : runAside(reversed, ledger);
     execution_.settleGoals(counts);
@@ -78,6 +79,7 @@ class OptimalSearch final : public Search {
   }
 
   Stop runToEnd(Ledger& ledger) {
+    execution_.allowSplitSteps(true);
     Stop stop = followPlan(ledger);
     // A plan that ends in an exit differs only in that from a run which has offered the overtakes.
     const bool exitWasPlanned = machine.program.exited;

@@ -1,4 +1,4 @@
-// Executions that end early, by `exit` or `assume`. Each test's name begins with its answer.
+// Executions and steps that are cut short. Each test's name begins with its answer.
 #include <atomic>
 #include <cassert>
 #include <cstdlib>
@@ -82,6 +82,22 @@ HEDDLE_TEST("data-race: not an assertion that sees half of a step") {
   const std::jthread writer([&] {
     ready = true;
     data = 1 + static_cast<int>(heddle::choose(2));
+  });
+}
+
+HEDDLE_TEST("verified: a rule is not declared in the middle of a step") {
+  std::atomic<bool> started = false;
+  int data = 0;
+  const std::jthread watcher([&] {
+    if (started) {
+      HEDDLE_ALWAYS(data == 0);
+    }
+  });
+  const std::jthread writer([&] {
+    started = true;
+    data = 1;
+    heddle::choose(2);
+    data = 0;
   });
 }
 
