@@ -55,7 +55,7 @@ class OptimalSearch final : public Search {
     const bool complete = stop == Stop::No && ledger.progress.tally.executions != before;
     if (!execution_.writeBounds().holdIn(execution_.graph())) ledger.progress.facts.insert(kAnyWritesFact);
     if (isFirst) endSurvey(execution_, ledger, complete && !sawRule_);
-    if (shortcuts) checkShortcuts(execution_, ledger, complete, sawRule_);
+    if (shortcuts) checkShortcuts(execution_, roles_, ledger, complete, sawRule_);
     const bool counts = !machine.program.dropped && stop != Stop::Inconsistent && ledger.progress.facts.empty();
     const std::vector<EventId> clash = execution_.takeClash();
     const Plan reversed = clash.empty() ? Plan{} : linearise(execution_.trail(), clash);
@@ -346,6 +346,7 @@ class OptimalSearch final : public Search {
   Dpor dpor_;
   Cuts cuts_;
   FutileReads futile_;
+  RoleSwap roles_{execution_};
   StalePath stalePath_{execution_};
   bool sawRule_ = false;
   std::vector<Parked> parked_;

@@ -45,6 +45,8 @@ void surveyLocations(Execution& execution, Facts& facts) {
     use.loads += event.reads ? 1 : 0;
     if (!event.writes) continue;
     use.writers.insert(trail.details[id].thread->pathHash);
+    // Each writer has a copy of its own, which would tell twins apart.
+    use.suits &= !facts.contains(kSymmetricFact) || !execution.symmetry().hasTwin(*trail.details[id].thread);
     const EventId before = graph.writes(event.location)[event.rank - 1].event;
     use.suits &= before == 0 || graph[before].thread() == event.thread() ||
                  !graph.contains(graph.happensBefore(id), before);
@@ -100,15 +102,16 @@ void endSurvey(Execution& execution, Ledger& ledger, bool complete) {
   execution.useSymmetry(SymmetryUse::Unused);
 }
 
-void checkShortcuts(Execution& execution, Ledger& ledger, bool complete, bool sawRule) {
+void checkShortcuts(Execution& execution, RoleSwap& roles, Ledger& ledger, bool complete, bool sawRule) {
   reply::Progress& progress = ledger.progress;
   const bool splitFails =
       machine.options.splitsLocations && (machine.splitNeedsOrder || !machine.goals.empty() ||
                                           !execution.spins().empty() || machine.program.dropped);
-  const bool symmetryFails =
-      execution.symmetryUse() == SymmetryUse::Used && !execution.symmetry().holds(complete);
-  if (splitFails || symmetryFails || sawRule || !progress.findings.empty() || !progress.tally.limits.empty())
+  const bool symmetric = execution.symmetryUse() == SymmetryUse::Used;
+  if (splitFails || sawRule || !progress.findings.empty() || !progress.tally.limits.empty() ||
+      (symmetric && !(execution.symmetry().holds(complete) && roles.holds()))) {
     abandonShortcuts(ledger);
+  }
 }
 
 void abandonShortcuts(Ledger& ledger) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "explorer/engine/ledger.hpp"
+#include "explorer/engine/role_swap.hpp"
 
 namespace heddle {
 
@@ -18,7 +19,7 @@ void beginSurvey(Execution& execution, const Ledger& ledger);
 void endSurvey(Execution& execution, Ledger& ledger, bool complete);
 
 /// Call after each run while shortcuts are in use. `complete` is unset for one that ended blocked.
-void checkShortcuts(Execution& execution, Ledger& ledger, bool complete, bool sawRule);
+void checkShortcuts(Execution& execution, RoleSwap& roles, Ledger& ledger, bool complete, bool sawRule);
 void abandonShortcuts(Ledger& ledger);
 
 }  // namespace heddle

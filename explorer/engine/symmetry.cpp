@@ -19,6 +19,15 @@ Range rangeOfAccess(const MemoryAccess& access) { return {access.address, access
 
 }  // namespace
 
+void Symmetry::onAccess(const MemoryAccess& access) {
+  std::uint64_t read = 0;
+  if (!access.writes && !running->region.contains(access.address)) {
+    forEachWord(access.address, access.size,
+                [&](std::uintptr_t word, std::uint8_t bytes) { read = mix(read, wordAt(word) & byteMask(bytes)); });
+  }
+  accesses_.push_back({access, running, running->epoch, read});
+}
+
 void Symmetry::noteEvent(const Thread& thread) {
   const EventId id = trail_.graph.size();
   if (trail_.graph[id].kind == OpKind::Spawn && machine.program.threads == trail_.graph.threads())
@@ -73,13 +82,12 @@ bool Symmetry::hasTwins() const {
   return false;
 }
 
-bool Symmetry::holds(bool complete) const {
+std::vector<Twins> Symmetry::detectedClasses() const {
+  std::vector<Twins> classes;
   std::vector<bool> done(machine.program.threads);
   for (ThreadId id = machine.program.threads - 1; id > 0; --id) {
-    // A thread that still waits for its twin has not been seen at all.
-    if (complete && machine.threads[id]->status == Status::New) return false;
     if (done[id] || births_[id].twin == nullptr) continue;
-    std::vector<const Thread*> members;
+    Twins members;
     for (const Thread* member = machine.threads[id]; member != nullptr; member = births_[member->id].twin) {
       members.insert(members.begin(), member);
       done[member->id] = true;
@@ -88,18 +96,22 @@ bool Symmetry::holds(bool complete) const {
                                       [&](const Thread* member) { return births_[member->id].declared; });
     const bool ordered = std::ranges::any_of(
         members, [&](const Thread* member) { return births_[member->id].beginsWithUpdate; });
-    if (ordered && !declared && !holdsFor(members, complete)) return false;
+    if (ordered && !declared) classes.push_back(std::move(members));
   }
-  return true;
+  return classes;
 }
 
-// A thread's stack, heap and thread-local variables lie at addresses of its own, which tell it from its twins
-// once they are ordered or hashed. The address of a thread-local variable is a common stand-in for an id.
-bool Symmetry::mayUseOwnAddress(const std::vector<const Thread*>& members) const {
-  const auto isTests = [](const ThreadLocalBlock& block) {
-    return !modules.isLibrary(addressOf(block.image));
-  };
-  if (std::ranges::any_of(modules.threadLocals, isTests)) return true;
+bool Symmetry::holds(bool complete) const {
+  // A thread that still waits for its twin has not been seen at all.
+  for (ThreadId id = 1; complete && id < machine.program.threads; ++id) {
+    if (machine.threads[id]->status == Status::New) return false;
+  }
+  return std::ranges::all_of(detectedClasses(), [&](const Twins& twins) { return holdsFor(twins, complete); });
+}
+
+// A thread's stack, heap and thread-local variables lie at addresses of its own, which others could order or
+// hash. `RoleSwap` notices if it does so itself.
+bool Symmetry::publishesOwnAddress(const Twins& members) const {
   const auto publishes = [&](ThreadId writer, std::uintptr_t place, Value value) {
     const Thread* thread = machine.threads[writer];
     return thread->region.contains(value & kAddressMask) && !thread->region.contains(place) &&
@@ -125,7 +137,7 @@ bool Symmetry::mayUseOwnAddress(const std::vector<const Thread*>& members) const
 }
 
 // What a thread does between two spawns, or two joins, is ordered with some members and not with others.
-bool Symmetry::touchesWhatMembersDo(const std::vector<const Thread*>& members, const Thread& thread,
+bool Symmetry::touchesWhatMembersDo(const Twins& members, const Thread& thread,
                                     EventId from, EventId to) const {
   const auto descends = [&](const Thread* other) {
     while (other != nullptr && std::ranges::find(members, other) == members.end()) other = other->parent;
@@ -167,9 +179,9 @@ bool Symmetry::touchesWhatMembersDo(const std::vector<const Thread*>& members, c
   });
 }
 
-bool Symmetry::holdsFor(const std::vector<const Thread*>& members, bool complete) const {
+bool Symmetry::holdsFor(const Twins& members, bool complete) const {
   const Graph& graph = trail_.graph;
-  if (machine.identityWasRead || mayUseOwnAddress(members)) return false;
+  if (machine.identityWasRead || publishesOwnAddress(members)) return false;
   const Thread* finished = nullptr;
   for (const Thread* member : members) {
     // Random numbers and thread keys live in the extras.

@@ -11,6 +11,9 @@
 
 namespace heddle {
 
+/// In order of creation.
+using Twins = std::vector<const Thread*>;
+
 class Symmetry final : public Observer {
  public:
   explicit Symmetry(const Trail& trail) : trail_(trail) {}
@@ -21,9 +24,7 @@ class Symmetry final : public Observer {
   void forgetAccessesFrom(EventId event) {
     while (!accesses_.empty() && accesses_.back().epoch >= event) accesses_.pop_back();
   }
-  void onAccess(const MemoryAccess& access) override {
-    accesses_.push_back({access, running, running->epoch});
-  }
+  void onAccess(const MemoryAccess& access) override;
 
   /// For a thread that has not started: the event that it has to follow, or nothing if it must still wait.
   [[nodiscard]] std::optional<EventId> startsAfter(const Thread& thread) const;
@@ -31,6 +32,11 @@ class Symmetry final : public Observer {
   [[nodiscard]] bool hasTwins() const;
   /// Whether nothing in this finished run has told twins apart.
   [[nodiscard]] bool holds(bool complete) const;
+  [[nodiscard]] bool hasTwin(const Thread& thread) const { return births_[thread.id].twin != nullptr; }
+  /// Those that are kept in order although the test has not declared them.
+  [[nodiscard]] std::vector<Twins> detectedClasses() const;
+  /// A hash for each of them, which is the same for another twin that reads and does the same.
+  [[nodiscard]] std::vector<std::uint64_t> partsOf(const Twins& twins) const;
 
  private:
   struct Birth {
@@ -49,12 +55,13 @@ class Symmetry final : public Observer {
     MemoryAccess access;
     const Thread* thread;
     EventId epoch;
+    std::uint64_t read;  ///< A hash of the bytes.
   };
 
   void noteSpawn(const Thread& parent);
-  [[nodiscard]] bool holdsFor(const std::vector<const Thread*>& members, bool complete) const;
-  [[nodiscard]] bool mayUseOwnAddress(const std::vector<const Thread*>& members) const;
-  [[nodiscard]] bool touchesWhatMembersDo(const std::vector<const Thread*>& members, const Thread& thread,
+  [[nodiscard]] bool holdsFor(const Twins& members, bool complete) const;
+  [[nodiscard]] bool publishesOwnAddress(const Twins& members) const;
+  [[nodiscard]] bool touchesWhatMembersDo(const Twins& members, const Thread& thread,
                                           EventId from, EventId to) const;
 
   const Trail& trail_;

@@ -2,6 +2,7 @@
 #include <array>
 #include <atomic>
 #include <cassert>
+#include <cstdint>
 #include <cstdlib>
 #include <heddle/heddle.hpp>
 #include <heddle/symmetry.hpp>
@@ -163,4 +164,22 @@ HEDDLE_TEST("unordered stores, moved by realloc") {
   block = static_cast<int*>(std::realloc(block, 2 * sizeof(int)));
   assert(*block != 2);
   std::free(block);
+}
+
+HEDDLE_TEST("twins that hash the address of a local") {
+  static std::array<std::uintptr_t, 4> stripes;
+  runFour([] {
+    const volatile char anchor = 0;
+    stripes[cell++] = reinterpret_cast<std::uintptr_t>(&anchor) >> 20;
+  });
+  assert(stripes[0] < stripes[1]);
+}
+
+HEDDLE_TEST("twins that hash the address of a block only in one part") {
+  static std::array<std::uintptr_t, 2> stripes;
+  runFour([] {
+    const auto block = std::make_unique<volatile char>();
+    if (const int place = cell++; place >= 2) stripes[place - 2] = reinterpret_cast<std::uintptr_t>(&*block) >> 20;
+  });
+  assert(stripes[0] < stripes[1]);
 }

@@ -15,7 +15,7 @@ class Reduction(HeddleTestCase):
             for name in ("auto", "optimal"))
         saved = {"twins": 1, "declared twins": 1, "unordered stores": 4, "loads after the stores agree": 24}
         unsaved = "waiting for unordered stores"
-        self.assertEqual(len(auto), 15)
+        self.assertEqual(len(auto), 17)
         for name, test in auto.items():
             with self.subTest(name):
                 verdict = "verified" if name in saved or name == unsaved else "violation"
