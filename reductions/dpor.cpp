@@ -16,8 +16,10 @@ void Dpor::extend(const Pending& pending, Decision& decision, std::optional<Even
     if (pending.operation->kind == OpKind::Choose) branch(pending, decision, 0, 0, std::nullopt);
     return;
   }
-  branch(pending, decision, semantics_.model.oldestVisible(graph_, pending), graph_.newest(pending.location),
-         preferred);
+  std::uint32_t oldest = semantics_.model.oldestVisible(graph_, pending);
+  if (const EventId last = graph_.last(pending.thread); graph_[last].defers())
+    oldest = std::max(oldest, graph_[last - 1].rank);
+  branch(pending, decision, oldest, graph_.newest(pending.location), preferred);
 }
 
 bool Dpor::resume(const Pending& pending, Decision& decision) {

@@ -45,6 +45,7 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
   if (spawns) last_[before.threads] = id;
   if (event.order == Order::SeqCst) seqCst_.push_back(id);
   if (event.cause == Cause::Spurious) ++spurious_;
+  if (event.defers()) deferrals_.push_back(id);
   if (operation.accessesMemory()) link(id, outcome.written);
   synchronise(id);
 }
@@ -128,6 +129,7 @@ void Graph::removeLast() {
   last_[event.thread()] = event.previous;
   if (event.order == Order::SeqCst) seqCst_.pop_back();
   if (event.cause == Cause::Spurious) --spurious_;
+  if (event.defers()) deferrals_.pop_back();
   if (!event.reads && !event.writes) return;
 
   std::vector<Write>& writes = locations_[event.location];

@@ -38,6 +38,11 @@ struct Event {
 
   [[nodiscard]] ThreadId thread() const { return decision.thread; }
   [[nodiscard]] bool updates() const { return reads && writes; }
+  /// No revisit will change or delete it.
+  [[nodiscard]] bool isFinal() const {
+    return overtaken || cause == Cause::Spurious || (decision.flags & Decision::kPinned) != 0;
+  }
+  [[nodiscard]] bool defers() const { return (decision.flags & Decision::kDeferral) != 0; }
 };
 
 struct Write {
@@ -67,6 +72,7 @@ class Graph {
   }
   [[nodiscard]] std::span<const EventId> allWrites() const { return allWrites_; }
   [[nodiscard]] std::span<const EventId> seqCstEvents() const { return seqCst_; }
+  [[nodiscard]] std::span<const EventId> deferrals() const { return deferrals_; }
   [[nodiscard]] std::uint32_t spuriousEvents() const { return spurious_; }
 
   /// The event and all that precede it in program order and reads-from.
@@ -129,6 +135,7 @@ class Graph {
   std::vector<std::vector<Write>> locations_;
   std::vector<EventId> allWrites_;
   std::vector<EventId> seqCst_;
+  std::vector<EventId> deferrals_;
   std::vector<Overwrite> overwrites_;
   std::vector<BackEdge> backEdges_;
 };

@@ -15,6 +15,9 @@ struct Decision {
     kPinned = 2,     ///< A write that revisited a read. No later revisit may delete it.
     kTentative = 4,  ///< Not yet known to be consistent.
     kRevisited = 8,  ///< A read with a new source, whose variants and write are still to be explored.
+    /// Stands for a revisited read that was put off, and runs nothing. It comes right after the revisiting
+    /// write, and the thread's next event reads nothing older than that.
+    kDeferral = 16,
   };
 
   ThreadId thread = 0;

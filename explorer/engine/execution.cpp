@@ -56,6 +56,8 @@ void Execution::checkpoint() {
 void Execution::run(const Pending& pending, const Decision& decision) {
   Graph& graph = trail_.graph;
   const Operation& operation = *pending.operation;
+  if ((decision.flags & Decision::kDeferral) != 0) [[unlikely]]
+    return addDeferral(decision);
   if (size() >= nextCheckpoint_ && operation.kind <= OpKind::Choose) checkpoint();
 
   Thread& thread = *machine.threads[pending.thread];
@@ -126,6 +128,13 @@ void Execution::takeBackGoals() {
   if (changed) restart();
 }
 
+void Execution::addDeferral(const Decision& decision) {
+  static constexpr Operation kNothing;
+  trail_.graph.add({.thread = decision.thread, .operation = &kNothing}, decision, {});
+  if (size() == trail_.details.size()) trail_.details.resize(2 * size());
+  trail_.details[size()] = {.thread = machine.threads[decision.thread], .action = Action::Internal};
+}
+
 void Execution::restore(std::size_t index) {
   checkpoints_.resize(index + 1);
   restoreCheckpoint(index);
@@ -159,7 +168,8 @@ bool Execution::hasStoppedThread() {
 const Fault* Execution::takeNextFault() {
   while (takenFaults_ < machine.faults.size()) {
     const Fault& fault = machine.faults[takenFaults_++];
-    const bool isVoid = fault.byRule ? seesHalfAStep(fault.event) : followsStoppedStep(fault.event, fault.event);
+    const bool isVoid =
+        fault.byRule ? seesHalfAStep(fault.event) : followsStoppedStep(fault.event, fault.event);
     const auto other = std::ranges::find_if(
         fault.remarks, [&](const Remark& remark) { return followsStoppedStep(remark.event, fault.event); });
     if (!isVoid && other == fault.remarks.end()) return &fault;

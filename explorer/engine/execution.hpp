@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "explorer/engine/deferred_reads.hpp"
 #include "explorer/engine/scene.hpp"
 #include "explorer/engine/spins.hpp"
 #include "explorer/engine/symmetry.hpp"
@@ -36,6 +37,7 @@ class Execution {
   [[nodiscard]] EventId size() const { return trail_.graph.size(); }
   [[nodiscard]] Spins& spins() { return spins_; }
   [[nodiscard]] WriteBounds& writeBounds() { return writeBounds_; }
+  [[nodiscard]] DeferredReads& deferredReads() { return deferredReads_; }
   [[nodiscard]] Semantics semantics() const { return {*model_, settings_.spurious}; }
   [[nodiscard]] Model model() const { return modelName_; }
   void useModel(Model model);
@@ -116,8 +118,8 @@ class Execution {
   /// The next fault of this run that has not been taken, except those that only follow from a stopped step.
   const Fault* takeFault() { return takenFaults_ == machine.faults.size() ? nullptr : takeNextFault(); }
   [[nodiscard]] static bool hasStoppedThread();
-  /// The steps of a fault that was passed over, and of the stopped step that it clashed with, if there is one.
-  /// In the other order the fault is real.
+  /// The steps of a fault that was passed over, and of the stopped step that it clashed with, if there is
+  /// one. In the other order the fault is real.
   std::vector<EventId> takeClash() { return std::exchange(clash_, {}); }
 
   /// Call after each run. The goals that it met count only if it does.
@@ -141,6 +143,7 @@ class Execution {
   bool followsStoppedStep(EventId event, EventId except = 0) const;
   bool seesHalfAStep(EventId event) const;
   void stopUnrun(Thread& thread, const Outcome& outcome);
+  void addDeferral(const Decision& decision);
   void restore(std::size_t index);
   void keepGoals();
   void takeBackGoals();
@@ -150,6 +153,7 @@ class Execution {
   Trail trail_;
   Spins spins_{trail_};
   WriteBounds writeBounds_;
+  DeferredReads deferredReads_;
   Symmetry symmetry_{trail_};
   SymmetryUse symmetryUse_ = SymmetryUse::Unused;
   Model modelName_ = Model::Sc;

@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view kRacy = "racy:";
 constexpr std::string_view kRetries = "retries:";
 constexpr std::string_view kCut = "cut:";
+constexpr std::string_view kUnordered = "unordered:";
 constexpr std::string_view kConflict = "conflict:";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;
 
@@ -25,16 +26,25 @@ std::uint64_t numberIn(std::string_view text, const std::string& fact) {
   return number;
 }
 
-// racy:SIZE:symbol+offset, or racy:SIZE:@ADDRESS on a stack or the heap.
+// symbol+offset, or @ADDRESS on a stack or the heap.
+std::string placeOf(std::uintptr_t address, Symbols& symbols) {
+  return symbols.globalName(address).value_or("@" + std::to_string(address));
+}
+
+std::uintptr_t addressIn(std::string_view place, const std::string& fact, Symbols& symbols) {
+  if (place.starts_with('@')) return numberIn(place.substr(1), fact);
+  const auto address = symbols.globalAddress(std::string(place));
+  if (!address) throwUnfit(fact);
+  return *address;
+}
+
+// racy:SIZE:PLACE
 void applyRacy(std::string_view text, const std::string& fact, Symbols& symbols) {
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos) throwUnfit(fact);
   const std::size_t size = numberIn(text.substr(0, colon), fact);
-  const std::string_view place = text.substr(colon + 1);
-  const auto address =
-      place.starts_with('@') ? numberIn(place.substr(1), fact) : symbols.globalAddress(std::string(place));
-  if (!address || size > kMaxRacyBytes) throwUnfit(fact);
-  makeRacy(*address, size);
+  if (size > kMaxRacyBytes) throwUnfit(fact);
+  makeRacy(addressIn(text.substr(colon + 1), fact, symbols), size);
 }
 
 // conflict:KEY:KEY
@@ -48,8 +58,11 @@ void applyConflict(std::string_view text, const std::string& fact) {
 }  // namespace
 
 std::string racyFact(std::uintptr_t address, std::size_t size, Symbols& symbols) {
-  return std::string(kRacy) + std::to_string(size) + ":" +
-         symbols.globalName(address).value_or("@" + std::to_string(address));
+  return std::string(kRacy) + std::to_string(size) + ":" + placeOf(address, symbols);
+}
+
+std::string unorderedFact(std::uintptr_t address, Symbols& symbols) {
+  return std::string(kUnordered) + placeOf(address, symbols);
 }
 
 std::string retriesFact(std::uint32_t retries) { return std::string(kRetries) + std::to_string(retries); }
@@ -74,6 +87,8 @@ void applyFacts(const Facts& facts, Execution& execution) {
           std::max(spins.allowedRetries, static_cast<std::uint32_t>(numberIn(value, fact)));
     } else if (fact.starts_with(kConflict)) {
       applyConflict(value, fact);
+    } else if (fact.starts_with(kUnordered)) {
+      execution.deferredReads().unordered.insert(addressIn(value, fact, execution.scene().symbols()));
     } else if (fact.starts_with(kCut)) {
       spins.cutSites.insert(static_cast<std::uint32_t>(numberIn(value, fact)));
     } else {
@@ -84,8 +99,9 @@ void applyFacts(const Facts& facts, Execution& execution) {
 
 Facts factsForReplay(const Facts& facts) {
   Facts kept = facts;
-  std::erase_if(kept,
-                [](const std::string& fact) { return fact.starts_with(kRetries) || fact.starts_with(kCut); });
+  std::erase_if(kept, [](const std::string& fact) {
+    return fact.starts_with(kRetries) || fact.starts_with(kCut) || fact.starts_with(kUnordered);
+  });
   return kept;
 }
 

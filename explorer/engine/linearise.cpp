@@ -30,7 +30,7 @@ class Lineariser {
       }
     }
     for (EventId id = 1; id <= graph_.size(); ++id) {
-      if (kept_[id]) queues_[graph_[id].thread()].push_back(id), ++left_;
+      if (kept_[id] && !graph_[id].defers()) queues_[graph_[id].thread()].push_back(id), ++left_;
     }
     numbers_.assign(graph_.threads(), 0);
   }

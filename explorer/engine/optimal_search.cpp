@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "explorer/engine/cuts.hpp"
+#include "explorer/engine/facts.hpp"
 #include "explorer/engine/futile_reads.hpp"
 #include "explorer/engine/graph_lines.hpp"
 #include "explorer/engine/interleaving.hpp"
@@ -19,6 +20,8 @@ namespace {
 
 /// After this many idle events a loop is fed the same value again, to learn soon whether it ever ends.
 constexpr std::uint32_t kEventsBeforeDive = 16;
+/// How many yields or sleeps may lie between a read and the end of the iteration that it decides.
+constexpr int kMaxYields = 4;
 
 class OptimalSearch final : public Search {
  public:
@@ -54,9 +57,13 @@ class OptimalSearch final : public Search {
     }
     const bool complete = stop == Stop::No && ledger.progress.tally.executions != before;
     if (!execution_.writeBounds().holdIn(execution_.graph())) ledger.progress.facts.insert(kAnyWritesFact);
+    if (const auto address = DeferredReads::findUnordered(execution_.graph());
+        address && stop != Stop::Futile)
+      ledger.progress.facts.insert(unorderedFact(*address, execution_.scene().symbols()));
     if (isFirst) endSurvey(execution_, ledger, complete && !sawRule_);
     if (shortcuts) checkShortcuts(execution_, roles_, ledger, complete, sawRule_);
-    const bool counts = !machine.program.dropped && stop != Stop::Inconsistent && ledger.progress.facts.empty();
+    const bool counts =
+        !machine.program.dropped && stop != Stop::Inconsistent && ledger.progress.facts.empty();
     const std::vector<EventId> clash = execution_.takeClash();
     const Plan reversed = clash.empty() ? Plan{} : linearise(execution_.trail(), clash);
     execution_.allowSplitSteps(false);
@@ -104,6 +111,8 @@ class OptimalSearch final : public Search {
     parked_.clear();
     execution_.takeClash();
     if (takeFaults(ledger)) return Stop::Violation;
+    const bool revisits = !plan.empty() && (plan.back().flags & Decision::kRevisited) != 0;
+    const EventId planned = plan.size();
     while (execution_.size() < plan.size()) {
       Decision& decision = plan[execution_.size()];
       const Pending pending = execution_.expect(decision);
@@ -119,15 +128,33 @@ class OptimalSearch final : public Search {
         decision.flags &= ~Decision::kTentative;
       }
       sawRule_ |= pending.operation->action == Action::BeginRule;
-      if (execution_.size() + 1 < plan.size()) {
+      const bool isNew = execution_.size() + 1 == planned ||
+                         (revisits && execution_.size() + 2 == planned && rewrites(pending, decision));
+      if (!isNew) {
         execution_.run(pending, decision);
-      } else if (runIsFutile(pending, decision)) {
+      } else if (!tryOut(pending, decision, revisits && execution_.size() + 1 == planned)) {
         return Stop::Futile;
       }
       if (takeFaults(ledger)) return Stop::Violation;
     }
     const Iteration* iteration = stopping(execution_.current());
     return iteration != nullptr && isHopeless(*iteration) ? Stop::Hopeless : Stop::No;
+  }
+
+  /// Whether it writes the value that it reads, as a failed test-and-set does.
+  bool rewrites(const Pending& pending, const Decision& decision) const {
+    const Value value = valueAt(execution_.graph(), pending, decision.source);
+    return pending.operation->kind == OpKind::Update &&
+           pending.operation->outcome(value, decision.variant).written == value;
+  }
+
+  void deferRevisitedRead(Iteration iteration, EventId read) {
+    Decision marker = agenda_.plan().back();
+    marker.source = 0;
+    marker.flags = Decision::kDeferral;
+    park(iteration, read);
+    agenda_.plan().push_back(marker);
+    execution_.run(marker);
   }
 
   // A revisit can keep half of a step. No script can, so a fault waits to see how that step ends.
@@ -149,43 +176,72 @@ class OptimalSearch final : public Search {
             execution_.writeBounds().ruleOutRescue(iteration, execution_.graph()));
   }
 
-  /// Runs the decision. True if it gave an await loop an old value that keeps it waiting: like an
-  /// inconsistent one, such a value begins no execution.
-  bool runIsFutile(const Pending& pending, const Decision& decision) {
+  /// Runs a decision for the first time. False if its value sends a loop straight round again, for good: like
+  /// an inconsistent one, such a value begins no execution.
+  bool tryOut(const Pending& pending, const Decision& decision, bool wasRevisited) {
     const Thread& thread = *machine.threads[pending.thread];
     const std::uint64_t key = futile_.keyOf(thread);
     const std::uint64_t plainAccesses = machine.plainAccesses;
     stalePath_.run(pending, decision, true);
-    const Iteration* iteration = stopping(thread);
-    const Event& event = execution_.graph()[execution_.size()];
-    if (iteration == nullptr || event.kind != OpKind::Load || event.previous != iteration->from ||
-        !isHopeless(*iteration) || !machine.faults.empty()) {
+    const EventId id = execution_.size();
+    const bool isFinal = execution_.graph()[id].isFinal();
+    if (!execution_.graph()[id].reads || !(isFinal || wasRevisited)) return true;
+    runYields(thread);
+    const Iteration* iteration = machine.faults.empty() ? stopping(thread) : nullptr;
+    if (iteration == nullptr || isHopeless(*iteration) != isFinal) {
+      execution_.returnTo(id);
+    } else if (isFinal) {
+      if (machine.plainAccesses == plainAccesses && execution_.graph()[id].previous == iteration->from &&
+          decision.variant == 0) {
+        futile_.watch(thread);
+        if (key != 0) futile_.remember(key, execution_.trail().details[id].read);
+      }
       return false;
-    }
-    if (machine.plainAccesses == plainAccesses) {
-      futile_.watch(thread);
-      if (key != 0) futile_.remember(key, execution_.trail().details[execution_.size()].read);
+    } else if (execution_.symmetryUse() == SymmetryUse::Unused &&
+               execution_.deferredReads().suits(*iteration, execution_.trail())) {
+      deferRevisitedRead(*iteration, id);
+    } else {
+      execution_.returnTo(id);
     }
     return true;
   }
 
-  /// Whether the thread's pending load races with a plain write, unless the value that it reads orders them.
+  void runYields(const Thread& thread) {
+    for (int count = 0; count < kMaxYields && thread.status == Status::Ready &&
+                        thread.pending->action == Action::Yield && stopping(thread) == nullptr;
+         ++count) {
+      const Pending pending = execution_.pending(thread);
+      stalePath_.run(pending, execution_.newest(pending), false);
+    }
+  }
+
+  /// Whether the thread's pending read races with a plain access, unless the value that it reads orders them.
   bool mayRace(const Thread& thread) const {
     const Clock before = execution_.graph().happensBefore(thread.epoch);
     for (std::uint32_t index = locationAt(thread.location).cell->plain; index != 0;
          index = accessRecords[index].next) {
       const AccessRecord& record = accessRecords[index];
-      if (record.writes && record.thread != thread.id && record.epoch >= before[record.thread]) return true;
+      if ((record.writes || thread.pending->kind != OpKind::Load) && record.thread != thread.id &&
+          record.epoch >= before[record.thread])
+        return true;
     }
     return false;
   }
 
-  void dropFutileReads(const Thread& thread, std::size_t firstAlternative) {
+  std::uint64_t futileKeyOf(const Thread& thread) const {
     const std::uint64_t key = futile_.keyOf(thread);
-    if (key == 0 || !machine.faults.empty() || mayRace(thread)) return;
+    return key == 0 || !machine.faults.empty() || mayRace(thread) ? 0 : key;
+  }
+
+  bool isInsistent(const Thread& thread) const {
+    return std::ranges::find(insistent_, &thread) != insistent_.end();
+  }
+
+  void dropFutileReads(const Thread& thread, std::uint64_t key, std::size_t firstAlternative) {
     const auto writes = execution_.graph().writes(thread.location);
     agenda_.dropFrom(firstAlternative, [&](const Decision& read) {
-      return read.source + 1 < writes.size() && futile_.isFutile(key, writes[read.source].value);
+      return read.source + 1 < writes.size() && read.variant == 0 &&
+             futile_.isFutile(key, writes[read.source].value);
     });
   }
 
@@ -195,11 +251,19 @@ class OptimalSearch final : public Search {
     while (Thread* thread = pick()) {
       const Pending pending = execution_.pending(*thread);
       Decision decision = execution_.newest(pending);
+      const std::uint64_t key = futileKeyOf(*thread);
+      if (key != 0 && !isInsistent(*thread) &&
+          futile_.isFutile(key, valueAt(execution_.graph(), pending, decision.source))) {
+        if (!parked_.empty()) wakeUpTo(execution_.size());
+        parked_.push_back({thread, pending.location});
+        wakeChecked_ = execution_.size();
+        continue;
+      }
       const std::optional<EventId> repeated = sourceToRepeat(*thread);
       if (pending.operation->kind <= OpKind::Choose) {
         const std::size_t before = agenda_.alternatives();
         dpor_.extend(pending, decision, repeated);
-        if (agenda_.alternatives() != before) dropFutileReads(*thread, before);
+        if (key != 0) dropFutileReads(*thread, key, before);
         if (branchPoints != nullptr) countBranches(*thread, agenda_.alternatives() - before);
       } else if (pending.operation->kind == OpKind::Exit) {
         offerOtherExits(*thread);
@@ -271,14 +335,14 @@ class OptimalSearch final : public Search {
       if (iteration->isCut && Execution::canRun(*thread)) cut = thread;
     }
     // A loop that was cut may end by itself. With nothing else left to run, it is followed.
-    if (cut != nullptr && std::ranges::find(insistent_, cut) == insistent_.end()) insistent_.push_back(cut);
+    if (cut != nullptr && !isInsistent(*cut)) insistent_.push_back(cut);
     return cut;
   }
 
   // Taking back an iteration that has only just run amounts to scheduling other threads first. It saves
   // the blocked executions in which its reads are never revisited.
   void parkIfFresh(Iteration iteration, EventId planned) {
-    if (std::ranges::find(insistent_, iteration.thread) != insistent_.end()) return;
+    if (isInsistent(*iteration.thread)) return;
     const Graph& graph = execution_.graph();
     EventId first = iteration.to + 1;
     bool fresh = true;
@@ -287,7 +351,18 @@ class OptimalSearch final : public Search {
           fresh && id == first - 1 && id > planned && !graph[id].overtaken && graph[id].decision.variant == 0;
       first = id;
     });
-    if (!fresh) return;
+    if (fresh) {
+      park(iteration, first);
+    } else if (const EventId read = DeferredReads::idleReadEnding(iteration, execution_.trail());
+               read > planned) {
+      park(iteration, read);
+    }
+  }
+
+  /// Takes back the iteration's events from `first` on, which are the last of the graph.
+  void park(const Iteration& iteration, EventId first) {
+    const Graph& graph = execution_.graph();
+    if (!parked_.empty()) wakeUpTo(first - 1);
     parked_.push_back({iteration.thread, 0});
     for (EventId id = first; id <= iteration.to; ++id) {
       if (graph[id].reads || graph[id].writes) parked_.push_back({iteration.thread, graph[id].location});
@@ -302,8 +377,12 @@ class OptimalSearch final : public Search {
   void wakeParked() {
     const Graph& graph = execution_.graph();
     const Event& last = graph[graph.size()];
-    if (last.kind != OpKind::End && Execution::canRun(execution_.current())) return;
-    for (; wakeChecked_ < graph.size(); ++wakeChecked_) {
+    if (last.kind == OpKind::End || !Execution::canRun(execution_.current())) wakeUpTo(graph.size());
+  }
+
+  void wakeUpTo(EventId last) {
+    const Graph& graph = execution_.graph();
+    for (; wakeChecked_ < last; ++wakeChecked_) {
       const Event& event = graph[wakeChecked_ + 1];
       for (auto entry = parked_.begin(); event.writes && entry != parked_.end();) {
         if (entry->location != event.location) {

@@ -136,13 +136,12 @@ bool Spins::writesTo(const Iteration& iteration, LocationId location) const {
   return found;
 }
 
-// A read that was not added maximally is never revisited or deleted, and this thread writes nothing
-// that could keep it while an earlier read changes.
+// A read that was not added maximally, or whose write has revisited another, is never revisited or deleted.
 bool Spins::isHopeless(const Iteration& iteration) const {
-  if (iteration.writes || iteration.isCut) return false;
+  if (iteration.changesValues || iteration.isCut) return false;
   for (EventId id = iteration.to; id > iteration.from; id = trail_.graph[id].previous) {
     const Event& event = trail_.graph[id];
-    if (event.reads) return event.overtaken || event.cause == Cause::Spurious;
+    if (event.reads) return event.isFinal();
   }
   return false;
 }
@@ -163,7 +162,9 @@ bool Spins::isObserved(const Iteration& iteration, const std::set<const Iteratio
     while (reader != 0 && !counts(reader)) reader = graph[reader].earlierReader;
     return reader != 0;
   };
-  const auto isOwn = [&](const Write& write) { return trail_.details[write.event].thread == iteration.thread; };
+  const auto isOwn = [&](const Write& write) {
+    return trail_.details[write.event].thread == iteration.thread;
+  };
   Iteration scratch = iteration;
   leavesMemoryAlone(scratch);
   return std::ranges::any_of(footprints_, [&](const Footprint& footprint) {

@@ -14,11 +14,13 @@ void StalePath::follow(const Pending& pending, const Decision& decision) {
   const Graph& graph = execution_.graph();
   const Operation& operation = *pending.operation;
   const Thread* thread = machine.threads[pending.thread];
-  const Outcome outcome = operation.outcome(valueAt(graph, pending, decision.source), decision.variant);
-  if (outcome.effect == Effect::Writes) {
+  const Value value = valueAt(graph, pending, decision.source);
+  const Outcome outcome = operation.outcome(value, decision.variant);
+  if (outcome.effect == Effect::Writes && (operation.kind == OpKind::Store || outcome.written != value)) {
     thread_ = nullptr;
   } else if (operation.accessesMemory() &&
-             (decision.source != graph.newest(pending.location) || outcome.cause == Cause::Spurious)) {
+             (decision.source != graph.newest(pending.location) || outcome.cause == Cause::Spurious ||
+              (decision.flags & Decision::kPinned) != 0)) {
     thread_ = thread, read_ = graph.size() + 1, wrote_ = false;
   } else if (thread != thread_ || (operation.accessesMemory() && execution_.writeBounds().bounds.empty())) {
     thread_ = nullptr;
@@ -51,8 +53,8 @@ bool StalePath::isUnpublished(EventId event) const {
   const Graph& graph = execution_.graph();
   EventId id = graph.size();
   for (int steps = 0; id > event; ++steps, id = graph[id].previous) {
-    if (steps == kMaxEventsSinceAccess || graph[id].writes || graph[id].kind == OpKind::Spawn ||
-        graph[id].releaseFence == id) {
+    if (steps == kMaxEventsSinceAccess || (graph[id].writes && id != read_) ||
+        graph[id].kind == OpKind::Spawn || graph[id].releaseFence == id) {
       return false;
     }
   }

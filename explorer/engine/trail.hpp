@@ -21,7 +21,9 @@ struct Trail {
 
   [[nodiscard]] Plan plan() const {
     Plan decisions;
-    for (EventId id = 1; id <= graph.size(); ++id) decisions.push_back(graph[id].decision);
+    for (EventId id = 1; id <= graph.size(); ++id) {
+      if (!graph[id].defers()) decisions.push_back(graph[id].decision);
+    }
     return decisions;
   }
 };

@@ -19,7 +19,7 @@ target_link_libraries(heddle_interpreter PRIVATE heddle::heddle)
 add_dependencies(heddle_oracle heddle_interpreter)
 set_target_properties(heddle_oracle heddle_interpreter PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${Heddle_BINARY_DIR}/bin)
 
-foreach(family graphs rules scripts races blocking loops mixed)
+foreach(family graphs rules scripts races blocking loops contenders mixed)
   add_test(NAME oracle_${family} COMMAND heddle_oracle --family ${family} --seeds 1..200)
   set_tests_properties(oracle_${family} PROPERTIES TIMEOUT 600)
 endforeach()

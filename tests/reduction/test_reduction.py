@@ -51,3 +51,10 @@ class Reduction(HeddleTestCase):
     def test_locks_and_await_loops_block_nothing(self):
         for program in ("counts/mutex_counter.c", "loops/ticket_lock.c"):
             self.assertEqual(self.counts(program, 5, "--reduction", "optimal"), (120, 0))
+
+    def test_spin_locks_block_nothing(self):
+        binary = self.compile(pathlib.Path(__file__).with_name("spin_locks.cpp"))
+        tests = self.explore(binary, "--reduction", "optimal").report["tests"]
+        self.assertEqual([(test["verdict"], test["executions"], test["blocked"]) for test in tests],
+                         [("verified", 24, 0)] * 3 + [("verified", 24 * 24, 0)])
+        self.assertEqual(self.counts("loops/ttas_lock.c", 4, "--reduction", "optimal"), (24 * 24, 0))

@@ -72,7 +72,9 @@ struct State {
       return threads[thread.children[thread.instruction()->object]].status != Status::Ended;
     if (thread.location() == kNone) return false;
     // In mid-round it is not known to spin: the state in which it has not begun the round decides.
-    if (thread.isAt(Op::AwaitBoth) && thread.phase == 1) return false;
+    const bool hasRounds =
+        thread.isAt(Op::AwaitBoth) || thread.isAt(Op::TestThenSet) || thread.isAt(Op::ReloadLoop);
+    if (hasRounds && thread.phase != 0) return false;
     const std::vector<Reaction> reactions = react(thread, newestValue(thread.location()));
     if (thread.isAt(Op::AwaitBoth) && !reactions.empty()) {
       const Thread& midRound = reactions.front().after;
@@ -315,7 +317,9 @@ Behaviour behaviourOf(const std::vector<Node>& nodes) {
   behaviour.aftermath = behaviour.faults;
   for (const Node& node : nodes) {
     for (const Fault& fault : node.faults) {
-      const auto comesBefore = [&](const Fault& other) { return other.kind == "assertion" && other != fault; };
+      const auto comesBefore = [&](const Fault& other) {
+        return other.kind == "assertion" && other != fault;
+      };
       if (std::none_of(node.faults.begin(), node.faults.end(), comesBefore)) behaviour.aftermath.erase(fault);
     }
   }

@@ -187,6 +187,18 @@ class Reactions {
     }
   }
 
+  /// A load, and an update that finds the same value. Between them the phase is that value plus 1.
+  void confirm() {
+    const bool locks = instruction_.op == Op::TestThenSet;
+    if (thread_.phase == 0) {
+      if (!locks || value_ == 0)
+        read(instruction_.failureOrder).phase = static_cast<std::uint8_t>(value_ + 1);
+    } else if (value_ + 1 == thread_.phase) {
+      Thread& after = update(instruction_.order, locks ? 1 : scramble(value_, instruction_.value));
+      if (!locks) after.registers.note(value_);
+    }
+  }
+
   void loop() {
     const Order order = instruction_.order;
     switch (instruction_.op) {
@@ -200,6 +212,8 @@ class Reactions {
       case Op::TestAndSet:
         if (value_ != 1) update(order, 1);
         break;
+      case Op::TestThenSet:
+      case Op::ReloadLoop: confirm(); break;
       default: update(order, scramble(value_, instruction_.value)).registers.note(value_);
     }
   }

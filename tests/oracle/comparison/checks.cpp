@@ -121,8 +121,9 @@ Behaviour expectedBehaviour(const Case& given) {
 }
 
 ScriptLength lengthOf(const heddle::Script& script) {
-  const auto stale = std::count_if(script.statements.begin(), script.statements.end(),
-                                   [](const heddle::Statement& one) { return one.verb == "readStale" || one.verb == "storeBehind"; });
+  const auto stale = std::count_if(
+      script.statements.begin(), script.statements.end(),
+      [](const heddle::Statement& one) { return one.verb == "readStale" || one.verb == "storeBehind"; });
   return {static_cast<std::uint32_t>(heddle::countSwitches(script)), static_cast<std::uint32_t>(stale)};
 }
 
@@ -179,6 +180,20 @@ void checkBehaviour(Engine& engine, const Case& given, Counts& counts) {
   requireSameBehaviour(expected, engine.search(withEpilogues(given.program), settings).behaviour,
                        settings.reduction);
   count(expected, counts);
+}
+
+void checkGraphsOrBehaviour(Engine& engine, const Case& given, Counts& counts) {
+  const StateSpace space = enumerate(given, Switching::AtAccesses);
+  if (!space.behaviour.faults.empty()) return checkBehaviour(engine, given, counts);
+  Settings settings = given.settings;
+  using enum heddle::ThreadOrder;
+  for (const heddle::ThreadOrder order : {Oldest, Newest, Shuffled}) {
+    settings.threadOrder = order;
+    const Search search = engine.search(withEpilogues(given.program), settings, order == Shuffled ? 3 : 0);
+    requireSameGraphs(space, search);
+    counts["searches that found writes unordered"] += search.facts.count("unordered:atomics+0");
+  }
+  counts["graphs"] += space.graphs.size();
 }
 
 void checkWriteBounds(Engine& engine, const Case& given, Counts& counts) {

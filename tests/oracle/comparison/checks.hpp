@@ -44,6 +44,9 @@ class GraphBatch {
 /// The engine finds exactly the violations and outcomes that there are, within any preemption bound.
 void checkBehaviour(Engine& engine, const Case& given, Counts& counts);
 
+/// Each graph exactly once under every thread order, or `checkBehaviour` if the program has a fault.
+void checkGraphsOrBehaviour(Engine& engine, const Case& given, Counts& counts);
+
 /// `checkBehaviour` with each small bound on a variable's writes assumed, be it right or wrong.
 void checkWriteBounds(Engine& engine, const Case& given, Counts& counts);
 

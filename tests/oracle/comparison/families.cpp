@@ -19,9 +19,10 @@ unsigned someOf(Dice& dice, int percent, std::initializer_list<Feature> features
 }
 
 unsigned anyFeatures(Dice& dice) {
-  return someOf(dice, 20,
-                {kAssumptions, kAssertions, kPrivatePlainWrites, kSwitchContexts, kAttempts, kWaits, kPermits,
-                 kSharedLocks, kLoops, kWeakExchanges, kTwins, kAbandonedThreads, kNestedLocks, kAtomicWaits});
+  return someOf(
+      dice, 20,
+      {kAssumptions, kAssertions, kPrivatePlainWrites, kSwitchContexts, kAttempts, kWaits, kPermits,
+       kSharedLocks, kLoops, kWeakExchanges, kTwins, kAbandonedThreads, kNestedLocks, kAtomicWaits});
 }
 
 Case withAnySettings(Dice& dice, Program program) {
@@ -128,6 +129,13 @@ Case loopsCase(Dice& dice) {
                                            {kAssertions, kAbandonedThreads, kWeakExchanges, kNestedLocks})));
 }
 
+Case contendersCase(Dice& dice) {
+  Case made = withAnySettings(dice, generateContenders(dice));
+  made.settings.reduction = Reduction::Optimal;
+  made.settings.threadOrder = heddle::ThreadOrder::Oldest;
+  return made;
+}
+
 Case boundsCase(Dice& dice) {
   Case made = withAnySettings(dice, generateRetriers(dice));
   made.settings.reduction = Reduction::Optimal;
@@ -188,6 +196,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"races", racesCase, checkBehaviour},
     {"blocking", blockingCase, checkBehaviour},
     {"loops", loopsCase, checkBehaviour},
+    {"contenders", contendersCase, checkGraphsOrBehaviour},
     {"bounds", boundsCase, checkWriteBounds},
     {"reductions", reductionsCase, checkReductions},
     {"preemptions", preemptionsCase, checkBehaviour},

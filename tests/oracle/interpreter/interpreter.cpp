@@ -90,33 +90,50 @@ void backOff(Style style) {
   if (style == Style::Sleeps) usleep(10);
 }
 
+bool replace(int* atomic, int old, int desired, int order, Style style) {
+  return style == Style::Weak
+             ? __atomic_compare_exchange_n(atomic, &old, desired, true, order, __ATOMIC_RELAXED)
+             : __atomic_compare_exchange_n(atomic, &old, desired, false, order, __ATOMIC_RELAXED);
+}
+
+// The instruction is read first: the search gives up no failed iteration that has touched new plain memory.
 [[gnu::noinline]] void loop(Registers& registers, const Instruction& instruction) {
   int* const atomic = &atomics[instruction.object];
   const int order = static_cast<int>(instruction.order);
+  const int failureOrder = static_cast<int>(instruction.failureOrder);
+  int* const next = &atomics[instruction.object ^ 1];
+  const int value = instruction.value;
+  const int expected = instruction.expected;
+  const Style style = instruction.style;
   switch (instruction.op) {
     case Op::Await:
-      while (__atomic_load_n(atomic, order) != instruction.value) backOff(instruction.style);
+      while (__atomic_load_n(atomic, order) != value) backOff(style);
       break;
     case Op::AwaitBoth:
-      while (__atomic_load_n(atomic, order) != instruction.value ||
-             __atomic_load_n(&atomics[instruction.object ^ 1], order) != instruction.expected) {
-        backOff(instruction.style);
+      while (__atomic_load_n(atomic, order) != value || __atomic_load_n(next, order) != expected) {
+        backOff(style);
       }
       break;
     case Op::TestAndSet:
-      while (__atomic_exchange_n(atomic, 1, order) == 1) backOff(instruction.style);
+      while (__atomic_exchange_n(atomic, 1, order) == 1) backOff(style);
       break;
+    case Op::TestThenSet:
+      while (__atomic_load_n(atomic, failureOrder) != 0 || !replace(atomic, 0, 1, order, style))
+        backOff(style);
+      break;
+    case Op::ReloadLoop:
+      for (;; backOff(style)) {
+        const int old = __atomic_load_n(atomic, failureOrder);
+        if (replace(atomic, old, scramble(old, value), order, style)) return registers.note(old);
+      }
     default: {
-      const int failureOrder = static_cast<int>(instruction.failureOrder);
       int old = __atomic_load_n(atomic, __ATOMIC_RELAXED);
-      if (instruction.style == Style::Weak) {
-        while (!__atomic_compare_exchange_n(atomic, &old, scramble(old, instruction.value), true, order,
-                                            failureOrder)) {
+      if (style == Style::Weak) {
+        while (!__atomic_compare_exchange_n(atomic, &old, scramble(old, value), true, order, failureOrder)) {
         }
       } else {
-        while (!__atomic_compare_exchange_n(atomic, &old, scramble(old, instruction.value), false, order,
-                                            failureOrder)) {
-          backOff(instruction.style);
+        while (!__atomic_compare_exchange_n(atomic, &old, scramble(old, value), false, order, failureOrder)) {
+          backOff(style);
         }
       }
       registers.note(old);

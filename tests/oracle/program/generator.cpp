@@ -91,6 +91,31 @@ class Generator {
     return program;
   }
 
+  Program contenders() {
+    Program program(dice_.oneOf({3, 4, 4, 4, 5}));
+    const int lockPercent = dice_.oneOf({0, 70, 100});
+    for (std::size_t index = 1; index < program.size(); ++index) {
+      Body& body = program[index];
+      const auto maybeAccess = [&] {
+        if (dice_.percent(30)) body.push_back(access(dice_.percent(10) ? 0 : dice_.between(1, 2)));
+      };
+      maybeAccess();
+      for (int rounds = program.size() < 5 && dice_.percent(20) ? 2 : 1; rounds > 0; --rounds) {
+        const bool locks = dice_.percent(lockPercent);
+        Instruction entry = access(0, locks ? dice_.oneOf({Op::TestAndSet, Op::TestThenSet})
+                                            : dice_.oneOf({Op::ReloadLoop, Op::ReloadLoop, Op::Await}));
+        entry.style = entry.op != Op::TestAndSet && dice_.percent(25) ? Style::Weak : backOff();
+        if (entry.op == Op::Await) entry.order = loadOrder(), entry.value = 0;
+        body.push_back(entry);
+        maybeAccess();
+        if (locks && dice_.percent(95)) body.push_back({.op = Op::Store, .order = storeOrder()});
+      }
+      maybeAccess();
+    }
+    spawnAndJoin(program);
+    return program;
+  }
+
   Program handOver() {
     const int threads = dice_.oneOf({2, 2, 3, 3});
     Program program(threads + 1);
@@ -352,6 +377,7 @@ Program generate(Dice& dice, unsigned features) { return Generator(dice, feature
 Program generateRing(Dice& dice) { return Generator(dice, 0).ring(); }
 Program generateCrowd(Dice& dice) { return Generator(dice, 0).crowd(); }
 Program generateRetriers(Dice& dice) { return Generator(dice, 0).retriers(); }
+Program generateContenders(Dice& dice) { return Generator(dice, 0).contenders(); }
 Program generateHandOver(Dice& dice) { return Generator(dice, 0).handOver(); }
 
 }  // namespace oracle

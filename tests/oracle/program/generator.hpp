@@ -37,6 +37,9 @@ Program generateCrowd(Dice& dice);
 /// Writers beside loops whose iterations read twice, so that a later write can rescue a failed one.
 Program generateRetriers(Dice& dice);
 
+/// Threads that contend for a spin lock or a compare-exchange, and access other atomics on the way.
+Program generateContenders(Dice& dice);
+
 /// Threads that hand plain data to each other through atomics and fences whose orders may be too weak.
 Program generateHandOver(Dice& dice);
 

@@ -56,10 +56,12 @@ enum class Op : std::uint8_t {
   Acquire,
   TryAcquire,
   Release,
-  Await,       ///< Spins until the atomic holds `value`.
-  AwaitBoth,   ///< Spins until one round reads `value` from the atomic and then `expected` from the next.
-  TestAndSet,  ///< Exchanges in 1 until it gets something else.
-  RetryLoop,   ///< Applies `scramble` with a compare-exchange loop.
+  Await,        ///< Spins until the atomic holds `value`.
+  AwaitBoth,    ///< Spins until one round reads `value` from the atomic and then `expected` from the next.
+  TestAndSet,   ///< Exchanges in 1 until it gets something else.
+  TestThenSet,  ///< Loads until it gets 0, and starts again unless a compare-exchange then makes that 1.
+  ReloadLoop,   ///< Like the next, but loads afresh after each failure.
+  RetryLoop,    ///< Applies `scramble` with a compare-exchange loop.
 };
 
 /// With the values of the compilers' `__ATOMIC_*` constants.
