@@ -14,7 +14,7 @@ set_target_properties(heddle_library PROPERTIES OUTPUT_NAME heddle LINK_DEPENDS 
 # The search is one unit, for inlining. The rest is another, which need not be fast.
 set(hot cuts.cpp deferred_reads.cpp execution.cpp failed_iterations.cpp interleaving_search.cpp ledger.cpp minimiser.cpp
     optimal_search.cpp picker.cpp sampling.cpp search.cpp shortcuts.cpp symmetry.cpp spins.cpp stale_path.cpp
-    standstill.cpp twin_parts.cpp way_out.cpp)
+    standstill.cpp twin_parts.cpp way_out.cpp write_bounds.cpp)
 set_target_properties(heddle_library PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP cold)
 set_source_files_properties(${hot} PROPERTIES UNITY_GROUP hot)

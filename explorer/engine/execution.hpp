@@ -65,6 +65,11 @@ class Execution {
     return current().status == Status::Ready && current().pending->continuesStep;
   }
 
+  /// The iteration that has stopped the thread, if one has.
+  [[nodiscard]] const Iteration* stopping(const Thread& thread) const {
+    return thread.status == Status::Ready ? spins_.stopping(thread) : nullptr;
+  }
+
   /// Whether it has an operation that does not block. It may still be spinning.
   [[nodiscard]] static bool canRun(const Thread& thread) {
     if (!thread.live()) return false;
