@@ -58,7 +58,9 @@ const Summary* AddressFlow::summarise(Address entry, int depth) {
   const auto [place, isNew] = summaries_.try_emplace({entry, depth});
   std::optional<Summary>& summary = place->second;
   if (isNew) {
-    const std::vector<Block> blocks = findBlocks(entry, known_, kLargestCallee);
+    const bool delays = callees_ && callees_->describe({.target = entry}, depth).mayOnlyDelay;
+    const std::vector<Block> blocks =
+        findBlocks(entry, known_, kLargestCallee, delays ? Exceptions::Ignored : Exceptions::Followed);
     if (blocks.empty()) return nullptr;
     RegisterSet origins = only(Rsp);
     for (const Register index : kArgumentRegisters) origins |= only(index);

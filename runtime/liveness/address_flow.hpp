@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/liveness/control_flow.hpp"
+#include "runtime/liveness/callees.hpp"
 #include "runtime/liveness/value.hpp"
 
 namespace heddle::liveness {
@@ -18,12 +18,18 @@ struct Place {
   Range bytes;
 };
 
+/// How far an instruction's effects go, apart from passing time. Reading memory counts only if it has a hook.
+enum class Reach : std::uint8_t { Frame, Arguments, Anywhere };
+
 /// What one instruction does to liveness.
 struct Effect {
   Parts used = 0;
   std::vector<Range> read;
   Place overwritten;
   Place copied;  ///< Flows into `overwritten`, and matters only if that does.
+  Reach reach = Reach::Frame;
+  bool mayWriteWhatItReads = false;
+  Range checked;  ///< By a hook, for races.
 };
 
 /// The frame while the call that ends a block runs.
@@ -65,6 +71,7 @@ struct Summary {
   RegisterSet escaped = 0;
   std::array<Range, kRegisters> touched{};  ///< Relative to each register's value.
   std::array<Value, kRegisters> onReturn{};
+  Reach reach = Reach::Frame;
   bool mayHaveStackArguments = false;
 };
 
@@ -76,15 +83,23 @@ struct FunctionFlow {
 
 class AddressFlow {
  public:
+  /// `findsDelays` has it look into more callees, to tell those that only pass time.
+  explicit AddressFlow(bool findsDelays) {
+    if (findsDelays) callees_.emplace(known_);
+  }
+
   /// Empty if the function does something that the analysis can't follow.
   std::optional<FunctionFlow> analyse(Address entry);
   /// Null likewise, or if `depth` levels of calls are too few to enter the function.
   const Summary* summarise(Address entry, int depth);
 
   [[nodiscard]] const KnownCalls& known() const { return known_; }
+  /// Null unless it finds delays.
+  Callees* callees() { return callees_ ? &*callees_ : nullptr; }
 
  private:
   KnownCalls known_;
+  std::optional<Callees> callees_;
   // The depth is part of the key, so that no answer depends on the order of the questions.
   std::map<std::pair<Address, int>, std::optional<Summary>> summaries_;
 };

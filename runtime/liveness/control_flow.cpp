@@ -17,7 +17,8 @@ struct Node {
 
 /// Empty if they can't be known.
 std::optional<std::vector<Address>> successorsOf(Address address, const Instruction& instruction,
-                                                 const code::Function& function, const KnownCalls& known) {
+                                                 const code::Function& function, const KnownCalls& known,
+                                                 Exceptions exceptions) {
   const Address next = address + instruction.length;
   std::vector<Address> successors;
   switch (instruction.kind) {
@@ -33,7 +34,8 @@ std::optional<std::vector<Address>> successorsOf(Address address, const Instruct
       const KnownCall* call = known.find(instruction.target);
       if (call != nullptr && call->returnsTwice) return std::nullopt;
       if (function.contains(next) && (call == nullptr || !call->neverReturns)) successors = {next};
-      if (const Address pad = function.landingPad(next)) successors.push_back(pad);
+      if (const Address pad = function.landingPad(next); pad != 0 && exceptions == Exceptions::Followed)
+        successors.push_back(pad);
       break;
     }
     default:
@@ -44,7 +46,8 @@ std::optional<std::vector<Address>> successorsOf(Address address, const Instruct
 
 }  // namespace
 
-std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_t limit) {
+std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_t limit,
+                              Exceptions exceptions) {
   const auto module = code::moduleAt(entry);
   auto function = code::functionAt(entry);
   if (!module || !function || function->begin != entry || !function->startsWithoutFrame) return {};
@@ -61,7 +64,8 @@ std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_
     if (!function->contains(address)) function = code::functionAt(address);
     if (!function || nodes.size() == limit) return {};
     const auto instruction = decode(address, *module);
-    auto successors = instruction ? successorsOf(address, *instruction, *function, known) : std::nullopt;
+    auto successors =
+        instruction ? successorsOf(address, *instruction, *function, known, exceptions) : std::nullopt;
     if (!successors) return {};
     pending.insert(pending.end(), successors->begin(), successors->end());
     nodes.emplace(address, Node{*instruction, std::move(*successors)});

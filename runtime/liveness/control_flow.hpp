@@ -16,8 +16,11 @@ struct Block {
   std::vector<std::size_t> successors;
 };
 
+enum class Exceptions : bool { Followed, Ignored };
+
 /// The entry comes first. An external jump, which is a tail call, has no successor. Empty if `entry` starts
 /// no function, the function has more than `limit` instructions, or not all of its paths can be known.
-std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_t limit);
+std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_t limit,
+                              Exceptions exceptions = Exceptions::Followed);
 
 }  // namespace heddle::liveness

@@ -2,6 +2,7 @@
 
 #include <Zydis/Zydis.h>
 
+#include <algorithm>
 #include <span>
 
 namespace heddle::liveness {
@@ -141,6 +142,34 @@ Kind classify(const Decoded& decoded, const Instruction& result) {
   }
 }
 
+bool isArithmetic(const Decoded& decoded) {
+  constexpr std::array kMnemonics = {
+      ZYDIS_MNEMONIC_ADD,  ZYDIS_MNEMONIC_ADC, ZYDIS_MNEMONIC_SUB,  ZYDIS_MNEMONIC_SBB,  ZYDIS_MNEMONIC_INC,
+      ZYDIS_MNEMONIC_DEC,  ZYDIS_MNEMONIC_NEG, ZYDIS_MNEMONIC_IMUL, ZYDIS_MNEMONIC_MUL,  ZYDIS_MNEMONIC_AND,
+      ZYDIS_MNEMONIC_OR,   ZYDIS_MNEMONIC_XOR, ZYDIS_MNEMONIC_NOT,  ZYDIS_MNEMONIC_SHL,  ZYDIS_MNEMONIC_SHR,
+      ZYDIS_MNEMONIC_SAR,  ZYDIS_MNEMONIC_ROL, ZYDIS_MNEMONIC_ROR,  ZYDIS_MNEMONIC_CDQ,  ZYDIS_MNEMONIC_CQO,
+      ZYDIS_MNEMONIC_CDQE, ZYDIS_MNEMONIC_CMP, ZYDIS_MNEMONIC_TEST, ZYDIS_MNEMONIC_PAUSE};
+  const ZydisDecodedInstruction& instruction = decoded.instruction;
+  return (instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK) == 0 &&
+         (instruction.meta.category == ZYDIS_CATEGORY_CMOV ||
+          instruction.mnemonic == ZYDIS_MNEMONIC_ENDBR64 ||
+          std::ranges::count(kMnemonics, instruction.mnemonic) != 0);
+}
+
+void noteFlags(const Decoded& decoded, Instruction& result) {
+  constexpr ZydisAccessedFlagsMask kTestable =
+      ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF;
+  const ZydisAccessedFlags* flags = decoded.instruction.cpu_flags;
+  if (flags == nullptr) return;
+  const ZydisAccessedFlagsMask changed = flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
+  result.testsFlags = flags->tested != 0;
+  result.changesFlags = changed != 0;
+  // A shift by 0 leaves them alone, and so does a string operation that is repeated 0 times.
+  const ZydisInstructionCategory category = decoded.instruction.meta.category;
+  result.overwritesFlags = (changed & kTestable) == kTestable && category != ZYDIS_CATEGORY_SHIFT &&
+                           category != ZYDIS_CATEGORY_STRINGOP;
+}
+
 /// Where a stub of the procedure linkage table leads, or 0 if `address` is not one.
 Address stubTarget(Address address, const code::Module& module) {
   Decoded stub;
@@ -169,7 +198,9 @@ std::optional<Instruction> decode(Address address, const code::Module& module) {
   }
   Instruction result;
   result.length = decoded.instruction.length;
+  result.isArithmetic = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_NOP || isArithmetic(decoded);
   if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_NOP) return result;
+  noteFlags(decoded, result);
 
   const std::span operands(decoded.operands, decoded.instruction.operand_count);
   if (!operands.empty()) result.destination = convert(operands[0]);
@@ -196,6 +227,7 @@ std::optional<Instruction> decode(Address address, const code::Module& module) {
     result.destination = result.source = {};
     for (const auto& operand : operands) {
       if (operand.type != ZYDIS_OPERAND_TYPE_MEMORY) continue;
+      result.writesMemory |= (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
       (result.source.is(Operand::Kind::Other) ? result.source : result.destination) = convert(operand);
     }
   }

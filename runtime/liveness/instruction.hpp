@@ -45,6 +45,11 @@ constexpr RegisterSet only(int index) { return static_cast<RegisterSet>(1U << in
 using Parts = std::uint32_t;
 constexpr Parts lowByte(int index) { return 1U << (2 * index); }
 constexpr Parts whole(int index) { return 3U << (2 * index); }
+constexpr Parts partsOf(RegisterSet registers) {
+  Parts parts = 0;
+  for (int index = 0; index < kRegisters; ++index) parts |= (registers & only(index)) != 0 ? whole(index) : 0;
+  return parts;
+}
 
 struct Operand {
   enum class Kind : std::uint8_t { Other, Register, Memory, Immediate };
@@ -82,6 +87,12 @@ struct Instruction {
   Parts overwritten = 0;      ///< Certainly and wholly.
   RegisterSet readWhole = 0;  ///< All 64 bits, so that an address can come out of it.
   RegisterSet changed = 0;
+  bool testsFlags = false;
+  bool changesFlags = false;
+  bool overwritesFlags = false;
+  bool writesMemory = false;
+  /// It changes nothing but general registers, flags and its operand in memory, and faults on no value.
+  bool isArithmetic = false;
   /// Of a transfer; 0 if it is computed. A jump through a constant table of addresses, such as the GOT, is
   /// followed.
   Address target = 0;

@@ -17,6 +17,14 @@ bool isSavedOnEntry(const Value& value) {
                      [&](Register index) { return value == Value::onEntry(index); });
 }
 
+/// No function is given an address in this register, so its origin can stand for the address of `errno`.
+constexpr Register kErrno = R11;
+
+Reach reachThrough(const Value& address) {
+  if (!address.exact || address.origins == 0) return Reach::Anywhere;
+  return address.mayPointIntoFrame() || address.origins == only(kErrno) ? Reach::Frame : Reach::Arguments;
+}
+
 }  // namespace
 
 State State::onEntry() {
@@ -51,6 +59,7 @@ BlockEffects Interpreter::run(const Block& block, State& state) {
     if (!at(Rsp).isFrameAddress()) findings_.frame.irregular = true;
     at(Rsp).viaStackPointer = true;
     if (at(Rbp).isFrameAddress() && at(Rbp).low == -2 * kWord) at(Rbp).viaStackPointer = false;
+    findings_.summary.reach = std::max(findings_.summary.reach, effect_.reach);
     result.effects.push_back(std::move(effect_));
   }
   return result;
@@ -126,6 +135,7 @@ void Interpreter::move(const Operand& destination, const Operand& source, Parts 
   const Value address = addressOf(destination);
   const auto bytes = locate(address, destination.size);
   if (!bytes) {
+    extendReach(reachThrough(address));
     escape(value);
     effect_.used |= from.parts;
     effect_.read.push_back(from.bytes);
@@ -160,8 +170,14 @@ void Interpreter::loadAddress(const Instruction& instruction) {
 void Interpreter::compute(const Instruction& instruction) {
   const bool compares = instruction.kind == Kind::Compare;
   for (const Operand& operand : {instruction.destination, instruction.source}) {
-    if (operand.is(Operand::Kind::Memory)) touch(addressOf(operand), operand.size, compares);
+    if (!operand.is(Operand::Kind::Memory)) continue;
+    const Value address = addressOf(operand);
+    touch(address, operand.size, compares);
+    if (instruction.writesMemory) extendReach(reachThrough(address));
   }
+  effect_.mayWriteWhatItReads = instruction.writesMemory;
+  const bool onlyBranches = instruction.kind == Kind::Branch && instruction.read == 0;
+  if (!instruction.isArithmetic && !onlyBranches) extendReach(Reach::Anywhere);
   for (int index = 0; index < kRegisters; ++index) {
     if (!compares && (instruction.readWhole & only(index)) != 0) lose(at(index));
     if ((instruction.changed & only(index)) != 0) at(index) = {};
@@ -202,6 +218,7 @@ bool Interpreter::call(const Instruction& instruction) {
   effect_.used |= instruction.read;
   if (instruction.destination.is(Operand::Kind::Memory)) touch(addressOf(instruction.destination), kWord);
   for (const Register index : kScratchRegisters) effect_.overwritten.parts |= whole(index);
+  effect_.mayWriteWhatItReads = true;
 
   if (const KnownCall* known = flow_.known().find(instruction.target)) {
     callKnown(*known);
@@ -211,8 +228,14 @@ bool Interpreter::call(const Instruction& instruction) {
   // gcc may keep a value in any scratch register across a direct call, if it has seen the callee.
   const bool direct = instruction.target != 0 && !instruction.external;
   const auto passed = direct ? std::span<const Register>(kScratchRegisters) : kArgumentRegisters;
-  effect_.used |= effect_.overwritten.parts;
-  const bool worthEntering = std::any_of(passed.begin(), passed.end(),
+  Callee callee{.inputs = effect_.overwritten.parts};
+  if (flow_.callees() != nullptr && instruction.target != 0) {
+    callee = flow_.callees()->describe(instruction, depth_);
+    effect_.overwritten.parts = callee.clobbered;
+  }
+  effect_.used |= callee.inputs;
+  const bool worthEntering =
+      callee.mayOnlyDelay || std::any_of(passed.begin(), passed.end(),
                                          [&](Register index) { return (at(index).origins & origins_) != 0; });
   const Summary* summary =
       worthEntering && instruction.target != 0 ? flow_.summarise(instruction.target, depth_) : nullptr;
@@ -220,6 +243,7 @@ bool Interpreter::call(const Instruction& instruction) {
     callSummarised(*summary);
     return summary->mayHaveStackArguments;
   }
+  extendReach(Reach::Anywhere);
   for (const Register index : passed) escape(at(index));
   for (const Register index : kScratchRegisters) at(index) = {};
   return true;
@@ -231,10 +255,13 @@ void Interpreter::callKnown(const KnownCall& callee) {
                                                             : at(kArgumentRegisters[sizeArgument]);
   const bool sized = size.isConstant() && size.low >= 0 && size.low <= kLargestAccess;
   std::optional<Range> written;
+  if (!callee.onlyDelays) extendReach(Reach::Anywhere);
   for (std::size_t number = 0; number < callee.arguments.size(); ++number) {
     const Value& argument = at(kArgumentRegisters[number]);
     const char use = callee.arguments[number];
     effect_.used |= whole(kArgumentRegisters[number]);
+    if (use == 'a' || (use == 'r' && argument != Value::constant(0))) extendReach(reachThrough(argument));
+    if (use == 'a' && argument.isFrameAddress()) effect_.checked = {argument.low, argument.low + 1};
     if (use == 'r' && sized) {
       touch(argument, size.low);
     } else if (use == 'w' && sized) {
@@ -250,13 +277,16 @@ void Interpreter::callKnown(const KnownCall& callee) {
   }
   const Value result = callee.returnsFirstArgument ? at(Rdi) : Value{};
   for (const Register index : kScratchRegisters) at(index) = {};
-  at(Rax) = result;
+  at(Rax) = callee.returnsErrnoAddress && flow_.callees() != nullptr ? Value::onEntry(kErrno) : result;
 }
 
 void Interpreter::callSummarised(const Summary& callee) {
-  const auto given = state_->registers;
+  auto given = state_->registers;
+  if (flow_.callees() != nullptr) given[kErrno] = Value::onEntry(kErrno);
+  if (callee.reach == Reach::Anywhere) extendReach(Reach::Anywhere);
   for (const Register index : kScratchRegisters) {
     const Range& touched = callee.touched[index];
+    if (!touched.empty()) extendReach(reachThrough(given[index]));
     if ((callee.escaped & only(index)) != 0 || (!touched.empty() && !given[index].exact)) {
       escape(given[index]);
     } else if (!touched.empty()) {

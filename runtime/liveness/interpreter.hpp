@@ -51,6 +51,7 @@ class Interpreter {
   std::optional<Range> locate(const Value& address, Offset size);
   void touch(const Value& address, Offset size, bool keepsAddresses = false);
   void forget(const Range& bytes, bool overwritten);
+  void extendReach(Reach reach) { effect_.reach = std::max(effect_.reach, reach); }
   void escape(const Value& value);
   void lose(const Value& value);
 

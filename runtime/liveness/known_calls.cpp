@@ -7,7 +7,7 @@ namespace heddle::liveness {
 KnownCalls::KnownCalls() {
   for (const int size : {1, 2, 4, 8, 16}) {
     for (const char* access : {"read", "write", "unaligned_read", "unaligned_write"}) {
-      add(std::string("__tsan_") + access + std::to_string(size), {"a"});
+      add(std::string("__tsan_") + access + std::to_string(size), {.arguments = "a", .onlyDelays = true});
     }
     // A 16-byte value takes two registers.
     const std::string atomic = "__tsan_atomic" + std::to_string(8 * size) + "_";
@@ -21,7 +21,8 @@ KnownCalls::KnownCalls() {
     }
     if (size < 16) add(atomic + "compare_exchange_val", {"vvvvv"});
   }
-  for (const char* name : {"__tsan_read_range", "__tsan_write_range"}) add(name, {"av"});
+  for (const char* name : {"__tsan_read_range", "__tsan_write_range", "heddle_end_scope"})
+    add(name, {.arguments = "av", .onlyDelays = true});
   for (const char* name : {"__tsan_vptr_read", "heddle_forget_reads"}) add(name, {"a"});
   add("__tsan_vptr_update", {"rv", 8});
 
@@ -35,18 +36,30 @@ KnownCalls::KnownCalls() {
     add(std::string(prefix) + "memset", {.arguments = "wvn", .returnsFirstArgument = true});
   }
   add("memcmp", {"rrn"});
-  add("nanosleep", {"rr", 16});
+  add("nanosleep", {.arguments = "rr", .size = 16, .onlyDelays = true});
+  for (const char* name : {"sleep", "usleep"}) add(name, {.arguments = "v", .onlyDelays = true});
+  for (const char* name : {"sched_yield", "thrd_yield"}) add(name, {.onlyDelays = true});
+  add("clock_gettime", {"vw", 16});
+  add("timespec_get", {"wv", 16});
+  add("gettimeofday", {"wv", 16});
+  for (const char* name : {"sem_timedwait", "pthread_mutex_timedlock"}) add(name, {"vr", 16});
+  for (const char* name :
+       {"pthread_cond_timedwait", "cnd_timedwait", "pthread_mutex_clocklock", "sem_clockwait"})
+    add(name, {"vvr", 16});
+  add("pthread_cond_clockwait", {"vvvr", 16});
+  add("__errno_location", {.onlyDelays = true, .returnsErrnoAddress = true});
 
   for (const char* name : {"heddle_weak_exchange_follows", "heddle_exchange_failed_spuriously",
-                           "heddle_switch_context", "sched_yield", "pthread_self", "__errno_location"}) {
+                           "heddle_switch_context", "heddle_end_awaits", "pthread_self"}) {
     add(name, {""});
   }
   for (const char* name :
        {"__tsan_atomic_thread_fence", "__tsan_atomic_signal_fence", "heddle_wait_begin", "heddle_assume",
-        "heddle_choose", "pthread_mutex_lock", "pthread_mutex_trylock", "pthread_mutex_unlock", "usleep"}) {
+        "heddle_choose", "pthread_mutex_lock", "pthread_mutex_trylock", "pthread_mutex_unlock"}) {
     add(name, {"v"});
   }
   add("heddle_wait_end", {"vvv"});
+  add("heddle_await", {"vvvv"});
 
   for (const char* name : {"abort", "_ZSt9terminatev", "__stack_chk_fail", "__cxa_rethrow"}) {
     add(name, {.arguments = "", .neverReturns = true});

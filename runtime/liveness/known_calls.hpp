@@ -20,6 +20,9 @@ struct KnownCall {
   bool returnsFirstArgument = false;
   bool neverReturns = false;
   bool returnsTwice = false;
+  /// It does nothing but pass time, and look at what its arguments point to.
+  bool onlyDelays = false;
+  bool returnsErrnoAddress = false;
 };
 
 class KnownCalls {

@@ -18,6 +18,8 @@ constexpr std::uint64_t kEveryByte = 0x0101010101010101;
 
 struct Function {
   Function(Address start, FunctionFlow analysed) : entry(start), flow(std::move(analysed)), values(flow) {}
+  Function(Address start, FunctionFlow analysed, const std::vector<Range>& reachable)
+      : entry(start), flow(std::move(analysed)), values(flow, reachable), exposed(reachable) {}
 
   Address entry;
   FunctionFlow flow;
@@ -47,6 +49,8 @@ struct Cursor {
 }  // namespace
 
 struct Liveness::Implementation {
+  explicit Implementation(Delays delays) : addresses(delays == Delays::Ignored) {}
+
   AddressFlow addresses;
   Exposure exposure;
   std::unordered_map<Address, std::optional<Function>> functions;
@@ -57,9 +61,13 @@ struct Liveness::Implementation {
     const auto extent = code::functionAt(returnAddress - 1);
     if (!extent) return nullptr;
     const auto [place, isNew] = functions.try_emplace(extent->begin);
-    if (isNew) {
-      if (auto flow = addresses.analyse(extent->begin))
+    if (auto flow = isNew ? addresses.analyse(extent->begin) : std::nullopt) {
+      if (addresses.callees() == nullptr) {
         place->second.emplace(extent->begin, std::move(*flow));
+      } else {
+        const std::vector<Range> exposed = exposure.exposedBytes(extent->begin, flow->frame);
+        place->second.emplace(extent->begin, std::move(*flow), exposed);
+      }
     }
     return place->second ? &*place->second : nullptr;
   }
@@ -152,11 +160,11 @@ struct Liveness::Implementation {
   }
 };
 
-Liveness::Liveness() = default;
+Liveness::Liveness(Delays delays) : delays_(delays) {}
 Liveness::~Liveness() = default;
 
 Liveness::Implementation& Liveness::implementation() {
-  if (!implementation_) implementation_ = std::make_unique<Implementation>();
+  if (!implementation_) implementation_ = std::make_unique<Implementation>(delays_);
   return *implementation_;
 }
 

@@ -13,7 +13,10 @@ namespace heddle {
 /// the stack and frame pointers and the chain of return addresses, so it is the same in every process.
 class Liveness {
  public:
-  Liveness();
+  /// With `Delays::Ignored` a value is dead also if it only decides how long the thread pauses, yields or
+  /// sleeps. That answer is wrong for a thread that is suspended in such a delay.
+  enum class Delays : bool { Counted, Ignored };
+  explicit Liveness(Delays delays = Delays::Counted);
   ~Liveness();
 
   /// `call` belongs to a thread that is suspended in that hook, with its stack ending at `stackTop`.
@@ -25,6 +28,7 @@ class Liveness {
   struct Implementation;
   /// Made at the first question: many tests never ask one.
   Implementation& implementation();
+  Delays delays_;
   std::unique_ptr<Implementation> implementation_;
 };
 

@@ -7,12 +7,38 @@
 namespace heddle::liveness {
 namespace {
 
-constexpr std::size_t kFirstCell = 2 * kRegisters;
+constexpr std::size_t kFlags = 2 * kRegisters;
+constexpr std::size_t kFirstCell = kFlags + 1;
 
 }  // namespace
 
 ValueFlow::ValueFlow(const FunctionFlow& function) : atCall_(function.blocks.size()) {
   findCells(function);
+  solve(function);
+}
+
+// Each detour is harmless until something that it writes proves to matter, which may make more matter.
+ValueFlow::ValueFlow(const FunctionFlow& function, std::vector<Range> exposed)
+    : atCall_(function.blocks.size()), ignoresDelays_(true), exposed_(std::move(exposed)) {
+  findCells(function);
+  std::vector<Detour> detours = findDetours(function);
+  std::vector<Fates> atStart;
+  const auto matters = [&](const Detour& detour) {
+    return std::ranges::any_of(detour.blocks, [&](std::size_t block) {
+      return !std::ranges::equal(function.blocks[block].instructions, function.effects[block].effects,
+                                 [&](const Instruction& instruction, const Effect& effect) {
+                                   return fateOfOutputs(instruction, effect, atStart[detour.join]) == 0;
+                                 });
+    });
+  };
+  do {
+    startsDetour_.assign(function.blocks.size(), false);
+    for (const Detour& detour : detours) startsDetour_[detour.start] = true;
+    atStart = solve(function);
+  } while (std::erase_if(detours, matters) != 0);
+}
+
+std::vector<ValueFlow::Fates> ValueFlow::solve(const FunctionFlow& function) {
   const std::size_t count = function.blocks.size();
   std::vector<std::vector<std::size_t>> predecessors(count);
   std::set<std::size_t, std::greater<>> pending;
@@ -34,6 +60,7 @@ ValueFlow::ValueFlow(const FunctionFlow& function) : atCall_(function.blocks.siz
     atStart[block] = std::move(fates);
     pending.insert(predecessors[block].begin(), predecessors[block].end());
   }
+  return atStart;
 }
 
 Fate ValueFlow::ofRegister(std::size_t block, Register index) const {
@@ -79,9 +106,14 @@ ValueFlow::Fates ValueFlow::runBackwards(const FunctionFlow& function, std::size
   for (std::size_t number = 0; effects.returns && number < kSavedRegisters.size(); ++number) {
     mark({whole(kSavedRegisters[number])}, 1U << number, fates);
   }
-  auto effect = effects.effects.rbegin();
+  std::size_t left = effects.effects.size();
+  const auto undoLast = [&] {
+    const Effect& effect = effects.effects[--left];
+    if (!ignoresDelays_) return undo(effect, function.frame, fates);
+    undoUnlessInert(function.blocks[block].instructions[left], effect, startsDetour_[block], fates);
+  };
   if (effects.call) {
-    undo(*effect++, function.frame, fates);
+    undoLast();
     for (std::size_t number = 0; number < kSavedRegisters.size(); ++number) {
       mark(effects.call->saved[number], 1U << number, fates);
     }
@@ -90,7 +122,7 @@ ValueFlow::Fates ValueFlow::runBackwards(const FunctionFlow& function, std::size
     }
     atCall_[block] = fates;
   }
-  for (; effect != effects.effects.rend(); ++effect) undo(*effect, function.frame, fates);
+  while (left != 0) undoLast();
   return fates;
 }
 
@@ -102,6 +134,37 @@ void ValueFlow::undo(const Effect& effect, const FrameUse& frame, Fates& fates) 
   mark(effect.copied, fate, fates);
   mark({effect.used}, kUsed, fates);
   for (const Range& bytes : effect.read) mark({0, bytes}, kUsed, fates);
+}
+
+Fate ValueFlow::fateOfOutputs(const Instruction& instruction, const Effect& effect, Fates& fates) const {
+  const auto isExposed = [&](const Range& bytes) {
+    return !bytes.empty() &&
+           std::ranges::any_of(exposed_, [&](const Range& one) { return one.overlaps(bytes); });
+  };
+  Fate fate = isExposed(effect.checked) ? kUsed : 0;
+  const auto add = [&](const Place& place) {
+    forEach(place, fates, [&fate](Fate one) { fate |= one; });
+    if (isExposed(place.bytes)) fate |= kUsed;
+  };
+  add(effect.overwritten);
+  if (instruction.kind != Instruction::Kind::Move) add({partsOf(instruction.changed)});
+  if (effect.mayWriteWhatItReads) {
+    for (const Range& bytes : effect.read) add({0, bytes});
+  }
+  return instruction.changesFlags ? fate | fates[kFlags] : fate;
+}
+
+void ValueFlow::undoUnlessInert(const Instruction& instruction, const Effect& effect, bool isDetour,
+                                Fates& fates) const {
+  const Fate ofOutputs = fateOfOutputs(instruction, effect, fates);
+  const bool decides = instruction.kind == Instruction::Kind::Branch && !isDetour;
+  const Fate ofInputs = decides || !isInert(instruction, effect) ? kUsed : ofOutputs;
+  forEach(effect.overwritten, fates, [](Fate& one) { one = 0; });
+  if (instruction.overwritesFlags || instruction.kind == Instruction::Kind::Call) fates[kFlags] = 0;
+  mark(effect.copied, ofOutputs, fates);
+  mark({effect.used}, ofInputs, fates);
+  for (const Range& bytes : effect.read) mark({0, bytes}, ofInputs, fates);
+  if (instruction.testsFlags) fates[kFlags] |= ofInputs;
 }
 
 }  // namespace heddle::liveness

@@ -1,0 +1,90 @@
+#include "runtime/liveness/detours.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace heddle::liveness {
+namespace {
+
+using Kind = Instruction::Kind;
+using Blocks = std::vector<std::size_t>;
+
+constexpr std::size_t kMostBlocks = 100;
+
+bool contains(const Blocks& blocks, std::size_t block) { return std::ranges::count(blocks, block) != 0; }
+
+class DetourSearch {
+ public:
+  explicit DetourSearch(const FunctionFlow& function) : function_(function), inert_(function.blocks.size()) {
+    for (std::size_t number = 0; number < inert_.size(); ++number) {
+      const Block& block = function.blocks[number];
+      inert_[number] = !block.successors.empty() &&
+                       std::ranges::equal(block.instructions, function.effects[number].effects, isInert);
+    }
+  }
+
+  /// Of the blocks that every path passes, the nearest has the smallest detour.
+  [[nodiscard]] std::optional<Detour> from(std::size_t start) const {
+    std::optional<Detour> best;
+    for (const std::size_t join : reach(start, inert_.size())) {
+      Blocks blocks = reach(start, join);
+      const auto isWithin = [&](std::size_t block) { return block == join || inert_[block]; };
+      if (blocks.size() >= kMostBlocks || !std::ranges::all_of(blocks, isWithin)) continue;
+      std::erase(blocks, join);
+      const auto leadsOn = [&](std::size_t block) { return contains(reach(block, join), join); };
+      if ((!best || blocks.size() < best->blocks.size()) && std::ranges::all_of(blocks, leadsOn))
+        best = {start, join, std::move(blocks)};
+    }
+    return best;
+  }
+
+ private:
+  /// A call that only delays throws nothing.
+  [[nodiscard]] std::span<const std::size_t> successorsOf(std::size_t block) const {
+    const std::span<const std::size_t> all = function_.blocks[block].successors;
+    return function_.effects[block].call ? all.first(1) : all;
+  }
+
+  /// The blocks that can follow `start`, up to and with `stop` and those that are not inert.
+  [[nodiscard]] Blocks reach(std::size_t start, std::size_t stop) const {
+    Blocks found;
+    const auto addSuccessors = [&](std::size_t block) {
+      for (const std::size_t next : successorsOf(block)) {
+        if (!contains(found, next)) found.push_back(next);
+      }
+    };
+    addSuccessors(start);
+    for (std::size_t index = 0; index < found.size() && found.size() < kMostBlocks; ++index) {
+      if (found[index] != stop && inert_[found[index]]) addSuccessors(found[index]);
+    }
+    return found;
+  }
+
+  const FunctionFlow& function_;
+  std::vector<bool> inert_;
+};
+
+}  // namespace
+
+bool isInert(const Instruction& instruction, const Effect& effect) {
+  switch (instruction.kind) {
+    case Kind::Push:
+    case Kind::Pop:
+    case Kind::Leave:
+    case Kind::Return: return false;
+    case Kind::Jump: return !instruction.external;
+    default: return effect.reach == Reach::Frame;
+  }
+}
+
+std::vector<Detour> findDetours(const FunctionFlow& function) {
+  const DetourSearch search(function);
+  std::vector<Detour> detours;
+  for (std::size_t block = 0; block < function.blocks.size(); ++block) {
+    if (function.blocks[block].instructions.back().kind != Kind::Branch) continue;
+    if (auto detour = search.from(block)) detours.push_back(std::move(*detour));
+  }
+  return detours;
+}
+
+}  // namespace heddle::liveness
