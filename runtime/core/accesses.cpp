@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
+#include "runtime/core/endless_steps.hpp"
 #include "runtime/core/explicit_steps.hpp"
 #include "runtime/core/fiber.hpp"
 #include "runtime/core/heap.hpp"
@@ -18,6 +21,12 @@ std::uint32_t settledWrites = 0;
 namespace {
 
 constexpr std::uint64_t kTraceBit = std::uint64_t{1} << 63;
+/// In the origin of a write that stands for the end of a local's scope.
+constexpr std::uint64_t kScopeEndBit = std::uint64_t{1} << 62;
+/// Only this much of a local is watched once its scope has ended.
+constexpr std::size_t kWatchedLocalBytes = 256;
+/// Each leaves records, which a long computation would pile up.
+constexpr std::uint32_t kMaxScopeEndsInStep = 1000;
 
 constexpr std::uint64_t pack(std::uint32_t low, std::uint32_t high) {
   return low | std::uint64_t{high} << 32;
@@ -33,7 +42,7 @@ inline std::uint64_t originOf(std::uintptr_t pc) {
 
 Backtrace stackFrom(std::uint64_t origin) {
   if ((origin & kTraceBit) != 0) return loadTrace(static_cast<std::uint32_t>(origin));
-  return {Frame{.pc = origin - 1}};
+  return {Frame{.pc = (origin & ~kScopeEndBit) - 1}};
 }
 
 const char* deed(bool writes, bool atomic) {
@@ -47,6 +56,12 @@ Remark remarkOn(const AccessRecord& record, const std::string& text) {
 
 [[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
   if (machine.options.switchesExplicitly) return noteConflict(other.thread, other.epoch);
+  if ((other.origin & kScopeEndBit) != 0) {
+    fail({.kind = ViolationKind::UseAfterFree,
+          .message = fmt::format("{} of another thread's local after its scope has ended",
+                                 deed(access.writes, atomic)),
+          .remarks = {remarkOn(other, "{thread} leaves this scope without waiting for that access")}});
+  }
   Fault fault{.kind = ViolationKind::DataRace,
               .message = fmt::format("{} of {{variable}} races with another thread's {}",
                                      deed(access.writes, atomic), deed(other.writes, other.atomic)),
@@ -63,6 +78,15 @@ Remark remarkOn(const AccessRecord& record, const std::string& text) {
         .address = access.address,
         .size = access.size,
         .remarks = describeBlock(access.address)});
+}
+
+[[gnu::noinline, noreturn]] void reportEarlyScopeEnd(std::uintptr_t word, const AccessRecord& use) {
+  fail({.kind = ViolationKind::UseAfterFree,
+        .message = "{variable} goes out of scope while another thread may still use it",
+        .address = word + static_cast<unsigned>(__builtin_ctz(use.bytes)),
+        .size = static_cast<std::size_t>(__builtin_popcount(use.bytes)),
+        .remarks = {remarkOn(use, fmt::format("this {} by {{thread}} does not happen before that",
+                                              deed(use.writes, use.atomic)))}});
 }
 
 inline std::uint32_t addRecord(const AccessRecord& record) {
@@ -89,8 +113,10 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
   for (std::uint32_t index = cell.plain; index != 0; index = accessRecords[index].next) {
     const AccessRecord& record = accessRecords[index];
     if (record.thread == self.id) {
-      if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes)
+      if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes &&
+          (record.origin & kScopeEndBit) == 0) {
         return;
+      }
       if (record.bytes == bytes && record.writes == access.writes) own = index;
     } else if ((record.bytes & bytes & ~cell.racyBytes) != 0 && (access.writes || record.writes) &&
                isConcurrent(record, self.id) && machine.options.reportsRaces) {
@@ -147,7 +173,8 @@ inline void notePlainWords(const MemoryAccess& access) {
 }  // namespace
 
 void notePlainAccess(const MemoryAccess& access) {
-  ++machine.plainAccesses;
+  if (++machine.plainAccesses >= machine.watchFrom) [[unlikely]]
+    watchLongStep(access);
   if (inRule()) [[unlikely]]
     return noteRuleAccess(access);
   if (machine.options.hasRacyBytes && !machine.solo) [[unlikely]] {
@@ -223,6 +250,33 @@ void forgetReads(std::uintptr_t word) {
       setJournaled(&cell, pack(record.next, cell.atomic));
     }
   }
+}
+
+// Its bytes do not change, so loops and rules see no write.
+void noteScopeEnd(const MemoryAccess& variable) {
+  const Thread& self = *running;
+  if (machine.solo || inRule() || !machine.options.reportsRaces || machine.options.switchesExplicitly) return;
+  static std::uint64_t step = 0;
+  static std::uint32_t endsInStep = 0;
+  endsInStep = std::exchange(step, machine.stepsTaken) == machine.stepsTaken ? endsInStep + 1 : 0;
+  if (endsInStep >= kMaxScopeEndsInStep) return;
+  forEachWord(variable.address, std::min(variable.size, kWatchedLocalBytes),
+              [&](std::uintptr_t word, std::uint8_t bytes) {
+                Cell& cell = cellAt(word);
+                for (std::uint32_t index : {cell.plain, cell.atomic}) {
+                  for (; index != 0; index = accessRecords[index].next) {
+                    const AccessRecord& record = accessRecords[index];
+                    if ((record.bytes & bytes) != 0 && isConcurrent(record, self.id))
+                      reportEarlyScopeEnd(word, record);
+                  }
+                }
+                std::uint32_t next = cell.plain;
+                while (next != 0 && (accessRecords[next].bytes & ~bytes) == 0)
+                  next = accessRecords[next].next;
+                const AccessRecord end{self.epoch, next,  originOf(variable.pc) | kScopeEndBit,
+                                       self.id,    bytes, true};
+                setJournaled(&cell, pack(addRecord(end), cell.atomic));
+              });
 }
 
 void noteRelease(Range block) {

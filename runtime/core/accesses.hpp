@@ -40,6 +40,8 @@ void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced);
 void noteUnseenWrite(std::uintptr_t address, std::size_t size);
 /// Takes back the running thread's reads of the word, so that no later write races with them.
 void forgetReads(std::uintptr_t word);
+/// Checks that every access to a local happens before now, and has those that come later checked too.
+void noteScopeEnd(const MemoryAccess& variable);
 /// Checks that every access to the block happens before now, and marks it as freed.
 void noteRelease(Range block);
 

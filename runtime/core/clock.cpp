@@ -5,6 +5,7 @@
 
 #include "runtime/core/extras.hpp"
 #include "runtime/core/fiber.hpp"
+#include "runtime/core/loops.hpp"
 
 namespace heddle {
 
@@ -15,6 +16,11 @@ namespace {
 constexpr Nanoseconds kEpoch = Nanoseconds{1'700'000'000} * 1'000'000'000;
 constexpr Nanoseconds kEndOfTime = 4 * kEpoch;
 constexpr Nanoseconds kLongestTick = 10'000'000;
+/// A loop that this much time leaves unchanged does not depend on the time.
+constexpr Nanoseconds kLongestWait = Nanoseconds{365} * 24 * 3600 * 1'000'000'000;
+constexpr std::uint32_t kUnhurriedReadings = 32;
+
+using Use = ThreadExtras::Use;
 
 Nanoseconds currentTime() {
   Nanoseconds time = kEpoch;
@@ -41,21 +47,43 @@ Nanoseconds stillTime() { return std::max(kEpoch, extras().lastReading); }
 }  // namespace
 
 // Ticks double from a microsecond, so that a loop that polls the clock soon reaches its deadline.
+// If only time passes in a loop, its wait then doubles until that is the longest, and the clock stops. A
+// loop that merely renews the deadline of a wait goes there at once: each of its time-outs is a choice.
 Nanoseconds readClock() {
   ThreadExtras& own = extras();
-  const Nanoseconds time =
+  const bool idle = !machine.solo && !inRule() && running->quiet == 0 &&
+                    running->stack.contains(running->call.stackPointer) &&
+                    onlyTimeHasPassed(*running, own.readings, own.lastAdvance);
+  const bool renewsDeadline = std::exchange(own.readingUse, Use::None) == Use::MissedDeadline;
+  const Nanoseconds waited = own.lastReading - own.idleSince;
+  own.idleReadings = idle ? own.idleReadings + 1 : 0;
+  own.pendingEcho = own.lastAdvance = 0;
+  if (idle && waited >= kLongestWait) return own.lastReading;
+
+  Nanoseconds time =
       currentTime() + std::min(kLongestTick, Nanoseconds{1000} << std::min(own.readings++, 20U));
+  if (idle && renewsDeadline) time += kLongestWait;
+  if (own.idleReadings > kUnhurriedReadings) time += std::max<Nanoseconds>(waited, 0);
+  if (!idle) own.idleSince = time;
   setTime(time);
   ++running->progress;
-  own.pendingEcho = 0;
+  own.lastAdvance = time - own.lastReading;
   return own.lastReading = time;
 }
 
-Nanoseconds readClockForLibrary() { return std::max(stillTime(), std::exchange(extras().pendingEcho, 0)); }
+Nanoseconds readClockForLibrary() {
+  ThreadExtras& own = extras();
+  if (own.readingUse == Use::None) own.readingUse = Use::ForLibrary;
+  return std::max(stillTime(), std::exchange(own.pendingEcho, 0));
+}
 
 void passTime(Nanoseconds duration) { setTime(currentTime() + std::clamp<Nanoseconds>(duration, 0, kEpoch)); }
 
-void reachDeadline(Nanoseconds deadline) { passTime(std::max<Nanoseconds>(deadline, 0) - stillTime()); }
+void reachDeadline(Nanoseconds deadline) {
+  ThreadExtras& own = extras();
+  if (own.readingUse == Use::None && deadline > own.lastReading) own.readingUse = Use::MissedDeadline;
+  passTime(std::max<Nanoseconds>(deadline, 0) - stillTime());
+}
 
 void echoDeadline(Nanoseconds deadline) { extras().pendingEcho = deadline; }
 

@@ -14,7 +14,8 @@ struct ClockChange {
 };
 extern Pool<ClockChange> clockChanges;
 
-/// For the test's own code. Each reading is later than the one before, and is progress in a loop.
+/// For the test's own code, from a hook that has saved its call. Each reading is later than the one before,
+/// and is progress in a loop, until the loop has shown that time changes nothing.
 Nanoseconds readClock();
 /// For the standard library, which only turns durations into deadlines and back. This reading stands
 /// still, so that a loop around `wait_for` comes back to the same state.

@@ -15,6 +15,7 @@
 
 #include "runtime/core/accesses.hpp"
 #include "runtime/core/checkpoints.hpp"
+#include "runtime/core/endless_steps.hpp"
 #include "runtime/core/explicit_steps.hpp"
 #include "runtime/core/locations.hpp"
 #include "runtime/core/loops.hpp"
@@ -86,6 +87,8 @@ inline void resume(Thread& thread) {
   useThreadPointer(thread.threadPointer);
   errnoOf(thread) = thread.savedErrno;
   running = &thread;
+  machine.accessesBeforeStep = machine.plainAccesses;
+  machine.watchFrom = machine.plainAccesses + kAccessesBeforeWatch;
   thread.context = context::jump_fcontext(thread.context, nullptr).fctx;
   running = &outsideThread;
   thread.savedErrno = errnoOf(thread);
@@ -307,8 +310,7 @@ void advance(Thread& thread, EventId event, const EventId* happensBefore, bool n
 }
 
 bool sleepsWithDeadline(const Thread& thread) {
-  return thread.status == Status::Ready && thread.pending->action == Action::Sleep &&
-         thread.pending->operand != 0;
+  return thread.status == Status::Ready && thread.pending->isTimedSleep();
 }
 
 void expire(Thread& thread) {

@@ -1,6 +1,7 @@
 #include "runtime/core/loops.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/core/accesses.hpp"
 #include "runtime/liveness/liveness.hpp"
@@ -46,9 +47,9 @@ std::uint32_t siteOf(const Thread& thread) {
   return static_cast<std::uint32_t>(site ^ site >> 32);
 }
 
-Liveness& liveness() {
-  static Liveness analysis;
-  return analysis;
+Liveness& liveness(Liveness::Delays delays) {
+  static std::array analyses{Liveness(Liveness::Delays::Counted), Liveness(Liveness::Delays::Ignored)};
+  return analyses[static_cast<int>(delays)];
 }
 
 std::uint8_t differingBytes(std::uint64_t difference) {
@@ -72,19 +73,36 @@ std::uint8_t sharedBytes(const Thread& thread, const Visit& visit, std::uintptr_
   return bytes;
 }
 
-bool hasSameLiveState(const Thread& thread, Visit& visit, std::size_t words) {
+/// Whether the word holds a time, in any of the usual units, that has moved on by `shift` nanoseconds.
+bool isShiftedTime(std::int64_t before, std::int64_t after, std::int64_t shift) {
+  constexpr std::int64_t kSecond = 1'000'000'000;
+  if (shift <= 0 || before < 0 || after < 0) return false;
+  if (before < kSecond) return after < kSecond && (after - before - shift) % kSecond == 0;
+  return std::ranges::any_of(
+      std::array<std::int64_t, 4>{1, 1000, 1'000'000, kSecond}, [&](std::int64_t unit) {
+        return after - before == shift / unit || after - before == (shift + unit - 1) / unit;
+      });
+}
+
+bool hasSameLiveState(const Thread& thread, Visit& visit, std::size_t words, std::int64_t shift,
+                      Liveness::Delays delays) {
   const OutsideTest outside;
+  Liveness& analysis = liveness(delays);
+  const auto agree = [shift](std::uint64_t before, std::uint64_t after) {
+    return before == after || (shift != 0 && isShiftedTime(static_cast<std::int64_t>(before),
+                                                           static_cast<std::int64_t>(after), shift));
+  };
   for (std::size_t index = 0; index < visit.call.registers.size(); ++index) {
-    if (visit.call.registers[index] != thread.call.registers[index] &&
-        !liveness().isDead(thread.call, thread.stack.end, static_cast<SavedRegister>(index))) {
+    if (!agree(visit.call.registers[index], thread.call.registers[index]) &&
+        !analysis.isDead(thread.call, thread.stack.end, static_cast<SavedRegister>(index))) {
       return false;
     }
   }
   for (std::size_t index = 0; index < words; ++index) {
     const std::uintptr_t word = thread.call.stackPointer + 8 * index;
-    if (wordAt(word) == visit.stack()[index]) continue;
+    if (agree(visit.stack()[index], wordAt(word))) continue;
     std::uint8_t bytes = differingBytes(wordAt(word) ^ visit.stack()[index]);
-    bytes &= ~liveness().deadBytes(thread.call, thread.stack.end, word);
+    bytes &= ~analysis.deadBytes(thread.call, thread.stack.end, word);
     if (bytes != 0 && (bytes & ~sharedBytes(thread, visit, word)) != 0) return false;
   }
   return true;
@@ -114,11 +132,20 @@ bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
   return drift == 0;
 }
 
-}  // namespace
+// A back-off's counter does not count. Within the pause itself it does, and so it does if a rule could see
+// plain memory change and change back around a pause.
+bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t shift, bool pauses) {
+  if (hasSameLiveState(thread, visit, words, shift, Liveness::Delays::Counted))
+    return leftPlainMemoryAlone(thread, visit);
+  return !pauses && visit.drift == thread.drift &&
+         hasSameLiveState(thread, visit, words, shift, Liveness::Delays::Ignored) &&
+         leftPlainMemoryAlone(thread, visit) &&
+         (!thread.repeat.wrotePlain || machine.program.rules == nullptr);
+}
 
-std::uint32_t callSite(const Thread& thread) { return siteOf(thread); }
-
-void visitLoopPoint(Thread& thread, const Operation& operation) {
+[[gnu::always_inline]] inline void visitPlace(Thread& thread, const Operation& operation,
+                                              std::uint32_t progress, std::int64_t shift) {
+  const std::uint32_t events = thread.events + thread.extraEvents;
   const std::uintptr_t stackPointer = thread.call.stackPointer;
   if (!thread.stack.contains(stackPointer))
     refuse("a thread runs on a stack of its own making, which is not modelled");
@@ -128,7 +155,6 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
     outerHash += mix(word, wordAt(word));
   }
   const std::uint32_t site = siteOf(thread);
-  const std::uint32_t progress = thread.progress + thread.heapDrift;
   const std::uint64_t key = mix(site, operation.address % (1 << 30) ^ stackPointer << 32 ^
                                           static_cast<unsigned>(operation.action) << 30)
                             << 32;
@@ -144,12 +170,12 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
     const auto index = static_cast<std::uint32_t>(*--entry);
     Visit& previous = *reinterpret_cast<Visit*>(&visitWords[index]);
     if (previous.call.stackPointer == stackPointer && previous.address == operation.address) {
-      if (previous.drift == thread.drift) idleEvents = previous.idleEvents + thread.events - previous.events;
+      if (previous.drift == thread.drift) idleEvents = previous.idleEvents + events - previous.events;
       thread.repeat = {.since = previous.epoch, .idleEvents = idleEvents, .site = site};
-      thread.repeat.sameState =
-          previous.operand == operation.operand && previous.expected == operation.expected &&
-          previous.progress == progress && previous.outerHash == outerHash &&
-          hasSameLiveState(thread, previous, words) && leftPlainMemoryAlone(thread, previous);
+      thread.repeat.sameState = previous.operand == operation.operand &&
+                                previous.expected == operation.expected && previous.progress == progress &&
+                                previous.outerHash == outerHash &&
+                                isAsBefore(thread, previous, words, shift, operation.action == Action::Yield);
       if (index >= visitsFrozen) visit = &previous;
     }
   }
@@ -157,9 +183,28 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
     setJournaled(entry, key | visitWords.size());
     visit = reinterpret_cast<Visit*>(visitWords.extend(sizeof(Visit) / 8 + words));
   }
-  *visit = {thread.call,  operation.address, operation.operand, operation.expected, thread.drift,   outerHash,
-            thread.epoch, thread.events,     idleEvents,        progress,           writeLog.size()};
+  *visit = {thread.call,  operation.address, operation.operand, operation.expected,
+            thread.drift, outerHash,         thread.epoch,      events,
+            idleEvents,   progress,          settledWrites};
   moveBytes(visit->stack(), pointerTo(stackPointer), 8 * words);
+}
+
+}  // namespace
+
+std::uint32_t callSite(const Thread& thread) { return siteOf(thread); }
+
+void visitLoopPoint(Thread& thread, const Operation& operation) {
+  visitPlace(thread, operation, thread.progress + thread.heapDrift, 0);
+}
+
+// In the middle of a step the log of writes is compared from the start of the earlier step up to now.
+bool onlyTimeHasPassed(Thread& thread, std::uint32_t readings, std::int64_t shift) {
+  for (LoggedWrite& write : std::span(writeLog.begin() + settledWrites, writeLog.end()))
+    write.after = wordAt(write.word);
+  const Repeat pending = std::exchange(thread.repeat, {});
+  visitPlace(thread, {.action = Action::Internal, .operand = thread.drift},
+             thread.progress + thread.heapDrift - readings, shift);
+  return std::exchange(thread.repeat, pending).sameState;
 }
 
 }  // namespace heddle

@@ -108,6 +108,8 @@ struct Machine {
   Performed performed;
   // None of these is restored.
   std::uint64_t plainAccesses = 0;
+  std::uint64_t accessesBeforeStep = 0;
+  std::uint64_t watchFrom = 0;   ///< See endless_steps.hpp.
   bool identityWasRead = false;  ///< By a thread other than the root.
   bool splitNeedsOrder = false;
 };

@@ -199,7 +199,7 @@ const Scheduler* schedulerCalledBy(const Thread& thread) {
 bool pollsWithDeadline(const Thread& thread) {
   const Member* member = memberOf(thread);
   return member != nullptr && member->order.proceeds && member->stuckOn != nullptr &&
-         member->stuckOn->action == Action::Sleep && member->stuckOn->operand != 0;
+         member->stuckOn->isTimedSleep();
 }
 
 Operation onHandOver(const Member& member, Order order, bool blocking, Value operand, Transition transition) {

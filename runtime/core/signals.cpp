@@ -4,20 +4,24 @@
 #include <sys/time.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
 #include "runtime/core/checkpoints.hpp"
+#include "runtime/core/endless_steps.hpp"
 #include "runtime/core/fiber.hpp"
 
 namespace heddle {
 namespace {
 
 constexpr std::size_t kSignalStackBytes = std::size_t{8} << 20;
-constexpr int kTicksPerStep = 4;
+constexpr double kLongestTickSeconds = 0.01;
+constexpr int kFewestTicksPerStep = 4;
 
 std::map<std::uintptr_t, std::string> traps;
 double stepLimit = 0;
+double tickSeconds = 0;
 
 std::string describeCrash(int number, const siginfo_t& info) {
   const std::uintptr_t address = addressOf(info.si_addr);
@@ -51,13 +55,14 @@ void onCrash(int number, siginfo_t* info, void* interrupted) {
   fail(ViolationKind::Crash, describeCrash(number, *info));
 }
 
-void onTick(int /*number*/) {
+void onTick(int /*number*/, siginfo_t* /*info*/, void* interrupted) {
   static std::uint64_t lastSteps = 0;
   static int ticks = 0;
   const std::uint64_t steps = machine.stepsTaken + machine.soloSteps;
   ticks = steps == lastSteps && !running->outside ? ticks + 1 : 0;
   lastSteps = steps;
-  if (ticks < kTicksPerStep) return;
+  if (ticks != 0) leaveEmptyLoop(*static_cast<ucontext_t*>(interrupted));
+  if (ticks * tickSeconds < stepLimit) return;
   refuse(fmt::format(
       "a thread ran for {} s without reaching a switch point; it may be in a loop that waits on a "
       "plain variable (raise --step-time-limit if the step is merely long)",
@@ -77,10 +82,10 @@ void catchSignals(double stepSeconds) {
   if (stepSeconds == 0) return;
 
   stepLimit = stepSeconds;
-  action.sa_flags &= ~SA_SIGINFO;
-  action.sa_handler = onTick;
+  tickSeconds = std::min(kLongestTickSeconds, stepSeconds / kFewestTicksPerStep);
+  action.sa_sigaction = onTick;
   sigaction(SIGVTALRM, &action, nullptr);
-  const auto microseconds = static_cast<long>(stepSeconds / kTicksPerStep * 1e6) + 1;
+  const auto microseconds = static_cast<long>(tickSeconds * 1e6) + 1;
   const timeval tick{microseconds / 1'000'000, microseconds % 1'000'000};
   const itimerval timer{tick, tick};
   setitimer(ITIMER_VIRTUAL, &timer, nullptr);

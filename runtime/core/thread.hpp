@@ -42,6 +42,7 @@ struct ThreadState {
   bool weakExchangeFollows = false;
   bool failedSpuriously = false;
   bool testsBeforeWaiting = false;
+  bool gaveWay = false;               ///< In the middle of a very long step.
   bool declaredTwin = false;          ///< Of the thread that its parent started before it.
   std::uint32_t symmetricFrom = ~0U;  ///< Its children from this one on are interchangeable.
   ThreadId id = 0;
@@ -50,9 +51,11 @@ struct ThreadState {
   int savedErrno = 0;
   std::uint32_t children = 0;
   std::uint32_t events = 0;
-  std::uint32_t progress = 0;   ///< Counts changes to its state that lie outside its memory.
-  std::uint32_t heapDrift = 0;  ///< A hash of the net effect of its allocations and releases.
+  std::uint32_t progress = 0;  ///< Counts changes to its state that lie outside its memory.
+  std::uint32_t heapDrift =
+      0;  ///< A hash of the net effect of its allocations, releases and unlogged writes.
   std::uint32_t visits = 0;
+  std::uint32_t extraEvents = 0;  ///< Counted beside `events` towards taking a loop to be endless.
   Repeat repeat;
   std::uint64_t drift = 0;  ///< A hash of the net effect of its writes to atomics.
   void* context = nullptr;

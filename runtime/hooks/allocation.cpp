@@ -12,6 +12,7 @@
 #include "runtime/core/heap.hpp"
 #include "runtime/core/native.hpp"
 #include "runtime/core/regions.hpp"
+#include "runtime/hooks/formats.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 
@@ -137,6 +138,7 @@ HEDDLE_LEAF(char*, strndup, (const char* text, std::size_t limit)) {
 HEDDLE_LEAF(int, asprintf, (char** result, const char* format, ...)) {
   va_list arguments;
   va_start(arguments, format);
+  notePrinted(format, arguments, HEDDLE_CALLER);
   char* text = nullptr;
   const int length = vasprintf(&text, format, arguments);
   va_end(arguments);

@@ -1,8 +1,5 @@
-// libstdc++.so follows and changes the links of trees and lists, and the state of streams, with no hook.
-// These note the accesses, so that races through them are seen.
-#include <algorithm>
-#include <ios>
-
+// libstdc++.so follows and changes the links of trees and lists, hashes keys and keeps memory pools with no
+// hook. These note the accesses, so that races through them are seen.
 #include "runtime/hooks/cpp_library.hpp"
 #include "runtime/hooks/ranges.hpp"
 
@@ -42,22 +39,6 @@ void noteReversal(std::uintptr_t pc, ListLinks* head) {
   for (ListLinks* node = head->next; node != head; node = node->next) noteWrites(pc, node);
 }
 
-/// Each input or output operation changes its stream. The standard ones allow that from several threads.
-void noteStreamUse(std::uintptr_t pc, char* stream) {
-  static const auto standard = [] {
-    const OutsideTest outside;
-    return std::array{dlsym(RTLD_DEFAULT, "_ZSt3cin"), dlsym(RTLD_DEFAULT, "_ZSt4cout"),
-                      dlsym(RTLD_DEFAULT, "_ZSt4cerr"), dlsym(RTLD_DEFAULT, "_ZSt4clog")};
-  }();
-  if (std::ranges::find(standard, stream) != standard.end()) return;
-  // In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
-  const std::ptrdiff_t base = (*reinterpret_cast<std::ptrdiff_t**>(stream))[-3];
-  noteRange(stream + base, 1, true, pc);
-  // A buffer's six positions follow its virtual table. A loop that moves them has not stuttered.
-  if (const std::streambuf* buffer = reinterpret_cast<std::ios*>(stream + base)->rdbuf())
-    noteUnseenWrite(addressOf(buffer) + sizeof(void*), 6 * sizeof(char*));
-}
-
 }  // namespace
 
 // Every search of a tree starts at its header, which therefore stands for the nodes that are rotated.
@@ -92,9 +73,16 @@ HEDDLE_BEFORE_LIBRARY(_ZNSt8__detail15_List_node_base4swapERS0_S1_, "GLIBCXX_3.4
                       (ListLinks * one, ListLinks* other), (one, other), noteNeighbours(HEDDLE_CALLER, one),
                       noteNeighbours(HEDDLE_CALLER, other));
 
-HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, char* stream), (sentry, stream),
-                      noteStreamUse(HEDDLE_CALLER, stream));
-HEDDLE_BEFORE_LIBRARY(_ZNSi6sentryC1ERSib, "GLIBCXX_3.4", void, (void* sentry, char* stream, bool keepSpace),
-                      (sentry, stream, keepSpace), noteStreamUse(HEDDLE_CALLER, stream));
+HEDDLE_BEFORE_LIBRARY(_ZSt11_Hash_bytesPKvmm, "CXXABI_1.3.5", std::size_t,
+                      (const void* bytes, std::size_t size, std::size_t seed), (bytes, size, seed),
+                      noteRange(bytes, size, false, HEDDLE_CALLER));
+
+// The word after the virtual table's address stands for all of a pool's state.
+HEDDLE_BEFORE_LIBRARY(_ZNSt3pmr28unsynchronized_pool_resource11do_allocateEmm, "GLIBCXX_3.4.26", void*,
+                      (void** pool, std::size_t size, std::size_t alignment), (pool, size, alignment),
+                      noteWrites(HEDDLE_CALLER, pool + 1));
+HEDDLE_BEFORE_LIBRARY(_ZNSt3pmr28unsynchronized_pool_resource13do_deallocateEPvmm, "GLIBCXX_3.4.26", void,
+                      (void** pool, void* block, std::size_t size, std::size_t alignment),
+                      (pool, block, size, alignment), noteWrites(HEDDLE_CALLER, pool + 1));
 
 }  // namespace heddle

@@ -59,6 +59,11 @@ void noteReleaseOf(const void* object) {
               [](const Operation&, Value, std::uint32_t) { return becomes(0); });
 }
 
+void failPrecondition(const char* condition) {
+  if (running->outside || condition == nullptr) return;
+  fail(ViolationKind::Assertion, std::string("the standard library requires ") + condition);
+}
+
 }  // namespace
 
 void catchTermination() {
@@ -77,6 +82,11 @@ HEDDLE_ERROR_DESTRUCTOR(_ZNSt13runtime_errorD1Ev);
 HEDDLE_ERROR_DESTRUCTOR(_ZNSt13runtime_errorD2Ev);
 HEDDLE_ERROR_DESTRUCTOR(_ZNSt11logic_errorD1Ev);
 HEDDLE_ERROR_DESTRUCTOR(_ZNSt11logic_errorD2Ev);
+
+// With _GLIBCXX_ASSERTIONS the library checks its preconditions, such as that a container is not empty.
+HEDDLE_BEFORE_LIBRARY(_ZSt21__glibcxx_assert_failPKciS0_S0_, "GLIBCXX_3.4.30", void,
+                      (const char* file, int line, const char* function, const char* condition),
+                      (file, line, function, condition), failPrecondition(condition));
 
 extern "C" [[gnu::visibility("default")]] void heddle_make_ready_at_exit(void* task) {
   if (runsNatively)

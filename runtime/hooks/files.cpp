@@ -126,6 +126,29 @@ HEDDLE_HOOK(ssize_t, pread, (int descriptor, void* buffer, std::size_t size, off
 HEDDLE_HOOK(std::size_t, fread, (void* buffer, std::size_t unit, std::size_t count, FILE* stream)) {
   return filled(buffer, heddle_real_fread(prepareToFill(buffer, unit * count), unit, count, stream), unit);
 }
+HEDDLE_HOOK(char*, fgets, (char* line, int room, FILE* stream)) {
+  noteInput();
+  if (heddle_real_fgets(line, room, stream) == nullptr) return nullptr;
+  filled(line, std::strlen(line) + 1);
+  return line;
+}
+HEDDLE_HOOK(ssize_t, getdelim, (char** line, std::size_t* room, int end, FILE* stream)) {
+  noteInput();
+  noteRange(line, sizeof(*line), false, hookCaller());
+  const ssize_t length = heddle_real_getdelim(line, room, end, stream);
+  return filled(*line, length + 1) - 1;
+}
+HEDDLE_HOOK(ssize_t, __getdelim, (char** line, std::size_t* room, int end, FILE* stream)) {
+  return heddle_hook_getdelim(line, room, end, stream);
+}
+HEDDLE_HOOK(ssize_t, getline, (char** line, std::size_t* room, FILE* stream)) {
+  return heddle_hook_getdelim(line, room, '\n', stream);
+}
+HEDDLE_HOOK(int, fgetc, (FILE * stream)) {
+  noteInput();
+  return heddle_real_fgetc(stream);
+}
+HEDDLE_HOOK(int, getc, (FILE * stream)) { return heddle_hook_fgetc(stream); }
 
 HEDDLE_HOOK(ssize_t, write, (int descriptor, const void* buffer, std::size_t size)) {
   noteRange(buffer, size, false, hookCaller());

@@ -88,6 +88,15 @@ void notify() {
   waitEnd(false, 0);
 }
 
+bool await(const unsigned* word, unsigned value, bool equal, long long timeout) {
+  const auto arrived = [&] { return (__atomic_load_n(word, __ATOMIC_ACQUIRE) == value) == equal; };
+  const long long deadline = deadlineAfter(timeout);
+  waitBegin();
+  for (bool inTime = timeout != 0; inTime && !arrived();) inTime = sleepUntil(deadline);
+  waitEnd(false, 0);
+  return arrived();
+}
+
 bool acquire(int* permits, long long timeout) {
   const long long deadline = deadlineAfter(timeout);
   waitBegin();

@@ -11,6 +11,7 @@ namespace heddle::native {
 void waitBegin();
 bool waitEnd(bool sleep, long long timeout);
 void notify();
+bool await(const unsigned* word, unsigned value, bool equal, long long timeout);
 bool acquire(int* permits, long long timeout);
 void release(int* permits, int count);
 

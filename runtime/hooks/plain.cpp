@@ -36,6 +36,10 @@ HEDDLE_LEAF(void, __tsan_write_range, (const void* address, std::size_t size)) {
   if (running->quiet == 0 && size != 0) notePlainAccess({addressOf(address), size, true, HEDDLE_CALLER});
 }
 
+HEDDLE_LEAF(void, heddle_end_scope, (const void* variable, std::size_t size)) {
+  if (running->quiet == 0) noteScopeEnd({addressOf(variable), size, true, HEDDLE_CALLER});
+}
+
 HEDDLE_LEAF(void, heddle_forget_reads, (const void* word)) {
   if (running->quiet == 0 && !inRule()) forgetReads(addressOf(word));
 }

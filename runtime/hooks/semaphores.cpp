@@ -1,6 +1,8 @@
-// POSIX semaphores, and the model of std::counting_semaphore. The state is the number of permits.
+// POSIX semaphores and the model of std::counting_semaphore, whose state is the number of permits, and the
+// wait that the models of latches, barriers and futures share.
 #include <cerrno>
 
+#include "runtime/core/locations.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"
@@ -21,6 +23,21 @@ void releasePermits(int* permits, int count) {
               [](const Operation& operation, Value read, std::uint32_t) {
                 return becomes(static_cast<std::uint32_t>(read + operation.operand));
               });
+}
+
+// Beside the value in an operand.
+constexpr Value kAwaitsOther = Value{1} << 32;
+constexpr Value kAwaitsEqual = Value{2} << 32;
+
+// An operation that blocks has to write, so this one writes what it read.
+Outcome passIfAwaited(const Operation& operation, Value read, std::uint32_t /*variant*/) {
+  const bool equal = read == operation.operand % kAwaitsOther;
+  return equal == (operation.operand >= kAwaitsEqual) ? becomes(read) : kBlocks;
+}
+
+Patience patienceFor(long long timeout) {
+  if (timeout > 0) return {Patience::Until, readClockForLibrary() + timeout};
+  return {timeout < 0 ? Patience::Forever : Patience::Never};
 }
 
 int withErrno(int error) {
@@ -60,15 +77,37 @@ HEDDLE_HOOK(int, sem_getvalue, (int* permits, int* count)) {
 
 HEDDLE_ENTRY(int, heddle_semaphore_acquire, (int* permits, long long timeout)) {
   if (runsNatively) return native::acquire(permits, timeout);
-  Patience patience{timeout < 0 ? Patience::Forever : Patience::Never};
-  if (timeout > 0) patience = {Patience::Until, readClockForLibrary() + timeout};
-  return acquirePermit(permits, patience) == 0;
+  return acquirePermit(permits, patienceFor(timeout)) == 0;
 }
 
 HEDDLE_ENTRY(void, heddle_semaphore_release, (int* permits, int count)) {
   if (runsNatively) return native::release(permits, count);
   if (count < 0) fail(ViolationKind::Misuse, "releases a negative number of permits of {variable}", permits);
   releasePermits(permits, count);
+}
+
+HEDDLE_ENTRY(int, heddle_await, (const unsigned* word, unsigned value, int equal, long long timeout)) {
+  if (runsNatively) return native::await(word, value, equal != 0, timeout);
+  const Value awaited = value | (equal != 0 ? kAwaitsEqual : kAwaitsOther);
+  if (timeout >= 0)
+    return acquire<passIfAwaited>(word, Action::Acquire, Order::Acquire, patienceFor(timeout), awaited) == 0;
+  if (!machine.solo && !inRule())
+    perform({.kind = OpKind::Pause, .action = Action::Wait, .address = addressOf(word) | kVirtualBit});
+  perform({.kind = OpKind::Update,
+           .order = Order::Acquire,
+           .blocking = true,
+           .fresh = true,
+           .action = Action::Sleep,
+           .size = 4,
+           .address = addressOf(word),
+           .operand = awaited,
+           .expected = addressOf(word) | kVirtualBit,
+           .transition = passIfAwaited});
+  return 1;
+}
+
+HEDDLE_LEAF(void, heddle_end_awaits, ()) {
+  if (runsNatively) native::notify();
 }
 
 }  // namespace heddle

@@ -1,6 +1,5 @@
 // The C library's routines on bytes and strings, so that races through them are seen.
 #include <algorithm>
-#include <cstdarg>
 
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
@@ -17,11 +16,8 @@ HEDDLE_REAL(int, strncmp, (const char*, const char*, Size));
 HEDDLE_REAL(char*, strchr, (const char*, int));
 HEDDLE_REAL(char*, strrchr, (const char*, int));
 HEDDLE_REAL(char*, strstr, (const char*, const char*));
-HEDDLE_REAL(int, vsnprintf, (char*, Size, const char*, va_list));
 
 namespace {
-
-constexpr Size kUnbounded = ~Size{0} / 2;
 
 inline void* copyChecked(void* to, const void* from, Size size, std::uintptr_t pc) {
   noteRange(from, size, false, pc);
@@ -41,7 +37,7 @@ int compareChecked(const void* a, const void* b, Size size, std::uintptr_t pc) {
 }
 
 Size lengthChecked(const char* text, Size limit, std::uintptr_t pc) {
-  const Size length = limit == kUnbounded ? heddle_real_strlen(text) : heddle_real_strnlen(text, limit);
+  const Size length = limit == kUnboundedText ? heddle_real_strlen(text) : heddle_real_strnlen(text, limit);
   noteRange(text, std::min(length + 1, limit), false, pc);
   return length;
 }
@@ -59,17 +55,6 @@ char* appendText(char* to, const char* from, Size limit, std::uintptr_t pc) {
   const Size length = lengthChecked(from, limit, pc);
   copyChecked(to, from, length, pc);
   return static_cast<char*>(fillChecked(to + length, 0, 1, pc));
-}
-
-int formatChecked(char* to, Size room, const char* format, va_list arguments, std::uintptr_t pc) {
-  if (running->quiet == 0 && room != 0) {
-    va_list copy;
-    va_copy(copy, arguments);
-    const int length = heddle_real_vsnprintf(nullptr, 0, format, copy);
-    va_end(copy);
-    noteRange(to, std::min(static_cast<Size>(length + 1), room), true, pc);
-  }
-  return heddle_real_vsnprintf(to, room, format, arguments);
 }
 
 }  // namespace
@@ -108,22 +93,22 @@ HEDDLE_LEAF(void*, memchr, (const void* bytes, int byte, Size size)) {
   return found;
 }
 
-HEDDLE_LEAF(Size, strlen, (const char* text)) { return lengthChecked(text, kUnbounded, HEDDLE_CALLER); }
+HEDDLE_LEAF(Size, strlen, (const char* text)) { return lengthChecked(text, kUnboundedText, HEDDLE_CALLER); }
 HEDDLE_LEAF(Size, strnlen, (const char* text, Size limit)) {
   return lengthChecked(text, limit, HEDDLE_CALLER);
 }
 HEDDLE_LEAF(int, strcmp, (const char* a, const char* b)) {
-  return compareText(a, b, kUnbounded, HEDDLE_CALLER);
+  return compareText(a, b, kUnboundedText, HEDDLE_CALLER);
 }
 HEDDLE_LEAF(int, strncmp, (const char* a, const char* b, Size limit)) {
   return compareText(a, b, limit, HEDDLE_CALLER);
 }
 HEDDLE_LEAF(char*, stpcpy, (char* to, const char* from)) {
-  return appendText(to, from, kUnbounded, HEDDLE_CALLER);
+  return appendText(to, from, kUnboundedText, HEDDLE_CALLER);
 }
 
 HEDDLE_LEAF(char*, strcpy, (char* to, const char* from)) {
-  appendText(to, from, kUnbounded, HEDDLE_CALLER);
+  appendText(to, from, kUnboundedText, HEDDLE_CALLER);
   return to;
 }
 
@@ -134,52 +119,32 @@ HEDDLE_LEAF(char*, strncpy, (char* to, const char* from, Size size)) {
 }
 
 HEDDLE_LEAF(char*, strcat, (char* to, const char* from)) {
-  appendText(to + lengthChecked(to, kUnbounded, HEDDLE_CALLER), from, kUnbounded, HEDDLE_CALLER);
+  appendText(to + lengthChecked(to, kUnboundedText, HEDDLE_CALLER), from, kUnboundedText, HEDDLE_CALLER);
   return to;
 }
 
 HEDDLE_LEAF(char*, strncat, (char* to, const char* from, Size limit)) {
-  appendText(to + lengthChecked(to, kUnbounded, HEDDLE_CALLER), from, limit, HEDDLE_CALLER);
+  appendText(to + lengthChecked(to, kUnboundedText, HEDDLE_CALLER), from, limit, HEDDLE_CALLER);
   return to;
 }
 
 HEDDLE_LEAF(char*, strchr, (const char* text, int byte)) {
   char* found = heddle_real_strchr(text, byte);
   if (running->quiet == 0)
-    lengthChecked(text, found == nullptr ? kUnbounded : found - text + 1, HEDDLE_CALLER);
+    lengthChecked(text, found == nullptr ? kUnboundedText : found - text + 1, HEDDLE_CALLER);
   return found;
 }
 
 HEDDLE_LEAF(char*, strrchr, (const char* text, int byte)) {
-  if (running->quiet == 0) lengthChecked(text, kUnbounded, HEDDLE_CALLER);
+  if (running->quiet == 0) lengthChecked(text, kUnboundedText, HEDDLE_CALLER);
   return heddle_real_strrchr(text, byte);
 }
 
 HEDDLE_LEAF(char*, strstr, (const char* text, const char* part)) {
   char* found = heddle_real_strstr(text, part);
-  const Size length = lengthChecked(part, kUnbounded, HEDDLE_CALLER);
-  lengthChecked(text, found == nullptr ? kUnbounded : found - text + length, HEDDLE_CALLER);
+  const Size length = lengthChecked(part, kUnboundedText, HEDDLE_CALLER);
+  lengthChecked(text, found == nullptr ? kUnboundedText : found - text + length, HEDDLE_CALLER);
   return found;
-}
-
-HEDDLE_LEAF(int, vsnprintf, (char* to, Size room, const char* format, va_list arguments)) {
-  return formatChecked(to, room, format, arguments, HEDDLE_CALLER);
-}
-
-HEDDLE_LEAF(int, snprintf, (char* to, Size room, const char* format, ...)) {
-  va_list arguments;
-  va_start(arguments, format);
-  const int length = formatChecked(to, room, format, arguments, HEDDLE_CALLER);
-  va_end(arguments);
-  return length;
-}
-
-HEDDLE_LEAF(int, sprintf, (char* to, const char* format, ...)) {
-  va_list arguments;
-  va_start(arguments, format);
-  const int length = formatChecked(to, INT32_MAX, format, arguments, HEDDLE_CALLER);
-  va_end(arguments);
-  return length;
 }
 
 }  // namespace heddle

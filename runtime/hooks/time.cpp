@@ -5,6 +5,7 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"
+#include "runtime/hooks/ranges.hpp"
 
 namespace heddle {
 namespace {
@@ -30,19 +31,22 @@ Nanoseconds readClockFor(std::uintptr_t pc) {
 
 }  // namespace
 
-extern "C" {
-[[gnu::visibility("default")]] Nanoseconds heddle_steady_now() {
+HEDDLE_ENTRY(Nanoseconds, heddle_steady_now, ()) {
   return runsNatively ? native::readClock(CLOCK_MONOTONIC) : readClockFor(HEDDLE_CALLER);
 }
-[[gnu::visibility("default")]] Nanoseconds heddle_system_now() {
+HEDDLE_ENTRY(Nanoseconds, heddle_system_now, ()) {
   return runsNatively ? native::readClock(CLOCK_REALTIME) : readClockFor(HEDDLE_CALLER);
 }
+HEDDLE_LEAF(Nanoseconds, heddle_library_time, (int steady)) {
+  if (runsNatively) return native::readClock(steady != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME);
+  return readClockForLibrary();
 }
 HEDDLE_VERSIONED(heddle_steady_now, "_ZNSt6chrono3_V212steady_clock3nowEv", "GLIBCXX_3.4.19");
 HEDDLE_VERSIONED(heddle_system_now, "_ZNSt6chrono3_V212system_clock3nowEv", "GLIBCXX_3.4.19");
 
 HEDDLE_HOOK(int, clock_gettime, (clockid_t /*clock*/, timespec* result)) {
   const Nanoseconds now = readClock();
+  noteRange(result, sizeof(*result), true, hookCaller());
   *result = {now / kSecond, now % kSecond};
   return 0;
 }
@@ -54,14 +58,16 @@ HEDDLE_HOOK(int, timespec_get, (timespec * result, int base)) {
 
 HEDDLE_HOOK(int, gettimeofday, (timeval * result, void* /*zone*/)) {
   const Nanoseconds now = readClock();
+  noteRange(result, sizeof(*result), true, hookCaller());
   *result = {now / kSecond, now % kSecond / 1000};
   return 0;
 }
 
 HEDDLE_HOOK(time_t, time, (time_t * result)) {
   const time_t now = readClock() / kSecond;
-  if (result != nullptr) *result = now;
-  return now;
+  if (result == nullptr) return now;
+  noteRange(result, sizeof(*result), true, hookCaller());
+  return *result = now;
 }
 
 HEDDLE_HOOK(clock_t, clock, ()) { return readClock() / (kSecond / CLOCKS_PER_SEC); }

@@ -101,6 +101,7 @@ struct Operation {
   Transition transition = nullptr;
 
   [[nodiscard]] bool accessesMemory() const { return kind <= OpKind::Update; }
+  [[nodiscard]] bool isTimedSleep() const { return action == Action::Sleep && operand == 1; }
 
   [[nodiscard]] Outcome outcome(Value read, std::uint32_t variant) const {
     if (kind == OpKind::Store) return {.written = operand, .effect = Effect::Writes};

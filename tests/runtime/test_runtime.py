@@ -14,6 +14,7 @@ import collections
 import os
 import pathlib
 import re
+import unittest
 
 from heddle_test import HeddleTestCase
 
@@ -89,6 +90,19 @@ class RuntimeTest(HeddleTestCase):
     def test_library(self):
         # Before C++20 the members of std::string are compiled into libstdc++.so.
         self.check_file("library.cpp", "-std=c++17")
+
+    def test_pacing(self):
+        self.check_file("pacing.cpp")
+
+    def test_calls(self):
+        self.check_file("calls.cpp", "-D_GLIBCXX_ASSERTIONS")
+
+    def test_boost_atomic(self):
+        self.check_file("boost_atomic.cpp")
+
+    @unittest.skipIf("clang" in os.environ.get("HEDDLE_CXX", ""), "only gcc's plugin has the hook")
+    def test_scopes(self):
+        self.check_file("scopes.cpp")
 
     def test_posix(self):
         self.check_file("posix.c")

@@ -12,6 +12,15 @@ void heddle_wait_begin(const volatile void* address);
 int heddle_wait_end(const volatile void* address, int sleep, long long timeout_nanoseconds);
 void heddle_notify(const volatile void* address, int all);
 
+/* The steady and the system clock, as the standard library's headers see them. */
+long long heddle_library_time(int steady);
+
+/* Waits until the four bytes at `word` equal `value`, or differ from it, and acquires them. Every write to
+   them must be a read-modify-write that is followed by heddle_end_awaits. The result and the time-out are
+   a semaphore's. */
+int heddle_await(const volatile void* word, unsigned value, int equal, long long timeout_nanoseconds);
+void heddle_end_awaits(void);
+
 /* Returns 0 if no permit came. A time-out of 0 only tries, and a negative one means none. */
 int heddle_semaphore_acquire(int* permits, long long timeout_nanoseconds);
 void heddle_semaphore_release(int* permits, int count);

@@ -1,9 +1,9 @@
 if(heddle_plugin_gcc)
-  add_library(heddle_gcc_plugin MODULE call_operands.cpp)
+  add_library(heddle_gcc_plugin MODULE call_operands.cpp plugin.cpp scope_ends.cpp)
   heddle_configure(heddle_gcc_plugin)
   target_include_directories(heddle_gcc_plugin SYSTEM PRIVATE "${plugin_folder}/include")
   target_compile_options(heddle_gcc_plugin PRIVATE -fno-rtti)
-  set_target_properties(heddle_gcc_plugin PROPERTIES PREFIX "" OUTPUT_NAME call_operands
+  set_target_properties(heddle_gcc_plugin PROPERTIES PREFIX "" OUTPUT_NAME gcc_plugin UNITY_BUILD ON
                         LIBRARY_OUTPUT_DIRECTORY "$<1:${prefix}/lib/heddle>")
   add_dependencies(heddle_main heddle_gcc_plugin)
   add_dependencies(heddle_toolchain heddle_gcc_plugin)

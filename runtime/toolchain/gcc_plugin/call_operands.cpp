@@ -1,19 +1,6 @@
 // gcc's sanitizer pass skips the operands of a call, so `shared = make()` and `use(shared)` have no hook
 // if `shared` is a structure. This pass moves each such access into an assignment, which gets one.
-
-// gcc's headers work only in this order.
-// clang-format off
-#include <gcc-plugin.h>
-#include <plugin-version.h>
-#include <tree.h>
-#include <context.h>
-#include <tree-pass.h>
-#include <gimple.h>
-#include <gimple-iterator.h>
-#include <gimple-walk.h>
-// clang-format on
-
-__attribute__((visibility("default"))) int plugin_is_GPL_compatible;
+#include "runtime/toolchain/gcc_plugin/passes.hpp"
 
 namespace {
 
@@ -75,10 +62,4 @@ class CallOperandPass : public gimple_opt_pass {
 
 }  // namespace
 
-__attribute__((visibility("default"))) int plugin_init(plugin_name_args* plugin, plugin_gcc_version* host) {
-  if (strcmp(host->basever, gcc_version.basever) != 0) return 1;
-  // Before control flow is lowered, a statement can be added after any call, even one that may throw.
-  register_pass_info pass{new CallOperandPass, "lower", 1, PASS_POS_INSERT_BEFORE};
-  register_callback(plugin->base_name, PLUGIN_PASS_MANAGER_SETUP, nullptr, &pass);
-  return 0;
-}
+opt_pass* makeCallOperandPass() { return new CallOperandPass; }

@@ -15,6 +15,21 @@
 #define __no_sanitize_thread__ __no_sanitize_address__
 #define disable_sanitizer_instrumentation no_sanitize("address")
 
+/* _mm_mfence has no hook. gcc defines it by this builtin, and clang declares it with C linkage. */
+#define __builtin_ia32_mfence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#ifdef __clang__
+#define _mm_mfence __heddle_mfence
+#ifdef __cplusplus
+extern "C" {
+#endif
+__attribute__((__always_inline__, __nodebug__)) static __inline__ void __heddle_mfence(void) {
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+#ifdef __cplusplus
+}
+#endif
+#endif
+
 #ifdef __clang__
 
 /* clang reports a weak compare-exchange as a strong one, so a call announces it. The call rides on the

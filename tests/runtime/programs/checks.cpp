@@ -92,7 +92,7 @@ HEDDLE_TEST("stack overflow") {
 HEDDLE_TEST("a step that never ends") {
   // options: --step-time-limit 0.1
   together([] {
-    for (const volatile bool spins = true; spins;) continue;  // expect: error
+    for (volatile unsigned long count = 1; count != 0;) count = count + 1;  // expect: error
   });
 }
 

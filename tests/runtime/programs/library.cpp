@@ -1,4 +1,6 @@
 // Containers, strings and streams, much of whose code is in libstdc++.so and has no hooks.
+#include <unistd.h>
+
 #include <fstream>
 #include <iostream>
 #include <list>
@@ -96,9 +98,12 @@ HEDDLE_TEST("file, one each") {
   });
 }
 
+// Even one worker has a second process beside it.
+static std::string ownFile() { return "file" + std::to_string(getpid()); }
+
 HEDDLE_TEST("file, opened first and read under a lock") {
-  std::ofstream("input") << "1 2\n";
-  std::ifstream input("input");
+  std::ofstream(ownFile()) << "1 2\n";
+  std::ifstream input(ownFile());
   std::mutex mutex;
   int sum = 0;
   twice([&] {
@@ -111,7 +116,7 @@ HEDDLE_TEST("file, opened first and read under a lock") {
 }
 
 HEDDLE_TEST("file, opened first and written under a lock") {
-  std::ofstream log("log");
+  std::ofstream log(ownFile());
   std::mutex mutex;
   twice([&] {
     const std::lock_guard lock(mutex);
@@ -119,5 +124,5 @@ HEDDLE_TEST("file, opened first and written under a lock") {
   });
   log.close();
   std::string text;
-  assert(std::ifstream("log") >> text && text == "xx");
+  assert(std::ifstream(ownFile()) >> text && text == "xx");
 }

@@ -379,6 +379,38 @@ HEDDLE_TEST("barrier, written in the same phase") {
   });
 }
 
+HEDDLE_TEST("barrier, whose arrivals do not order each other") {
+  std::barrier barrier(3);
+  std::atomic<bool> arrived = false;
+  int data = 0;
+  together([&] { data = 1, barrier.arrive_and_drop(), arrived.store(true, kRelaxed); },  // expect: data-race
+           [&] {
+             while (!arrived.load(kRelaxed)) continue;
+             barrier.arrive_and_drop();
+             assert(data == 1);  // expect: data-race
+           });
+}
+
+HEDDLE_TEST("barrier, which one thread leaves") {
+  std::barrier barrier(2);
+  int data = 0;
+  together([&] { data = 1, barrier.arrive_and_drop(); },
+           [&] {
+             barrier.wait(barrier.arrive());
+             assert(data == 1);
+             barrier.arrive_and_wait();
+           });
+}
+
+HEDDLE_TEST("latches, with four workers") {
+  // says: (576 executions
+  // options: --reduction optimal
+  std::latch go(1);
+  std::latch done(4);
+  const auto work = [&] { go.wait(), done.count_down(); };
+  together(work, work, work, work, [&] { go.count_down(), done.wait(); });
+}
+
 HEDDLE_TEST("semaphore") {
   std::binary_semaphore permit(1);
   int count = 0;

@@ -1,5 +1,5 @@
-// A model of waiting on an address, for atomic::wait, latch and barrier. The library's own code spins
-// through many switch points and hashes unrelated addresses into shared slots.
+// A model of waiting on an address, for atomic::wait. The library's own code spins through many switch
+// points and hashes unrelated addresses into shared slots.
 #pragma once
 #pragma GCC system_header
 

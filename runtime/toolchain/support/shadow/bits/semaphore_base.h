@@ -8,6 +8,7 @@
 #include_next <bits/semaphore_base.h>
 #else
 
+#include <bits/heddle_timeout.h>
 #include <heddle/abi.h>
 
 // Programs rely on what the library's header includes.
@@ -34,26 +35,15 @@ class __semaphore_impl {
 
   template <typename _Rep, typename _Period>
   bool _M_try_acquire_for(const chrono::duration<_Rep, _Period>& __timeout) noexcept {
-    return heddle_semaphore_acquire(&_M_permits, _S_timeout(__timeout));
+    return heddle_semaphore_acquire(&_M_permits, std::__timeout_after(__timeout));
   }
 
   template <typename _Clock, typename _Duration>
   bool _M_try_acquire_until(const chrono::time_point<_Clock, _Duration>& __deadline) {
-    const _Span __now = _Clock::now().time_since_epoch();
-    return heddle_semaphore_acquire(&_M_permits, _S_timeout(_Span(__deadline.time_since_epoch()) - __now));
+    return heddle_semaphore_acquire(&_M_permits, std::__timeout_at(__deadline));
   }
 
  private:
-  // Holds any duration without overflow, and any 64-bit count of nanoseconds exactly.
-  using _Span = chrono::duration<long double, nano>;
-
-  // A century or more, such as duration::max(), means no time-out.
-  static long long _S_timeout(_Span __span) noexcept {
-    if (__span <= _Span::zero()) return 0;
-    if (__span >= chrono::hours(100 * 365 * 24)) return -1;
-    return chrono::ceil<chrono::nanoseconds>(__span).count();
-  }
-
   int _M_permits;
 };
 

@@ -1,0 +1,170 @@
+// Loops that back off, renew a deadline, or have no switch point.
+#include <condition_variable>
+#include <future>
+#include <mutex>
+
+#include "together.hpp"
+
+using Clock = std::chrono::steady_clock;
+
+namespace {
+
+/// Two threads contend for a lock, and call `backOff` with their count of failures.
+template <typename BackOff>
+void contend(const BackOff& backOff) {
+  std::atomic<bool> held = false;
+  twice([&] {
+    for (unsigned failures = 0; held.exchange(true); ++failures) backOff(failures);
+    held = false;
+  });
+}
+
+template <typename Waiter>
+void awaitFlag(const Waiter& waiter) {
+  std::atomic<bool> ready = false;
+  together([&] { waiter(ready); }, [&] { ready = true; });
+}
+
+}  // namespace
+
+HEDDLE_TEST("back-off, by a count with no limit") {
+  std::atomic<bool> held = false;
+  twice([&] {
+    for (unsigned failures = 0; held.exchange(true); ++failures) {
+      if (failures % 8 == 7) std::this_thread::yield();
+      for (unsigned pause = 0; pause < failures; ++pause) __builtin_ia32_pause();
+    }
+    held = false;
+  });
+}
+
+HEDDLE_TEST("back-off, that asserts on its count") {
+  contend([](unsigned failures) { assert(failures != 20); });  // expect: assertion
+}
+
+HEDDLE_TEST("back-off, that reads shared memory late") {
+  static int tuning = 0;
+  std::atomic<bool> ready = false;
+  together(
+      [&] {
+        for (int failures = 0; !ready; failures = (failures + 1) % 8) {
+          if (failures == 5) std::this_thread::sleep_for((tuning + 1) * 1us);  // expect: data-race
+        }
+      },
+      [&] { tuning = 1, ready = true; });  // expect: data-race
+}
+
+HEDDLE_TEST("back-off, that sets a local late") {
+  awaitFlag([](std::atomic<bool>& ready) {
+    bool slow = false;
+    for (int failures = 0; !ready; failures = (failures + 1) % 8) {
+      if (failures == 5) slow = true, std::this_thread::yield();
+    }
+    assert(!slow);  // expect: assertion
+  });
+}
+
+HEDDLE_TEST("back-off, for ever") {
+  std::atomic<bool> ready = false;
+  together([&] {
+    for (unsigned failures = 0; !ready; ++failures) {  // expect: livelock
+      if (failures > 16) __builtin_ia32_pause();
+    }
+  });
+}
+
+HEDDLE_TEST("a run of yields") {
+  together([] {
+    for (int count = 0; count < 5; ++count) std::this_thread::yield();
+  });
+}
+
+HEDDLE_TEST("deadline, renewed for each wait") {
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool ready = false;
+  together(
+      [&] {
+        std::unique_lock lock(mutex);
+        while (!ready) changed.wait_until(lock, Clock::now() + 100ms);
+      },
+      [&] {
+        const std::lock_guard lock(mutex);
+        ready = true;
+        changed.notify_one();
+      });
+}
+
+HEDDLE_TEST("deadline, renewed until a later one") {
+  std::mutex mutex;
+  std::condition_variable never;
+  together([&] {
+    std::unique_lock lock(mutex);
+    const auto start = Clock::now();
+    for (auto now = start; now - start < 24h; now = Clock::now()) never.wait_until(lock, now + 100ms);
+    assert(false);  // expect: assertion
+  });
+}
+
+HEDDLE_TEST("deadline, renewed for a future") {
+  std::promise<void> promise;
+  const std::future<void> future = promise.get_future();
+  together(
+      [&] {
+        while (future.wait_until(Clock::now() + 10ms) != std::future_status::ready) continue;
+      },
+      [&] { promise.set_value(); });
+}
+
+HEDDLE_TEST("deadline, an hour of polling away") {
+  awaitFlag([](std::atomic<bool>& ready) {
+    const auto start = Clock::now();
+    while (!ready && Clock::now() - start < 1h) std::this_thread::sleep_for(1ms);
+    HEDDLE_SOMETIMES(Clock::now() - start >= 1h);
+    assert(Clock::now() - start < 3h);
+  });
+}
+
+HEDDLE_TEST("a period that is counted in a polling loop") {
+  std::atomic<int> ticks = 0;
+  together([&] {
+    for (auto last = Clock::now(); ticks < 3;) {
+      std::this_thread::sleep_for(1ms);
+      if (const auto now = Clock::now(); now - last > 1min) last = now, ++ticks;
+    }
+  });
+}
+
+HEDDLE_TEST("spin on a volatile flag") {
+  static volatile bool ready = false;
+  together(
+      [] {
+        while (!ready) continue;  // expect: data-race
+      },
+      [] { ready = true; });  // expect: data-race
+}
+
+HEDDLE_TEST("spin on a plain flag, which the compiler reads once") {
+  static bool ready = false;
+  together(
+      [] {
+        while (!ready) __builtin_ia32_pause();  // expect: data-race
+      },
+      [] { ready = true; });  // expect: data-race
+}
+
+HEDDLE_TEST("spin on a volatile flag that nobody sets") {
+  static volatile bool ready = false;
+  together([] {
+    while (!ready) continue;  // expect: livelock
+  });
+}
+
+HEDDLE_TEST("a long computation") {
+  static volatile int one = 1;
+  together([] {
+    int sum = 0;
+    for (int count = 0; count < 12'000'000; ++count) sum += one;
+    assert(sum == 12'000'000);
+  });
+}
