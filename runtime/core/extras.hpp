@@ -22,6 +22,7 @@ struct CheckContext;
 struct Member;
 struct Scheduler;
 struct StepState;
+struct TrialRecord;
 
 struct ThreadExtras {
   ExitHandler* destructors = nullptr;
@@ -44,6 +45,7 @@ struct ThreadExtras {
   Member* member = nullptr;
   const Scheduler* calledScheduler = nullptr;
   StepState* step = nullptr;
+  TrialRecord* trial = nullptr;
 };
 
 inline ThreadExtras& extras() {

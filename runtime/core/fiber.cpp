@@ -25,6 +25,7 @@
 #include "runtime/core/regions.hpp"
 #include "runtime/core/scheduled_threads.hpp"
 #include "runtime/core/split_locations.hpp"
+#include "runtime/core/trials.hpp"
 
 // Unwinding and frame-pointer walks both end here.
 asm(R"(
@@ -211,6 +212,9 @@ Performed handToHost(const Operation& operation, LoopPoint loopPoint) {
 }
 
 Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
+  if (running->repeatsTrial) [[unlikely]] {
+    if (const auto performed = repeatTrial(operation)) return *performed;
+  }
   if (machine.options.splitsLocations) [[unlikely]] {
     if (const auto performed = performOnSplitLocation(operation)) return *performed;
   }
@@ -221,6 +225,10 @@ Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
   if (operation.accessesMemory() && !isVirtual(operation.address)) {
     noteAtomicAccess(locationAt(running->location), performed.wrote());
   }
+  const Repeat& repeat = running->repeat;
+  if (repeat.since != kNoVisit && repeat.idleEvents != 0 && !repeat.sameState && !machine.cooperative)
+      [[unlikely]]
+    noteTrial(operation, performed);
   return performed;
 }
 

@@ -47,7 +47,7 @@ std::uint32_t siteOf(const Thread& thread) {
   return static_cast<std::uint32_t>(site ^ site >> 32);
 }
 
-Liveness& liveness(Liveness::Delays delays) {
+Liveness& analysisFor(Liveness::Delays delays) {
   static std::array analyses{Liveness(Liveness::Delays::Counted), Liveness(Liveness::Delays::Ignored)};
   return analyses[static_cast<int>(delays)];
 }
@@ -87,7 +87,7 @@ bool isShiftedTime(std::int64_t before, std::int64_t after, std::int64_t shift) 
 bool hasSameLiveState(const Thread& thread, Visit& visit, std::size_t words, std::int64_t shift,
                       Liveness::Delays delays) {
   const OutsideTest outside;
-  Liveness& analysis = liveness(delays);
+  Liveness& analysis = analysisFor(delays);
   const auto agree = [shift](std::uint64_t before, std::uint64_t after) {
     return before == after || (shift != 0 && isShiftedTime(static_cast<std::int64_t>(before),
                                                            static_cast<std::int64_t>(after), shift));
@@ -195,6 +195,11 @@ std::uint32_t callSite(const Thread& thread) { return siteOf(thread); }
 
 void visitLoopPoint(Thread& thread, const Operation& operation) {
   visitPlace(thread, operation, thread.progress + thread.heapDrift, 0);
+}
+
+const void* trialCounterOf(const Thread& thread) {
+  const OutsideTest outside;
+  return analysisFor(Liveness::Delays::Ignored).trialCounter(thread.call, thread.stack.end);
 }
 
 // In the middle of a step the log of writes is compared from the start of the earlier step up to now.

@@ -15,6 +15,9 @@ std::uint32_t callSite(const Thread& thread);
 /// Sets `thread.repeat`, and remembers this visit.
 void visitLoopPoint(Thread& thread, const Operation& operation);
 
+/// See `Liveness::trialCounter`.
+const void* trialCounterOf(const Thread& thread);
+
 /// Whether a thread that reads the clock is as it was when it last did so here, but for the `readings` in its
 /// progress, and for time stamps that are later by `shift`. It remembers this visit.
 bool onlyTimeHasPassed(Thread& thread, std::uint32_t readings, std::int64_t shift);

@@ -42,6 +42,7 @@ struct ThreadState {
   bool weakExchangeFollows = false;
   bool failedSpuriously = false;
   bool testsBeforeWaiting = false;
+  bool repeatsTrial = false;          ///< See trials.hpp.
   bool gaveWay = false;               ///< In the middle of a very long step.
   bool declaredTwin = false;          ///< Of the thread that its parent started before it.
   std::uint32_t symmetricFrom = ~0U;  ///< Its children from this one on are interchangeable.

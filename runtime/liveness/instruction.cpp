@@ -201,6 +201,8 @@ std::optional<Instruction> decode(Address address, const code::Module& module) {
   result.isArithmetic = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_NOP || isArithmetic(decoded);
   if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_NOP) return result;
   noteFlags(decoded, result);
+  if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_JZ) result.branchesOnZero = true;
+  if (decoded.instruction.mnemonic == ZYDIS_MNEMONIC_JNZ) result.branchesOnZero = false;
 
   const std::span operands(decoded.operands, decoded.instruction.operand_count);
   if (!operands.empty()) result.destination = convert(operands[0]);

@@ -11,15 +11,17 @@ KnownCalls::KnownCalls() {
     }
     // A 16-byte value takes two registers.
     const std::string atomic = "__tsan_atomic" + std::to_string(8 * size) + "_";
-    add(atomic + "load", {"vv"});
+    add(atomic + "load", {.arguments = "vv", .trial = Trial::Load});
     for (const char* update : {"store", "exchange", "fetch_add", "fetch_sub", "fetch_and", "fetch_or",
                                "fetch_xor", "fetch_nand"}) {
       add(atomic + update, {size < 16 ? "vvv" : "vvvv"});
     }
     for (const char* strength : {"strong", "weak"}) {
-      add(atomic + "compare_exchange_" + strength, {size < 16 ? "vrvvv" : "vrvvvv", size});
+      add(atomic + "compare_exchange_" + strength,
+          {.arguments = size < 16 ? "vrvvv" : "vrvvvv", .size = size, .trial = Trial::TrueOnSuccess});
     }
-    if (size < 16) add(atomic + "compare_exchange_val", {"vvvvv"});
+    if (size < 16)
+      add(atomic + "compare_exchange_val", {.arguments = "vvvvv", .trial = Trial::EqualOnSuccess});
   }
   for (const char* name : {"__tsan_read_range", "__tsan_write_range", "heddle_end_scope"})
     add(name, {.arguments = "av", .onlyDelays = true});
@@ -37,7 +39,8 @@ KnownCalls::KnownCalls() {
   }
   add("memcmp", {"rrn"});
   add("nanosleep", {.arguments = "rr", .size = 16, .onlyDelays = true});
-  for (const char* name : {"sleep", "usleep"}) add(name, {.arguments = "v", .onlyDelays = true});
+  for (const char* name : {"sleep", "usleep", "__tsan_atomic_signal_fence"})
+    add(name, {.arguments = "v", .onlyDelays = true});
   for (const char* name : {"sched_yield", "thrd_yield"}) add(name, {.onlyDelays = true});
   add("clock_gettime", {"vw", 16});
   add("timespec_get", {"wv", 16});
@@ -53,11 +56,12 @@ KnownCalls::KnownCalls() {
                            "heddle_switch_context", "heddle_end_awaits", "pthread_self"}) {
     add(name, {""});
   }
-  for (const char* name :
-       {"__tsan_atomic_thread_fence", "__tsan_atomic_signal_fence", "heddle_wait_begin", "heddle_assume",
-        "heddle_choose", "pthread_mutex_lock", "pthread_mutex_trylock", "pthread_mutex_unlock"}) {
+  for (const char* name : {"__tsan_atomic_thread_fence", "heddle_wait_begin", "heddle_assume",
+                           "heddle_choose", "pthread_mutex_lock", "pthread_mutex_unlock"}) {
     add(name, {"v"});
   }
+  for (const char* name : {"pthread_mutex_trylock", "pthread_spin_trylock", "sem_trywait"})
+    add(name, {.arguments = "v", .trial = Trial::ZeroOnSuccess});
   add("heddle_wait_end", {"vvv"});
   add("heddle_await", {"vvvv"});
 

@@ -8,6 +8,15 @@
 
 namespace heddle::liveness {
 
+/// An operation that writes nothing, or nothing unless it succeeds.
+enum class Trial : std::uint8_t {
+  None,
+  Load,
+  TrueOnSuccess,
+  ZeroOnSuccess,
+  EqualOnSuccess,  ///< Returns the value that its caller expected.
+};
+
 struct KnownCall {
   /// A letter for each argument register:
   ///   v  a value, or an address that may be kept or used in any way;
@@ -23,6 +32,7 @@ struct KnownCall {
   /// It does nothing but pass time, and look at what its arguments point to.
   bool onlyDelays = false;
   bool returnsErrnoAddress = false;
+  Trial trial = Trial::None;
 };
 
 class KnownCalls {

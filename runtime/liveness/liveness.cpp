@@ -5,6 +5,7 @@
 
 #include "runtime/liveness/exposure.hpp"
 #include "runtime/liveness/loaded_code/unwind_tables.hpp"
+#include "runtime/liveness/trials.hpp"
 #include "runtime/liveness/value_flow.hpp"
 
 namespace heddle {
@@ -37,6 +38,7 @@ struct Site {
   std::array<Fate, kSavedRegisters.size()> registers{};
   /// The fates of each word's bytes, from the CFA downwards, once asked for.
   std::vector<std::optional<std::uint64_t>> words;
+  std::optional<std::optional<Place>> trialCounter;  ///< Once asked for.
 };
 
 /// A frame of the suspended thread.
@@ -173,6 +175,21 @@ bool Liveness::isDead(const CallState& call, std::uintptr_t stackTop, SavedRegis
   const Cursor frame = self.innermost(call, stackTop);
   return frame.site != nullptr &&
          !self.reachesUse(frame.site->registers[static_cast<int>(candidate)], frame, stackTop);
+}
+
+const void* Liveness::trialCounter(const CallState& call, std::uintptr_t stackTop) {
+  Implementation& self = implementation();
+  const Cursor frame = self.innermost(call, stackTop);
+  if (frame.site == nullptr) return nullptr;
+  const Function& function = *frame.site->function;
+  auto& counter = frame.site->trialCounter;
+  if (!counter)
+    counter = findTrialCounter(function.flow, *function.exposed, self.addresses.known(), frame.site->block);
+  if (!*counter) return nullptr;
+  for (std::size_t number = 0; number < kSavedRegisters.size(); ++number) {
+    if ((*counter)->parts == whole(kSavedRegisters[number])) return &call.registers[number];
+  }
+  return reinterpret_cast<const void*>(frame.cfa + (*counter)->bytes.begin);
 }
 
 std::uint8_t Liveness::deadBytes(const CallState& call, std::uintptr_t stackTop, std::uintptr_t word) {

@@ -23,6 +23,9 @@ class Liveness {
   bool isDead(const CallState& call, std::uintptr_t stackTop, SavedRegister candidate);
   /// Which of the eight bytes at the aligned stack address `word` are dead, as a bit for each.
   std::uint8_t deadBytes(const CallState& call, std::uintptr_t stackTop, std::uintptr_t word);
+  /// The address of the counter, in the stack or in `call`, if the hook's caller is in a loop of counted
+  /// trials (see trials.hpp); else null. It needs `Delays::Ignored`.
+  const void* trialCounter(const CallState& call, std::uintptr_t stackTop);
 
  private:
   struct Implementation;

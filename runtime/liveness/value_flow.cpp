@@ -18,24 +18,24 @@ ValueFlow::ValueFlow(const FunctionFlow& function) : atCall_(function.blocks.siz
 }
 
 // Each detour is harmless until something that it writes proves to matter, which may make more matter.
-ValueFlow::ValueFlow(const FunctionFlow& function, std::vector<Range> exposed)
+ValueFlow::ValueFlow(const FunctionFlow& function, std::vector<Range> exposed,
+                     std::optional<std::size_t> givingUp)
     : atCall_(function.blocks.size()), ignoresDelays_(true), exposed_(std::move(exposed)) {
   findCells(function);
   std::vector<Detour> detours = findDetours(function);
   std::vector<Fates> atStart;
   const auto matters = [&](const Detour& detour) {
     return std::ranges::any_of(detour.blocks, [&](std::size_t block) {
-      return !std::ranges::equal(function.blocks[block].instructions, function.effects[block].effects,
-                                 [&](const Instruction& instruction, const Effect& effect) {
-                                   return fateOfOutputs(instruction, effect, atStart[detour.join]) == 0;
-                                 });
+      return ofWrites(function, block, atStart[detour.join]) != 0;
     });
   };
   do {
-    startsDetour_.assign(function.blocks.size(), false);
-    for (const Detour& detour : detours) startsDetour_[detour.start] = true;
+    decisions_.assign(function.blocks.size(), kUsed);
+    for (const Detour& detour : detours) decisions_[detour.start] = 0;
+    if (givingUp) decisions_[*givingUp] = kGivesUp;
     atStart = solve(function);
   } while (std::erase_if(detours, matters) != 0);
+  if (givingUp) atStart_ = std::move(atStart);
 }
 
 std::vector<ValueFlow::Fates> ValueFlow::solve(const FunctionFlow& function) {
@@ -70,6 +70,55 @@ Fate ValueFlow::ofRegister(std::size_t block, Register index) const {
 Fate ValueFlow::ofByte(std::size_t block, Offset offset) const {
   const auto above = std::upper_bound(cellBounds_.begin(), cellBounds_.end(), offset) - cellBounds_.begin();
   return above == 0 ? 0 : atCall_[block][kFirstCell + above - 1];
+}
+
+Fate ValueFlow::ofWrites(const FunctionFlow& function, std::size_t block, Fates& fates) const {
+  const std::vector<Instruction>& instructions = function.blocks[block].instructions;
+  Fate fate = 0;
+  for (std::size_t index = 0; index < instructions.size(); ++index)
+    fate |= fateOfOutputs(instructions[index], function.effects[block].effects[index], fates);
+  return fate;
+}
+
+ValueFlow::Fates ValueFlow::keptAt(std::size_t block) const {
+  Fates fates = atStart_[block];
+  for (const Register index : kScratchRegisters) fates[2 * index] = fates[2 * index + 1] = 0;
+  return fates;
+}
+
+Fate ValueFlow::ofWrites(const FunctionFlow& function, std::size_t block, std::size_t at) const {
+  Fates fates = atStart_[at];
+  return ofWrites(function, block, fates);
+}
+
+Fate ValueFlow::ofKeptWrites(const FunctionFlow& function, std::size_t block, std::size_t at) const {
+  Fates fates = keptAt(at);
+  return ofWrites(function, block, fates);
+}
+
+std::optional<Place> ValueFlow::findWritten(const FunctionFlow& function,
+                                            const std::vector<std::size_t>& blocks, std::size_t at) const {
+  std::vector<Place> places;
+  for (const Register index : kSavedRegisters) places.push_back({whole(index)});
+  for (std::size_t cell = 1; cell < cellBounds_.size(); ++cell)
+    places.push_back({0, {cellBounds_[cell - 1], cellBounds_[cell]}});
+  Fates kept = keptAt(at);
+  for (const Place& place : places) {
+    Fate fate = 0;
+    forEach(place, kept, [&fate](Fate one) { fate |= one; });
+    if (fate != kGivesUp) continue;
+    Fates alone(kept.size());
+    mark(place, kGivesUp, alone);
+    if (std::ranges::any_of(blocks, [&](std::size_t block) { return ofWrites(function, block, alone) != 0; }))
+      return place;
+  }
+  return std::nullopt;
+}
+
+Fate ValueFlow::ofResult(const FunctionFlow& function, std::size_t block) const {
+  Fates fates = atStart_[function.blocks[block].successors.front()];
+  return fateOfOutputs(function.blocks[block].instructions.back(), function.effects[block].effects.back(),
+                       fates);
 }
 
 void ValueFlow::findCells(const FunctionFlow& function) {
@@ -110,7 +159,7 @@ ValueFlow::Fates ValueFlow::runBackwards(const FunctionFlow& function, std::size
   const auto undoLast = [&] {
     const Effect& effect = effects.effects[--left];
     if (!ignoresDelays_) return undo(effect, function.frame, fates);
-    undoUnlessInert(function.blocks[block].instructions[left], effect, startsDetour_[block], fates);
+    undoUnlessInert(function.blocks[block].instructions[left], effect, decisions_[block], fates);
   };
   if (effects.call) {
     undoLast();
@@ -154,11 +203,11 @@ Fate ValueFlow::fateOfOutputs(const Instruction& instruction, const Effect& effe
   return instruction.changesFlags ? fate | fates[kFlags] : fate;
 }
 
-void ValueFlow::undoUnlessInert(const Instruction& instruction, const Effect& effect, bool isDetour,
+void ValueFlow::undoUnlessInert(const Instruction& instruction, const Effect& effect, Fate ofDecision,
                                 Fates& fates) const {
   const Fate ofOutputs = fateOfOutputs(instruction, effect, fates);
-  const bool decides = instruction.kind == Instruction::Kind::Branch && !isDetour;
-  const Fate ofInputs = decides || !isInert(instruction, effect) ? kUsed : ofOutputs;
+  Fate ofInputs = instruction.kind == Instruction::Kind::Branch ? ofDecision : ofOutputs;
+  if (!isInert(instruction, effect)) ofInputs = kUsed;
   forEach(effect.overwritten, fates, [](Fate& one) { one = 0; });
   if (instruction.overwritesFlags || instruction.kind == Instruction::Kind::Call) fates[kFlags] = 0;
   mark(effect.copied, ofOutputs, fates);

@@ -25,6 +25,20 @@ void awaitFlag(const Waiter& waiter) {
   together([&] { waiter(ready); }, [&] { ready = true; });
 }
 
+// Unoptimised loops are not shortened.
+#ifdef __OPTIMIZE__
+constexpr int kTrials = 1000;
+#else
+constexpr int kTrials = 3;
+#endif
+
+[[gnu::noinline]] bool tryFor(const std::atomic<int>& ready, int trials) {
+  while (--trials >= 0) {
+    if (ready != 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 HEDDLE_TEST("back-off, by a count with no limit") {
@@ -77,6 +91,61 @@ HEDDLE_TEST("a run of yields") {
   together([] {
     for (int count = 0; count < 5; ++count) std::this_thread::yield();
   });
+}
+
+HEDDLE_TEST("trials, and then a blocking lock") {
+  std::mutex mutex;
+  const auto work = [&] {
+    bool held = false;
+    for (int left = kTrials; left > 0 && !(held = mutex.try_lock()); --left) __builtin_ia32_pause();
+    HEDDLE_SOMETIMES(!held);
+    if (!held) mutex.lock();
+    mutex.unlock();
+  };
+  together(work, work, work);
+}
+
+HEDDLE_TEST("trials, given up once") {
+  std::atomic<int> ready = 0;
+  together([&] { assert(tryFor(ready, 10) || !tryFor(ready, 10)); },  // expect: assertion
+           [&] { ready = 1; });
+}
+
+HEDDLE_TEST("trials, whose count is used") {
+  std::atomic<int> ready = 0;
+  together(
+      [&] {
+        int left = 10;
+        while (left > 0 && ready == 0) --left;
+        assert(left != 3);  // expect: assertion
+      },
+      [&] { ready = 1; });
+}
+
+HEDDLE_TEST("trials, that go on after a success") {
+  std::atomic<int> ready = 0;
+  std::atomic<int> successes = 0;
+  together(
+      [&] {
+        for (int left = 10; left > 0; --left) {
+          if (ready != 0) ++successes;
+        }
+      },
+      [&] { ready = 1; });
+  assert(successes != 2);  // expect: assertion
+}
+
+HEDDLE_TEST("trials, whose limit is what they read") {
+  std::atomic<int> limit = 10;
+  together(
+      [&] {
+        int seen = 0;
+        for (int count = 0; (seen = limit) != count; ++count) {
+          if (count > 20) return;
+        }
+        assert(seen != 7);  // expect: assertion
+      },
+      [&] { limit = 7, limit = 10; });
 }
 
 HEDDLE_TEST("deadline, renewed for each wait") {

@@ -1,0 +1,67 @@
+#include "runtime/core/trials.hpp"
+
+#include "runtime/core/extras.hpp"
+#include "runtime/core/loops.hpp"
+
+namespace heddle {
+
+struct TrialRecord {
+  std::uintptr_t stackPointer = 0;
+  std::uintptr_t pc = 0;
+  Operation operation;
+  Performed result;
+  const void* counterAt = nullptr;  ///< In the thread's stack or its saved registers.
+  std::uint32_t counter = 0;
+  std::uint32_t stride = 0;  ///< From the trial before.
+  std::uint32_t repeated = 0;
+};
+
+namespace {
+
+/// A thread that has repeated this many is in a loop that may as well be endless.
+constexpr std::uint32_t kMostRepeatedTrials = 1'000'000;
+
+std::uint32_t counterOf(const TrialRecord& trial) {
+  std::uint32_t counter = 0;
+  moveBytes(&counter, trial.counterAt, sizeof(counter));
+  return counter;
+}
+
+bool isSameTrial(const TrialRecord& trial, const Operation& operation) {
+  const std::uintptr_t stackPointer = running->call.stackPointer;
+  return stackPointer == trial.stackPointer && wordAt(stackPointer) == trial.pc &&
+         operation.address == trial.operation.address && operation.operand == trial.operation.operand &&
+         operation.expected == trial.operation.expected;
+}
+
+}  // namespace
+
+void noteTrial(const Operation& operation, const Performed& result) {
+  Thread& self = *running;
+  if (!operation.accessesMemory() || result.wrote() || result.outcome.cause != Cause::Ordinary) return;
+  const void* counterAt = trialCounterOf(self);
+  if (counterAt == nullptr) return;
+  TrialRecord*& trial = extras().trial;
+  if (trial == nullptr) trial = makeInternal(TrialRecord{});
+  const bool follows = isSameTrial(*trial, operation);
+  const std::uint32_t before = trial->counter;
+  *trial = {self.call.stackPointer, wordAt(self.call.stackPointer), operation, result, counterAt, 0, 0,
+            trial->repeated};
+  trial->counter = counterOf(*trial);
+  trial->stride = trial->counter - before;
+  self.repeatsTrial = follows && trial->stride != 0;
+}
+
+// A counter that is out of step shows that the thread has left the loop and entered it again.
+std::optional<Performed> repeatTrial(const Operation& operation) {
+  if (operation.action == Action::Yield) return std::nullopt;
+  TrialRecord& trial = *extras().trial;
+  running->repeatsTrial = isSameTrial(trial, operation) && counterOf(trial) == trial.counter + trial.stride &&
+                          trial.repeated < kMostRepeatedTrials;
+  if (!running->repeatsTrial) return std::nullopt;
+  trial.counter += trial.stride;
+  ++trial.repeated;
+  return trial.result;
+}
+
+}  // namespace heddle

@@ -1,0 +1,17 @@
+// Loops that try something a counted number of times and then give up, as in "spin, then sleep".
+#pragma once
+
+#include <optional>
+
+#include "runtime/liveness/address_flow.hpp"
+
+namespace heddle::liveness {
+
+/// Where the counter is during the call that ends `block`, if that call is a trial in a loop where
+///  - a failed trial writes nothing that matters but the counter, and
+///  - the counter decides nothing but one way out of the loop, which no trial's result decides.
+/// Then a success after some failures has the same effect as a success at once.
+std::optional<Place> findTrialCounter(const FunctionFlow& function, const std::vector<Range>& exposed,
+                                      const KnownCalls& known, std::size_t block);
+
+}  // namespace heddle::liveness
