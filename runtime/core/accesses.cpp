@@ -55,6 +55,8 @@ Remark remarkOn(const AccessRecord& record, const std::string& text) {
 }
 
 [[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
+  // ctype<char>::narrow, which std::regex calls, fills a cache in libstdc++ with no lock.
+  if (access.size == 1 && modules.cppLibrary.contains(access.address)) return;
   if (machine.options.switchesExplicitly) return noteConflict(other.thread, other.epoch);
   if ((other.origin & kScopeEndBit) != 0) {
     fail({.kind = ViolationKind::UseAfterFree,

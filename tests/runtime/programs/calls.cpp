@@ -116,6 +116,10 @@ HEDDLE_TEST("locale, whose last copy goes on another thread") {
   together([&] { useUp(first); }, [&] { useUp(second); });
 }
 
+HEDDLE_TEST("locale, whose cache of characters both threads fill") {
+  twice([] { assert(std::use_facet<std::ctype<char>>(std::locale()).narrow('a', 0) == 'a'); });
+}
+
 HEDDLE_TEST("monotonic resource, shared") {
   std::pmr::monotonic_buffer_resource resource;
   assert(resource.allocate(1) != nullptr);
