@@ -89,9 +89,13 @@ HEDDLE_ENTRY(void, heddle_semaphore_release, (int* permits, int count)) {
 HEDDLE_ENTRY(int, heddle_await, (const unsigned* word, unsigned value, int equal, long long timeout)) {
   if (runsNatively) return native::await(word, value, equal != 0, timeout);
   const Value awaited = value | (equal != 0 ? kAwaitsEqual : kAwaitsOther);
+  if (inRule()) {
+    const Value read = perform({.kind = OpKind::Load, .size = 4, .address = addressOf(word)}).read;
+    if ((read == value) == (equal != 0)) return 1;
+  }
   if (timeout >= 0)
     return acquire<passIfAwaited>(word, Action::Acquire, Order::Acquire, patienceFor(timeout), awaited) == 0;
-  if (!machine.solo && !inRule())
+  if (!machine.solo)
     perform({.kind = OpKind::Pause, .action = Action::Wait, .address = addressOf(word) | kVirtualBit});
   perform({.kind = OpKind::Update,
            .order = Order::Acquire,

@@ -21,7 +21,7 @@ HEDDLE_TEST("captured by reference") {
 }
 
 HEDDLE_TEST("parameter, captured by reference") {
-  const auto launch = [](int number) __attribute__((noinline)) {
+  const auto launch = [](int number) __attribute__((noipa)) {
     return std::thread([&] { std::printf("%d\n", number); });  // expect: use-after-free
   };
   launch(1).join();

@@ -19,6 +19,13 @@ HEDDLE_TEST("promise and shared future") {
   });
 }
 
+HEDDLE_TEST("shared future, read by a rule") {
+  std::promise<int> promise;
+  const std::shared_future<int> future = promise.get_future();
+  HEDDLE_ALWAYS(future.wait_for(0s) != std::future_status::ready || future.get() == 1);
+  together([&] { promise.set_value(1); });
+}
+
 HEDDLE_TEST("promise, never kept") {
   std::promise<int> promise;
   promise.get_future().get();  // expect: deadlock
