@@ -39,6 +39,19 @@ inline bool wouldTimeOut(const Thread& thread) {
          operation.outcome(locationAt(thread.location).load(), 0).cause == Cause::TimeOut;
 }
 
+/// A loop that was cut may end by itself. This is the one to follow if nothing else is left to run, or null.
+inline Thread* cutLoopToFollow(Execution& execution) {
+  if (Execution::hasStoppedThread()) return nullptr;
+  Thread* cut = nullptr;
+  for (Thread* thread : Execution::threads()) {
+    const Iteration* iteration = thread->live() ? execution.spins().stopping(*thread) : nullptr;
+    if (iteration == nullptr) continue;
+    if (!execution.spins().isCurrent(*iteration)) return nullptr;
+    if (iteration->isCut && Execution::canRun(*thread)) cut = thread;
+  }
+  return cut;
+}
+
 /// Calls `visit(Thread&)` for each thread that waits to end the program, unless one has been stopped.
 template <typename Visit>
 void forEachExitingThread(Visit visit) {

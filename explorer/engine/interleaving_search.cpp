@@ -86,6 +86,8 @@ class InterleavingSearch final : public Search {
     }
     if (plan.size() == execution_.size())
       forEachExitingThread([&](Thread& exiting) { offerMovesOf(exiting, spent); });
+    if (Thread* cut = plan.size() == execution_.size() ? cutLoopToFollow(execution_) : nullptr)
+      offerMovesOf(*cut, spent);
     return plan.size() > execution_.size();
   }
 };

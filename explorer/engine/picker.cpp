@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "explorer/engine/interleaving.hpp"
+
 namespace heddle {
 
 Thread* Picker::halfwayBesideFault() const {
@@ -49,16 +51,13 @@ Thread* Picker::pick() {
     return pick();
   }
   if (Execution::hasStoppedThread()) return nullptr;
-  Thread* cut = nullptr;
   for (Thread* thread : Execution::threads()) {
     if (!thread->live()) continue;
     if (thread->pending->kind == OpKind::Exit) return thread;
     const Iteration* iteration = execution_.stopping(*thread);
-    if (iteration == nullptr) continue;
-    if (!execution_.spins().isCurrent(*iteration)) return nullptr;
-    if (iteration->isCut && Execution::canRun(*thread)) cut = thread;
+    if (iteration != nullptr && !execution_.spins().isCurrent(*iteration)) return nullptr;
   }
-  // A loop that was cut may end by itself. With nothing else left to run, it is followed.
+  Thread* cut = execution_.spins().cutSites.empty() ? nullptr : cutLoopToFollow(execution_);
   if (cut != nullptr && mayPark(*cut)) insistent_.push_back(cut);
   return cut;
 }

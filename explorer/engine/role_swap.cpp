@@ -23,7 +23,8 @@ bool RoleSwap::holds() {
     const auto isNew = [&](std::uint64_t part) {
       return checkedParts_.insert(mix(twins.front()->pathHash + twins.size(), part)).second;
     };
-    if (std::ranges::count_if(parts, isNew) != 0 && !rotates(twins, parts)) return checkedParts_.clear(), false;
+    if (std::ranges::count_if(parts, isNew) != 0 && !rotates(twins, parts))
+      return checkedParts_.clear(), false;
   }
   return true;
 }
@@ -66,7 +67,8 @@ std::vector<RoleSwap::Cue> RoleSwap::cuesFor(const Twins& twins) const {
     if (isAmong(twins, childOf(id))) continue;
     if (event.kind == OpKind::Join && isAmong(twins, trail.details[event.source].thread)) continue;
     const bool wakesOne = detail.action == Action::Notify && waitersIn(detail.read).size() > 1;
-    cues.push_back({detail.thread, event.decision, wakesOne ? waitersIn(detail.read)[event.decision.variant] : nullptr});
+    cues.push_back(
+        {detail.thread, event.decision, wakesOne ? waitersIn(detail.read)[event.decision.variant] : nullptr});
   }
   return cues;
 }

@@ -89,7 +89,7 @@ class SampledRun {
                          [&](Thread* thread) { return mayRun(*thread); });
     if (candidates_.empty()) {
       forEachExitingThread([&](Thread& exiting) { candidates_.push_back(&exiting); });
-      return candidates_.empty() ? nullptr : candidates_[draw(candidates_.size())];
+      return candidates_.empty() ? cutLoopToFollow(execution_) : candidates_[draw(candidates_.size())];
     }
     const bool continues = std::ranges::find(candidates_, &current) != candidates_.end();
     if (continues && preemptions_ >= execution_.settings().preemptions.value_or(~0U)) return &current;

@@ -22,8 +22,9 @@ Range rangeOfAccess(const MemoryAccess& access) { return {access.address, access
 void Symmetry::onAccess(const MemoryAccess& access) {
   std::uint64_t read = 0;
   if (!access.writes && !running->region.contains(access.address)) {
-    forEachWord(access.address, access.size,
-                [&](std::uintptr_t word, std::uint8_t bytes) { read = mix(read, wordAt(word) & byteMask(bytes)); });
+    forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
+      read = mix(read, wordAt(word) & byteMask(bytes));
+    });
   }
   accesses_.push_back({access, running, running->epoch, read});
 }
@@ -106,7 +107,8 @@ bool Symmetry::holds(bool complete) const {
   for (ThreadId id = 1; complete && id < machine.program.threads; ++id) {
     if (machine.threads[id]->status == Status::New) return false;
   }
-  return std::ranges::all_of(detectedClasses(), [&](const Twins& twins) { return holdsFor(twins, complete); });
+  return std::ranges::all_of(detectedClasses(),
+                             [&](const Twins& twins) { return holdsFor(twins, complete); });
 }
 
 // A thread's stack, heap and thread-local variables lie at addresses of its own, which others could order or
@@ -137,8 +139,8 @@ bool Symmetry::publishesOwnAddress(const Twins& members) const {
 }
 
 // What a thread does between two spawns, or two joins, is ordered with some members and not with others.
-bool Symmetry::touchesWhatMembersDo(const Twins& members, const Thread& thread,
-                                    EventId from, EventId to) const {
+bool Symmetry::touchesWhatMembersDo(const Twins& members, const Thread& thread, EventId from,
+                                    EventId to) const {
   const auto descends = [&](const Thread* other) {
     while (other != nullptr && std::ranges::find(members, other) == members.end()) other = other->parent;
     return other != nullptr;

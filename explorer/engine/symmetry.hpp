@@ -61,8 +61,8 @@ class Symmetry final : public Observer {
   void noteSpawn(const Thread& parent);
   [[nodiscard]] bool holdsFor(const Twins& members, bool complete) const;
   [[nodiscard]] bool publishesOwnAddress(const Twins& members) const;
-  [[nodiscard]] bool touchesWhatMembersDo(const Twins& members, const Thread& thread,
-                                          EventId from, EventId to) const;
+  [[nodiscard]] bool touchesWhatMembersDo(const Twins& members, const Thread& thread, EventId from,
+                                          EventId to) const;
 
   const Trail& trail_;
   std::vector<Birth> births_{1};  ///< By thread id.

@@ -18,7 +18,8 @@ std::vector<std::uint64_t> Symmetry::partsOf(const Twins& twins) const {
   const auto relative = [&](ThreadId id, Value value) -> Value {
     if (const Range block = births_[id].ownBlock; block.contains(value)) return ~(value - block.begin);
     const std::uintptr_t address = value & ~kVirtualBit;
-    const auto owner = std::ranges::find_if(twins, [&](const Thread* twin) { return twin->region.contains(address); });
+    const auto owner =
+        std::ranges::find_if(twins, [&](const Thread* twin) { return twin->region.contains(address); });
     return owner == twins.end() ? value : mix((*owner)->id == id ? 1 : 2, address - (*owner)->region.begin);
   };
   const auto add = [&](ThreadId id, Value first, Value second) {
@@ -32,9 +33,11 @@ std::vector<std::uint64_t> Symmetry::partsOf(const Twins& twins) const {
     const std::uintptr_t address = event.reads || event.writes ? locationAt(event.location).address : 0;
     const std::uint32_t variant = detail.action == Action::Notify ? 0 : event.decision.variant;
     add(event.thread(), address,
-        mix(variant, event.decision.signature << 16 | static_cast<unsigned>(event.order) << 1 | (event.writes ? 1 : 0)));
+        mix(variant, event.decision.signature << 16 | static_cast<unsigned>(event.order) << 1 |
+                         (event.writes ? 1 : 0)));
     // Locks and queues hold the names of threads.
-    if (detail.action <= Action::CompareExchange) add(event.thread(), event.reads ? detail.read : 0, detail.written);
+    if (detail.action <= Action::CompareExchange)
+      add(event.thread(), event.reads ? detail.read : 0, detail.written);
   }
   for (const LoggedAccess& logged : accesses_) {
     const ThreadId id = logged.thread->id;
@@ -51,7 +54,8 @@ std::vector<std::uint64_t> Symmetry::partsOf(const Twins& twins) const {
   }
   for (const Thread* twin : twins) {
     const bool waits = twin->status == Status::Ready;
-    add(twin->id, static_cast<Value>(twin->status), waits ? twin->pending->address : addressOf(twin->argument));
+    add(twin->id, static_cast<Value>(twin->status),
+        waits ? twin->pending->address : addressOf(twin->argument));
   }
   return parts;
 }

@@ -54,3 +54,32 @@ class KnownAnswers(HeddleTestCase):
             sch.switchContextTo(0);
         """)
         self.assert_violation(self.replay(binary, script), "deadlock")
+
+    def test_a_long_idle_loop_is_followed_to_its_end(self):
+        binary = self.compile_text("""
+            #include <atomic>
+            #include <thread>
+            int main() {
+              const std::atomic<bool> ready = false;
+              std::thread([] {}).join();
+              for (int tries = 0; tries < 120'000 && !ready;) ++tries;
+            }
+        """)
+        for options in (("--preemptions", "2"), ("--strategy", "random", "--iterations", "1")):
+            with self.subTest(options=options):
+                outcome = self.explore(binary, *options)
+                self.assertEqual((outcome.verdict, outcome.test["executions"]), ("bounded", 1), outcome.output)
+
+    def test_a_bound_on_writes_hides_no_race(self):
+        binary = self.compile_text("""
+            #include <thread>
+            int gate, cell;
+            int main() {
+              const std::jthread waiter([] {
+                while (__atomic_load_n(&gate, __ATOMIC_SEQ_CST) == 0) __atomic_load_n(&cell, __ATOMIC_SEQ_CST);
+              });
+              const std::jthread opener([] { __atomic_store_n(&gate, 1, __ATOMIC_SEQ_CST); });
+              const std::jthread writer([] { cell = 1; });
+            }
+        """)
+        self.assert_violation(self.explore(binary, "--fact", "writes:at-most:0@cell+0"), "data-race")

@@ -179,7 +179,8 @@ HEDDLE_TEST("twins that hash the address of a block only in one part") {
   static std::array<std::uintptr_t, 2> stripes;
   runFour([] {
     const auto block = std::make_unique<volatile char>();
-    if (const int place = cell++; place >= 2) stripes[place - 2] = reinterpret_cast<std::uintptr_t>(&*block) >> 20;
+    if (const int place = cell++; place >= 2)
+      stripes[place - 2] = reinterpret_cast<std::uintptr_t>(&*block) >> 20;
   });
   assert(stripes[0] < stripes[1]);
 }
