@@ -4,7 +4,8 @@ import pathlib
 
 from heddle_test import HeddleTestCase
 
-EXHAUSTIVE = [("--reduction", "auto"), ("--reduction", "optimal", "--model", "sc", "--thread-order", "newest")]
+EXHAUSTIVE = [("--reduction", "auto"),
+              ("--reduction", "optimal", "--model", "sc", "--thread-order", "newest")]
 BOUNDED = [("--preemptions", "2"), ("--strategy", "random", "--iterations", "100")]
 
 
@@ -18,7 +19,8 @@ class KnownAnswers(HeddleTestCase):
             passed = "bounded" if {"--preemptions", "--strategy"} & set(options) else "verified"
             for test in tests:
                 with self.subTest(test["name"], options=options):
-                    found = test["violations"][0]["kind"] if test["verdict"] == "violation" else test["verdict"]
+                    verdict = test["verdict"]
+                    found = test["violations"][0]["kind"] if verdict == "violation" else verdict
                     self.assertEqual(found, test["name"].split(":")[0].replace("verified", passed))
 
     def test_failed_iterations(self):
@@ -68,7 +70,8 @@ class KnownAnswers(HeddleTestCase):
         for options in (("--preemptions", "2"), ("--strategy", "random", "--iterations", "1")):
             with self.subTest(options=options):
                 outcome = self.explore(binary, *options)
-                self.assertEqual((outcome.verdict, outcome.test["executions"]), ("bounded", 1), outcome.output)
+                self.assert_verdict(outcome, "bounded")
+                self.assertEqual(outcome.test["executions"], 1)
 
     def test_a_bound_on_writes_hides_no_race(self):
         binary = self.compile_text("""
@@ -76,7 +79,8 @@ class KnownAnswers(HeddleTestCase):
             int gate, cell;
             int main() {
               const std::jthread waiter([] {
-                while (__atomic_load_n(&gate, __ATOMIC_SEQ_CST) == 0) __atomic_load_n(&cell, __ATOMIC_SEQ_CST);
+                while (__atomic_load_n(&gate, __ATOMIC_SEQ_CST) == 0)
+                  __atomic_load_n(&cell, __ATOMIC_SEQ_CST);
               });
               const std::jthread opener([] { __atomic_store_n(&gate, 1, __ATOMIC_SEQ_CST); });
               const std::jthread writer([] { cell = 1; });
