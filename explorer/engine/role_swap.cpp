@@ -83,6 +83,8 @@ void RoleSwap::play(const std::vector<Cue>& cues, const Twins& twins, std::size_
     const Thread& thread = *standIn(cue.thread);
     Decision decision = cue.decision;
     decision.thread = thread.id;
+    // A signature holds part of an address, which may lie on a twin's stack.
+    if (thread.live()) decision.signature = execution_.newest(execution_.pending(thread)).signature;
     const Pending pending = execution_.expect(decision);
     if (cue.woken != nullptr && pending.operation->operand == 0) {
       const auto waiters = waitersIn(valueAt(execution_.graph(), pending, decision.source));

@@ -20,7 +20,13 @@ std::vector<std::uint64_t> Symmetry::partsOf(const Twins& twins) const {
     const std::uintptr_t address = value & ~kVirtualBit;
     const auto owner =
         std::ranges::find_if(twins, [&](const Thread* twin) { return twin->region.contains(address); });
-    return owner == twins.end() ? value : mix((*owner)->id == id ? 1 : 2, address - (*owner)->region.begin);
+    if (owner == twins.end()) return value;
+    const Thread& twin = **owner;
+    // Stacks and heaps are staggered within their regions.
+    const std::uintptr_t base = twin.heap.contains(address)    ? twin.heap.begin
+                                : twin.stack.contains(address) ? twin.stack.end
+                                                               : twin.region.begin;
+    return mix(twin.id == id ? 1 : 2, address - base);
   };
   const auto add = [&](ThreadId id, Value first, Value second) {
     parts[roles[id]] = mix(mix(parts[roles[id]], relative(id, first)), relative(id, second));
@@ -32,9 +38,9 @@ std::vector<std::uint64_t> Symmetry::partsOf(const Twins& twins) const {
     if (roles[event.thread()] == kOthers) continue;
     const std::uintptr_t address = event.reads || event.writes ? locationAt(event.location).address : 0;
     const std::uint32_t variant = detail.action == Action::Notify ? 0 : event.decision.variant;
+    const std::uint64_t deed = mix(static_cast<unsigned>(event.kind), static_cast<unsigned>(detail.action));
     add(event.thread(), address,
-        mix(variant, event.decision.signature << 16 | static_cast<unsigned>(event.order) << 1 |
-                         (event.writes ? 1 : 0)));
+        mix(mix(deed, variant), static_cast<unsigned>(event.order) << 1 | (event.writes ? 1 : 0)));
     // Locks and queues hold the names of threads.
     if (detail.action <= Action::CompareExchange)
       add(event.thread(), event.reads ? detail.read : 0, detail.written);

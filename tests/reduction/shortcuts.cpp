@@ -2,6 +2,7 @@
 #include <array>
 #include <atomic>
 #include <cassert>
+#include <condition_variable>
 #include <cstdint>
 #include <cstdlib>
 #include <heddle/heddle.hpp>
@@ -183,4 +184,14 @@ HEDDLE_TEST("twins that hash the address of a block only in one part") {
       stripes[place - 2] = reinterpret_cast<std::uintptr_t>(&*block) >> 20;
   });
   assert(stripes[0] < stripes[1]);
+}
+
+HEDDLE_TEST("twins that sleep") {
+  static std::condition_variable allIn;
+  runFour([] {
+    const auto block = std::make_unique<volatile char>();
+    std::unique_lock lock(mutex);
+    if (++counter == 2) allIn.notify_one();
+    if (counter == 1) allIn.wait(lock, [] { return counter >= 2; });
+  });
 }

@@ -14,11 +14,13 @@ class Reduction(HeddleTestCase):
             {test["name"]: test for test in self.explore(binary, "--reduction", name).report["tests"]}
             for name in ("auto", "optimal"))
         saved = {"twins": 1, "declared twins": 1, "unordered stores": 4, "loads after the stores agree": 24}
-        unsaved = "waiting for unordered stores"
-        self.assertEqual(len(auto), 17)
+        others = ("waiting for unordered stores", "twins that sleep")
+        self.assertEqual(len(auto), 18)
+        self.assertEqual(optimal["twins that sleep"]["executions"],
+                         24 * auto["twins that sleep"]["executions"])
         for name, test in auto.items():
             with self.subTest(name):
-                verdict = "verified" if name in saved or name == unsaved else "violation"
+                verdict = "verified" if name in saved or name in others else "violation"
                 self.assertEqual((test["verdict"], optimal[name]["verdict"]), (verdict, verdict))
                 if name in saved:
                     self.assertEqual((test["executions"], optimal[name]["executions"]), (saved[name], 24))
