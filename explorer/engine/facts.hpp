@@ -7,8 +7,9 @@ namespace heddle {
 
 /// Plain accesses to these bytes are switch points. A global is named so that it survives a rebuild.
 std::string racyFact(std::uintptr_t address, std::size_t size, Symbols& symbols);
-/// See `Spins::allowedRetries` and `Spins::cutSites`.
+/// See `DeferredReads::unordered`.
 std::string unorderedFact(std::uintptr_t address, Symbols& symbols);
+/// See `Spins::allowedRetries` and `Spins::cutSites`.
 std::string retriesFact(std::uint32_t retries);
 std::string cutFact(std::uint32_t site);
 
