@@ -128,6 +128,38 @@ HEDDLE_TEST("scoped_lock in both orders") {
   assert(count == 2);
 }
 
+HEDDLE_TEST("scoped_lock on three threads") {
+  // options: --reduction optimal
+  // says: (6 executions
+  std::mutex a;
+  std::shared_mutex b;
+  std::recursive_mutex c;
+  int count = 0;
+  const auto increment = [&](auto&... mutexes) {
+    const std::scoped_lock lock(mutexes...);
+    ++count;
+  };
+  together([&] { increment(a, b, c); }, [&] { increment(c, b, a); }, [&] { increment(b, a); });
+  assert(count == 3);
+}
+
+HEDDLE_TEST("scoped_lock holds nothing while it waits") {
+  std::mutex a;
+  std::mutex b;
+  together([&] { const std::scoped_lock both(a, b); },
+           [&] {
+             const std::lock_guard outer(b);
+             const std::lock_guard inner(a);
+           });
+}
+
+HEDDLE_TEST("scoped_lock on a mutex that stays locked") {
+  std::mutex a;
+  std::mutex b;
+  const std::lock_guard held(b);
+  together([&] { const std::scoped_lock both(a, b); });  // expect: deadlock
+}
+
 HEDDLE_TEST("two locks in both orders") {
   std::mutex a;
   std::mutex b;
