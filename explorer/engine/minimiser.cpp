@@ -78,6 +78,8 @@ class Minimiser {
   State state() {
     while (const Fault* fault = execution_.takeFault()) {
       if (isTarget(*fault)) return reached_ = *fault, State::Reached;
+      // One exit finds all of its leaks.
+      if (fault->kind == ViolationKind::Leak && fault != &machine.faults.back()) continue;
       if (!execution_.settings().keepGoing || !fault->byRule) return State::Spoilt;
     }
     if (machine.program.dropped) return State::Spoilt;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "runtime/core/fiber.hpp"
 #include "runtime/core/heap.hpp"
 #include "runtime/core/modules.hpp"
 #include "runtime/core/native.hpp"
@@ -31,9 +32,9 @@ class LeakScan {
     }
   }
 
-  /// The first unreachable block that no other such block points into, or else the first of a cycle.
-  const HeapBlock* culprit() {
-    if (unreached_ == 0) return nullptr;
+  /// The unreachable blocks that no other such block points into, or else the first of a cycle.
+  std::vector<const HeapBlock*> culprits() {
+    if (unreached_ == 0) return {};
     std::erase_if(blocks_, [](const Candidate& candidate) { return candidate.reached; });
     for (const Candidate& candidate : blocks_) {
       for (std::uintptr_t word = candidate.block->range.begin; word + 8 <= candidate.block->range.end;
@@ -41,8 +42,11 @@ class LeakScan {
         reach(wordAt(word));
       }
     }
-    const auto head = std::ranges::find(blocks_, false, &Candidate::reached);
-    return (head == blocks_.end() ? blocks_.front() : *head).block;
+    std::vector<const HeapBlock*> heads;
+    for (const Candidate& candidate : blocks_) {
+      if (!candidate.reached) heads.push_back(candidate.block);
+    }
+    return heads.empty() ? std::vector{blocks_.front().block} : heads;
   }
 
  private:
@@ -70,6 +74,24 @@ class LeakScan {
 
 Range rangeOf(const auto& object) { return {addressOf(&object), addressOf(&object + 1)}; }
 
+/// One fault for each place of allocation.
+bool noteLeaks(const std::vector<const HeapBlock*>& blocks) {
+  std::vector<Backtrace> noted;
+  for (const HeapBlock* block : blocks) {
+    const Backtrace stack = loadTrace(block->allocatedAt);
+    const auto isSame = [&](const Backtrace& other) {
+      return std::ranges::equal(stack, other, {}, &Frame::pc, &Frame::pc);
+    };
+    if (std::ranges::any_of(noted, isSame)) continue;
+    noted.push_back(stack);
+    noteFault(
+        {.kind = ViolationKind::Leak,
+         .message = fmt::format("the {} bytes allocated here are unreachable at exit", block->range.size()),
+         .stack = stack});
+  }
+  return !noted.empty();
+}
+
 }  // namespace
 
 void checkForLeaks(bool ownStack) {
@@ -95,11 +117,8 @@ void checkForLeaks(bool ownStack) {
     }
   }
   leaks.scan(modules.libcData);
-  const HeapBlock* block = leaks.culprit();
-  if (block == nullptr) return;
-  fail({.kind = ViolationKind::Leak,
-        .message = fmt::format("the {} bytes allocated here are unreachable at exit", block->range.size()),
-        .stack = loadTrace(block->allocatedAt)});
+  const bool leaked = noteLeaks(leaks.culprits());
+  if (leaked) leave(Status::Stopped);
 }
 
 }  // namespace heddle

@@ -50,6 +50,13 @@ HEDDLE_TEST("leak") {
   delete slot;
 }
 
+HEDDLE_TEST("two leaks in one execution") {
+  // options: --keep-going
+  // says: 2 found
+  together([] { opaque(new int); },    // expect: leak
+           [] { opaque(new long); });  // expect: leak
+}
+
 std::atomic<std::uintptr_t> tagged = 0;
 
 HEDDLE_TEST("reachable at exit") {
