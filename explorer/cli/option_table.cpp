@@ -20,7 +20,6 @@ constexpr std::uint64_t kMaxSeed = std::numeric_limits<std::int64_t>::max();
 constexpr unsigned kMaxWorkers = 1024;
 constexpr std::uint32_t kMaxShards = 1024;
 constexpr std::uint64_t kMinStackBytes = std::uint64_t{64} << 10;
-constexpr std::uint64_t kMaxStackBytes = std::uint64_t{1} << 30;
 
 using Text = const std::string&;
 
@@ -58,7 +57,7 @@ std::uint64_t stackBytes(std::string_view text) {
   const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
   if (shift > 0) text.remove_suffix(1);
   const std::uint64_t least = std::max<std::uint64_t>(1, kMinStackBytes >> shift);
-  return expect(numberIn(text, least, kMaxStackBytes >> shift), "a size from 64K to 1G, such as 16M")
+  return expect(numberIn(text, least, kMaxStackBytes >> shift), "a size from 64K to 256M, such as 16M")
          << shift;
 }
 

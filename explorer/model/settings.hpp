@@ -8,6 +8,9 @@
 
 namespace heddle {
 
+/// What the runtime has room for.
+inline constexpr std::uint64_t kMaxStackBytes = std::uint64_t{256} << 20;
+
 enum class Model : std::uint8_t { Sc, Tso, Rc11 };
 enum class Reduction : std::uint8_t { None, Optimal, Auto };
 enum class StrategyKind : std::uint8_t { Exhaustive, Pct, Random };

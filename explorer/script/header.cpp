@@ -18,7 +18,6 @@ namespace {
 
 constexpr std::array<std::string_view, 9> kKeys = {
     "test", "model", "switch-at", "races", "spurious", "stack-bytes", "max-steps", "fact", "argument"};
-constexpr std::uint64_t kMaxStackBytes = std::uint64_t{1} << 32;
 constexpr std::uint64_t kMaxCount = std::numeric_limits<std::uint32_t>::max();
 constexpr std::size_t kLineWidth = 78;
 

@@ -15,7 +15,7 @@ class Usage(CoordinatorCase):
                 ("--workers 0", "from 1 to"), ("--workers -1", "from 1 to"), ("--workers 2x", "'2x'"),
                 ("--spurious 99999999999999999999", "--spurious"), ("--time-limit nan", "seconds"),
                 ("--time-limit 0", "seconds"), ("--shard 0/2", "I/N"), ("--shard 3/2", "I/N"),
-                ("--shard 1", "I/N"), ("--stack-size 1K", "64K"), ("--stack-size 99999999999G", "1G"),
+                ("--shard 1", "I/N"), ("--stack-size 1K", "64K"), ("--stack-size 1G", "256M"),
                 ("--gdb", "not an option of 'explorer run'"), ("stray", "go after --"),
                 ("--preemptions 1 --strategy pct", "--preemptions"), ("--fact a;b", "one word"),
                 ("--test --keep-going", "--test")]:
