@@ -144,7 +144,8 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
 }
 
 [[gnu::always_inline]] inline void visitPlace(Thread& thread, const Operation& operation,
-                                              std::uint32_t progress, std::int64_t shift) {
+                                              std::uint32_t progress, std::int64_t shift,
+                                              bool remembers = true) {
   const std::uint32_t events = thread.events + thread.extraEvents;
   const std::uintptr_t stackPointer = thread.call.stackPointer;
   if (!thread.stack.contains(stackPointer))
@@ -164,6 +165,7 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
   Visit* visit = nullptr;
   std::uint32_t idleEvents = 0;
   if (entry == thread.visitTable) {
+    if (!remembers) return;
     if (thread.visits == Thread::kMaxVisits) thread.visits = 0;
     entry += thread.visits++;
   } else {
@@ -179,6 +181,7 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
       if (index >= visitsFrozen) visit = &previous;
     }
   }
+  if (!remembers) return;
   if (visit == nullptr) {
     setJournaled(entry, key | visitWords.size());
     visit = reinterpret_cast<Visit*>(visitWords.extend(sizeof(Visit) / 8 + words));
@@ -187,6 +190,16 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
             thread.drift, outerHash,         thread.epoch,      events,
             idleEvents,   progress,          settledWrites};
   moveBytes(visit->stack(), pointerTo(stackPointer), 8 * words);
+}
+
+// In the middle of a step the log of writes is compared from the start of the earlier step up to now.
+bool isBackInMidStep(Thread& thread, const Operation& operation, std::uint32_t progress, std::int64_t shift,
+                     bool remembers) {
+  for (LoggedWrite& write : std::span(writeLog.begin() + settledWrites, writeLog.end()))
+    write.after = wordAt(write.word);
+  const Repeat pending = std::exchange(thread.repeat, {});
+  visitPlace(thread, operation, progress, shift, remembers);
+  return std::exchange(thread.repeat, pending).sameState;
 }
 
 }  // namespace
@@ -202,14 +215,13 @@ const void* trialCounterOf(const Thread& thread) {
   return analysisFor(Liveness::Delays::Ignored).trialCounter(thread.call, thread.stack.end);
 }
 
-// In the middle of a step the log of writes is compared from the start of the earlier step up to now.
+bool isAsAtLastVisit(Thread& thread, const Operation& operation) {
+  return isBackInMidStep(thread, operation, thread.progress + thread.heapDrift, 0, false);
+}
+
 bool onlyTimeHasPassed(Thread& thread, std::uint32_t readings, std::int64_t shift) {
-  for (LoggedWrite& write : std::span(writeLog.begin() + settledWrites, writeLog.end()))
-    write.after = wordAt(write.word);
-  const Repeat pending = std::exchange(thread.repeat, {});
-  visitPlace(thread, {.action = Action::Internal, .operand = thread.drift},
-             thread.progress + thread.heapDrift - readings, shift);
-  return std::exchange(thread.repeat, pending).sameState;
+  return isBackInMidStep(thread, {.action = Action::Internal, .operand = thread.drift},
+                         thread.progress + thread.heapDrift - readings, shift, true);
 }
 
 }  // namespace heddle

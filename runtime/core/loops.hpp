@@ -15,6 +15,9 @@ std::uint32_t callSite(const Thread& thread);
 /// Sets `thread.repeat`, and remembers this visit.
 void visitLoopPoint(Thread& thread, const Operation& operation);
 
+/// Whether `visitLoopPoint` would find the same state. It does not remember this visit.
+bool isAsAtLastVisit(Thread& thread, const Operation& operation);
+
 /// See `Liveness::trialCounter`.
 const void* trialCounterOf(const Thread& thread);
 

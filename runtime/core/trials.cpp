@@ -12,7 +12,8 @@ struct TrialRecord {
   Performed result;
   const void* counterAt = nullptr;  ///< In the thread's stack or its saved registers.
   std::uint32_t counter = 0;
-  std::uint32_t stride = 0;  ///< From the trial before.
+  std::uint32_t performedAt = 0;  ///< The counter at the last trial that was not just repeated.
+  std::uint32_t stride = 0;       ///< From the trial before.
   std::uint32_t repeated = 0;
 };
 
@@ -34,6 +35,15 @@ bool isSameTrial(const TrialRecord& trial, const Operation& operation) {
          operation.expected == trial.operation.expected;
 }
 
+bool onlyCounterHasMoved(const TrialRecord& trial, const Operation& operation) {
+  void* place = pointerTo(addressOf(trial.counterAt));
+  const std::uint32_t counter = counterOf(trial);
+  moveBytes(place, &trial.performedAt, sizeof(counter));
+  const bool same = isAsAtLastVisit(*running, operation);
+  moveBytes(place, &counter, sizeof(counter));
+  return same;
+}
+
 }  // namespace
 
 void noteTrial(const Operation& operation, const Performed& result) {
@@ -45,19 +55,19 @@ void noteTrial(const Operation& operation, const Performed& result) {
   if (trial == nullptr) trial = makeInternal(TrialRecord{});
   const bool follows = isSameTrial(*trial, operation);
   const std::uint32_t before = trial->counter;
-  *trial = {self.call.stackPointer, wordAt(self.call.stackPointer), operation, result, counterAt, 0, 0,
+  *trial = {self.call.stackPointer, wordAt(self.call.stackPointer), operation, result, counterAt, 0, 0, 0,
             trial->repeated};
-  trial->counter = counterOf(*trial);
+  trial->counter = trial->performedAt = counterOf(*trial);
   trial->stride = trial->counter - before;
   self.repeatsTrial = follows && trial->stride != 0;
 }
 
-// A counter that is out of step shows that the thread has left the loop and entered it again.
+// A counter that is out of step, or any other change, shows that the thread has left the loop and come back.
 std::optional<Performed> repeatTrial(const Operation& operation) {
   if (operation.action == Action::Yield) return std::nullopt;
   TrialRecord& trial = *extras().trial;
   running->repeatsTrial = isSameTrial(trial, operation) && counterOf(trial) == trial.counter + trial.stride &&
-                          trial.repeated < kMostRepeatedTrials;
+                          trial.repeated < kMostRepeatedTrials && onlyCounterHasMoved(trial, operation);
   if (!running->repeatsTrial) return std::nullopt;
   trial.counter += trial.stride;
   ++trial.repeated;
