@@ -35,10 +35,10 @@ void giveWay(Thread& thread) {
   pauseHere(Action::Yield);
 }
 
-std::uint64_t hashOfState(const Thread& thread) {
+std::uint64_t hashOfState(const Thread& thread, std::size_t stackBytes) {
   std::uint64_t hash = thread.progress + thread.heapDrift;
   for (const std::uint64_t value : thread.call.registers) hash = mix(hash, value);
-  const std::uintptr_t end = std::min(thread.stack.end, thread.call.stackPointer + kMaxWatchedStackBytes);
+  const std::uintptr_t end = std::min(thread.stack.end, thread.call.stackPointer + stackBytes);
   for (std::uintptr_t word = thread.call.stackPointer; word < end; word += 8)
     hash = hash * 8191 + wordAt(word);
   return hash;
@@ -79,6 +79,7 @@ std::uintptr_t emptyLoopAt(std::uintptr_t pc) {
 void watchLongStep(const MemoryAccess& access) {
   static std::uintptr_t place = 0;
   static std::uint64_t state = 0;
+  static std::uint64_t wholeState = 0;  // With the rest of the stack, where a local may change with no hook.
   Thread& self = *running;
   const std::uint64_t watched = machine.plainAccesses - machine.watchFrom;
   const auto lookLater = [] { machine.watchFrom = machine.plainAccesses + kAccessesBeforeWatch; };
@@ -96,10 +97,12 @@ void watchLongStep(const MemoryAccess& access) {
   if (!isSaved || (place != 0 && access.pc != place)) return;
   if (place == 0) {
     place = access.pc;
-    state = hashOfState(self);
-  } else if (hashOfState(self) != state) {
+    state = hashOfState(self, kMaxWatchedStackBytes);
+    wholeState = hashOfState(self, self.stack.size());
+  } else if (hashOfState(self, kMaxWatchedStackBytes) != state) {
     lookLater();
   } else if (watched >= kWatchedAccesses) {
+    if (hashOfState(self, self.stack.size()) != wholeState) return lookLater();
     spinHere();
   }
 }
