@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <utility>
 
 #include "runtime/core/endless_steps.hpp"
@@ -26,7 +27,7 @@ constexpr std::uint64_t kScopeEndBit = std::uint64_t{1} << 62;
 /// Only this much of a local is watched once its scope has ended.
 constexpr std::size_t kWatchedLocalBytes = 256;
 /// Each leaves records, which a long computation would pile up.
-constexpr std::uint32_t kMaxScopeEndsInStep = 1000;
+constexpr std::uint32_t kMaxScopeEndsInStep = 100;
 
 constexpr std::uint64_t pack(std::uint32_t low, std::uint32_t high) {
   return low | std::uint64_t{high} << 32;
@@ -89,6 +90,19 @@ Remark remarkOn(const AccessRecord& record, const std::string& text) {
         .size = static_cast<std::size_t>(__builtin_popcount(use.bytes)),
         .remarks = {remarkOn(use, fmt::format("this {} by {{thread}} does not happen before that",
                                               deed(use.writes, use.atomic)))}});
+}
+
+/// Counts the ends of one local at one address. Another thread can't have learnt of any but the first.
+bool endsOftenInStep(const MemoryAccess& variable) {
+  struct Count {
+    std::uint64_t key;
+    std::uint32_t ends;
+  };
+  static std::array<Count, 1024> counts{};
+  const std::uint64_t key = mix(mix(variable.pc, variable.address), machine.stepsTaken);
+  Count& count = counts[(key >> 32) % counts.size()];
+  count = {key, count.key == key ? count.ends + 1 : 0};
+  return count.ends >= kMaxScopeEndsInStep;
 }
 
 inline std::uint32_t addRecord(const AccessRecord& record) {
@@ -258,10 +272,7 @@ void forgetReads(std::uintptr_t word) {
 void noteScopeEnd(const MemoryAccess& variable) {
   const Thread& self = *running;
   if (machine.solo || inRule() || !machine.options.reportsRaces || machine.options.switchesExplicitly) return;
-  static std::uint64_t step = 0;
-  static std::uint32_t endsInStep = 0;
-  endsInStep = std::exchange(step, machine.stepsTaken) == machine.stepsTaken ? endsInStep + 1 : 0;
-  if (endsInStep >= kMaxScopeEndsInStep) return;
+  if (endsOftenInStep(variable)) return;
   forEachWord(variable.address, std::min(variable.size, kWatchedLocalBytes),
               [&](std::uintptr_t word, std::uint8_t bytes) {
                 Cell& cell = cellAt(word);

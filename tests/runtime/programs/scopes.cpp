@@ -20,6 +20,19 @@ HEDDLE_TEST("captured by reference") {
   thread.join();
 }
 
+HEDDLE_TEST("captured by reference, before many other scopes end") {
+  std::thread thread;
+  {
+    int number = 1;
+    thread = std::thread([&] { std::printf("%d\n", number); });  // expect: use-after-free
+    for (int round = 0; round < 2000; ++round) {
+      int other = round;
+      asm volatile("" : : "r"(&other) : "memory");
+    }
+  }
+  thread.join();
+}
+
 HEDDLE_TEST("parameter, captured by reference") {
   const auto launch = [](int number) __attribute__((noipa)) {
     return std::thread([&] { std::printf("%d\n", number); });  // expect: use-after-free
