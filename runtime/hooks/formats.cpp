@@ -136,6 +136,7 @@ void notePrinted(const char* format, va_list arguments, std::uintptr_t pc) {
 
 void noteScanned(const char* format, va_list arguments, int assigned, std::uintptr_t pc) {
   if (running->quiet != 0) return;
+  noteText(format, pc);
   va_list rest;
   va_copy(rest, arguments);
   for (Conversion conversion; (conversion = nextConversion(format, true)).letter != 0;) {

@@ -43,6 +43,7 @@ char* spellTime(char* (*spell)(const Time*, char*), const Time* time) {
 
 HEDDLE_HOOK(char*, strtok, (char* text, const char* delimiters)) {
   noteRange(&strtokPosition, sizeof(char*), true, hookCaller());
+  noteText(delimiters, hookCaller());
   char* position = strtokPosition;
   char* token = strtok_r(text, delimiters, &position);
   setJournaled(&strtokPosition, addressOf(position));

@@ -89,22 +89,23 @@ HEDDLE_BEFORE(int, strcasecmp, (const char* a, const char* b), (a, b),
               noteCommonStart(a, b, kUnboundedText, pc))
 HEDDLE_BEFORE(int, strncasecmp, (const char* a, const char* b, std::size_t limit), (a, b, limit),
               noteCommonStart(a, b, limit, pc))
-HEDDLE_AFTER(std::size_t, strspn, (const char* text, const char* set), (text, set),
+HEDDLE_AFTER(std::size_t, strspn, (const char* text, const char* set), (text, set), noteText(set, pc),
              noteText(text, pc, result + 1))
-HEDDLE_AFTER(std::size_t, strcspn, (const char* text, const char* set), (text, set),
+HEDDLE_AFTER(std::size_t, strcspn, (const char* text, const char* set), (text, set), noteText(set, pc),
              noteText(text, pc, result + 1))
-HEDDLE_AFTER(char*, strpbrk, (const char* text, const char* set), (text, set),
+HEDDLE_AFTER(char*, strpbrk, (const char* text, const char* set), (text, set), noteText(set, pc),
              noteText(text, pc, result == nullptr ? kUnboundedText : result - text + 1))
 HEDDLE_AFTER(void*, memmem, (const char* bytes, std::size_t size, const char* part, std::size_t length),
              (bytes, size, part, length), noteArray(part, length, false, pc),
              noteArray(bytes, result == nullptr ? size : addressOf(result) - addressOf(bytes) + length, false,
                        pc))
 HEDDLE_AFTER(char*, strtok_r, (char* text, const char* set, char** rest), (text, set, rest),
-             noteWritten(rest, sizeof(*rest), pc), result == nullptr ? void() : noteToken(result, *rest, pc))
+             noteText(set, pc), noteWritten(rest, sizeof(*rest), pc),
+             result == nullptr ? void() : noteToken(result, *rest, pc))
 HEDDLE_BEFORE(int, rand_r, (unsigned* seed), (seed), noteArray(seed, 1, true, pc))
 
 HEDDLE_AFTER(std::size_t, strftime, (char* to, std::size_t room, const char* format, const tm* time),
-             (to, room, format, time), noteArray(time, 1, false, pc),
+             (to, room, format, time), noteText(format, pc), noteArray(time, 1, false, pc),
              noteWritten(to, std::min(result + 1, room), pc))
 HEDDLE_BEFORE(tm*, gmtime_r, (const time_t* time, tm* parts), (time, parts), noteArray(time, 1, false, pc),
               noteArray(parts, 1, true, pc))

@@ -47,6 +47,12 @@ HEDDLE_TEST("strtol, of a number before what changes") {
   together([&] { text[3] = '4'; }, [&] { assert(std::strtol(text.c_str(), nullptr, 10) == 12); });
 }
 
+HEDDLE_TEST("strspn, with a set that changes") {
+  std::string set = "ab";
+  together([&] { set[1] = 'c'; },                                   // expect: data-race
+           [&] { assert(std::strspn("abc", set.c_str()) != 0); });  // expect: data-race
+}
+
 HEDDLE_TEST("strtok_r, on one buffer") {
   std::string text = "a b";
   twice([&] {
