@@ -44,11 +44,20 @@ void setTime(Nanoseconds time) {
 
 Nanoseconds stillTime() { return std::max(kEpoch, extras().lastReading); }
 
+/// Whether the thread's locals hold a time besides its last reading and the deadline that came of it.
+bool holdsOtherTime(const ThreadExtras& own) {
+  return holdsLiveValue(*running, [&](std::int64_t value) {
+    return value >= kEpoch && value <= kEpoch + 2 * kLongestWait && value != own.lastReading &&
+           value != own.missedDeadline;
+  });
+}
+
 }  // namespace
 
 // Ticks double from a microsecond, so that a loop that polls the clock soon reaches its deadline.
 // If only time passes in a loop, its wait then doubles until that is the longest, and the clock stops. A
-// loop that merely renews the deadline of a wait goes there at once: each of its time-outs is a choice.
+// loop that renews the deadline of a wait hurries from the start, since each of its time-outs is a choice. It
+// goes there at once if it holds no time to measure against.
 Nanoseconds readClock() {
   ThreadExtras& own = extras();
   const bool idle = !machine.solo && !inRule() && running->quiet == 0 &&
@@ -62,8 +71,9 @@ Nanoseconds readClock() {
 
   Nanoseconds time =
       currentTime() + std::min(kLongestTick, Nanoseconds{1000} << std::min(own.readings++, 20U));
-  if (idle && renewsDeadline) time += kLongestWait;
-  if (own.idleReadings > kUnhurriedReadings) time += std::max<Nanoseconds>(waited, 0);
+  if (idle && renewsDeadline && !holdsOtherTime(own)) time += kLongestWait;
+  if ((idle && renewsDeadline) || own.idleReadings > kUnhurriedReadings)
+    time += std::max<Nanoseconds>(waited, 0);
   if (!idle) own.idleSince = time;
   setTime(time);
   ++running->progress;
@@ -82,6 +92,7 @@ void passTime(Nanoseconds duration) { setTime(currentTime() + std::clamp<Nanosec
 void reachDeadline(Nanoseconds deadline) {
   ThreadExtras& own = extras();
   if (own.readingUse == Use::None && deadline > own.lastReading) own.readingUse = Use::MissedDeadline;
+  own.missedDeadline = deadline;
   passTime(std::max<Nanoseconds>(deadline, 0) - stillTime());
 }
 

@@ -33,6 +33,7 @@ struct ThreadExtras {
   std::int64_t pendingEcho = 0;   ///< A deadline that the library is about to compare the clock with.
   std::int64_t lastAdvance = 0;   ///< From the reading before the last to the last.
   std::int64_t idleSince = 0;     ///< The last reading before which more than the time had changed.
+  std::int64_t missedDeadline = 0;
   std::uint32_t idleReadings = 0;
   std::uint32_t readings = 0;
   /// What has come of the last reading.

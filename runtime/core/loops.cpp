@@ -210,6 +210,24 @@ void visitLoopPoint(Thread& thread, const Operation& operation) {
   visitPlace(thread, operation, thread.progress + thread.heapDrift, 0);
 }
 
+bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)>& matches) {
+  const OutsideTest outside;
+  Liveness& analysis = analysisFor(Liveness::Delays::Counted);
+  for (std::size_t index = 0; index < thread.call.registers.size(); ++index) {
+    if (matches(static_cast<std::int64_t>(thread.call.registers[index])) &&
+        !analysis.isDead(thread.call, thread.stack.end, static_cast<SavedRegister>(index))) {
+      return true;
+    }
+  }
+  for (std::uintptr_t word = thread.call.stackPointer; word < thread.stack.end; word += 8) {
+    if (matches(static_cast<std::int64_t>(wordAt(word))) &&
+        analysis.deadBytes(thread.call, thread.stack.end, word) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 const void* trialCounterOf(const Thread& thread) {
   const OutsideTest outside;
   return analysisFor(Liveness::Delays::Ignored).trialCounter(thread.call, thread.stack.end);

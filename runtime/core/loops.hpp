@@ -1,6 +1,8 @@
 // Notices a thread that is back at the same place in the same state.
 #pragma once
 
+#include <functional>
+
 #include "runtime/core/machine.hpp"
 
 namespace heddle {
@@ -17,6 +19,9 @@ void visitLoopPoint(Thread& thread, const Operation& operation);
 
 /// Whether `visitLoopPoint` would find the same state. It does not remember this visit.
 bool isAsAtLastVisit(Thread& thread, const Operation& operation);
+
+/// Whether a live register or a live word of the thread's stack has a value that `matches`.
+bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)>& matches);
 
 /// See `Liveness::trialCounter`.
 const void* trialCounterOf(const Thread& thread);
