@@ -1,7 +1,9 @@
 #include "runtime/liveness/address_flow.hpp"
 
+#include <numeric>
 #include <set>
 
+#include "runtime/liveness/detours.hpp"
 #include "runtime/liveness/interpreter.hpp"
 
 namespace heddle::liveness {
@@ -65,7 +67,12 @@ const Summary* AddressFlow::summarise(Address entry, int depth) {
     RegisterSet origins = only(Rsp);
     for (const Register index : kArgumentRegisters) origins |= only(index);
     Findings findings;
-    solve(*this, blocks, depth - 1, origins, findings);
+    const std::vector<BlockEffects> effects = solve(*this, blocks, depth - 1, origins, findings);
+    if (callees_ && findings.summary.reach != Reach::Anywhere) {
+      std::vector<std::size_t> all(blocks.size());
+      std::iota(all.begin(), all.end(), 0);
+      if (!loopsEnd(blocks, effects, all)) findings.summary.reach = Reach::Anywhere;
+    }
     // Any slot may be part of an object that escaped.
     if (findings.frame.hasEscapes()) findings.summary.escaped |= findings.storedOrigins;
     if (!findings.failed) summary = findings.summary;

@@ -29,7 +29,8 @@ struct Effect {
   Place copied;  ///< Flows into `overwritten`, and matters only if that does.
   Reach reach = Reach::Frame;
   bool mayWriteWhatItReads = false;
-  Range checked;  ///< By a hook, for races.
+  bool isRetried = false;  ///< See `KnownCall`.
+  Range checked;           ///< By a hook, for races.
 };
 
 /// The frame while the call that ends a block runs.

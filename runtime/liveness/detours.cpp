@@ -13,6 +13,48 @@ constexpr std::size_t kMostBlocks = 100;
 
 bool contains(const Blocks& blocks, std::size_t block) { return std::ranges::count(blocks, block) != 0; }
 
+/// A narrow counter may wrap round below its limit.
+bool widens(const Instruction& instruction) {
+  const Operand& source = instruction.source;
+  return instruction.kind == Kind::Move && !source.is(Operand::Kind::Immediate) && source.size < 4 &&
+         instruction.destination.size >= 4;
+}
+
+/// Whether a path from `start` leads to a goal, through blocks that are open.
+bool leadsTo(const std::vector<Block>& blocks, std::size_t start, const auto& isOpen, const auto& isGoal) {
+  std::vector<bool> seen(blocks.size());
+  for (Blocks pending{start}; !pending.empty();) {
+    const std::size_t block = pending.back();
+    pending.pop_back();
+    for (const std::size_t next : blocks[block].successors) {
+      if (isGoal(next)) return true;
+      if (!seen[next] && isOpen(next)) pending.push_back(next);
+      seen[next] = true;
+    }
+  }
+  return false;
+}
+
+/// An unrolled loop takes one step for all the pauses in the block, or in the loop around it.
+bool counts(const std::vector<Block>& blocks, std::size_t block, const auto& isInside) {
+  const auto pausesIn = [&](std::size_t one) {
+    return std::ranges::count_if(blocks[one].instructions, &Instruction::pauses);
+  };
+  const auto reaches = [&](std::size_t from, std::size_t to) {
+    return leadsTo(blocks, from, isInside, [&](std::size_t next) { return next == to; });
+  };
+  const auto stepsBy = [&](std::ptrdiff_t stride) {
+    return stride != 0 && std::ranges::count(blocks[block].instructions, stride, &Instruction::stride) != 0;
+  };
+  if (stepsBy(1) || stepsBy(pausesIn(block))) return true;
+  std::ptrdiff_t pauses = 0;
+  for (std::size_t other = 0; other < blocks.size(); ++other) {
+    if (isInside(other) && pausesIn(other) != 0 && reaches(block, other) && reaches(other, block))
+      pauses += pausesIn(other);
+  }
+  return stepsBy(pauses);
+}
+
 class DetourSearch {
  public:
   explicit DetourSearch(const FunctionFlow& function) : function_(function), inert_(function.blocks.size()) {
@@ -32,8 +74,10 @@ class DetourSearch {
       if (blocks.size() >= kMostBlocks || !std::ranges::all_of(blocks, isWithin)) continue;
       std::erase(blocks, join);
       const auto leadsOn = [&](std::size_t block) { return contains(reach(block, join), join); };
-      if ((!best || blocks.size() < best->blocks.size()) && std::ranges::all_of(blocks, leadsOn))
+      if ((!best || blocks.size() < best->blocks.size()) && std::ranges::all_of(blocks, leadsOn) &&
+          loopsEnd(function_.blocks, function_.effects, blocks)) {
         best = {start, join, std::move(blocks)};
+      }
     }
     return best;
   }
@@ -75,6 +119,29 @@ bool isInert(const Instruction& instruction, const Effect& effect) {
     case Kind::Jump: return !instruction.external;
     default: return effect.reach == Reach::Frame;
   }
+}
+
+bool loopsEnd(const std::vector<Block>& blocks, const std::vector<BlockEffects>& effects,
+              const Blocks& among) {
+  std::vector<bool> inside(blocks.size());
+  for (const std::size_t block : among) inside[block] = true;
+  const auto isInside = [&](std::size_t block) -> bool { return inside[block]; };
+  const auto isWayOut = [&](std::size_t block) { return !inside[block] || effects[block].returns; };
+  const auto isNoRetry = [&](std::size_t block) {
+    return inside[block] && !effects[block].effects.back().isRetried;
+  };
+  const auto isUncounted = [&](std::size_t block) {
+    return isNoRetry(block) && !counts(blocks, block, isInside);
+  };
+  return std::ranges::all_of(among, [&](std::size_t block) {
+    const auto loopsThrough = [&](const auto& isOpen) {
+      return isOpen(block) && leadsTo(blocks, block, isOpen, [&](std::size_t next) { return next == block; });
+    };
+    if (!loopsThrough(isInside)) return true;
+    if (!leadsTo(blocks, block, isInside, isWayOut)) return false;
+    return std::ranges::any_of(blocks[block].instructions, widens) ? !loopsThrough(isNoRetry)
+                                                                   : !loopsThrough(isUncounted);
+  });
 }
 
 std::vector<Detour> findDetours(const FunctionFlow& function) {

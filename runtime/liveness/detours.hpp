@@ -17,7 +17,11 @@ struct Detour {
 /// Whether the instruction matters only if what it writes does.
 bool isInert(const Instruction& instruction, const Effect& effect);
 
-/// A loop among the blocks of a detour is taken to end, if it has a way out.
+/// Whether each loop among these blocks has a way out, and counts in steps of one with no narrow integer, or
+/// repeats an interrupted sleep. Such a loop is taken to end.
+bool loopsEnd(const std::vector<Block>& blocks, const std::vector<BlockEffects>& effects,
+              const std::vector<std::size_t>& among);
+
 std::vector<Detour> findDetours(const FunctionFlow& function);
 
 }  // namespace heddle::liveness

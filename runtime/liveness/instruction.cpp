@@ -156,6 +156,21 @@ bool isArithmetic(const Decoded& decoded) {
           std::ranges::count(kMnemonics, instruction.mnemonic) != 0);
 }
 
+std::uint32_t strideOf(const Decoded& decoded, const Instruction& result) {
+  const Operand& source = result.source;
+  const auto constant = static_cast<std::uint32_t>(source.value);
+  const std::uint32_t size = std::min(constant, 0U - constant);
+  if (result.destination.size < 4) return 0;
+  switch (decoded.instruction.mnemonic) {
+    case ZYDIS_MNEMONIC_INC:
+    case ZYDIS_MNEMONIC_DEC: return 1;
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SUB: return source.is(Operand::Kind::Immediate) ? size : 0;
+    case ZYDIS_MNEMONIC_LEA: return source.base != None && source.index == None ? size : 0;
+    default: return 0;
+  }
+}
+
 void noteFlags(const Decoded& decoded, Instruction& result) {
   constexpr ZydisAccessedFlagsMask kTestable =
       ZYDIS_CPUFLAG_CF | ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF;
@@ -208,6 +223,8 @@ std::optional<Instruction> decode(Address address, const code::Module& module) {
   if (!operands.empty()) result.destination = convert(operands[0]);
   if (operands.size() > 1) result.source = convert(operands[1]);
   result.kind = classify(decoded, result);
+  result.pauses = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_PAUSE;
+  result.stride = strideOf(decoded, result);
 
   const bool hasMeaning = result.kind != Kind::Compute && result.kind != Kind::Branch;
   for (const auto& operand :

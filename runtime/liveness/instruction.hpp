@@ -93,6 +93,9 @@ struct Instruction {
   bool writesMemory = false;
   /// It changes nothing but general registers, flags and its operand in memory, and faults on no value.
   bool isArithmetic = false;
+  bool pauses = false;
+  /// The size of the constant that it adds to, or takes from, a value of 32 or 64 bits; else 0.
+  std::uint32_t stride = 0;
   /// Of a branch that tests the zero flag alone: whether it is taken if that is set.
   std::optional<bool> branchesOnZero;
   /// Of a transfer; 0 if it is computed. A jump through a constant table of addresses, such as the GOT, is

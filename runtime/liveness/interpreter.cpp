@@ -255,6 +255,7 @@ void Interpreter::callKnown(const KnownCall& callee) {
                                                             : at(kArgumentRegisters[sizeArgument]);
   const bool sized = size.isConstant() && size.low >= 0 && size.low <= kLargestAccess;
   std::optional<Range> written;
+  effect_.isRetried = callee.isRetried;
   if (!callee.onlyDelays) extendReach(Reach::Anywhere);
   for (std::size_t number = 0; number < callee.arguments.size(); ++number) {
     const Value& argument = at(kArgumentRegisters[number]);

@@ -38,7 +38,7 @@ KnownCalls::KnownCalls() {
     add(std::string(prefix) + "memset", {.arguments = "wvn", .returnsFirstArgument = true});
   }
   add("memcmp", {"rrn"});
-  add("nanosleep", {.arguments = "rr", .size = 16, .onlyDelays = true});
+  add("nanosleep", {.arguments = "rr", .size = 16, .onlyDelays = true, .isRetried = true});
   for (const char* name : {"sleep", "usleep", "__tsan_atomic_signal_fence"})
     add(name, {.arguments = "v", .onlyDelays = true});
   for (const char* name : {"sched_yield", "thrd_yield"}) add(name, {.onlyDelays = true});

@@ -39,6 +39,19 @@ constexpr int kTrials = 3;
   return false;
 }
 
+[[gnu::noinline]] bool tryBetween(const std::atomic<int>& ready, int from, int to) {
+  for (int trial = from; trial < to; ++trial) {
+    if (ready != 0) return true;
+  }
+  return false;
+}
+
+[[gnu::noinline]] int readBelowLargeFrame(const volatile int& number) {
+  char buffer[8192];
+  asm volatile("" : : "r"(buffer));
+  return number;
+}
+
 }  // namespace
 
 HEDDLE_TEST("back-off, by a count with no limit") {
@@ -87,6 +100,25 @@ HEDDLE_TEST("back-off, for ever") {
   });
 }
 
+HEDDLE_TEST("back-off, whose callee hangs late") {
+  const auto rest = [](unsigned failures) __attribute__((noinline)) {
+    while (failures == 6) sched_yield();  // expect: livelock
+  };
+  awaitFlag([&](std::atomic<bool>& ready) {
+    for (unsigned failures = 0; !ready; failures = (failures + 1) % 8) rest(failures);
+  });
+}
+
+HEDDLE_TEST("back-off, whose pause steps over its limit") {
+  // verdict: error
+  // options: --step-time-limit 1
+  awaitFlag([](std::atomic<bool>& ready) {
+    for (unsigned failures = 0; !ready; failures = (failures + 1) % 8) {
+      for (unsigned pause = 0; failures > 5 && pause != failures; pause += 2) __builtin_ia32_pause();
+    }
+  });
+}
+
 HEDDLE_TEST("a run of yields") {
   together([] {
     for (int count = 0; count < 5; ++count) std::this_thread::yield();
@@ -108,6 +140,12 @@ HEDDLE_TEST("trials, and then a blocking lock") {
 HEDDLE_TEST("trials, given up once") {
   std::atomic<int> ready = 0;
   together([&] { assert(tryFor(ready, 10) || !tryFor(ready, 10)); },  // expect: assertion
+           [&] { ready = 1; });
+}
+
+HEDDLE_TEST("trials, whose count goes on in another call") {
+  std::atomic<int> ready = 0;
+  together([&] { assert(tryBetween(ready, 0, 10) || !tryBetween(ready, 10, 20)); },  // expect: assertion
            [&] { ready = 1; });
 }
 
@@ -175,6 +213,19 @@ HEDDLE_TEST("deadline, renewed until a later one") {
   });
 }
 
+HEDDLE_TEST("deadline, renewed until a warning that comes before the end") {
+  std::mutex mutex;
+  std::condition_variable never;
+  together([&] {
+    std::unique_lock lock(mutex);
+    const auto start = Clock::now();
+    for (auto now = start; now - start < 10s; now = Clock::now()) {
+      assert(now - start < 2s);  // expect: assertion
+      never.wait_until(lock, now + 100ms);
+    }
+  });
+}
+
 HEDDLE_TEST("deadline, renewed for a future") {
   std::promise<void> promise;
   const std::future<void> future = promise.get_future();
@@ -235,5 +286,14 @@ HEDDLE_TEST("a long computation") {
     int sum = 0;
     for (int count = 0; count < 12'000'000; ++count) sum += one;
     assert(sum == 12'000'000);
+  });
+}
+
+HEDDLE_TEST("a long computation, counted far up the stack") {
+  static volatile int one = 1;
+  together([] {
+    int sum = 0;
+    for (int count = 0; count < 500'000; ++count) sum += readBelowLargeFrame(one);
+    assert(sum == 500'000);
   });
 }
