@@ -121,8 +121,12 @@ std::optional<Place> findTrialCounter(const FunctionFlow& function, const std::v
   };
   if (exits.size() < 2 || !std::ranges::all_of(loop, leavesOnSuccess)) return std::nullopt;
 
+  const auto isOnEveryTurn = [&](std::size_t other) { return !paths.reach(block, other).contains(block); };
   for (const std::size_t exit : exits) {
-    if (paths.reach(block, exit).contains(block)) continue;
+    if (!isOnEveryTurn(exit)) continue;
+    const BlockSet rest = paths.reach(exit, block);
+    const bool givesUpEarly =
+        std::ranges::any_of(exits, [&](std::size_t other) { return other != exit && rest.contains(other); });
     const ValueFlow values(function, exposed, exit);
     const std::size_t afterTrial = function.blocks[block].successors.front();
     const auto isFit = [&](std::size_t other) {
@@ -131,7 +135,13 @@ std::optional<Place> findTrialCounter(const FunctionFlow& function, const std::v
       const auto keepsCount = [&](std::size_t next) {
         return (values.ofWrites(function, other, next) & kGivesUp) != 0;
       };
-      return (values.ofKeptWrites(function, other, afterTrial) & ~kGivesUp) == 0 &&
+      // If it gives up before it has looked at the result, the last trial may be the only one to succeed.
+      const auto usesLastResult = [&](std::size_t next) {
+        return givesUpEarly && !loop.contains(next) && values.ofWrites(function, other, next) != 0;
+      };
+      const Fate kept = values.ofKeptWrites(function, other, afterTrial);
+      return (kept == 0 || (kept == kGivesUp && isOnEveryTurn(other))) &&
+             std::ranges::none_of(function.blocks[exit].successors, usesLastResult) &&
              std::ranges::none_of(beyond, keepsCount) &&
              (!isTrial || (values.ofResult(function, other) & kGivesUp) == 0);
     };

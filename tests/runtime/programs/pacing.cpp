@@ -149,6 +149,19 @@ HEDDLE_TEST("trials, whose count goes on in another call") {
            [&] { ready = 1; });
 }
 
+HEDDLE_TEST("trials, whose last succeeds too late") {
+  std::atomic<int> ready = 0;
+  together(
+      [&] {
+        for (int left = 40;;) {
+          const int seen = ready;
+          if (--left == 0) return assert(seen == 0);  // expect: assertion
+          if (seen != 0) return;
+        }
+      },
+      [&] { ready = 1; });
+}
+
 HEDDLE_TEST("trials, whose count is used") {
   std::atomic<int> ready = 0;
   together(
