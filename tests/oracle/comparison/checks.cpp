@@ -101,18 +101,22 @@ void count(const Behaviour& behaviour, Counts& counts) {
   for (const Fault& fault : behaviour.faults) ++counts[fault.kind + " violations"];
 }
 
-bool hasRule(const Program& program) {
-  return std::any_of(program.begin(), program.end(), [](const Body& body) {
-    return std::any_of(body.begin(), body.end(),
-                       [](const Instruction& one) { return one.op == Op::BeginRule; });
+bool has(const Program& program, Op op) {
+  return std::any_of(program.begin(), program.end(), [&](const Body& body) {
+    return std::any_of(body.begin(), body.end(), [&](const Instruction& one) { return one.op == op; });
   });
+}
+
+/// A thread that is switched out at a fence has not yet failed the assertion behind it.
+bool needsEveryState(const Program& program) {
+  return has(program, Op::BeginRule) || (has(program, Op::Fence) && has(program, Op::Assert));
 }
 
 Behaviour expectedBehaviour(const Case& given) {
   const Settings& settings = given.settings;
   if (settings.switchAt == heddle::SwitchAt::Explicit) return enumerate(given, Switching::Explicit).behaviour;
   if (settings.races == heddle::Races::Explore) return enumerate(given, Switching::AtPlainToo).behaviour;
-  const bool everyState = settings.preemptions || hasRule(given.program);
+  const bool everyState = settings.preemptions || needsEveryState(given.program);
   const StateSpace space = enumerate(given, everyState ? Switching::AtSwitchPoints : Switching::AtAccesses);
   const bool racesAlone = !everyState && space.behaviour.faults.size() == 1;
   if (races(space.behaviour) && !racesAlone) throw Unsuitable();
