@@ -63,8 +63,18 @@ void Ledger::judgeLoops() {
   }
 }
 
+void Ledger::noteSkippedTime() {
+  const std::uintptr_t pc = machine.program.skippedTimeAt;
+  if (!describedSites_.insert(static_cast<std::uint32_t>(mix(pc, 0))).second) return;
+  progress.tally.assumptions.insert(
+      "The loop at " + shortLine(execution_.scene().symbols().userLine({Frame{.pc = pc}})) +
+      " keeps renewing a deadline, so a year was let pass at once. The clock is also read elsewhere, and a "
+      "branch on a shorter time since then was not explored.");
+}
+
 Ending Ledger::finish() {
   if (!execution_.spins().empty()) judgeLoops();
+  if (machine.program.skippedTimeAt != 0) noteSkippedTime();
   const Ending ending = machine.program.futile ? Ending::Blocked : execution_.ending();
   const bool counts = ending != Ending::Blocked && ending != Ending::Dropped;
   ++(counts ? progress.tally.executions : progress.tally.blocked);

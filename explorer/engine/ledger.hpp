@@ -62,6 +62,7 @@ class Ledger {
   bool record(const Fault& fault);
   bool noteOverrun(const Thread& thread);
   void judgeLoops();
+  void noteSkippedTime();
   std::string lineOf(const Thread& thread);
 
   Execution& execution_;

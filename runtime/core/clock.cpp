@@ -52,6 +52,13 @@ bool holdsOtherTime(const ThreadExtras& own) {
   });
 }
 
+void noteSite() {
+  const std::uint32_t site =
+      (running->stack.contains(running->call.stackPointer) ? callSite(*running) : 0) | 1U << 31;
+  const std::uint32_t before = std::exchange(machine.program.clockSite, site);
+  machine.program.clockHasSeveralSites |= before != 0 && before != site;
+}
+
 }  // namespace
 
 // Ticks double from a microsecond, so that a loop that polls the clock soon reaches its deadline.
@@ -60,8 +67,9 @@ bool holdsOtherTime(const ThreadExtras& own) {
 // goes there at once if it holds no time to measure against.
 Nanoseconds readClock() {
   ThreadExtras& own = extras();
-  const bool idle = !machine.solo && !inRule() && running->quiet == 0 &&
-                    running->stack.contains(running->call.stackPointer) &&
+  const bool isTests = !inRule() && running->quiet == 0;
+  if (isTests) noteSite();
+  const bool idle = isTests && !machine.solo && running->stack.contains(running->call.stackPointer) &&
                     onlyTimeHasPassed(*running, own.readings, own.lastAdvance);
   const bool renewsDeadline = std::exchange(own.readingUse, Use::None) == Use::MissedDeadline;
   const Nanoseconds waited = own.lastReading - own.idleSince;
@@ -71,7 +79,11 @@ Nanoseconds readClock() {
 
   Nanoseconds time =
       currentTime() + std::min(kLongestTick, Nanoseconds{1000} << std::min(own.readings++, 20U));
-  if (idle && renewsDeadline && !holdsOtherTime(own)) time += kLongestWait;
+  if (idle && renewsDeadline && !holdsOtherTime(own)) {
+    time += kLongestWait;
+    if (machine.program.clockHasSeveralSites)
+      machine.program.skippedTimeAt = wordAt(running->call.stackPointer) - 1;
+  }
   if ((idle && renewsDeadline) || own.idleReadings > kUnhurriedReadings)
     time += std::max<Nanoseconds>(waited, 0);
   if (!idle) own.idleSince = time;

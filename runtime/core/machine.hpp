@@ -65,6 +65,10 @@ struct ProgramState {
   bool dropped = false;     ///< By a false `assume`.
   bool conflicted = false;  ///< See explicit_steps.hpp.
   bool futile = false;      ///< A load chose a copy of a split location that it can't read.
+  bool clockHasSeveralSites = false;
+  std::uint32_t clockSite = 0;  ///< Of the latest reading; 0 if there has been none.
+  /// The code of a loop that skipped time although a reading from elsewhere may have been its starting point.
+  std::uintptr_t skippedTimeAt = 0;
   int exitStatus = 0;
   ExitHandler* exitHandlers = nullptr;
   KeyRecord* keys = nullptr;

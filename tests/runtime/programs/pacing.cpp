@@ -239,6 +239,24 @@ HEDDLE_TEST("deadline, renewed until a warning that comes before the end") {
   });
 }
 
+HEDDLE_TEST("deadline, renewed and measured from a time that is no local") {
+  // verdict: bounded
+  // says: The loop at pacing.cpp:
+  static Clock::time_point start;
+  start = Clock::now();
+  std::mutex mutex;
+  std::condition_variable never;
+  together([&] {
+    std::unique_lock lock(mutex);
+    for (;;) {
+      const auto now = Clock::now();
+      if (now - start > 10s) break;
+      assert(now - start < 2s);
+      never.wait_until(lock, now + 100ms);
+    }
+  });
+}
+
 HEDDLE_TEST("deadline, renewed for a future") {
   std::promise<void> promise;
   const std::future<void> future = promise.get_future();
