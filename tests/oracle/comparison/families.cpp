@@ -150,9 +150,10 @@ Case reductionsCase(Dice& dice) {
                          someOf(dice, 10, {kNestedLocks, kPermits, kWaits, kLoops, kAbandonedThreads})));
 }
 
+// The brute force's `atomic::wait` has no first load outside the wait queue, and so other schedules.
 Case preemptionsCase(Dice& dice) {
-  const unsigned features =
-      dice.percent(50) ? anyFeatures(dice) & ~kLoops : someOf(dice, 30, {kAssertions, kNestedLocks, kTwins});
+  const unsigned features = dice.percent(50) ? anyFeatures(dice) & ~(kLoops | kAtomicWaits)
+                                             : someOf(dice, 30, {kAssertions, kNestedLocks, kTwins});
   Case made = withAnySettings(dice, generate(dice, features));
   made.settings.preemptions = dice.below(4);
   return made;
