@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures two workers, the estimate and shards on the programs of tests/acceptance/bench.tsv.
 
-The speed-up needs two idle cores.
+The speed-up needs two idle cores. Runs with one worker and two alternate, and the fastest of each counts.
 """
 
 import tempfile
@@ -10,10 +10,12 @@ from measuring import PROGRAMS, Subject, argument_parser, benchmark_rows, print_
 
 SHARDS = 8
 INCOMPLETE = 3
+LARGEST_N = {"filesystem": 26}
 
 
 def measure_scaling(subject, label):
-    (one, alone), (two, shared) = subject.explore("--workers", 1), subject.explore("--workers", 2)
+    pairs = [[subject.explore_once("--workers", count) for count in (1, 2)] for _ in range(subject.args.runs)]
+    (one, alone), (two, shared) = (min(runs, key=lambda run: run[0].wall) for runs in zip(*pairs))
     total = alone["executions"]
     _, early = subject.explore_once("--workers", 1, "--time-limit", f"{alone['seconds'] / 10:.3f}",
                                     statuses=(0, INCOMPLETE))
@@ -40,7 +42,7 @@ def main():
             while True:
                 subject = Subject(args, folder, PROGRAMS / row["file"], f"-DN={size}")
                 limit = ("--workers", 1, "--time-limit", args.at_least)
-                if not args.at_least or subject.explore_once(
+                if not args.at_least or size == LARGEST_N.get(row["name"]) or subject.explore_once(
                         *limit, statuses=(0, INCOMPLETE))[1]["verdict"] == "incomplete":
                     break
                 size += 1
