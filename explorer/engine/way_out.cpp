@@ -8,9 +8,8 @@ namespace heddle {
 namespace {
 
 constexpr int kMaxTurns = 5;
+/// Reaching either limit counts as finding no way out, so that no livelock is passed over.
 constexpr std::uint32_t kMaxEvents = 20'000;
-/// A thread that runs this long at a stretch has left its loop.
-constexpr EventId kLongestLap = 500;
 
 class WayOut {
  public:
@@ -67,10 +66,8 @@ class WayOut {
   }
 
   State judge(const Thread& thread, EventId turnBegan) {
-    if (!thread.live() || thread.pending->kind == OpKind::Exit || machine.program.threads != laps_.size() ||
-        execution_.size() - turnBegan > kLongestLap) {
+    if (!thread.live() || thread.pending->kind == OpKind::Exit || machine.program.threads != laps_.size())
       return State::Out;
-    }
     Lap& lap = laps_[thread.id];
     const Iteration* iteration = execution_.spins().stopping(thread);
     if (iteration != nullptr && (lap.spins ? iteration->from == lap.from : iteration->from <= lap.from)) {

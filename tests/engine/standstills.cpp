@@ -1,6 +1,7 @@
 // Threads that all go round loops, with and without a way out. Each test's name begins with its answer.
 //
 // Those that get stuck have another execution that ends, so a search that misses them says `verified`.
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -135,4 +136,18 @@ HEDDLE_TEST("verified: twenty waits that nobody ends") {
   std::condition_variable never;
   std::unique_lock lock(mutex);
   for (int round = 0; round < 20; ++round) never.wait_for(lock, 1ms);
+}
+
+HEDDLE_TEST("livelock: a loop with a long iteration") {
+  std::array<std::atomic<int>, 4> slots{};
+  const std::atomic<bool> stop = heddle::choose(2) == 0;
+  std::mutex mutex;
+  const std::jthread poller([&] {
+    while (!stop) {
+      const std::lock_guard lock(mutex);
+      int sum = 0;
+      for (int index = 0; index < 600; ++index) sum += slots[index % 4];
+      if (sum != 0) return;
+    }
+  });
 }
