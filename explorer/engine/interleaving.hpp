@@ -44,7 +44,7 @@ inline Thread* cutLoopToFollow(Execution& execution) {
   if (Execution::hasStoppedThread()) return nullptr;
   Thread* cut = nullptr;
   for (Thread* thread : Execution::threads()) {
-    const Iteration* iteration = thread->live() ? execution.spins().stopping(*thread) : nullptr;
+    const Iteration* iteration = execution.stopping(*thread);
     if (iteration == nullptr) continue;
     if (!execution.spins().isCurrent(*iteration)) return nullptr;
     if (iteration->isCut && Execution::canRun(*thread)) cut = thread;

@@ -44,7 +44,7 @@ std::string Ledger::lineOf(const Thread& thread) {
 void Ledger::judgeLoops() {
   Spins& spins = execution_.spins();
   for (const Thread* thread : Execution::threads()) {
-    const Iteration* iteration = thread->live() ? spins.stopping(*thread) : nullptr;
+    const Iteration* iteration = execution_.stopping(*thread);
     if (iteration == nullptr || !iteration->isCut || !describedSites_.insert(thread->repeat.site).second)
       continue;
     progress.tally.assumptions.insert(

@@ -33,7 +33,7 @@ class WriteCensus {
         use.completeRunsByCount[graph[id].rank] += complete ? 1 : 0;
     }
     for (const Thread* thread : Execution::threads()) {
-      const Iteration* iteration = thread->live() ? execution.spins().stopping(*thread) : nullptr;
+      const Iteration* iteration = execution.stopping(*thread);
       if (iteration == nullptr || iteration->writes || execution.spins().isCurrent(*iteration)) continue;
       const Event* laterRead = nullptr;
       execution.spins().forEachEvent(*iteration, [&](EventId id) {

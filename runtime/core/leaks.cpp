@@ -117,8 +117,7 @@ void checkForLeaks(bool ownStack) {
     }
   }
   leaks.scan(modules.libcData);
-  const bool leaked = noteLeaks(leaks.culprits());
-  if (leaked) leave(Status::Stopped);
+  if (noteLeaks(leaks.culprits())) leave(Status::Stopped);
 }
 
 }  // namespace heddle
