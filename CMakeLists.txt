@@ -9,6 +9,11 @@ option(HEDDLE_BUILD_EXAMPLES "Build the examples, which the tests need" ${PROJEC
 option(HEDDLE_WARNINGS_AS_ERRORS "Fail on a compiler warning in Heddle's source" OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  message(FATAL_ERROR "Heddle runs only on x86-64 Linux, and this is ${CMAKE_SYSTEM_PROCESSOR} "
+                      "${CMAKE_SYSTEM_NAME}. A port starts with a folder beside runtime/arch/x86_64.")
+endif()
+
 include(cmake/HeddleComponent.cmake)
 
 add_subdirectory(reductions)

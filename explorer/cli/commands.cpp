@@ -5,11 +5,11 @@
 
 #include <algorithm>
 
-#include "explorer/workers/check.hpp"
-#include "explorer/workers/errors.hpp"
-#include "explorer/workers/files.hpp"
-#include "explorer/workers/merge.hpp"
-#include "explorer/workers/program.hpp"
+#include "explorer/coordinator/check.hpp"
+#include "explorer/coordinator/errors.hpp"
+#include "explorer/coordinator/files.hpp"
+#include "explorer/coordinator/merge.hpp"
+#include "explorer/coordinator/program.hpp"
 
 namespace heddle {
 namespace {

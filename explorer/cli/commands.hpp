@@ -3,7 +3,7 @@
 
 #include "explorer/cli/options.hpp"
 #include "explorer/cli/output.hpp"
-#include "explorer/workers/pool.hpp"
+#include "explorer/coordinator/pool.hpp"
 
 namespace heddle {
 

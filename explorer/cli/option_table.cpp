@@ -5,7 +5,7 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "explorer/model/names.hpp"
+#include "explorer/protocol/names.hpp"
 
 namespace heddle {
 namespace {

@@ -10,7 +10,7 @@
 #include <sstream>
 
 #include "explorer/cli/option_table.hpp"
-#include "explorer/workers/errors.hpp"
+#include "explorer/coordinator/errors.hpp"
 
 namespace heddle {
 namespace {

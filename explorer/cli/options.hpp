@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "explorer/workers/search_state.hpp"
+#include "explorer/coordinator/search_state.hpp"
 
 namespace heddle {
 

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "explorer/reports/reports.hpp"
-#include "explorer/workers/errors.hpp"
-#include "explorer/workers/files.hpp"
+#include "explorer/coordinator/errors.hpp"
+#include "explorer/coordinator/files.hpp"
 
 namespace heddle {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "explorer/workers/search_state.hpp"
-#include "explorer/workers/stop.hpp"
+#include "explorer/coordinator/search_state.hpp"
+#include "explorer/coordinator/stop.hpp"
 
 namespace heddle {
 

@@ -5,10 +5,10 @@
 
 #include "explorer/cli/commands.hpp"
 #include "explorer/script/script_text.hpp"
-#include "explorer/workers/counterexample.hpp"
-#include "explorer/workers/debugger.hpp"
-#include "explorer/workers/errors.hpp"
-#include "explorer/workers/verdict.hpp"
+#include "explorer/coordinator/counterexample.hpp"
+#include "explorer/coordinator/debugger.hpp"
+#include "explorer/coordinator/errors.hpp"
+#include "explorer/coordinator/verdict.hpp"
 
 namespace heddle {
 namespace {

@@ -6,10 +6,10 @@
 #include "explorer/cli/progress_line.hpp"
 #include "explorer/cli/script_folder.hpp"
 #include "explorer/script/printable.hpp"
-#include "explorer/workers/check.hpp"
-#include "explorer/workers/checkpoint_file.hpp"
-#include "explorer/workers/program.hpp"
-#include "explorer/workers/verdict.hpp"
+#include "explorer/coordinator/check.hpp"
+#include "explorer/coordinator/checkpoint_file.hpp"
+#include "explorer/coordinator/program.hpp"
+#include "explorer/coordinator/verdict.hpp"
 
 namespace heddle {
 namespace {

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 #include "explorer/script/script_text.hpp"
-#include "explorer/workers/files.hpp"
+#include "explorer/coordinator/files.hpp"
 
 namespace heddle {
 namespace {

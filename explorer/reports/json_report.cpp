@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "explorer/model/names.hpp"
+#include "explorer/protocol/names.hpp"
 #include "explorer/reports/page_data.hpp"
 #include "explorer/reports/reports.hpp"
 #include "explorer/reports/terminal/sources.hpp"

@@ -2,7 +2,7 @@
 // make `explorer` exit with a status other than 0.
 #include <fmt/format.h>
 
-#include "explorer/model/names.hpp"
+#include "explorer/protocol/names.hpp"
 #include "explorer/reports/reports.hpp"
 #include "explorer/reports/terminal/sources.hpp"
 #include "explorer/reports/terminal/terminal_report.hpp"

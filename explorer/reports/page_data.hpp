@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "explorer/model/result.hpp"
+#include "explorer/protocol/result.hpp"
 
 namespace heddle {
 

@@ -1,2 +1,2 @@
-heddle_component(heddle_script heddle_model heddle_fmt Boost::headers)
+heddle_component(heddle_script heddle_protocol heddle_fmt Boost::headers)
 target_compile_options(heddle_script PRIVATE -O1)

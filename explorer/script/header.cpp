@@ -8,7 +8,7 @@
 #include <array>
 #include <limits>
 
-#include "explorer/model/names.hpp"
+#include "explorer/protocol/names.hpp"
 #include "explorer/script/printable.hpp"
 #include "explorer/script/scanner.hpp"
 #include "explorer/script/script_text.hpp"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "explorer/model/script.hpp"
+#include "explorer/protocol/script.hpp"
 
 namespace heddle {
 

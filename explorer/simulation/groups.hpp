@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "explorer/model/settings.hpp"
+#include "runtime/vocabulary/settings.hpp"
 
 namespace heddle::simulation {
 

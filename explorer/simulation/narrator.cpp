@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "explorer/engine/debugger.hpp"
-#include "explorer/model/names.hpp"
-#include "runtime/core/regions.hpp"
+#include "explorer/counterexample/debugger.hpp"
+#include "explorer/protocol/names.hpp"
+#include "runtime/machine/regions.hpp"
 
 namespace heddle::simulation {
 namespace {
@@ -104,7 +104,7 @@ void Narrator::explainFaults() {
   for (const std::size_t index : std::exchange(faultSteps_, {})) {
     const Fault& fault = machine.faults[faultsExplained_++];
     if (std::exchange(stopsForDebugger_, false)) stopInDebugger(fault, rootThread());
-    Violation violation = runner_.scene().describe(fault);
+    Violation violation = runner_.symboliser().describe(fault);
     if (const Owner owner = runner_.world().ownership.ownerAt(fault.address); fault.byRule && owner >= 0) {
       violation.notes.push_back(
           {{}, fmt::format("that memory belongs to node {}", runner_.world().nameOf(owner))});
@@ -142,7 +142,7 @@ void Narrator::onAccess(const MemoryAccess& access) {
 SourceLine Narrator::presentLine() const {
   Thread& root = rootThread();
   const bool isOnItsStack = root.stack.contains(addressOf(__builtin_frame_address(0)));
-  return runner_.scene().symbols().userLine(isOnItsStack ? captureStack() : stackOf(root));
+  return runner_.symboliser().symbols().userLine(isOnItsStack ? captureStack() : stackOf(root));
 }
 
 std::string Narrator::tell(const Happening& happening) const {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "runtime/core/checkpoints.hpp"
-#include "runtime/core/locations.hpp"
+#include "runtime/machine/checkpoints.hpp"
+#include "runtime/memory/locations.hpp"
 #include "runtime/simulation/contexts.hpp"
 
 namespace heddle::simulation {
@@ -15,7 +15,7 @@ constexpr EventId kNoOrdering = 0;
 
 }  // namespace
 
-Runner::Runner(Scene& scene) : scene_(scene), root_(rootThread()), declared_(world_.options) {
+Runner::Runner(Symboliser& symboliser) : symboliser_(symboliser), root_(rootThread()), declared_(world_.options) {
   machine.observer = &contextWatcher();
   machine.cooperative = machine.options.switchesExplicitly = false;
 }
@@ -100,7 +100,7 @@ void Runner::resumeTest() {
     machine.solo = true;
     advance(root_, root_.epoch + 1, &kNoOrdering, true, machine.performed.read);
     machine.solo = true;
-    scene_.throwIfRefused();
+    symboliser_.throwIfRefused();
     if (hasEnded()) return;
     const Operation& operation = *root_.pending;
     if (operation.action == Action::Simulate && static_cast<Wait>(operation.operand) == Wait::ForStep) return;
@@ -121,7 +121,7 @@ void Runner::answer(const Operation& operation) {
     performed.outcome = operation.outcome(performed.read, 0);
   }
   if (operation.kind == OpKind::Spawn || performed.outcome.effect == Effect::Blocks) {
-    const SourceLine where = scene_.symbols().userLine(stackOf(root_));
+    const SourceLine where = symboliser_.symbols().userLine(stackOf(root_));
     throw Uncheckable(fmt::format("{}:{}: a simulation can't {}: each step runs alone, to its end",
                                   where.file, where.line,
                                   operation.kind == OpKind::Spawn ? "start a thread" : "block"));
@@ -132,10 +132,10 @@ void Runner::answer(const Operation& operation) {
 void Runner::checkRules() {
   if (machine.program.rules == nullptr || hasEnded()) return;
   heddle::checkRules(root_.epoch);
-  scene_.throwIfRefused();
+  symboliser_.throwIfRefused();
 }
 
-Finding Runner::findingOf(const Fault& fault) const { return {fault.kind, scene_.lineOf(fault)}; }
+Finding Runner::findingOf(const Fault& fault) const { return {fault.kind, symboliser_.lineOf(fault)}; }
 
 std::string Runner::describeUnrest() const {
   // What is merely due may be waiting its turn. The last step is part of what keeps the run going.

@@ -1,8 +1,8 @@
 // Drives the test through one run at a time, from the host's side.
 #pragma once
 
-#include "explorer/engine/scene.hpp"
-#include "explorer/engine/subject.hpp"
+#include "explorer/worker/symboliser.hpp"
+#include "explorer/worker/started_test.hpp"
 #include "runtime/simulation/world.hpp"
 
 namespace heddle::simulation {
@@ -10,7 +10,7 @@ namespace heddle::simulation {
 /// The test must be waiting in its cluster's constructor.
 class Runner {
  public:
-  explicit Runner(Scene& scene);
+  explicit Runner(Symboliser& symboliser);
 
   /// Goes back to that constructor. The first step of a run is `Resume`.
   void begin(Mode mode, Director& director, bool recording = false);
@@ -27,7 +27,7 @@ class Runner {
 
   [[nodiscard]] bool hasEnded() const { return !root_.live(); }
   [[nodiscard]] World& world() const { return world_; }
-  [[nodiscard]] Scene& scene() const { return scene_; }
+  [[nodiscard]] Symboliser& symboliser() const { return symboliser_; }
   [[nodiscard]] const sim::Options& declared() const { return declared_; }
 
   [[nodiscard]] Finding findingOf(const Fault& fault) const;
@@ -40,7 +40,7 @@ class Runner {
   void resumeTest();
   void answer(const Operation& operation);
 
-  Scene& scene_;
+  Symboliser& symboliser_;
   World& world_ = theWorld();
   Thread& root_;
   sim::Options declared_;

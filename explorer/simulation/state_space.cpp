@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/core/regions.hpp"
+#include "runtime/machine/regions.hpp"
 
 namespace heddle::simulation {
 namespace {

@@ -1,7 +1,7 @@
 // How a script spells a simulation's steps and draws.
 #pragma once
 
-#include "explorer/model/script.hpp"
+#include "explorer/protocol/script.hpp"
 #include "runtime/simulation/world.hpp"
 
 namespace heddle::simulation {

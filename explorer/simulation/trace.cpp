@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "explorer/model/names.hpp"
+#include "explorer/protocol/names.hpp"
 #include "explorer/script/printable.hpp"
 
 namespace heddle::simulation {

@@ -9,9 +9,9 @@
 #include <cstdio>
 #include <cstring>
 
-#include "runtime/core/heap.hpp"
-#include "runtime/core/native.hpp"
-#include "runtime/core/regions.hpp"
+#include "runtime/memory/heap.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/machine/regions.hpp"
 #include "runtime/hooks/formats.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"

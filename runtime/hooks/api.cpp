@@ -1,6 +1,6 @@
 // Assertions, and what <heddle/heddle.hpp> calls.
-#include "runtime/core/native.hpp"
-#include "runtime/core/rules.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/machine/rules.hpp"
 #include "runtime/hooks/hook.hpp"
 
 extern "C" [[noreturn]] void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;

@@ -1,7 +1,7 @@
 // Atomic operations: the compilers' hooks, and libatomic's calls for objects of any size.
 #include <utility>
 
-#include "runtime/core/accesses.hpp"
+#include "runtime/memory/accesses.hpp"
 #include "runtime/hooks/hook.hpp"
 
 namespace heddle {

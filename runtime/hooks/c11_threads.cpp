@@ -3,7 +3,7 @@
 
 #include <cerrno>
 
-#include "runtime/core/waiters.hpp"
+#include "runtime/objects/wait_queues.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/threads.hpp"

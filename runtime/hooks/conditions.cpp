@@ -1,8 +1,8 @@
 // Condition variables and barriers. Each one's queue is its first four bytes.
 #include <cerrno>
 
-#include "runtime/core/native.hpp"
-#include "runtime/core/waiters.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/objects/wait_queues.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 

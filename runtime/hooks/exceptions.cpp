@@ -8,8 +8,8 @@
 #include <exception>
 #include <typeinfo>
 
-#include "runtime/core/locations.hpp"
-#include "runtime/core/native.hpp"
+#include "runtime/memory/locations.hpp"
+#include "runtime/machine/native.hpp"
 #include "runtime/hooks/cpp_library.hpp"
 #include "runtime/hooks/locks.hpp"
 

@@ -9,8 +9,8 @@
 #include <tuple>
 #include <vector>
 
-#include "runtime/core/checkpoints.hpp"
-#include "runtime/core/open_files.hpp"
+#include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/open_files.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 

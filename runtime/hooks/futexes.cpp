@@ -7,9 +7,9 @@
 
 #include <cerrno>
 
-#include "runtime/core/locations.hpp"
-#include "runtime/core/modules.hpp"
-#include "runtime/core/waiters.hpp"
+#include "runtime/memory/locations.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/objects/wait_queues.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <ctime>
 
-#include "runtime/core/checkpoints.hpp"
+#include "runtime/machine/checkpoints.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 

@@ -1,7 +1,7 @@
 // How a function of the C library, or of the compilers' instrumentation, is taken over.
 #pragma once
 
-#include "runtime/core/fiber.hpp"
+#include "runtime/machine/fiber.hpp"
 
 #define HEDDLE_ASM_FUNCTION(name, body)                                                   \
   asm(".pushsection .text\n.p2align 4\n.globl " name "\n.type " name ", @function\n" name \

@@ -5,8 +5,8 @@
 
 #include <ctime>
 
-#include "runtime/core/clock.hpp"
-#include "runtime/core/fiber.hpp"
+#include "runtime/objects/clock.hpp"
+#include "runtime/machine/fiber.hpp"
 
 namespace heddle {
 

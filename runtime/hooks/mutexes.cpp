@@ -2,7 +2,7 @@
 // and above that the depth of recursion or the number of readers.
 #include <cerrno>
 
-#include "runtime/core/extras.hpp"
+#include "runtime/machine/extras.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/ranges.hpp"

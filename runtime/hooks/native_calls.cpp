@@ -7,7 +7,7 @@
 #include <atomic>
 #include <cerrno>
 
-#include "runtime/core/modules.hpp"
+#include "runtime/machine/modules.hpp"
 #include "runtime/hooks/hook.hpp"
 
 namespace heddle::native {

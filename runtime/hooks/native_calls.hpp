@@ -3,7 +3,7 @@
 
 #include <ctime>
 
-#include "runtime/core/native.hpp"
+#include "runtime/machine/native.hpp"
 
 namespace heddle::native {
 

@@ -1,7 +1,7 @@
 // One-time initialisation: pthread_once, and the guards of local statics.
-#include "runtime/core/locations.hpp"
-#include "runtime/core/modules.hpp"
-#include "runtime/core/native.hpp"
+#include "runtime/memory/locations.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/machine/native.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 

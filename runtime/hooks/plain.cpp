@@ -1,5 +1,5 @@
 // The compilers' hooks for plain reads and writes.
-#include "runtime/core/accesses.hpp"
+#include "runtime/memory/accesses.hpp"
 #include "runtime/hooks/hook.hpp"
 
 namespace heddle {

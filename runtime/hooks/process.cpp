@@ -8,9 +8,9 @@
 #include <cstdio>
 #include <utility>
 
-#include "runtime/core/extras.hpp"
-#include "runtime/core/locations.hpp"
-#include "runtime/core/modules.hpp"
+#include "runtime/machine/extras.hpp"
+#include "runtime/memory/locations.hpp"
+#include "runtime/machine/modules.hpp"
 #include "runtime/hooks/exceptions.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"

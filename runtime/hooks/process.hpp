@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "runtime/core/native.hpp"
+#include "runtime/machine/native.hpp"
 
 namespace heddle {
 

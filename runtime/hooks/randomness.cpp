@@ -1,8 +1,8 @@
 // Random numbers: a fixed stream for each thread, the same in every execution.
 #include <cstdlib>
 
-#include "runtime/core/extras.hpp"
-#include "runtime/core/native.hpp"
+#include "runtime/machine/extras.hpp"
+#include "runtime/machine/native.hpp"
 #include "runtime/hooks/hook.hpp"
 
 namespace heddle {

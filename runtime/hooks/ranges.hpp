@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/core/accesses.hpp"
-#include "runtime/core/modules.hpp"
+#include "runtime/memory/accesses.hpp"
+#include "runtime/machine/modules.hpp"
 
 namespace heddle {
 

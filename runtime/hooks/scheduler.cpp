@@ -6,10 +6,10 @@
 #include <memory>
 #include <utility>
 
-#include "runtime/core/explicit_steps.hpp"
-#include "runtime/core/extras.hpp"
-#include "runtime/core/native.hpp"
-#include "runtime/core/scheduled_threads.hpp"
+#include "runtime/scripted/explicit_steps.hpp"
+#include "runtime/machine/extras.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/scripted/scheduled_threads.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/include/heddle/scheduler_abi.h"
 

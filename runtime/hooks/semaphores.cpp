@@ -2,7 +2,7 @@
 // wait that the models of latches, barriers and futures share.
 #include <cerrno>
 
-#include "runtime/core/locations.hpp"
+#include "runtime/memory/locations.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"

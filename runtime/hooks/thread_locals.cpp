@@ -2,7 +2,7 @@
 #include <climits>
 #include <utility>
 
-#include "runtime/core/extras.hpp"
+#include "runtime/machine/extras.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/threads.hpp"

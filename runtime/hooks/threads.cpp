@@ -7,8 +7,8 @@
 #include <csetjmp>
 #include <utility>
 
-#include "runtime/core/extras.hpp"
-#include "runtime/core/regions.hpp"
+#include "runtime/machine/extras.hpp"
+#include "runtime/machine/regions.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 

@@ -1,7 +1,7 @@
 // Clocks, sleeps and yields. All clocks show the same virtual time, and nothing really waits.
 #include <sys/time.h>
 
-#include "runtime/core/modules.hpp"
+#include "runtime/machine/modules.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"

@@ -4,9 +4,9 @@
 
 #include <cerrno>
 
-#include "runtime/core/accesses.hpp"
-#include "runtime/core/fiber.hpp"
-#include "runtime/core/modules.hpp"
+#include "runtime/memory/accesses.hpp"
+#include "runtime/machine/fiber.hpp"
+#include "runtime/machine/modules.hpp"
 
 namespace heddle::simulation {
 namespace {

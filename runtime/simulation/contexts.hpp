@@ -1,8 +1,8 @@
 // Runs the test's code as a node, an observer or the body, and holds each to what it may touch.
 #pragma once
 
-#include "runtime/core/fiber.hpp"
-#include "runtime/core/regions.hpp"
+#include "runtime/machine/fiber.hpp"
+#include "runtime/machine/regions.hpp"
 #include "runtime/simulation/world.hpp"
 
 namespace heddle::simulation {

@@ -1,7 +1,7 @@
 #include "runtime/simulation/fingerprint.hpp"
 
-#include "runtime/core/modules.hpp"
-#include "runtime/core/regions.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/machine/regions.hpp"
 
 namespace heddle::simulation {
 namespace {

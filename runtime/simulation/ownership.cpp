@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime/core/regions.hpp"
+#include "runtime/machine/regions.hpp"
 
 namespace heddle::simulation {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "runtime/core/heap.hpp"
+#include "runtime/memory/heap.hpp"
 #include "runtime/simulation/step.hpp"
 
 namespace heddle::simulation {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/core/faults.hpp"
+#include "runtime/machine/faults.hpp"
 
 namespace heddle::simulation {
 

@@ -1,6 +1,6 @@
 #include "runtime/simulation/steps.hpp"
 
-#include "runtime/core/fiber.hpp"
+#include "runtime/machine/fiber.hpp"
 #include "runtime/simulation/network.hpp"
 #include "runtime/simulation/nodes.hpp"
 #include "runtime/simulation/objects.hpp"

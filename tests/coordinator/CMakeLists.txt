@@ -1,9 +1,9 @@
 add_executable(mock_worker mock_worker.cpp)
 heddle_configure(mock_worker)
 target_compile_options(mock_worker PRIVATE -O1)
-target_link_libraries(mock_worker PRIVATE heddle_model)
+target_link_libraries(mock_worker PRIVATE heddle_protocol)
 
-heddle_unit_test(stored_test SOURCES stored_test.cpp LIBRARIES heddle_workers)
+heddle_unit_test(stored_test SOURCES stored_test.cpp LIBRARIES heddle_coordinator)
 heddle_python_test(coordinator_search test_search.py)
 heddle_python_test(coordinator_command_line test_command_line.py)
 heddle_python_test(coordinator_scale test_scale.py)

@@ -13,7 +13,7 @@
 #include <thread>
 #include <utility>
 
-#include "explorer/model/protocol.hpp"
+#include "explorer/protocol/protocol.hpp"
 
 namespace {
 

@@ -1,11 +1,11 @@
-#include "explorer/workers/stored.hpp"
+#include "explorer/coordinator/stored.hpp"
 
 #include <fmt/core.h>
 
 #include <random>
 
-#include "explorer/workers/errors.hpp"
-#include "explorer/workers/files.hpp"
+#include "explorer/coordinator/errors.hpp"
+#include "explorer/coordinator/files.hpp"
 #include "tests/support/catch.hpp"
 
 namespace heddle {

@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS main.cpp comparison/*.cpp)
 add_executable(heddle_oracle ${sources})
 heddle_configure(heddle_oracle)
 target_compile_options(heddle_oracle PRIVATE -O1)
-target_link_libraries(heddle_oracle PRIVATE heddle_brute_force heddle_workers)
+target_link_libraries(heddle_oracle PRIVATE heddle_brute_force heddle_coordinator)
 
 add_executable(heddle_interpreter interpreter/interpreter.cpp)
 heddle_configure(heddle_interpreter)

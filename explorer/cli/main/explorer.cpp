@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "explorer/cli/commands.hpp"
-#include "explorer/workers/process.hpp"
+#include "explorer/coordinator/process.hpp"
 
 namespace {
 

@@ -1,6 +1,6 @@
 // What `explorer` becomes under mpirun.
 #include "explorer/cli/commands.hpp"
-#include "explorer/workers/mpi/cluster.hpp"
+#include "explorer/coordinator/mpi/cluster.hpp"
 
 int main(int count, char** words) {
   return heddle::runOnCluster(

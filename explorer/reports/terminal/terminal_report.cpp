@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "explorer/model/names.hpp"
+#include "explorer/protocol/names.hpp"
 #include "explorer/reports/terminal/paint.hpp"
 #include "explorer/reports/terminal/sources.hpp"
 #include "explorer/reports/terminal/wording.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "explorer/model/names.hpp"
+#include "explorer/protocol/names.hpp"
 #include "explorer/script/printable.hpp"
 
 namespace heddle {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "explorer/model/result.hpp"
+#include "explorer/protocol/result.hpp"
 
 namespace heddle {
 

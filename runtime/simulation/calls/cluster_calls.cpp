@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "runtime/core/fiber.hpp"
+#include "runtime/machine/fiber.hpp"
 #include "runtime/simulation/calls/checks.hpp"
 #include "runtime/simulation/network.hpp"
 #include "runtime/simulation/nodes.hpp"

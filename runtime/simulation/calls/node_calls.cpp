@@ -1,7 +1,7 @@
 // The entry points behind `Node`, `Disk`, time and randomness.
 #include <fmt/core.h>
 
-#include "runtime/core/fiber.hpp"
+#include "runtime/machine/fiber.hpp"
 #include "runtime/simulation/calls/checks.hpp"
 #include "runtime/simulation/network.hpp"
 #include "runtime/simulation/nodes.hpp"

@@ -1,1 +1,1 @@
-heddle_component(heddle_audit heddle_loaded_code)
+heddle_component(heddle_audit heddle_elf)

@@ -6,7 +6,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "runtime/liveness/loaded_code/unwind_tables.hpp"
+#include "runtime/elf/unwind_tables.hpp"
 #include "runtime/toolchain/audit/audit.hpp"
 #include "runtime/toolchain/audit/tested_module.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/liveness/loaded_code/module_file.hpp"
+#include "runtime/elf/module_file.hpp"
 
 namespace heddle::audit {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "explorer/model/names.hpp"
+#include "explorer/protocol/names.hpp"
 #include "explorer/script/script_text.hpp"
 #include "tests/oracle/brute_force/graph_line.hpp"
 #include "tests/oracle/brute_force/schedules.hpp"

@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "explorer/model/names.hpp"
-#include "explorer/workers/process.hpp"
+#include "explorer/protocol/names.hpp"
+#include "explorer/coordinator/process.hpp"
 #include "tests/oracle/brute_force/graph_line.hpp"
 
 namespace oracle {

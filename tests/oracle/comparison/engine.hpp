@@ -3,8 +3,8 @@
 
 #include <stdexcept>
 
-#include "explorer/model/protocol.hpp"
-#include "explorer/workers/descriptor.hpp"
+#include "explorer/protocol/protocol.hpp"
+#include "explorer/coordinator/descriptor.hpp"
 #include "tests/oracle/brute_force/state_space.hpp"
 
 namespace oracle {

@@ -1,0 +1,34 @@
+// How large a search is, from what is done and from samples of what is left.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "explorer/protocol/protocol.hpp"
+
+namespace heddle {
+
+class Estimator {
+ public:
+  /// Whether a sample is due, `elapsed` seconds into the search.
+  [[nodiscard]] bool due(double elapsed) const { return elapsed >= nextAt_; }
+  /// Notes that the work left after `done` executions is being sampled. Returns the seconds to spend on it,
+  /// which are more for the `last` sample, since no search waits for that.
+  double beginSample(double elapsed, std::uint64_t done, bool last);
+  void endSample(const reply::Forecast& forecast);
+
+  /// Empty without a sample, or once the search has outgrown the estimate.
+  [[nodiscard]] std::optional<double> total(std::uint64_t done) const;
+  /// Most alternatives first.
+  [[nodiscard]] std::vector<BranchPoint> branchPoints() const;
+
+ private:
+  double nextAt_ = 1;
+  double sampleSeconds_ = 0;
+  std::uint64_t doneAtSample_ = 0;
+  double weight_ = 0;
+  double total_ = 0;
+  std::vector<BranchPoint> branchPoints_;
+};
+
+}  // namespace heddle

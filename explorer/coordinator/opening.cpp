@@ -1,0 +1,80 @@
+#include "explorer/coordinator/opening.hpp"
+
+#include <deque>
+
+#include "explorer/coordinator/errors.hpp"
+#include "explorer/coordinator/files.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::size_t kExecutionsPerShard = 200;
+constexpr std::size_t kMaxDecisionsHeld = 1'000'000;
+
+/// Shards can't talk to each other, so each runs the same first executions, one by one, and arrives at the
+/// same subtrees. Their sizes differ wildly. Breadth first evens them out better than shortest plan first.
+std::optional<Frontier> divide(Pool& pool, SearchState& state, std::uint32_t shards, const Stop& stop) {
+  std::deque<Plan> unopened(1);
+  std::size_t decisionsHeld = 0;
+  for (std::size_t run = 0; run < kExecutionsPerShard * shards; ++run) {
+    if (unopened.empty() || decisionsHeld > kMaxDecisionsHeld || state.endedByFinding()) break;
+    if (stop.due()) throw Stopped();
+    Work oldest;
+    oldest.frontier.add(unopened.back());
+    decisionsHeld -= unopened.back().size();
+    unopened.pop_back();
+    const auto progress = pool.ask<reply::Progress>(state.explore(std::move(oldest), 0, 1), &stop);
+    if (!progress.findings.empty()) pool.dismiss(0);
+    if (!state.absorb(progress)) return std::nullopt;
+    progress.rest.frontier.forEach([&](const Plan& plan) {
+      unopened.push_front(plan);
+      decisionsHeld += plan.size();
+    });
+  }
+  Frontier frontier;
+  for (const Plan& plan : unopened) frontier.add(plan);
+  return frontier;
+}
+
+std::uint64_t checksumOf(const Work& work, const Facts& facts) {
+  const Bytes bytes = encode(request::Explore{work, facts});
+  return checksum({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+}  // namespace
+
+Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop) {
+  pool.assign(assignment);
+  std::vector<Answer> answers = pool.askEach(2, request::Probe(), &stop);
+  const auto one = answers[0].take<reply::Fingerprint>();
+  const auto other = answers[1].take<reply::Fingerprint>();
+  if (one.hash != other.hash || one.settings != other.settings) {
+    throw CheckError(
+        "the test is not deterministic: two processes ran the same schedule and behaved differently.\n"
+        "Look for a process id, a file, a hardware counter or a random seed that the test depends on.");
+  }
+  Settings settings = one.settings.value_or(assignment.settings);
+  // --simulate is for a binary's simulations, and must not hide the model under which its other tests run.
+  if (!one.settings) settings.simulate.reset();
+  if (settings != assignment.settings) pool.assign({assignment.test, settings});
+  if (pool.seats() == 1) pool.dismiss(1);
+  return settings;
+}
+
+void begin(Pool& pool, SearchState& state, Shard shard, const Stop& stop) {
+  state.tally = {};
+  Work work =
+      state.sampled() ? Work{{}, state.settings.seed, state.settings.iterations} : Work{Frontier::whole()};
+  if (shard.count > 1 && !state.sampled()) {
+    std::optional<Frontier> frontier = divide(pool, state, shard.count, stop);
+    if (!frontier) return;
+    work.frontier = std::move(*frontier);
+    // The executions that all shards have run count once.
+    if (shard.index > 1) state.tally.executions = state.tally.blocked = state.tally.dropped = 0;
+  }
+  state.division = checksumOf(work, state.facts);
+  if (Work own = deal(work, shard.count)[shard.index - 1]; !own.empty()) state.pending = {std::move(own)};
+  state.begun = true;
+}
+
+}  // namespace heddle

@@ -1,0 +1,16 @@
+// The start of a search, which gives it its first work.
+#pragma once
+
+#include "explorer/coordinator/pool.hpp"
+#include "explorer/coordinator/search_state.hpp"
+
+namespace heddle {
+
+/// Runs one schedule in two processes, and throws `CheckError` if they disagree. Returns the settings that
+/// the test really runs with, which the pool is left assigned to.
+Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop);
+
+/// Makes the shard's part of the search pending, unless new facts turn up first.
+void begin(Pool& pool, SearchState& state, Shard shard, const Stop& stop);
+
+}  // namespace heddle

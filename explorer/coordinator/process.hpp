@@ -1,0 +1,47 @@
+// A worker on this machine.
+#pragma once
+
+#include <sys/types.h>
+
+#include "explorer/coordinator/connection.hpp"
+#include "explorer/coordinator/descriptor.hpp"
+
+namespace heddle {
+
+/// It and whatever it forks die with this object or with this process, even on SIGKILL.
+class Process final : public Connection {
+ public:
+  enum class Streams {
+    kCaught,    ///< Out of reach of the terminal and its signals.
+    kTerminal,  ///< For a debugger, which is looked up in PATH.
+  };
+
+  /// Throws `std::system_error`.
+  explicit Process(const Program& program, Streams streams = Streams::kCaught);
+  ~Process() override;
+
+  void send(const Request& request) override;
+  std::optional<Reply> receive() override;
+  std::string fate() override;
+  void askToHandBack() override;
+  /// Returns when it is dead.
+  void kill() override;
+
+  [[nodiscard]] pid_t id() const { return id_; }
+  /// Makes a waiting worker exit, but keeps the socket for another that a debugger may start.
+  void sendFarewell() const;
+  /// Returns when it has ended by itself.
+  void wait() const;
+
+ private:
+  pid_t id_ = 0;
+  pid_t target_ = 0;  ///< For `kill`: the process, or its group if it has its own.
+  Descriptor socket_;
+  Descriptor lifeline_;
+  Descriptor output_;
+};
+
+/// Seats on this machine: as many as the cores that this process may use, unless a number is given.
+Site localSite(std::optional<unsigned> seats);
+
+}  // namespace heddle

@@ -1,0 +1,214 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "reductions/strategies/interleaving.hpp"
+#include "explorer/counterexample/scheduler_lines.hpp"
+#include "explorer/counterexample/script_verbs.hpp"
+#include "explorer/counterexample/scripts.hpp"
+#include "explorer/worker/started_test.hpp"
+#include "explorer/protocol/names.hpp"
+#include "explorer/script/script_text.hpp"
+
+namespace heddle {
+namespace {
+
+[[noreturn]] void unfit(const Statement& statement, const std::string& why) {
+  if (!machine.options.explored) throw Uncheckable(formatStatement(statement) + " does not fit: " + why);
+  throw Uncheckable(why, statement.line);
+}
+
+bool isNumber(const Argument& argument, std::string_view name = "") {
+  return argument.name == name && argument.number;
+}
+bool isThread(const Argument& argument) {
+  return isNumber(argument) || (argument.name == "root" && !argument.number);
+}
+ThreadId threadIn(const Argument& argument) {
+  return argument.number ? static_cast<ThreadId>(*argument.number) + 1 : kRootThread;
+}
+
+void checkShape(const Statement& statement) {
+  const auto& arguments = statement.arguments;
+  const auto require = [&](bool fits, const char* shape) {
+    if (!fits) unfit(statement, fmt::format("expected sch.{}({})", statement.verb, shape));
+  };
+  const bool hasStep = !arguments.empty() && isNumber(arguments[0], "step") && arguments[0].number != 0;
+  if (statement.verb == kTurnVerb) {
+    const bool counted = arguments.size() == 2 && isNumber(arguments[1], "steps") && arguments[1].number != 0;
+    require((arguments.size() == 1 || counted) && isThread(arguments[0]),
+            "THREAD) or (THREAD, steps(N)), with N from 1");
+  } else if (statement.verb == kChooseVerb) {
+    require(arguments.size() == 1 && isNumber(arguments[0]), "VALUE");
+  } else if (statement.verb == kWakeVerb) {
+    require(arguments.size() == 1 && isThread(arguments[0]), "THREAD");
+  } else if (statement.verb == kReadStaleVerb || statement.verb == kStoreBehindVerb) {
+    require(arguments.size() == 2 && hasStep && isNumber(arguments[1]), "step(N), WRITES");
+  } else if (statement.verb == kTimeOutVerb || statement.verb == kSpuriousVerb) {
+    require(hasStep && (arguments.size() == 1 || (arguments.size() == 2 && isNumber(arguments[1]))),
+            "step(N)");
+  } else {
+    unfit(statement, "sch." + statement.verb + " is not a statement of a script for threads");
+  }
+}
+
+class ScriptFollower {
+ public:
+  ScriptFollower(Execution& execution, Audience& audience) : execution_(execution), audience_(audience) {}
+
+  bool follow(const std::vector<Statement>& statements) {
+    for (const Statement& statement : statements) checkShape(statement);
+    for (const Statement& statement : statements) {
+      if (statement.verb != kTurnVerb) {
+        decisions_.push_back(&statement);
+      } else if (!takeTurn(statement)) {
+        return false;
+      }
+    }
+    if (!decisions_.empty()) unfit(*decisions_.front(), "no turn follows this statement");
+    return followDefault();
+  }
+
+ private:
+  bool takeTurn(const Statement& turn) {
+    const ThreadId id = threadIn(turn.arguments[0]);
+    if (machine.program.exited) unfit(turn, "the program has already exited");
+    if (id >= machine.program.threads) unfit(turn, threadName(id) + " has not been started");
+    Thread& thread = *machine.threads[id];
+    const std::optional<std::uint64_t> count =
+        turn.arguments.size() == 2 ? turn.arguments[1].number : std::nullopt;
+    if (count > execution_.settings().maxSteps + machine.soloSteps)
+      unfit(turn, "that is more steps than --max-steps allows");
+    audience_.beginTurn(thread, &turn);
+    steps_ = std::min(soloSteps_, count.value_or(soloSteps_));
+    soloSteps_ -= steps_;
+    while (soloSteps_ == 0 && execution_.size() < execution_.settings().maxSteps) {
+      const bool midStep =
+          &thread == &execution_.current() && execution_.midStep() && Execution::canRun(thread);
+      const bool spins = thread.live() && execution_.stutters().stopping(thread) != nullptr;
+      if (!midStep && (count ? steps_ == *count : steps_ != 0 && (endsTurn(thread) || spins))) break;
+      if (machine.program.exited || !Execution::canRun(thread)) {
+        unfit(turn, fmt::format("{} {}{}", threadName(id), thread.live() ? "is blocked" : "has ended",
+                                steps_ == 0 ? "" : fmt::format(" after {} of these steps", steps_)));
+      }
+      if (!midStep) ++steps_, chances_ = 0;
+      const Pending pending = execution_.pending(thread);
+      if (!audience_.step(pending, decide(thread, pending))) return false;
+    }
+    if (!decisions_.empty() && soloSteps_ == 0)
+      unfit(*decisions_.front(), "the turn that follows has no such decision");
+    return true;
+  }
+
+  /// A time-out or spurious event may name how many chances of one have `passed` in its step.
+  const Statement* take(const char* verb, bool forThisStep, std::optional<std::uint64_t> passed = {}) {
+    const auto found = std::ranges::find_if(decisions_, [&](const Statement* statement) {
+      if (passed && (statement->arguments.size() == 2 ? statement->arguments[1].number : 0) != passed)
+        return false;
+      return statement->verb == verb && (!forThisStep || statement->arguments[0].number == steps_);
+    });
+    if (found == decisions_.end()) return nullptr;
+    const Statement* statement = *found;
+    decisions_.erase(found);
+    return statement;
+  }
+
+  Decision decide(const Thread& thread, const Pending& pending) {
+    const Operation& operation = *pending.operation;
+    Decision wanted = execution_.newest(pending);
+    if (decisions_.empty()) return wanted;
+    const Statement* reason = nullptr;
+    if (const char* verb = staleVerbFor(operation);
+        verb != nullptr && (reason = take(verb, true)) != nullptr) {
+      wanted.source -= static_cast<std::uint32_t>(*reason->arguments[1].number);
+    }
+    std::optional<Cause> cause;
+    const auto candidates = candidatesToWake(thread);
+    if (const Statement* choice = operation.action == Action::Choice ? take(kChooseVerb, false) : nullptr) {
+      wanted.variant = static_cast<std::uint32_t>(*(reason = choice)->arguments[0].number);
+    } else if (const Statement* wake = candidates.empty() ? nullptr : take(kWakeVerb, false)) {
+      const auto woken = std::ranges::find(candidates, threadIn((reason = wake)->arguments[0]), &Thread::id);
+      wanted.variant = static_cast<std::uint32_t>(woken - candidates.begin());
+    } else if (mayBeExceptional(operation)) {
+      const std::uint64_t passed = chances_++;
+      if (const Statement* timeOut = take(kTimeOutVerb, true, passed)) {
+        reason = timeOut, cause = Cause::TimeOut;
+      } else if (const Statement* spurious = take(kSpuriousVerb, true, passed)) {
+        reason = spurious, cause = Cause::Spurious;
+      }
+    }
+    if (reason == nullptr) return wanted;
+    std::optional<Decision> found;
+    forEachMove(
+        execution_.graph(), semantics(), pending, false,
+        [&](std::uint32_t source, std::uint32_t variant, const Outcome& outcome) {
+          if (source != wanted.source || (cause ? outcome.cause != *cause : variant != wanted.variant))
+            return;
+          (found = wanted)->variant = variant;
+        });
+    if (!found)
+      unfit(*reason,
+            fmt::format("that can't happen at this step, under the model {}", name(execution_.model())));
+    return *found;
+  }
+
+  [[nodiscard]] Semantics semantics() const {
+    return {execution_.semantics().model, machine.options.explored ? execution_.settings().spurious : ~0U};
+  }
+
+  /// Follows the statements that a test, run directly, has made about a turn of its scheduler.
+  Decision decideAsWritten(const Thread& thread, const Pending& pending) {
+    const Member* member = memberOf(thread);
+    if (member == nullptr) return execution_.newest(pending);
+    std::erase_if(writtenDecisions(), [&](const WrittenDecision& written) {
+      if (written.member != member) return false;
+      Statement& statement = written_.emplace_back(Statement{written.verb});
+      if (written.step != 0) statement.arguments.push_back({.name = "step", .number = written.step});
+      if (written.value) statement.arguments.push_back({.number = written.value});
+      checkShape(statement);
+      decisions_.push_back(&statement);
+      decider_ = member;
+      execution_.useModel(Model::Rc11);
+      return true;
+    });
+    if (member != decider_) return execution_.newest(pending);
+    if (pending.operation->action == Action::Schedule) {
+      const bool endsTurn = !pending.operation->blocking && !member->order.proceeds;
+      if (endsTurn && !decisions_.empty())
+        unfit(*decisions_.front(), "the turn that follows has no such decision");
+      return execution_.newest(pending);
+    }
+    const std::uint64_t step = stepOfTurn(*member, member->stepsAtOrder);
+    if (std::exchange(steps_, step) != step || !pending.operation->continuesStep) chances_ = 0;
+    return decide(thread, pending);
+  }
+
+  bool followDefault() {
+    for (const Thread* previous = nullptr; execution_.size() < execution_.settings().maxSteps;) {
+      Thread* thread = pickByDefault(execution_);
+      if (thread == nullptr) return true;
+      if (std::exchange(previous, thread) != thread) audience_.beginTurn(*thread, nullptr);
+      const Pending pending = execution_.pending(*thread);
+      if (!audience_.step(pending, decideAsWritten(*thread, pending))) return false;
+    }
+    return false;
+  }
+
+  Execution& execution_;
+  Audience& audience_;
+  std::vector<const Statement*> decisions_;
+  std::uint64_t soloSteps_ = machine.soloSteps;  ///< Those that have run but are in no turn yet.
+  std::uint64_t steps_ = 0;
+  std::uint64_t chances_ = 0;
+  std::deque<Statement> written_;
+  const Member* decider_ = nullptr;
+};
+
+}  // namespace
+
+bool followScript(Execution& execution, const std::vector<Statement>& statements, Audience& audience) {
+  return ScriptFollower(execution, audience).follow(statements);
+}
+
+}  // namespace heddle

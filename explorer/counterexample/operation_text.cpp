@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+#include <pthread.h>
+
+#include "explorer/counterexample/narrator.hpp"
+#include "explorer/counterexample/scheduler_text.hpp"
+#include "runtime/objects/wait_queues.hpp"
+
+namespace heddle {
+namespace {
+
+std::string orderSuffix(Order order) {
+  constexpr std::array kSuffixes = {" (relaxed)", " (acquire)", " (release)", " (acq_rel)", ""};
+  return kSuffixes[static_cast<std::size_t>(order)];
+}
+
+std::string describeAtomic(Symboliser& symboliser, const Operation& operation, const Backtrace& stack, Value read,
+                           const Outcome& outcome) {
+  const Variable variable = symboliser.variable(operation.address, operation.size, stack);
+  const auto show = [&](Value value) {
+    std::vector<std::byte> bytes(operation.size);
+    fromValue(value, bytes.data(), bytes.size());
+    return symboliser.show(variable, bytes.data(), bytes.size(), stack);
+  };
+  const std::string order = orderSuffix(operation.order);
+  if (operation.kind == OpKind::Load) return fmt::format("load {} -> {}{}", variable.name, show(read), order);
+  if (operation.kind == OpKind::Store)
+    return fmt::format("store {} <- {}{}", variable.name, show(outcome.written), order);
+  if (outcome.effect == Effect::Writes) {
+    return fmt::format("{} {} from {} to {}{}",
+                       operation.action == Action::CompareExchange ? "compare-exchange" : "update",
+                       variable.name, show(read), show(outcome.written), order);
+  }
+  if (outcome.cause == Cause::Spurious)
+    return fmt::format("compare-exchange {} fails spuriously", variable.name);
+  return fmt::format("compare-exchange {} fails: it is {}, not {}{}", variable.name, show(read),
+                     show(operation.expected), orderSuffix(operation.failureOrder));
+}
+
+std::string describeNotify(const std::string& name, const Operation& operation, Value queue,
+                           std::uint32_t variant) {
+  auto woken = waitersIn(queue);
+  if (woken.empty()) return "notify " + name + ": nobody waits";
+  if (operation.operand == 0) woken = woken.subspan(variant, 1);
+  std::string text = "notify " + name + ": wakes ";
+  for (const Thread* thread : woken) text += (thread == woken.front() ? "" : ", ") + threadName(thread->id);
+  return text;
+}
+
+}  // namespace
+
+std::string describeOperation(Symboliser& symboliser, const Thread& thread, const Operation& operation,
+                              const Backtrace& stack, const Performed& result) {
+  const Value read = result.read;
+  const std::uint32_t variant = result.variant;
+  const Outcome& outcome = result.outcome;
+  // A scheduler's thread waits by trying again and again, and is told of once, as it blocks.
+  const Member* member = memberOf(thread);
+  if (member != nullptr && member->operation != nullptr && member->operation->blocking && !result.wrote() &&
+      operation.kind == OpKind::Update && operation.action != Action::Schedule) {
+    return "";
+  }
+  const auto name = [&](std::size_t size = sizeof(pthread_mutex_t)) {
+    return symboliser.variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size, stack)
+        .name;
+  };
+  const auto attempt = [&](const char* verb, std::size_t size) {
+    const char* ending = outcome.effect == Effect::Writes  ? ""
+                         : outcome.cause == Cause::TimeOut ? " times out"
+                                                           : " fails";
+    return fmt::format("{} {}{}", verb, name(size), ending);
+  };
+  switch (operation.kind) {
+    case OpKind::Spawn: return "starts " + threadName(machine.program.threads);
+    case OpKind::Join: return "joins " + threadName(static_cast<ThreadId>(operation.operand));
+    case OpKind::Fence: return "fence" + orderSuffix(operation.order);
+    case OpKind::Exit: return "exits";
+    case OpKind::Start:
+    case OpKind::End: return "";
+    default: break;
+  }
+  switch (operation.action) {
+    case Action::Atomic:
+    case Action::CompareExchange: return describeAtomic(symboliser, operation, stack, read, outcome);
+    case Action::Lock:
+    case Action::Relock: return attempt("lock", sizeof(pthread_mutex_t));
+    case Action::LockShared: return attempt("shared lock", sizeof(pthread_rwlock_t));
+    case Action::Unlock: return "unlock " + name();
+    case Action::Acquire: return attempt("acquire", 4);
+    case Action::Release: return "release " + name(4);
+    case Action::Once:
+      return read == 0 ? "begins a one-time initialisation" : "finds the initialisation done";
+    case Action::Patience:
+      if (outcome.cause == Cause::Ordinary) return "";
+      if (operation.continuesStep) return "finds that its time has run out";
+      return outcome.cause == Cause::TimeOut ? "begins a wait that will time out"
+                                             : "begins a wait that will wake spuriously";
+    case Action::Wait: return "wait on " + name(sizeof(pthread_cond_t));
+    case Action::Sleep:
+      if (operation.kind == OpKind::Pause) return "times out";
+      return outcome.effect == Effect::Writes ? "wakes" : "";
+    case Action::Notify: return describeNotify(name(sizeof(pthread_cond_t)), operation, read, variant);
+    case Action::Schedule: return describeHandOver(thread, operation, read, outcome);
+    case Action::Yield: return "yields";
+    case Action::Choice: return fmt::format("choose({}) -> {}", operation.operand, variant);
+    case Action::BeginRule: return "declares a rule";
+    default: return "";
+  }
+}
+
+}  // namespace heddle

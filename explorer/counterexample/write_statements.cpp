@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <utility>
+
+#include "explorer/counterexample/script_verbs.hpp"
+#include "explorer/counterexample/scripts.hpp"
+
+namespace heddle {
+namespace {
+
+Argument threadArgument(ThreadId thread) {
+  return thread == kRootThread ? Argument{.name = "root"} : Argument{.number = thread - 1};
+}
+
+class StatementWriter {
+ public:
+  explicit StatementWriter(Execution& execution) : execution_(execution), steps_(machine.soloSteps) {}
+
+  std::vector<Statement> write(const Plan& plan) {
+    execution_.restart();
+    for (const Decision& decision : plan) {
+      if (decision.thread != execution_.current().id) endTurn();
+      const Thread& thread = *machine.threads[decision.thread];
+      const Pending pending = execution_.expect(decision);
+      if (!pending.operation->continuesStep) {
+        counted_ |= steps_ != 0 && (endsTurn(thread) || execution_.stutters().stopping(thread) != nullptr);
+        ++steps_;
+        decisions_.beginStep();
+      }
+      decisions_.add(pending, decision, steps_, statements_);
+      execution_.run(pending, decision);
+    }
+    endTurn();
+    return statements_;
+  }
+
+ private:
+  // Whether a loop is seen to spin depends on how the test was compiled, so such a turn counts its steps.
+  void endTurn() {
+    const Thread& thread = execution_.current();
+    Statement turn{kTurnVerb, {threadArgument(thread.id)}};
+    if (counted_ || !endsTurn(thread)) turn.arguments.push_back({.name = "steps", .number = steps_});
+    statements_.push_back(turn);
+    steps_ = 0;
+    counted_ = false;
+  }
+
+  Execution& execution_;
+  std::vector<Statement> statements_;
+  DecisionWriter decisions_{execution_};
+  std::uint64_t steps_;
+  bool counted_ = false;
+};
+
+}  // namespace
+
+void DecisionWriter::add(const Pending& pending, const Decision& decision, std::uint64_t stepOfTurn,
+                         std::vector<Statement>& statements) {
+  const Operation& operation = *pending.operation;
+  const Argument step{.name = "step", .number = stepOfTurn};
+  if (const char* verb = staleVerbFor(operation)) {
+    // Statements for one step apply to its accesses in order, so a stale one needs those before it.
+    const std::uint32_t age = execution_.graph().newest(pending.location) - decision.source;
+    freshInStep_.push_back({verb, {step, {.number = age}}});
+    if (age != 0) std::ranges::move(std::exchange(freshInStep_, {}), std::back_inserter(statements));
+  }
+  if (operation.action == Action::Choice) {
+    statements.push_back({kChooseVerb, {{.number = decision.variant}}});
+  } else if (const auto candidates = candidatesToWake(*machine.threads[pending.thread]);
+             !candidates.empty()) {
+    statements.push_back({kWakeVerb, {threadArgument(candidates[decision.variant]->id)}});
+  } else if (decision.variant != 0) {
+    const Cause cause =
+        operation.outcome(valueAt(execution_.graph(), pending, decision.source), decision.variant).cause;
+    statements.push_back({cause == Cause::TimeOut ? kTimeOutVerb : kSpuriousVerb, {step}});
+    if (chances_ != 0) statements.back().arguments.push_back({.number = chances_});
+  }
+  if (mayBeExceptional(operation)) ++chances_;
+}
+
+std::vector<Statement> toStatements(Execution& execution, const Plan& plan) {
+  // A replay allows no retries, and would end a turn that does not count its steps at the first.
+  const std::uint32_t retries = std::exchange(execution.stutters().allowedRetries, 0);
+  std::vector<Statement> statements = StatementWriter(execution).write(plan);
+  execution.stutters().allowedRetries = retries;
+  return statements;
+}
+
+}  // namespace heddle

@@ -1,1 +1,0 @@
-heddle_component(heddle_model heddle_reductions nlohmann_json::nlohmann_json)

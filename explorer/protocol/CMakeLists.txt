@@ -1,0 +1,1 @@
+heddle_component(heddle_protocol heddle_reductions nlohmann_json::nlohmann_json)

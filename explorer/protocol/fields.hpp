@@ -1,0 +1,49 @@
+// The members of each struct that is sent or stored. A new member goes into its struct's list here.
+#pragma once
+
+#include "explorer/protocol/codec.hpp"
+
+namespace heddle::codec {
+
+HEDDLE_FIELDS(SourceLine, file, directory, line, function);
+HEDDLE_FIELDS(Frontier::Entry, shared, rest);
+
+HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, spurious, seed,
+              iterations, maxSteps, stackBytes, stepSeconds, keepGoing, graphsFile, simulate, traceFile,
+              seedGiven, iterationsGiven, simulatedFaults, stalls, patience, reuse);
+
+HEDDLE_FIELDS(Argument, name, number, text);
+HEDDLE_FIELDS(Statement, verb, arguments, comment, line);
+HEDDLE_FIELDS(Script, test, settings, facts, programArguments, statements);
+
+HEDDLE_FIELDS(ClusterEvent, kind, microseconds, node, peer, groups);
+HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails, event);
+HEDDLE_FIELDS(StoryTurn, actor, steps);
+HEDDLE_FIELDS(Note, where, text);
+HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc, output,
+              nodes, schedulerLines);
+HEDDLE_FIELDS(Tally::Goal, where, expression, met);
+HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits);
+HEDDLE_FIELDS(BranchPoint, where, alternatives);
+HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
+              branchPoints, workers, coordinatorSeconds);
+
+HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
+HEDDLE_FIELDS(Finding, kind, where, plan);
+HEDDLE_FIELDS(Assignment, test, settings);
+
+HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known);
+HEDDLE_FIELDS(request::Estimate, work, facts, seconds);
+HEDDLE_FIELDS(request::Minimise, finding, facts, seconds);
+HEDDLE_FIELDS(request::Replay, script, stopForDebugger);
+
+HEDDLE_FIELDS(reply::Greeting, version);
+HEDDLE_FIELDS(reply::Tests, names);
+HEDDLE_FIELDS(reply::Fingerprint, hash, settings);
+HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts);
+HEDDLE_FIELDS(reply::Forecast, executions, branchPoints);
+HEDDLE_FIELDS(reply::Shrunk, script, minimal, alsoUnderSc);
+HEDDLE_FIELDS(reply::Replayed, violations, tally);
+HEDDLE_FIELDS(reply::Failure, message, scriptLine);
+
+}  // namespace heddle::codec

@@ -1,0 +1,148 @@
+// What `explorer` and a worker say to each other.
+//
+// A worker is the test binary, started with kWorkerVariable naming a connected stream socket. It sends a
+// Greeting, receives an Assignment, and then answers one Request at a time until the socket closes. It
+// keeps nothing between requests that matters to the result, so any request may go to any worker, or
+// be sent again. Its standard streams are its own affair: it redirects them.
+#pragma once
+
+#include <csignal>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "explorer/protocol/result.hpp"
+#include "reductions/graph/plan.hpp"
+
+namespace heddle {
+
+inline constexpr const char* kWorkerVariable = "HEDDLE_WORKER_SOCKET";
+inline constexpr std::uint32_t kProtocolVersion = 1;
+/// Asks a worker to answer its `Explore` after the current execution. Harmless once it has greeted.
+inline constexpr int kHandBackSignal = SIGURG;
+
+/// A part of a search: subtrees when it is exhaustive, seeds when it is sampled.
+struct Work {
+  Frontier frontier;
+  std::uint64_t firstSeed = 0;
+  std::uint64_t seeds = 0;
+
+  [[nodiscard]] bool empty() const { return frontier.empty() && seeds == 0; }
+};
+
+/// A violation as the search met it, before it is shrunk and explained.
+struct Finding {
+  ViolationKind kind = ViolationKind::Assertion;
+  SourceLine where;
+  Plan plan;
+};
+
+struct Assignment {
+  std::string test;  ///< Empty for a worker that is only asked to `List`.
+  Settings settings;
+};
+
+namespace request {
+/// Answered by `Tests`. Must be the worker's only request.
+struct List {};
+/// Runs one fixed schedule twice. Answered by `Fingerprint`, which all processes must agree on.
+struct Probe {};
+/// Answered by `Progress` once the work is done or a bound is reached, or at a finding or new facts.
+struct Explore {
+  Work work;
+  Facts facts;
+  double seconds = 0;            ///< 0 for no bound.
+  std::uint64_t executions = 0;  ///< Complete and blocked together; 0 for no bound.
+  std::vector<Finding> known;    ///< Kinds and lines not to report again. Their plans are not read.
+};
+/// Samples the work without exploring it. Answered by `Forecast`.
+struct Estimate {
+  Work work;
+  Facts facts;
+  double seconds = 0;
+};
+/// Answered by `Shrunk`.
+struct Minimise {
+  Finding finding;
+  Facts facts;
+  double seconds = 0;
+};
+/// Answered by `Replayed`. Must be the worker's only request, so that all the test's output is caught.
+struct Replay {
+  Script script;
+  bool stopForDebugger = false;  ///< Raises SIGTRAP on the failing thread's stack at the first violation.
+};
+}  // namespace request
+
+namespace reply {
+struct Greeting {
+  std::uint32_t version = kProtocolVersion;
+};
+struct Tests {
+  std::vector<std::string> names;
+};
+struct Fingerprint {
+  std::uint64_t hash = 0;
+  /// Those that the test really runs with, if it changes the assigned ones. The search assigns them to fresh
+  /// workers. A timed simulation has the strategy `Random`, with its own seed and iterations.
+  std::optional<Settings> settings;
+};
+struct Progress {
+  Tally tally;  ///< Of this request alone.
+  Work rest;
+  std::vector<Finding> findings;
+  /// If any is new, all that was explored is void: the search starts again with them added.
+  Facts facts;
+};
+struct Forecast {
+  double executions = 0;
+  std::vector<BranchPoint> branchPoints;
+};
+struct Shrunk {
+  Script script;  ///< Without comments or program arguments.
+  bool minimal = false;
+  std::optional<bool> alsoUnderSc;
+};
+struct Replayed {
+  /// In order of occurrence, each with its story, output and the script with fresh comments.
+  std::vector<Violation> violations;
+  Tally tally;
+};
+/// In answer to any request: the test can't be checked. The worker then exits.
+struct Failure {
+  std::string message;
+  std::uint32_t scriptLine = 0;  ///< If a script does not fit the program.
+};
+}  // namespace reply
+
+using Request = std::variant<Assignment, request::List, request::Probe, request::Explore, request::Estimate,
+                             request::Minimise, request::Replay>;
+using Reply = std::variant<reply::Greeting, reply::Tests, reply::Fingerprint, reply::Progress,
+                           reply::Forecast, reply::Shrunk, reply::Replayed, reply::Failure>;
+
+/// A message as it travels, for a carrier other than `Channel`. Decoding gives nothing if it is malformed.
+using Bytes = std::vector<std::uint8_t>;
+Bytes encode(const Request& request);
+Bytes encode(const Reply& reply);
+std::optional<Request> decodeRequest(const Bytes& bytes);
+std::optional<Reply> decodeReply(const Bytes& bytes);
+
+/// One end of the socket, which it does not own. It uses only `read` and `sendto`.
+class Channel {
+ public:
+  explicit Channel(int socket) : socket_(socket) {}
+
+  /// False if the other end has gone.
+  bool send(const Request& request) const;
+  bool send(const Reply& reply) const;
+  /// Empty if the other end has gone.
+  [[nodiscard]] std::optional<Request> receiveRequest() const;
+  [[nodiscard]] std::optional<Reply> receiveReply() const;
+
+ private:
+  int socket_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,120 @@
+// What a search or a replay found. Reports see nothing else.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "explorer/protocol/script.hpp"
+#include "runtime/vocabulary/settings.hpp"
+#include "runtime/vocabulary/source_line.hpp"
+#include "runtime/vocabulary/violation_kind.hpp"
+
+namespace heddle {
+
+enum class Verdict : std::uint8_t { Verified, Bounded, Incomplete, Violation, Error };
+
+/// What a step of a simulation did to the cluster, for reports that draw it.
+struct ClusterEvent {
+  /// "send", "deliver", "drop", "timer", "disk", "crash", "restart", "partition", "heal", or plain text.
+  std::string kind;
+  std::optional<std::uint64_t> microseconds;  ///< Absent in an exhaustive simulation.
+  std::string node;
+  std::string peer;
+  std::vector<std::vector<std::string>> groups;  ///< The sides of a partition.
+};
+
+/// One thing that a thread or node did.
+struct StoryStep {
+  SourceLine where;
+  std::string text;  ///< Such as "load counter -> 0".
+  /// The earlier step, counted from 0 over all turns, that this one read, was woken by or received from.
+  std::optional<std::uint32_t> source;
+  std::string link;  ///< With `source`: "reads-from", "wake-up" or "message".
+  bool stale = false;
+  bool fails = false;
+  std::optional<ClusterEvent> event;
+};
+
+struct StoryTurn {
+  std::string actor;  ///< "root", "thread 0", or a node's name.
+  std::vector<StoryStep> steps;
+};
+
+/// A further place that explains a violation: the other side of a race, a blocked thread, an allocation.
+struct Note {
+  SourceLine where;  ///< May be empty.
+  std::string text;
+};
+
+struct Violation {
+  ViolationKind kind = ViolationKind::Assertion;
+  std::string message;
+  SourceLine where;
+  std::vector<Note> notes;
+  std::vector<StoryTurn> story;
+  std::optional<Script> script;  ///< With comments. Absent for `Unreached`.
+  std::string scriptPath;
+  bool minimal = false;
+  std::optional<bool> alsoUnderSc;  ///< For a bug shown with weak behaviour; absent if not established.
+  std::string output;               ///< What the test printed in the failing run.
+  std::vector<std::string> nodes;   ///< All of a simulation's, in order; empty for threads.
+  /// For a test with a scheduler: C++ that, pasted before its joinAll(), makes it fail without explorer.
+  std::string schedulerLines;
+};
+
+/// Counts that add up over the parts of a search.
+struct Tally {
+  std::uint64_t executions = 0;
+  std::uint64_t blocked = 0;
+  std::uint64_t dropped = 0;  ///< Those of `blocked` that a false `assume` ended.
+  /// Each `HEDDLE_SOMETIMES` in the test, with whether it was ever true.
+  struct Goal {
+    SourceLine where;
+    std::string expression;
+    bool met = false;
+  };
+  std::map<std::string, Goal> goals;
+  std::set<std::string> assumptions;  ///< Sentences. Any makes a clean search `Bounded`.
+  std::set<std::string> caveats;      ///< Sentences: what lies outside the model and could touch this test.
+  std::set<std::string> limits;       ///< Sentences. Any makes a clean search `Incomplete`.
+
+  void merge(const Tally& other);
+};
+
+/// A source line and how many alternatives the search found at it.
+struct BranchPoint {
+  SourceLine where;
+  std::uint64_t alternatives = 0;
+};
+
+struct TestResult {
+  std::string name;
+  Verdict verdict = Verdict::Error;
+  Settings settings;
+  Tally tally;
+  double seconds = 0;
+  std::string error;  ///< With `Verdict::Error`.
+  std::vector<Violation> violations;
+  std::optional<double> estimatedExecutions;  ///< Of the whole search, when it was stopped early.
+  std::vector<BranchPoint> branchPoints;      ///< Likewise; most alternatives first.
+  std::uint32_t workers = 0;                  ///< How many processes took part in the search.
+  double coordinatorSeconds = 0;              ///< CPU time that `explorer` itself spent.
+};
+
+struct Result {
+  std::string binary;  ///< As the user named it.
+  std::string error;   ///< Why no test could be run.
+  std::vector<TestResult> tests;
+  /// From `--shard`: text that `explorer merge` reads back from the JSON report's `"shard"` field.
+  std::string shard;
+};
+
+/// The worst of the tests' verdicts, or `Error` if no test was run.
+Verdict overallVerdict(const Result& result);
+int exitCode(Verdict verdict);
+
+}  // namespace heddle

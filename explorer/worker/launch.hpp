@@ -1,0 +1,19 @@
+// Starts the test, for a worker or for a direct run.
+#pragma once
+
+#include <memory>
+
+#include "explorer/worker/started_test.hpp"
+
+namespace heddle {
+
+/// Runs the program up to its first decision. Call once. Throws `Uncheckable`.
+std::unique_ptr<StartedTest> launch(const Assignment& assignment);
+
+/// Adds the caveats and bounds that the runtime has noted so far.
+void addNotices(Tally& tally);
+
+/// The binary was started without `explorer`.
+[[noreturn]] void runDirectly();
+
+}  // namespace heddle

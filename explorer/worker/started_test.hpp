@@ -1,0 +1,39 @@
+// A started test, as a worker's requests see it.
+#pragma once
+
+#include <stdexcept>
+
+#include "explorer/protocol/protocol.hpp"
+
+namespace heddle {
+
+/// The test can't be checked, or a script does not fit it.
+class Uncheckable : public std::runtime_error {
+ public:
+  explicit Uncheckable(const std::string& message, std::uint32_t scriptLine = 0)
+      : std::runtime_error(message), scriptLine_(scriptLine) {}
+
+  [[nodiscard]] std::uint32_t scriptLine() const { return scriptLine_; }
+
+ private:
+  std::uint32_t scriptLine_;
+};
+
+/// Each member may throw `Uncheckable`. The worker adds the goals and the test's output to the replies.
+class StartedTest {
+ public:
+  virtual ~StartedTest() = default;
+
+  virtual reply::Fingerprint probe() = 0;
+  virtual reply::Progress explore(const request::Explore& request) = 0;
+  virtual reply::Forecast estimate(const request::Estimate& request) = 0;
+  virtual reply::Shrunk minimise(const request::Minimise& request) = 0;
+  virtual reply::Replayed replay(const request::Replay& request) = 0;
+  /// For a binary that is run without `explorer`. No checkpoint may be taken.
+  virtual reply::Replayed runOnce() = 0;
+};
+
+/// Whether `explorer` has asked for the current `Explore` to be answered.
+bool handBackWanted();
+
+}  // namespace heddle

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "explorer/worker/symboliser.hpp"
+#include "explorer/worker/started_test.hpp"
+
+namespace heddle {
+
+/// For a test made of threads. The program must have been started.
+std::unique_ptr<StartedTest> makeThreadedTest(const Assignment& assignment, Symboliser& symboliser);
+
+}  // namespace heddle

@@ -1,0 +1,194 @@
+#include "reductions/execution.hpp"
+
+#include <algorithm>
+
+#include "explorer/worker/started_test.hpp"
+#include "runtime/machine/checkpoints.hpp"
+
+namespace heddle {
+namespace {
+
+/// Copying this much costs about as much as running one event again.
+constexpr std::size_t kBytesPerEvent = 1024;
+/// Each such amount of checkpoints spaces the next ones further, so their total grows as a square root.
+constexpr std::size_t kCrowdedBytes = std::size_t{256} << 10;
+
+}  // namespace
+
+Execution::Execution(const Settings& settings, Symboliser& symboliser, bool rewinds)
+    : settings_(settings), symboliser_(symboliser) {
+  useModel(settings.model);
+  if (!rewinds) return;
+  keepGoals();
+  saveCheckpoint();
+  checkpoints_.push_back(0);
+  nextCheckpoint_ = 1;
+}
+
+void Execution::useModel(Model model) {
+  modelName_ = model;
+  if (model == Model::Sc) model_ = makeSequentialConsistency();
+  if (model == Model::Tso) model_ = makeTotalStoreOrder();
+  if (model == Model::Rc11) model_ = makeRc11();
+}
+
+void Execution::useSymmetry(SymmetryUse use) {
+  if (use == symmetryUse_) return;
+  symmetryUse_ = use;
+  machine.observer = use == SymmetryUse::Unused ? nullptr : &symmetry_;
+}
+
+void Execution::checkRulesAtEachStep(bool checks) {
+  if (!checkpoints_.empty()) restart();
+  checksRules_ = checks;
+  splitsSteps_ = false;
+}
+
+void Execution::checkpoint() {
+  if (machine.program.openFiles != 0 || checkpoints_.back() == size()) return;
+  const std::size_t bytes = saveCheckpoint();
+  checkpoints_.push_back(size());
+  const std::size_t spacing = (1 + bytes / kBytesPerEvent) * (1 + checkpointBytes() / kCrowdedBytes);
+  checkpointSpacing_ = static_cast<EventId>(std::min<std::size_t>(spacing, 1 << 30));
+  nextCheckpoint_ = size() + checkpointSpacing_;
+}
+
+void Execution::run(const Pending& pending, const Decision& decision) {
+  Graph& graph = trail_.graph;
+  const Operation& operation = *pending.operation;
+  if ((decision.flags & Decision::kDeferral) != 0) [[unlikely]]
+    return addDeferral(decision);
+  if (size() >= nextCheckpoint_ && operation.kind <= OpKind::Choose) checkpoint();
+
+  Thread& thread = *machine.threads[pending.thread];
+  const Value value = valueAt(graph, pending, decision.source);
+  const Outcome outcome = operation.outcome(value, decision.variant);
+  if (outcome.effect == Effect::Blocks) [[unlikely]]
+    throwNondeterministic(decision);
+  graph.add(pending, decision, outcome);
+  const EventId id = size();
+  if (id == trail_.details.size()) trail_.details.resize(2 * id);
+  trail_.details[id] = {&thread,           value, outcome.written, operation.action, operation.continuesStep,
+                        operation.blocking};
+  machine.performed = {value, decision.variant, outcome};
+  if (symmetryUse_ != SymmetryUse::Unused) symmetry_.forgetAccessesFrom(id);
+  if ((machine.program.dropped || !machine.faults.empty()) && followsStoppedStep(id)) [[unlikely]]
+    return stopUnrun(thread, outcome);
+  advance(thread, id, graph.happensBefore(id), !graph[id].notMoMaximal, value);
+  if (symmetryUse_ != SymmetryUse::Unused) symmetry_.noteEvent(thread);
+
+  if (thread.repeat.since != kNoVisit && thread.status == Status::Ready) stutters_.judge(thread);
+  if (checksRules_ && machine.program.rules != nullptr && thread.status != Status::Stopped && !midStep() &&
+      !machine.program.exited) {
+    checkRules(id);
+  }
+  if (machine.refusal) [[unlikely]]
+    symboliser_.throwIfRefused();
+}
+
+bool Execution::followsStoppedStep(EventId event, EventId except) const {
+  return std::ranges::any_of(threads(), [&](const Thread* thread) {
+    if (thread->status != Status::Stopped || thread->epoch == except) return false;
+    EventId begin = thread->epoch;
+    while (trail_.details[begin].continuesStep && !trail_.details[begin].blocking)
+      begin = trail_.graph[begin].previous;
+    return trail_.graph.contains(trail_.graph.porf(event), begin);
+  });
+}
+
+bool Execution::seesHalfAStep(EventId event) const {
+  const Graph& graph = trail_.graph;
+  for (EventId id = event + 1; splitsSteps_ && id <= size(); ++id) {
+    if (trail_.details[id].continuesStep && graph[id].previous < event) return true;
+  }
+  return std::ranges::any_of(threads(), [&](const Thread* thread) {
+    return thread->status == Status::Stopped && thread->epoch < event;
+  });
+}
+
+// No real execution has this step. Its code could race with, and so stop, a thread whose writes are needed.
+void Execution::stopUnrun(Thread& thread, const Outcome& outcome) {
+  touch(thread);
+  thread.epoch = size();
+  thread.status = Status::Stopped;
+  if (outcome.effect == Effect::Writes && !trail_.graph[size()].notMoMaximal)
+    locationAt(thread.location).store(outcome.written);
+}
+
+void Execution::keepGoals() {
+  for (const auto& [goal, met] : machine.goals) {
+    if (met) keptGoals_.insert(goal);
+  }
+}
+
+// The next run has to pass such a goal again, so it can't resume from a checkpoint.
+void Execution::takeBackGoals() {
+  bool changed = false;
+  for (auto& [goal, met] : machine.goals) changed |= !keptGoals_.contains(goal) && std::exchange(met, false);
+  if (changed) restart();
+}
+
+void Execution::addDeferral(const Decision& decision) {
+  static constexpr Operation kNothing;
+  trail_.graph.add({.thread = decision.thread, .operation = &kNothing}, decision, {});
+  if (size() == trail_.details.size()) trail_.details.resize(2 * size());
+  trail_.details[size()] = {.thread = machine.threads[decision.thread], .action = Action::Internal};
+}
+
+void Execution::restore(std::size_t index) {
+  checkpoints_.resize(index + 1);
+  restoreCheckpoint(index);
+  trail_.graph.truncate(checkpoints_.back());
+  stutters_.truncate(size());
+  nextCheckpoint_ = size() + (index == 0 ? 1 : checkpointSpacing_);
+  // The step that voided a fault may end differently next time.
+  takenFaults_ = std::min({takenFaults_, machine.faults.size(), std::exchange(firstPassedOver_, SIZE_MAX)});
+}
+
+void Execution::returnTo(EventId target) {
+  if (target >= size()) return;
+  std::size_t index = checkpoints_.size() - 1;
+  while (checkpoints_[index] > target) --index;
+  rerun_.clear();
+  for (EventId id = checkpoints_[index] + 1; id <= target; ++id) rerun_.push_back(trail_.graph[id].decision);
+  restore(index);
+  for (const Decision& decision : rerun_) run(decision);
+}
+
+void Execution::restart() {
+  restore(0);
+  takenFaults_ = 0;
+}
+
+bool Execution::hasStoppedThread() {
+  return std::ranges::any_of(threads(),
+                             [](const Thread* thread) { return thread->status == Status::Stopped; });
+}
+
+const Fault* Execution::takeNextFault() {
+  while (takenFaults_ < machine.faults.size()) {
+    const Fault& fault = machine.faults[takenFaults_++];
+    const bool isVoid =
+        fault.byRule ? seesHalfAStep(fault.event) : followsStoppedStep(fault.event, fault.event);
+    const auto other = std::ranges::find_if(
+        fault.remarks, [&](const Remark& remark) { return followsStoppedStep(remark.event, fault.event); });
+    if (!isVoid && other == fault.remarks.end()) return &fault;
+    if (!isVoid) clash_ = {fault.event, other->event};
+    firstPassedOver_ = std::min(firstPassedOver_, takenFaults_ - 1);
+  }
+  return nullptr;
+}
+
+void Execution::throwNondeterministic(const Decision& decision) {
+  std::string place;
+  if (decision.thread < machine.program.threads &&
+      machine.threads[decision.thread]->status == Status::Ready) {
+    place = " (it is at " + shortLine(symboliser_.symbols().userLine(stackOf(*machine.threads[decision.thread]))) +
+            ")";
+  }
+  throw Uncheckable("the test is not deterministic: on the same schedule, " + threadName(decision.thread) +
+                    " did something else than before" + place +
+                    ". It may depend on a file, uninitialised memory or state inside the C library");
+}
+
+}  // namespace heddle

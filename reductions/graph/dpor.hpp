@@ -1,0 +1,52 @@
+// Optimal partial-order reduction over execution graphs, after TruSt (Kokologiannakis, Marmanis,
+// Gladstein, Vafeiadis, POPL 2022). It departs from the paper in two ways:
+//
+// - An update is one event. Where it would read a write that another update has taken, only its
+//   revisits are offered.
+// - A blocking operation is never in the graph while it blocks. A revisit that would block it deletes it
+//   instead, and the pin on the revisiting write stops it from taking its old place back.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "reductions/graph/work_list.hpp"
+#include "reductions/graph/moves.hpp"
+
+namespace heddle {
+
+class Dpor {
+ public:
+  Dpor(Graph& graph, const Semantics& semantics, WorkList& workList)
+      : graph_(graph), semantics_(semantics), workList_(workList) {}
+
+  /// Offers every way to add the operation but one, and sets `decision` to that one. `decision` arrives
+  /// with its thread, stamp and signature. It takes the write `preferred` if it can, else the newest.
+  void extend(const Pending& pending, Decision& decision, std::optional<EventId> preferred);
+
+  /// The same for a read that was revisited, whose source is given. False if the graph ends here.
+  bool resume(const Pending& pending, Decision& decision);
+
+  /// Offers the ways in which an operation that stays blocked could have come earlier.
+  void overtake(const Pending& pending, const Decision& decision);
+
+  /// Settles a tentative decision.
+  bool isConsistent(const Pending& pending, const Decision& decision);
+
+ private:
+  /// Offers the moves on the sources in [oldest, newest]. True if `decision` was set to one of them.
+  bool branch(const Pending& pending, Decision& decision, std::uint32_t oldest, std::uint32_t newest,
+              std::optional<EventId> preferred);
+  bool readFits(const Pending& pending, std::uint32_t source);
+  void offerRevisits(const Pending& pending, Decision write, std::uint32_t oldest);
+  bool findRevisitableReads(LocationId location, Clock prefix);
+  [[nodiscard]] bool isMaximal(const Event& event, Clock prefix) const;
+
+  Graph& graph_;
+  Semantics semantics_;
+  WorkList& workList_;
+  std::vector<EventId> prefix_;
+  std::vector<EventId> reads_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,167 @@
+#include "reductions/graph/graph.hpp"
+
+#include <algorithm>
+
+namespace heddle {
+
+Graph::Graph() : last_(1, 0) { reserve(64, 4); }
+
+void Graph::reserve(std::size_t events, std::uint32_t width) {
+  std::vector<EventId> clocks(events * kRows * width);
+  for (std::size_t index = 0; width_ != 0 && index < std::size_t{size_ + 1} * kRows; ++index) {
+    std::copy_n(row(index), width_, clocks.data() + index * width);
+  }
+  clocks_ = std::move(clocks);
+  width_ = width;
+  events_.resize(events);
+  last_.resize(width);
+}
+
+void Graph::add(const Pending& pending, const Decision& decision, const Outcome& outcome) {
+  const Operation& operation = *pending.operation;
+  const bool spawns = operation.kind == OpKind::Spawn;
+  if (size_ + 1 == events_.size()) reserve(events_.size() * 2, width_);
+  if (spawns && threads() == width_) reserve(events_.size(), width_ + 4 + width_ / 32 * 8);
+
+  const Event& before = events_[size_];
+  const EventId id = ++size_;
+  Event& event = events_[id];
+  event.decision = decision;
+  event.kind = operation.kind;
+  event.cause = outcome.cause;
+  event.reads = operation.kind == OpKind::Load || operation.kind == OpKind::Update;
+  event.writes = outcome.effect == Effect::Writes;
+  event.order = operation.kind == OpKind::Update && !event.writes ? operation.failureOrder : operation.order;
+  event.notMoMaximal = false;
+  event.location = pending.location;
+  event.previous = last_[decision.thread];
+  event.source = operation.kind == OpKind::Join ? last_[operation.operand] : pending.follows;
+  event.highestStamp = std::max(before.highestStamp, decision.stamp);
+  event.threads = before.threads + (spawns ? 1 : 0);
+  event.releaseFence = operation.kind == OpKind::Start ? 0 : events_[event.previous].releaseFence;
+  event.releasedRow = 0;
+
+  last_[decision.thread] = id;
+  if (spawns) last_[before.threads] = id;
+  if (event.order == Order::SeqCst) seqCst_.push_back(id);
+  if (event.cause == Cause::Spurious) ++spurious_;
+  if (event.defers()) deferrals_.push_back(id);
+  if (operation.accessesMemory()) link(id, outcome.written);
+  synchronise(id);
+}
+
+void Graph::link(EventId id, Value written) {
+  Event& event = events_[id];
+  std::vector<Write>& writes = locations_[event.location];
+  const std::uint32_t at = event.decision.source;
+  if (at + 1 < writes.size()) {
+    event.notMoMaximal = true;
+    backEdges_.push_back({id, writes[at + 1].event});
+  }
+  if (event.reads) {
+    event.source = writes[at].event;
+    event.earlierReader = writes[at].latestReader;
+    writes[at].latestReader = id;
+  }
+  if (!event.writes) return;
+  allWrites_.push_back(id);
+  event.rank = at + 1;
+  if (!event.notMoMaximal) {
+    writes.push_back({id, 0, written});
+    return;
+  }
+  writes.insert(writes.begin() + at + 1, {id, 0, written});
+  for (std::uint32_t rank = at + 2; rank < writes.size(); ++rank) events_[writes[rank].event].rank = rank;
+}
+
+// Release sequences are those of C++20: a head, and the read-modify-writes that follow it.
+void Graph::synchronise(EventId id) {
+  Event& event = events_[id];
+  EventId* porfClock = mutableRow(std::size_t{id} * kRows);
+  EventId* happensBeforeClock = porfClock + width_;
+  copyClock(porfClock, porf(event.previous));
+  copyClock(happensBeforeClock, happensBefore(event.previous));
+  porfClock[event.thread()] = happensBeforeClock[event.thread()] = id;
+
+  std::uint32_t inherited = 0;
+  if (event.source != 0) {
+    if (!contains(porfClock, event.source)) joinClock(porfClock, porf(event.source));
+    inherited = events_[event.source].releasedRow;
+    if (event.kind == OpKind::Join) {
+      joinClock(happensBeforeClock, happensBefore(event.source));
+    } else if (inherited != 0 && acquires(event.order)) {
+      joinClock(happensBeforeClock, row(inherited));
+    }
+  }
+  if (event.kind == OpKind::Fence) {
+    if (acquires(event.order)) acquireEarlierReads(id);
+    if (releases(event.order)) event.releaseFence = id;
+  }
+  if (!event.writes) return;
+
+  const EventId head = releases(event.order) ? id : event.releaseFence;
+  const std::uint32_t own = head == 0 ? 0 : head * kRows + 1;
+  if (own == 0 || inherited == 0) {
+    event.releasedRow = own | inherited;
+  } else if (head == id && acquires(event.order)) {
+    event.releasedRow = own;
+  } else {
+    event.releasedRow = id * kRows + 2;
+    copyClock(mutableRow(event.releasedRow), row(own));
+    joinClock(mutableRow(event.releasedRow), row(inherited));
+  }
+}
+
+void Graph::acquireEarlierReads(EventId fence) {
+  EventId* clock = mutableRow(std::size_t{fence} * kRows + 1);
+  for (const Event* event = &events_[events_[fence].previous]; event->kind != OpKind::Start;
+       event = &events_[event->previous]) {
+    if (event->kind == OpKind::Fence && acquires(event->order)) return;
+    if (event->reads && events_[event->source].releasedRow != 0) {
+      joinClock(clock, row(events_[event->source].releasedRow));
+    }
+  }
+}
+
+void Graph::removeLast() {
+  undoOverwritesAfter(size_ - 1);
+  const Event& event = events_[size_--];
+  last_[event.thread()] = event.previous;
+  if (event.order == Order::SeqCst) seqCst_.pop_back();
+  if (event.cause == Cause::Spurious) --spurious_;
+  if (event.defers()) deferrals_.pop_back();
+  if (!event.reads && !event.writes) return;
+
+  std::vector<Write>& writes = locations_[event.location];
+  if (event.reads) writes[event.decision.source].latestReader = event.earlierReader;
+  if (event.notMoMaximal) backEdges_.pop_back();
+  if (!event.writes) return;
+  allWrites_.pop_back();
+  for (std::uint32_t rank = event.rank; rank + 1 < writes.size(); ++rank) {
+    writes[rank] = writes[rank + 1];
+    events_[writes[rank].event].rank = rank;
+  }
+  writes.pop_back();
+}
+
+void Graph::undoOverwritesAfter(EventId size) {
+  for (; !overwrites_.empty() && overwrites_.back().size > size; overwrites_.pop_back()) {
+    locations_[overwrites_.back().location].back().value = overwrites_.back().previous;
+  }
+}
+
+void Graph::truncate(EventId size) {
+  while (size_ > size) removeLast();
+  for (; !overwrites_.empty() && overwrites_.back().size == size; overwrites_.pop_back()) {
+    locations_[overwrites_.back().location].back().value = overwrites_.back().previous;
+  }
+}
+
+EventId Graph::horizon(EventId from) const {
+  for (auto edge = backEdges_.rbegin(); edge != backEdges_.rend() && edge->from >= from; ++edge) {
+    from = std::min(from, edge->to);
+  }
+  return from;
+}
+
+}  // namespace heddle

@@ -1,0 +1,159 @@
+// An execution graph that grows and shrinks at its end, so that it always mirrors the running program.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "reductions/graph/plan.hpp"
+#include "runtime/vocabulary/operation.hpp"
+
+namespace heddle {
+
+/// A thread's next operation, which is not yet in the graph.
+struct Pending {
+  ThreadId thread = 0;
+  LocationId location = 0;
+  const Operation* operation = nullptr;
+  EventId follows = 0;  ///< For a `Start`: an event that causally precedes it, without happens-before.
+};
+
+struct Event {
+  Decision decision;
+  OpKind kind = OpKind::Start;
+  Order order = Order::Relaxed;
+  Cause cause = Cause::Ordinary;
+  bool reads = false;
+  bool writes = false;
+  bool notMoMaximal = false;  ///< When it was added, a later write to its location already existed.
+  LocationId location = 0;
+  EventId previous = 0;  ///< In program order. For a `Start`, the `Spawn`.
+  EventId source = 0;    ///< The write that it reads, or the `End` that it joins.
+  EventId earlierReader = 0;
+  std::uint32_t rank = 0;          ///< Of a write, in modification order.
+  std::uint32_t highestStamp = 0;  ///< Up to and including this event.
+  ThreadId threads = 1;            ///< How many exist after this event.
+  EventId releaseFence = 0;        ///< The thread's latest.
+  std::uint32_t releasedRow = 0;   ///< The clock that an acquiring reader gains; 0 if none.
+
+  [[nodiscard]] ThreadId thread() const { return decision.thread; }
+  [[nodiscard]] bool updates() const { return reads && writes; }
+  /// No revisit will change or delete it.
+  [[nodiscard]] bool isFinal() const {
+    return notMoMaximal || cause == Cause::Spurious || (decision.flags & Decision::kPinned) != 0;
+  }
+  [[nodiscard]] bool defers() const { return (decision.flags & Decision::kDeferral) != 0; }
+};
+
+struct Write {
+  EventId event = 0;
+  EventId latestReader = 0;  ///< The others follow by `Event::earlierReader`.
+  Value value = 0;
+};
+
+/// A set of events closed under program order: for each thread, its latest event in the set.
+using Clock = const EventId*;
+
+/// Events are numbered from 1 in the order in which they ran, which respects program order and
+/// reads-from. Event 0 stands for every initial value and lies in every clock.
+class Graph {
+ public:
+  Graph();
+
+  [[nodiscard]] EventId size() const { return size_; }
+  [[nodiscard]] const Event& operator[](EventId id) const { return events_[id]; }
+  [[nodiscard]] ThreadId threads() const { return events_[size_].threads; }
+  /// The thread's latest event, or its `Spawn`.
+  [[nodiscard]] EventId last(ThreadId thread) const { return last_[thread]; }
+  /// In modification order, the initial value first.
+  [[nodiscard]] std::span<const Write> writes(LocationId location) const { return locations_[location]; }
+  [[nodiscard]] std::uint32_t newest(LocationId location) const {
+    return static_cast<std::uint32_t>(locations_[location].size() - 1);
+  }
+  [[nodiscard]] std::span<const EventId> allWrites() const { return allWrites_; }
+  [[nodiscard]] std::span<const EventId> seqCstEvents() const { return seqCst_; }
+  [[nodiscard]] std::span<const EventId> deferrals() const { return deferrals_; }
+  [[nodiscard]] std::uint32_t spuriousEvents() const { return spurious_; }
+
+  /// The event and all that precede it in program order and reads-from.
+  [[nodiscard]] Clock porf(EventId id) const { return row(id * kRows); }
+  /// The event and all that happen before it, by the orders written in the source.
+  [[nodiscard]] Clock happensBefore(EventId id) const { return row(id * kRows + 1); }
+  [[nodiscard]] bool contains(Clock clock, EventId id) const { return id <= clock[events_[id].thread()]; }
+  /// Entries in a clock; a multiple of four.
+  [[nodiscard]] std::uint32_t width() const { return width_; }
+  void copyClock(EventId* to, Clock from) const;
+  void joinClock(EventId* into, Clock from) const;
+
+  /// No path of program order, reads-from, modification order and from-read edges that starts at or after
+  /// `from` reaches an event before the one returned.
+  [[nodiscard]] EventId horizon(EventId from) const;
+
+  /// Makes `location` known, and notes what memory holds there. A plain write is ordered by happens-before
+  /// with every atomic access, or it is a race, so all that it changes is the value of the newest write.
+  void observe(LocationId location, Value inMemory) {
+    if (location >= locations_.size()) locations_.resize(location + 1, std::vector<Write>(1));
+    Write& newest = locations_[location].back();
+    if (newest.value == inMemory) return;
+    overwrites_.push_back({size_, location, newest.value});
+    newest.value = inMemory;
+  }
+
+  void add(const Pending& pending, const Decision& decision, const Outcome& outcome);
+  /// Undoes `add`.
+  void removeLast();
+  /// Undoes everything since the graph first had `size` events.
+  void truncate(EventId size);
+
+ private:
+  static constexpr std::uint32_t kRows = 3;  // causal, happens-before, released
+
+  struct Overwrite {
+    EventId size;
+    LocationId location;
+    Value previous;
+  };
+  struct BackEdge {
+    EventId from;
+    EventId to;
+  };
+
+  [[nodiscard]] Clock row(std::size_t index) const { return clocks_.data() + index * width_; }
+  EventId* mutableRow(std::size_t index) { return clocks_.data() + index * width_; }
+  void reserve(std::size_t events, std::uint32_t width);
+  void link(EventId id, Value written);
+  void synchronise(EventId id);
+  void acquireEarlierReads(EventId fence);
+  void undoOverwritesAfter(EventId size);
+
+  EventId size_ = 0;
+  std::uint32_t width_ = 0;
+  std::uint32_t spurious_ = 0;
+  std::vector<Event> events_;
+  std::vector<EventId> clocks_;
+  std::vector<EventId> last_;
+  std::vector<std::vector<Write>> locations_;
+  std::vector<EventId> allWrites_;
+  std::vector<EventId> seqCst_;
+  std::vector<EventId> deferrals_;
+  std::vector<Overwrite> overwrites_;
+  std::vector<BackEdge> backEdges_;
+};
+
+inline void Graph::copyClock(EventId* to, Clock from) const {
+  using Lanes [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = EventId;
+  for (std::uint32_t i = 0, width = width_; i < width; i += 4) {
+    *reinterpret_cast<Lanes*>(to + i) = *reinterpret_cast<const Lanes*>(from + i);
+  }
+}
+
+inline void Graph::joinClock(EventId* into, Clock from) const {
+  using Lanes [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = EventId;
+  for (std::uint32_t i = 0, width = width_; i < width; i += 4) {
+    const Lanes ours = *reinterpret_cast<const Lanes*>(into + i);
+    const Lanes theirs = *reinterpret_cast<const Lanes*>(from + i);
+    *reinterpret_cast<Lanes*>(into + i) = ours > theirs ? ours : theirs;
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,31 @@
+// An execution graph, with what else the engine needs to know of each event.
+#pragma once
+
+#include "reductions/graph/graph.hpp"
+#include "runtime/machine/thread.hpp"
+
+namespace heddle {
+
+struct EventDetail {
+  Thread* thread = nullptr;
+  Value read = 0;
+  Value written = 0;
+  Action action = Action::Atomic;
+  bool continuesStep = false;
+  bool blocking = false;
+};
+
+struct Trail {
+  Graph graph;
+  std::vector<EventDetail> details{1};  ///< By event; may be longer than the graph.
+
+  [[nodiscard]] Plan plan() const {
+    Plan decisions;
+    for (EventId id = 1; id <= graph.size(); ++id) {
+      if (!graph[id].defers()) decisions.push_back(graph[id].decision);
+    }
+    return decisions;
+  }
+};
+
+}  // namespace heddle

@@ -1,0 +1,114 @@
+#include "reductions/loops/fair_cycles.hpp"
+
+#include <algorithm>
+
+#include "reductions/strategies/interleaving.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr int kMaxTurns = 5;
+/// Reaching either limit counts as finding no way out, so that no livelock is passed over.
+constexpr std::uint32_t kMaxEvents = 20'000;
+
+class WayOut {
+ public:
+  explicit WayOut(Execution& execution) : execution_(execution) {
+    for (const Thread* thread : Execution::threads())
+      laps_.push_back({thread->epoch, thread->live() && execution.stutters().stopping(*thread) != nullptr});
+  }
+
+  bool exists() {
+    const EventId size = execution_.size();
+    for (int turns = 1; turns <= kMaxTurns; ++turns) {
+      if (beginTurn(turns)) return true;
+      execution_.returnTo(size);
+    }
+    return false;
+  }
+
+ private:
+  struct Lap {
+    EventId from = 0;    ///< The thread's last event before the lap that it is on.
+    bool spins = false;  ///< Unset for one that was blocked, until it has completed an iteration.
+  };
+  enum class State : std::uint8_t { Running, Paused, Out };
+
+  bool beginTurn(int turns) {
+    const EventId size = execution_.size();
+    for (ThreadId id = 0; id < laps_.size(); ++id) {
+      execution_.returnTo(size);
+      const Thread& thread = *machine.threads[id];
+      if (Execution::canRun(thread) && step(thread, size, turns)) return true;
+    }
+    return false;
+  }
+
+  bool step(const Thread& thread, EventId turnBegan, int turns) {
+    const EventId size = execution_.size();
+    const Lap lap = laps_[thread.id];
+    Plan moves;
+    forEachMoveOf(execution_, thread, [&](const Move& move) {
+      if (!move.stale && move.cause != Cause::Spurious) moves.push_back(move.decision);
+    });
+    for (const Decision& move : moves) {
+      if (++events_ > kMaxEvents) break;
+      execution_.returnTo(size);
+      execution_.run(move);
+      const State state = judge(thread, turnBegan);
+      const bool maySwitch = turns > 1 && (state == State::Paused || !execution_.midStep());
+      if (state == State::Out || (state == State::Running && step(thread, turnBegan, turns))) return true;
+      execution_.returnTo(size + 1);
+      if (maySwitch && beginTurn(turns - 1)) return true;
+      laps_[thread.id] = lap;
+    }
+    return false;
+  }
+
+  State judge(const Thread& thread, EventId turnBegan) {
+    if (!thread.live() || thread.pending->kind == OpKind::Exit || machine.program.threads != laps_.size())
+      return State::Out;
+    Lap& lap = laps_[thread.id];
+    const Iteration* iteration = execution_.stutters().stopping(thread);
+    if (iteration != nullptr && (lap.spins ? iteration->from == lap.from : iteration->from <= lap.from)) {
+      lap = {thread.epoch, true};
+      return State::Paused;
+    }
+    if (lap.spins ? thread.repeat.since == lap.from : iteration != nullptr) return State::Out;
+    if (!Execution::canRun(thread))
+      return sleepsWithDeadline(thread) || waitsForSpinner(thread) ? State::Paused : State::Out;
+    if (iteration == nullptr || iteration->from <= std::max(turnBegan, lap.from)) return State::Running;
+    // It spins somewhere else. That is part of its lap if another thread's lap may end the wait.
+    const bool othersRest = std::ranges::all_of(Execution::threads(), [&](const Thread* other) {
+      return other == &thread || other->epoch == laps_[other->id].from;
+    });
+    return othersRest && !iteration->chooses ? State::Out : State::Paused;
+  }
+
+  [[nodiscard]] bool waitsForSpinner(const Thread& thread) const {
+    if (!thread.pending->accessesMemory()) return false;
+    const Graph& graph = execution_.graph();
+    const EventId write = graph.writes(execution_.pending(thread).location).back().event;
+    const Thread& holder = *machine.threads[graph[write].thread()];
+    return write != 0 && &holder != &thread &&
+           (laps_[holder.id].spins || holder.epoch != laps_[holder.id].from);
+  }
+
+  Execution& execution_;
+  std::vector<Lap> laps_;  ///< By thread.
+  std::uint32_t events_ = 0;
+};
+
+}  // namespace
+
+bool hasWayOut(Execution& execution) {
+  const EventId size = execution.size();
+  execution.checkpoint();
+  const std::uint32_t retries = std::exchange(execution.stutters().allowedRetries, 0);
+  const bool exists = WayOut(execution).exists();
+  execution.stutters().allowedRetries = retries;
+  execution.returnTo(size);
+  return exists;
+}
+
+}  // namespace heddle

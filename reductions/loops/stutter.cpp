@@ -1,0 +1,205 @@
+#include "reductions/loops/stutter.hpp"
+
+#include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
+
+#include "runtime/scripted/explicit_steps.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::uint32_t kEventsBeforeCut = 3;
+constexpr int kMaxLookBack = 1000;
+
+}  // namespace
+
+const Iteration* Stutters::latest(const Thread& thread) const {
+  for (const Iteration& iteration : boost::adaptors::reverse(iterations_)) {
+    if (iteration.thread == &thread) return &iteration;
+  }
+  return nullptr;
+}
+
+const Iteration* Stutters::findStopping(const Thread& thread) const {
+  const Iteration* iteration = latest(thread);
+  return iteration != nullptr && iteration->to == thread.epoch && iteration->stops ? iteration : nullptr;
+}
+
+const Iteration* Stutters::holding(EventId id) const {
+  for (const Iteration& iteration : boost::adaptors::reverse(iterations_)) {
+    if (iteration.to < id) break;
+    if (iteration.thread == trail_.details[id].thread && iteration.from < id) return &iteration;
+  }
+  return nullptr;
+}
+
+// A store reads nothing, and other writes may yet be placed before it. So it is compared with the
+// thread's own last write.
+std::optional<Value> Stutters::valueBefore(EventId write) const {
+  const Graph& graph = trail_.graph;
+  if (graph[write].reads) return trail_.details[write].read;
+  EventId id = graph[write].previous;
+  for (int steps = 0; steps < kMaxLookBack && graph[id].kind != OpKind::Start;
+       ++steps, id = graph[id].previous) {
+    if (graph[id].writes && graph[id].location == graph[write].location) return trail_.details[id].written;
+  }
+  return std::nullopt;
+}
+
+bool Stutters::leavesMemoryAlone(Iteration& iteration) const {
+  const Graph& graph = trail_.graph;
+  bool alone = true;
+  footprints_.clear();
+  forEachEvent(iteration, [&](EventId id) {
+    const Event& event = graph[id];
+    const EventDetail& detail = trail_.details[id];
+    iteration.chooses |= event.kind == OpKind::Choose;
+    iteration.isVoluntary |=
+        event.cause == Cause::Spurious || (detail.action == Action::Choice && event.decision.variant != 0);
+    if (!event.writes) return;
+    const std::optional<Value> before = valueBefore(id);
+    alone = alone && before;
+    auto footprint = std::ranges::find(footprints_, event.location, &Footprint::location);
+    if (footprint == footprints_.end())
+      footprint = footprints_.insert(footprint, {event.location, id, id, 0});
+    footprint->firstWrite = id;
+    footprint->change += detail.written - before.value_or(0);
+    iteration.writes = true;
+    iteration.changesValues |= detail.written != before || !event.reads;
+  });
+  // An iteration that lets go of a lock and takes it again lets others in. It is judged from a place in
+  // the loop where the lock is not held. A wait is that place, in effect, as it begins by letting go.
+  EventId first = iteration.to;
+  forEachEvent(iteration, [&](EventId id) { first = id; });
+  const auto letsGo = [&](const Footprint& footprint) {
+    const Event& opening = graph[footprint.firstWrite];
+    const Event& closing = graph[footprint.lastWrite];
+    return footprint.firstWrite != footprint.lastWrite && opening.order == Order::Release &&
+           closing.updates() &&
+           !(trail_.details[first].action == Action::Patience &&
+             graph[footprint.firstWrite].previous == first);
+  };
+  const auto storesThenTakes = [&](const Footprint& footprint) {
+    return !graph[footprint.firstWrite].reads && graph[footprint.lastWrite].reads;
+  };
+  return alone && std::ranges::none_of(footprints_, [&](const Footprint& footprint) {
+           return footprint.change != 0 || letsGo(footprint) || storesThenTakes(footprint);
+         });
+}
+
+void Stutters::judge(const Thread& thread) {
+  const Repeat& repeat = thread.repeat;
+  const bool cut = repeat.idleEvents >= kEventsBeforeCut && cutSites.contains(repeat.site);
+  if (!repeat.sameState && !cut) return;
+  const Iteration* previous = latest(thread);
+  if (previous != nullptr && repeat.since < previous->to && !previous->stops) return;
+
+  Iteration iteration{
+      .thread = &thread, .from = repeat.since, .to = thread.epoch, .wrotePlain = repeat.wrotePlain};
+  const bool stuttered = leavesMemoryAlone(iteration) && repeat.sameState;
+  if (!stuttered && !cut) return;
+  iteration.isCut = !stuttered;
+  iteration.changesValues |= iteration.wrotePlain && iteration.writes;
+  if (previous != nullptr && previous->to == iteration.from) iteration.retries = previous->retries + 1;
+  iteration.stops = iteration.isCut || !iteration.changesValues || iteration.retries >= allowedRetries;
+  iterations_.push_back(iteration);
+}
+
+bool Stutters::isCurrent(const Iteration& iteration) const {
+  if (machine.program.conflicted && wasRacedSince(*iteration.thread, iteration.from)) return false;
+  const Graph& graph = trail_.graph;
+  bool current = true;
+  forEachEvent(iteration, [&](EventId id) {
+    const Event& event = graph[id];
+    if (!current || (!event.reads && !event.writes)) return;
+    // Another spinner's iteration has no lasting effect, so a value from the middle of it is gone.
+    if (event.reads && graph[event.source].thread() != event.thread() && holding(event.source) != nullptr &&
+        trail_.details[id].read != graph.writes(event.location).back().value) {
+      current = false;
+      return;
+    }
+    const auto later =
+        graph.writes(event.location).subspan((event.reads ? graph[event.source] : event).rank + 1);
+    current = std::ranges::all_of(later, [&](const Write& write) {
+      const Iteration* other = holding(write.event);
+      return other != nullptr && other->stops && other->to == other->thread->epoch;
+    });
+  });
+  return current;
+}
+
+bool Stutters::writesTo(const Iteration& iteration, LocationId location) const {
+  bool found = false;
+  forEachEvent(iteration, [&](EventId id) {
+    found |= trail_.graph[id].writes && trail_.graph[id].location == location;
+  });
+  return found;
+}
+
+// A read that was not added maximally, or whose write has revisited another, is never revisited or deleted.
+bool Stutters::isHopeless(const Iteration& iteration) const {
+  if (iteration.changesValues || iteration.isCut) return false;
+  for (EventId id = iteration.to; id > iteration.from; id = trail_.graph[id].previous) {
+    const Event& event = trail_.graph[id];
+    if (event.reads) return event.isFinal();
+  }
+  return false;
+}
+
+// A blocking operation that comes in between merely waited its turn, unless the lock guards plain data
+// that the iteration changed.
+bool Stutters::isObserved(const Iteration& iteration, const std::set<const Iteration*>& needed) const {
+  const Graph& graph = trail_.graph;
+  const auto counts = [&](EventId id) {
+    const EventDetail& detail = trail_.details[id];
+    const bool takesTurns = detail.blocking || detail.action == Action::Unlock;
+    if (detail.thread == iteration.thread || (takesTurns && !iteration.wrotePlain)) return false;
+    const Iteration* other = holding(id);
+    return other == nullptr || needed.contains(other);
+  };
+  const auto isRead = [&](const Write& write) {
+    EventId reader = write.latestReader;
+    while (reader != 0 && !counts(reader)) reader = graph[reader].earlierReader;
+    return reader != 0;
+  };
+  const auto isOwn = [&](const Write& write) {
+    return trail_.details[write.event].thread == iteration.thread;
+  };
+  Iteration scratch = iteration;
+  leavesMemoryAlone(scratch);
+  return std::ranges::any_of(footprints_, [&](const Footprint& footprint) {
+    const auto writes = graph.writes(footprint.location);
+    std::uint32_t from = graph[footprint.firstWrite].rank;
+    const std::uint32_t last = graph[footprint.lastWrite].rank;
+    if (std::ranges::any_of(writes.subspan(from, last - from), isRead)) return true;
+    const bool lasts = last + 1 == writes.size() || isRead(writes[last]) || isOwn(writes[last + 1]) ||
+                       graph[writes[last + 1].event].reads;
+    // A store restores the thread's own last value, and so wipes out whatever was written since.
+    while (!graph[footprint.firstWrite].reads && from > 1 && !isOwn(writes[from - 1])) --from;
+    return lasts && std::ranges::any_of(writes.subspan(from, last - from),
+                                        [&](const Write& write) { return counts(write.event); });
+  });
+}
+
+const Iteration* Stutters::neededRetry() const {
+  const auto isCandidate = [](const Iteration& iteration) {
+    return iteration.changesValues && !iteration.isCut;
+  };
+  if (std::ranges::none_of(iterations_, isCandidate)) return nullptr;
+  std::set<const Iteration*> needed;
+  for (std::size_t before = 1; before != needed.size();) {
+    before = needed.size();
+    for (const Iteration& iteration : iterations_) {
+      if (isCandidate(iteration) && isObserved(iteration, needed)) needed.insert(&iteration);
+    }
+  }
+  for (const Iteration* iteration : needed) {
+    if (!iteration->stops) continue;
+    const Iteration* retry = iteration;
+    while (needed.contains(retry) && retry->retries != 0) retry = holding(retry->from);
+    if (needed.contains(retry)) return iteration;
+  }
+  return nullptr;
+}
+
+}  // namespace heddle

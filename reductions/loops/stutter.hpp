@@ -1,0 +1,90 @@
+// Decides which loop iterations can be dropped.
+//
+// An iteration that leaves its thread and memory as they were has stuttered. The thread goes no further:
+// later writes revisit the iteration's reads, which gives the executions in which it was not needed
+// (after Awamoche; Kokologiannakis, Marmanis, Vafeiadis, CAV 2023). That loses nothing unless another
+// thread acted on a value that the iteration set and took back, or wrote one that the iteration changed, so
+// `neededRetry` looks for that.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "reductions/graph/trail.hpp"
+
+namespace heddle {
+
+/// The events of `thread` in (from, to].
+struct Iteration {
+  const Thread* thread = nullptr;
+  EventId from = 0;
+  EventId to = 0;
+  std::uint32_t retries = 0;  ///< How many such iterations came right before it.
+  bool stops = false;         ///< The thread goes no further.
+  bool isCut = false;         ///< It is not known to have stuttered.
+  bool writes = false;
+  bool changesValues = false;
+  bool wrotePlain = false;
+  bool chooses = false;      ///< Has a choice or a wait that may time out.
+  bool isVoluntary = false;  ///< Has a spurious event, or a choice other than the first.
+};
+
+class Stutters {
+ public:
+  /// A loop that runs this long and changes no atomic is taken to be waiting.
+  static constexpr std::uint32_t kEndlessEvents = 100'000;
+  static constexpr std::uint32_t kMaxRetries = 3;
+
+  explicit Stutters(const Trail& trail) : trail_(trail) {}
+
+  /// How many iterations that change values and change them back a thread may make in a row.
+  std::uint32_t allowedRetries = 0;
+  /// Loops that seem endless although their state keeps changing. They are followed for a few iterations.
+  std::set<std::uint32_t> cutSites;
+
+  /// Call after each of the thread's events that leaves it at a place that it has visited before.
+  void judge(const Thread& thread);
+  void truncate(EventId size) {
+    while (!iterations_.empty() && iterations_.back().to > size) iterations_.pop_back();
+  }
+
+  /// The iteration that has stopped the thread, if one has.
+  [[nodiscard]] const Iteration* stopping(const Thread& thread) const {
+    return thread.repeat.since == kNoVisit || iterations_.empty() ? nullptr : findStopping(thread);
+  }
+  /// Whether it would go the same way again: nothing that it touched has changed since.
+  [[nodiscard]] bool isCurrent(const Iteration& iteration) const;
+  [[nodiscard]] bool writesTo(const Iteration& iteration, LocationId location) const;
+  /// Whether no revisit can ever change it.
+  [[nodiscard]] bool isHopeless(const Iteration& iteration) const;
+  /// A stopped iteration that other threads depend on, as they do on all its retries before it.
+  [[nodiscard]] const Iteration* neededRetry() const;
+  [[nodiscard]] bool empty() const { return iterations_.empty(); }
+
+  /// Calls `visit(EventId)`, from the last event to the first.
+  template <typename Visit>
+  void forEachEvent(const Iteration& iteration, Visit visit) const {
+    for (EventId id = iteration.to; id > iteration.from; id = trail_.graph[id].previous) visit(id);
+  }
+
+ private:
+  struct Footprint {
+    LocationId location;
+    EventId firstWrite;
+    EventId lastWrite;
+    Value change;
+  };
+
+  [[nodiscard]] const Iteration* latest(const Thread& thread) const;
+  [[nodiscard]] const Iteration* findStopping(const Thread& thread) const;
+  [[nodiscard]] const Iteration* holding(EventId id) const;
+  [[nodiscard]] std::optional<Value> valueBefore(EventId write) const;
+  bool leavesMemoryAlone(Iteration& iteration) const;
+  [[nodiscard]] bool isObserved(const Iteration& iteration, const std::set<const Iteration*>& needed) const;
+
+  const Trail& trail_;
+  std::vector<Iteration> iterations_;
+  mutable std::vector<Footprint> footprints_;
+};
+
+}  // namespace heddle

@@ -1,0 +1,107 @@
+// Estimates the size of a search by stochastic enumeration (Rubinstein, 2013): Knuth's random descent, with
+// a population of weighted plans that is thinned at each level. Rare kinds of plan, and those that open
+// more of the execution again, are kept with a higher chance, since they may stand for large subtrees.
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "reductions/strategies/tree_search.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::size_t kMaxPopulation = 1024;
+/// This much of the population is split evenly among the strata.
+constexpr double kEvenShare = 0.7;
+constexpr std::size_t kRunsForBranchPoints = 20;
+
+/// The length, the last decision's flags and the number of revisits: plans alike in these have like subtrees.
+using Stratum = std::tuple<std::size_t, std::uint8_t, std::ptrdiff_t>;
+
+Stratum stratumOf(const Plan& plan) {
+  const auto revisits = [](const Decision& decision) { return (decision.flags & Decision::kPinned) != 0; };
+  return {plan.size(), plan.empty() ? 0 : plan.back().flags, std::ranges::count_if(plan, revisits)};
+}
+
+struct Weighted {
+  Plan plan;
+  double weight = 1;
+  Stratum stratum = stratumOf(plan);
+};
+
+/// Each plan's share of the population. The plans are sorted by stratum.
+std::vector<double> sharesOf(const std::vector<Weighted>& all) {
+  const auto promise = [&](const Weighted& each) {
+    const auto reopened = static_cast<double>(all.back().plan.size() - each.plan.size());
+    return std::sqrt(each.weight) * (1 + reopened) * (1 + reopened);
+  };
+  std::map<Stratum, double> weights;
+  double promised = 0;
+  for (const Weighted& each : all) {
+    weights[each.stratum] += each.weight;
+    promised += promise(each);
+  }
+  std::vector<double> shares;
+  for (const Weighted& each : all) {
+    shares.push_back(kEvenShare * each.weight / weights[each.stratum] / static_cast<double>(weights.size()) +
+                     (1 - kEvenShare) * promise(each) / promised);
+  }
+  return shares;
+}
+
+/// Systematic resampling, which keeps each total in expectation.
+std::vector<Weighted> thinned(std::vector<Weighted> all, std::size_t population, std::uint64_t& random) {
+  if (all.size() <= population) return all;
+  std::ranges::stable_sort(all, {}, &Weighted::stratum);
+  const std::vector<double> shares = sharesOf(all);
+  std::vector<Weighted> kept;
+  double position = static_cast<double>((random = mix(random, 1)) >> 11) * 0x1p-53;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const double chance = std::min(1.0, shares[index] * static_cast<double>(population));
+    if ((position += chance) < 1) continue;
+    position -= 1;
+    kept.push_back({std::move(all[index].plan), all[index].weight / chance});
+  }
+  return kept;
+}
+
+}  // namespace
+
+reply::Forecast forecast(Execution& execution, Search& search, const request::Estimate& request) {
+  const Deadline deadline(request.seconds);
+  const request::Explore scratch{.facts = request.facts};
+  std::map<std::string, BranchPoint> branchPoints;
+  std::vector<Weighted> roots;
+  request.work.frontier.forEach([&](const Plan& plan) { roots.push_back({plan}); });
+  std::uint64_t random = machine.stepsTaken;
+  std::size_t runs = 0;
+  double weightedSum = 0;
+  double populations = 0;
+  for (std::size_t population = 8; populations == 0 || !deadline.passed();
+       population = std::min(2 * population, kMaxPopulation)) {
+    double executions = 0;
+    std::vector<Weighted> level = roots;
+    while (!level.empty() && !(populations != 0 && deadline.passed())) {
+      std::vector<Weighted> next;
+      for (const Weighted& each : thinned(std::move(level), deadline.passed() ? 1 : population, random)) {
+        Results results(execution, scratch, true);
+        search.branchPoints = runs++ < kRunsForBranchPoints ? &branchPoints : nullptr;
+        search.expand(each.plan, results).forEach([&](const Plan& plan) {
+          next.push_back({plan, each.weight});
+        });
+        executions += each.weight * static_cast<double>(results.progress.tally.executions);
+      }
+      level = std::move(next);
+    }
+    if (!level.empty()) break;
+    weightedSum += executions * static_cast<double>(population);
+    populations += static_cast<double>(population);
+  }
+  search.branchPoints = nullptr;
+  reply::Forecast result{.executions = weightedSum / populations};
+  for (const auto& entry : branchPoints) result.branchPoints.push_back(entry.second);
+  std::ranges::stable_sort(result.branchPoints, std::greater{}, &BranchPoint::alternatives);
+  return result;
+}
+
+}  // namespace heddle

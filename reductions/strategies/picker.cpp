@@ -1,0 +1,94 @@
+#include "reductions/strategies/picker.hpp"
+
+#include <algorithm>
+
+#include "reductions/strategies/interleaving.hpp"
+
+namespace heddle {
+
+Thread* Picker::halfwayBesideFault() const {
+  if (machine.faults.empty()) return nullptr;
+  const auto threads = Execution::threads();
+  const auto found = std::ranges::find_if(
+      threads, [&](const Thread* thread) { return isEager(*thread) && thread->pending->continuesStep; });
+  return found == threads.end() ? nullptr : *found;
+}
+
+bool Picker::isEager(const Thread& thread) const {
+  return Execution::canRun(thread) && thread.pending->kind != OpKind::Exit &&
+         !execution_.awaitsTwin(thread) && execution_.stopping(thread) == nullptr &&
+         (parked_.empty() || std::ranges::find(parked_, &thread, &Parked::thread) == parked_.end());
+}
+
+Thread* Picker::pickEager() {
+  const auto threads = Execution::threads();
+  const ThreadOrder order = execution_.settings().threadOrder;
+  if (order != ThreadOrder::Shuffled && isEager(execution_.current())) return &execution_.current();
+  if (order == ThreadOrder::Oldest) {
+    Thread* reader = nullptr;
+    for (Thread* thread : threads) {
+      if (!thread->live() || !isEager(*thread)) continue;
+      if (!execution_.writeBounds().isReader(*thread)) return thread;
+      if (reader == nullptr) reader = thread;
+    }
+    return reader;
+  }
+  const std::size_t start = order == ThreadOrder::Newest ? 0 : (shuffle_ = mix(shuffle_, 1)) % threads.size();
+  for (std::size_t offset = threads.size(); offset-- > 0;) {
+    if (Thread* thread = threads[(start + offset) % threads.size()]; isEager(*thread)) return thread;
+  }
+  return nullptr;
+}
+
+// Alternatives come only from writes that run, so the exit waits until nothing else can.
+Thread* Picker::pick() {
+  if (machine.program.exited) return nullptr;
+  if (Thread* thread = halfwayBesideFault()) return thread;
+  if (Thread* thread = pickEager()) return thread;
+  if (!parked_.empty()) {
+    for (const Parked& entry : parked_) insistent_.push_back(entry.thread);
+    parked_.clear();
+    return pick();
+  }
+  if (Execution::hasStoppedThread()) return nullptr;
+  for (Thread* thread : Execution::threads()) {
+    if (!thread->live()) continue;
+    if (thread->pending->kind == OpKind::Exit) return thread;
+    const Iteration* iteration = execution_.stopping(*thread);
+    if (iteration != nullptr && !execution_.stutters().isCurrent(*iteration)) return nullptr;
+  }
+  Thread* cut = execution_.stutters().cutSites.empty() ? nullptr : cutLoopToFollow(execution_);
+  if (cut != nullptr && mayPark(*cut)) insistent_.push_back(cut);
+  return cut;
+}
+
+void Picker::park(const Thread& thread, LocationId location, EventId settled) {
+  if (!parked_.empty()) wakeUpTo(settled);
+  parked_.push_back({&thread, location});
+  wakeChecked_ = settled;
+}
+
+// Only a thread's settled progress wakes another: two spinners would otherwise wake each other for ever.
+void Picker::noteProgress() {
+  if (parked_.empty() || execution_.midStep()) return;
+  if (execution_.graph()[execution_.size()].kind == OpKind::End || !Execution::canRun(execution_.current()))
+    wakeUpTo(execution_.size());
+}
+
+void Picker::wakeUpTo(EventId last) {
+  const Graph& graph = execution_.graph();
+  for (; wakeChecked_ < last; ++wakeChecked_) {
+    const Event& event = graph[wakeChecked_ + 1];
+    for (auto entry = parked_.begin(); event.writes && entry != parked_.end();) {
+      if (entry->location != event.location) {
+        ++entry;
+        continue;
+      }
+      std::erase_if(parked_,
+                    [thread = entry->thread](const Parked& other) { return other.thread == thread; });
+      entry = parked_.begin();
+    }
+  }
+}
+
+}  // namespace heddle

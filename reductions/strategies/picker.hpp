@@ -1,0 +1,51 @@
+// Picks the thread that extends a run of the optimal search.
+//
+// Any order gives the same executions, so this one is chosen to block few: a thread whose loop would only go
+// round again is parked, until a write gives it a reason to run or no other thread can.
+#pragma once
+
+#include "reductions/execution.hpp"
+
+namespace heddle {
+
+class Picker {
+ public:
+  explicit Picker(Execution& execution) : execution_(execution) {}
+
+  /// Call before each run.
+  void reset() {
+    parked_.clear();
+    insistent_.clear();
+  }
+  /// Null at the end of the run.
+  Thread* pick();
+  /// A thread that is in the middle of a step while there is a fault.
+  [[nodiscard]] Thread* halfwayBesideFault() const;
+
+  /// False once the thread has been unparked for want of another.
+  [[nodiscard]] bool mayPark(const Thread& thread) const {
+    return std::ranges::find(insistent_, &thread) == insistent_.end();
+  }
+  /// Until `location` is written by an event after `settled`. Call once for each location that may help.
+  void park(const Thread& thread, LocationId location, EventId settled);
+  /// Call after each event that stays in the graph.
+  void noteProgress();
+
+ private:
+  struct Parked {
+    const Thread* thread;
+    LocationId location;
+  };
+
+  [[nodiscard]] bool isEager(const Thread& thread) const;
+  Thread* pickEager();
+  void wakeUpTo(EventId last);
+
+  Execution& execution_;
+  std::vector<Parked> parked_;
+  std::vector<const Thread*> insistent_;
+  EventId wakeChecked_ = 0;
+  std::uint64_t shuffle_ = 0;
+};
+
+}  // namespace heddle

@@ -1,0 +1,1 @@
+add_subdirectory(x86_64/dead_values)

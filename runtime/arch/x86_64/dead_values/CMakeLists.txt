@@ -1,0 +1,1 @@
+heddle_component(heddle_dead_values heddle_elf)

@@ -1,0 +1,102 @@
+#include "runtime/arch/x86_64/dead_values/control_flow.hpp"
+
+#include <map>
+
+#include "runtime/elf/unwind_tables.hpp"
+
+namespace heddle::dead_values {
+namespace {
+
+using Kind = Instruction::Kind;
+
+struct Node {
+  Instruction instruction;
+  std::vector<Address> successors;
+  bool startsBlock = false;
+};
+
+/// Empty if they can't be known.
+std::optional<std::vector<Address>> successorsOf(Address address, const Instruction& instruction,
+                                                 const code::Function& function, const KnownCalls& known,
+                                                 Exceptions exceptions) {
+  const Address next = address + instruction.length;
+  std::vector<Address> successors;
+  switch (instruction.kind) {
+    case Kind::Return:
+    case Kind::Stop: break;
+    case Kind::Jump:
+      if (instruction.external) break;
+      if (instruction.target == 0) return std::nullopt;
+      successors = {instruction.target};
+      break;
+    case Kind::Branch: successors = {instruction.target, next}; break;
+    case Kind::Call: {
+      const KnownCall* call = known.find(instruction.target);
+      if (call != nullptr && call->returnsTwice) return std::nullopt;
+      if (function.contains(next) && (call == nullptr || !call->neverReturns)) successors = {next};
+      if (const Address pad = function.landingPad(next); pad != 0 && exceptions == Exceptions::Followed)
+        successors.push_back(pad);
+      break;
+    }
+    default:
+      if (function.contains(next)) successors = {next};
+  }
+  return successors;
+}
+
+}  // namespace
+
+std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_t limit,
+                              Exceptions exceptions) {
+  const auto module = code::moduleAt(entry);
+  auto function = code::functionAt(entry);
+  if (!module || !function || function->begin != entry || !function->startsWithoutFrame) return {};
+
+  // A direct jump is followed wherever it leads: into a cold part, or into the function that it tail-calls.
+  std::map<Address, Node> nodes;
+  for (std::vector<Address> pending{entry}; !pending.empty();) {
+    const Address address = pending.back();
+    pending.pop_back();
+    if (const auto seen = nodes.find(address); seen != nodes.end()) {
+      seen->second.startsBlock = true;
+      continue;
+    }
+    if (!function->contains(address)) function = code::functionAt(address);
+    if (!function || nodes.size() == limit) return {};
+    const auto instruction = decode(address, *module);
+    auto successors =
+        instruction ? successorsOf(address, *instruction, *function, known, exceptions) : std::nullopt;
+    if (!successors) return {};
+    pending.insert(pending.end(), successors->begin(), successors->end());
+    nodes.emplace(address, Node{*instruction, std::move(*successors)});
+  }
+
+  const auto endsBlock = [](const Node& node) {
+    return node.instruction.kind >= Kind::Call || node.successors.empty();
+  };
+  for (const auto& [address, node] : nodes) {
+    if (!endsBlock(node)) continue;
+    for (const Address successor : node.successors) nodes.at(successor).startsBlock = true;
+  }
+  nodes.at(entry).startsBlock = true;
+  std::map<Address, std::size_t> numbers{{entry, 0}};
+  for (const auto& [address, node] : nodes) {
+    if (node.startsBlock) numbers.emplace(address, numbers.size());
+  }
+
+  std::vector<Block> blocks(numbers.size());
+  for (const auto& [start, number] : numbers) {
+    Block& block = blocks[number];
+    block.end = start;
+    const Node* node = nullptr;
+    do {
+      node = &nodes.at(block.end);
+      block.instructions.push_back(node->instruction);
+      block.end += node->instruction.length;
+    } while (!endsBlock(*node) && !nodes.at(block.end).startsBlock);
+    for (const Address successor : node->successors) block.successors.push_back(numbers.at(successor));
+  }
+  return blocks;
+}
+
+}  // namespace heddle::dead_values

@@ -1,0 +1,38 @@
+// Which registers and stack bytes of a suspended thread can still influence it, from its machine code.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "runtime/vocabulary/frame.hpp"
+
+namespace heddle {
+
+/// A value is dead if, on every path from the hook's return, it is overwritten or its frame is popped
+/// before anything can read it. The answer errs only towards "live", and depends on nothing but the code,
+/// the stack and frame pointers and the chain of return addresses, so it is the same in every process.
+class DeadValues {
+ public:
+  /// With `Delays::Ignored` a value is dead also if it only decides how long the thread pauses, yields or
+  /// sleeps. That answer is wrong for a thread that is suspended in such a delay.
+  enum class Delays : bool { Counted, Ignored };
+  explicit DeadValues(Delays delays = Delays::Counted);
+  ~DeadValues();
+
+  /// `call` belongs to a thread that is suspended in that hook, with its stack ending at `stackTop`.
+  bool isDead(const CallState& call, std::uintptr_t stackTop, SavedRegister candidate);
+  /// Which of the eight bytes at the aligned stack address `word` are dead, as a bit for each.
+  std::uint8_t deadBytes(const CallState& call, std::uintptr_t stackTop, std::uintptr_t word);
+  /// The address of the counter, in the stack or in `call`, if the hook's caller is in a loop of counted
+  /// trials (see bounded_spins.hpp); else null. It needs `Delays::Ignored`.
+  const void* spinCounter(const CallState& call, std::uintptr_t stackTop);
+
+ private:
+  struct Implementation;
+  /// Made at the first question: many tests never ask one.
+  Implementation& implementation();
+  Delays delays_;
+  std::unique_ptr<Implementation> implementation_;
+};
+
+}  // namespace heddle

@@ -1,2 +1,0 @@
-add_subdirectory(loaded_code)
-heddle_component(heddle_liveness heddle_loaded_code)

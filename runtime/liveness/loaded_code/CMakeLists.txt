@@ -1,5 +1,0 @@
-find_library(HEDDLE_LIBDW dw REQUIRED)
-find_library(HEDDLE_LIBELF elf REQUIRED)
-find_package(zydis 4 REQUIRED)
-
-heddle_component(heddle_loaded_code Zydis::Zydis ${HEDDLE_LIBDW} ${HEDDLE_LIBELF})

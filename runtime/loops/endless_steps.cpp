@@ -1,0 +1,137 @@
+#include "runtime/loops/endless_steps.hpp"
+
+#include "runtime/machine/fiber.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/arch/x86_64/dead_values/instruction.hpp"
+
+namespace heddle {
+namespace {
+
+/// A library call may make progress that no hook sees, so one iteration proves nothing.
+constexpr std::uint64_t kWatchedAccesses = 100'000;
+constexpr std::size_t kMaxWatchedStackBytes = 4096;
+constexpr std::uint64_t kAccessesBeforeGivingWay = 10'000'000;
+constexpr std::uint32_t kEndlessLoopEvents = 1'000'000;
+constexpr int kMaxEmptyLoopInstructions = 8;
+
+bool mayPause() {
+  return machine.options.explored && !machine.cooperative && running->quiet == 0 && !inRule();
+}
+
+void pauseHere(Action action) { perform({.kind = OpKind::Pause, .action = action}, LoopPoint::Yes); }
+
+/// The second pause finds the thread as the first did, which marks it as spinning.
+void spinHere() {
+  pauseHere(Action::Internal);
+  pauseHere(Action::Internal);
+}
+
+/// Looks like a loop that goes on changing, which the search follows only when no other thread can run.
+void giveWay(Thread& thread) {
+  thread.gaveWay = true;
+  pauseHere(Action::Yield);
+  thread.extraEvents += kEndlessLoopEvents;
+  ++thread.progress;
+  pauseHere(Action::Yield);
+}
+
+std::uint64_t hashOfState(const Thread& thread, std::size_t stackBytes) {
+  std::uint64_t hash = thread.progress + thread.heapDrift;
+  for (const std::uint64_t value : thread.call.registers) hash = mix(hash, value);
+  const std::uintptr_t end = std::min(thread.stack.end, thread.call.stackPointer + stackBytes);
+  for (std::uintptr_t word = thread.call.stackPointer; word < end; word += 8)
+    hash = hash * 8191 + wordAt(word);
+  return hash;
+}
+
+/// The start of the loop around `pc`, if it changes no register and touches no memory; else 0.
+std::uintptr_t emptyLoopAt(std::uintptr_t pc) {
+  using Kind = dead_values::Instruction::Kind;
+  const auto module = code::moduleAt(pc);
+  std::uintptr_t start = 0;
+  std::uintptr_t at = pc;
+  for (int count = 0; module && count < kMaxEmptyLoopInstructions; ++count) {
+    const auto instruction = dead_values::decode(at, *module);
+    if (!instruction || instruction->changed != 0 ||
+        instruction->source.is(dead_values::Operand::Kind::Memory) ||
+        instruction->destination.is(dead_values::Operand::Kind::Memory)) {
+      return 0;
+    }
+    if (instruction->kind == Kind::Jump || instruction->kind == Kind::Branch) {
+      if (instruction->external || instruction->target == 0 || instruction->target > at) return 0;
+      if (instruction->target == start) return start;
+      at = start = instruction->target;
+    } else if (instruction->isArithmetic) {
+      at += instruction->length;
+    } else {
+      return 0;
+    }
+  }
+  return 0;
+}
+
+[[gnu::force_align_arg_pointer, noreturn]] void spinForEver() {
+  for (;;) spinHere();
+}
+
+}  // namespace
+
+void watchLongStep(const MemoryAccess& access) {
+  static std::uintptr_t place = 0;
+  static std::uint64_t state = 0;
+  static std::uint64_t wholeState = 0;  // With the rest of the stack, where a local may change with no hook.
+  Thread& self = *running;
+  const std::uint64_t watched = machine.plainAccesses - machine.watchFrom;
+  const auto lookLater = [] { machine.watchFrom = machine.plainAccesses + kAccessesBeforeWatch; };
+  // Only the hooks for single reads and writes save the caller's registers.
+  const bool isSaved =
+      self.stack.contains(self.call.stackPointer) && wordAt(self.call.stackPointer) == access.pc;
+  const bool writesFar = access.writes && access.address - self.call.stackPointer >= kMaxWatchedStackBytes;
+  // A rule must not see the middle of a step.
+  if (machine.plainAccesses - machine.accessesBeforeStep >= kAccessesBeforeGivingWay && isSaved &&
+      mayPause() && !self.gaveWay && !machine.solo && machine.program.rules == nullptr) {
+    return giveWay(self);
+  }
+  if (!mayPause() || writesFar || watched > 2 * kWatchedAccesses) return lookLater();
+  if (watched == 0) place = 0;
+  if (!isSaved || (place != 0 && access.pc != place)) return;
+  if (place == 0) {
+    place = access.pc;
+    state = hashOfState(self, kMaxWatchedStackBytes);
+    wholeState = hashOfState(self, self.stack.size());
+  } else if (hashOfState(self, kMaxWatchedStackBytes) != state) {
+    lookLater();
+  } else if (watched >= kWatchedAccesses) {
+    if (hashOfState(self, self.stack.size()) != wholeState) return lookLater();
+    spinHere();
+  }
+}
+
+void leaveEmptyLoop(ucontext_t& interrupted) {
+  static std::uintptr_t lastLoop = 0;
+  static std::array<std::uint64_t, 2> lastCounts{};
+  greg_t* registers = interrupted.uc_mcontext.gregs;
+  if (!mayPause() || !running->stack.contains(registers[REG_RSP]) || modules.isSystem(registers[REG_RIP]))
+    return;
+  const std::uintptr_t loop = [&] {
+    const OutsideTest outside;
+    return emptyLoopAt(registers[REG_RIP]);
+  }();
+  // Such a loop ends at once or never.
+  const std::array counts{machine.stepsTaken + machine.soloSteps, machine.plainAccesses};
+  const bool isStuck = loop != 0 && loop == lastLoop && counts == lastCounts;
+  lastLoop = loop;
+  lastCounts = counts;
+  if (!isStuck) return;
+
+  // As if the loop's first instruction had made a call.
+  CallState& call = running->call;
+  constexpr std::array kSaved = {REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15};
+  for (std::size_t index = 0; index < kSaved.size(); ++index)
+    call.registers[index] = registers[kSaved[index]];
+  call.stackPointer = registers[REG_RSP] -= 8;
+  wordAt(call.stackPointer) = loop + 1;
+  registers[REG_RIP] = reinterpret_cast<greg_t>(spinForEver);
+}
+
+}  // namespace heddle

@@ -1,0 +1,33 @@
+// Notices a thread that is back at the same place in the same state.
+#pragma once
+
+#include <functional>
+
+#include "runtime/machine/machine.hpp"
+
+namespace heddle {
+
+/// The records of visits. Those before `visitsFrozen` belong to a checkpoint, and are never changed.
+extern Pool<std::uint64_t> visitWords;
+extern std::uint32_t visitsFrozen;
+
+/// Names the place of the thread's call, in every process.
+std::uint32_t callSite(const Thread& thread);
+
+/// Sets `thread.repeat`, and remembers this visit.
+void visitLoopPoint(Thread& thread, const Operation& operation);
+
+/// Whether `visitLoopPoint` would find the same state. It does not remember this visit.
+bool isAsAtLastVisit(Thread& thread, const Operation& operation);
+
+/// Whether a live register or a live word of the thread's stack has a value that `matches`.
+bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)>& matches);
+
+/// See `DeadValues::spinCounter`.
+const void* spinCounterOf(const Thread& thread);
+
+/// Whether a thread that reads the clock is as it was when it last did so here, but for the `readings` in its
+/// progress, and for time stamps that are later by `shift`. It remembers this visit.
+bool onlyTimeHasPassed(Thread& thread, std::uint32_t readings, std::int64_t shift);
+
+}  // namespace heddle

@@ -1,0 +1,54 @@
+// Saves and restores all that an execution can change.
+//
+// The test's memory is copied, because libraries write to it without a hook. Heddle's own records change
+// through a journal.
+#pragma once
+
+#include "runtime/machine/machine.hpp"
+
+namespace heddle {
+
+struct JournalEntry {
+  Word* word;
+  std::uint64_t previous;
+};
+struct SavedThread {
+  Thread* thread;
+  ThreadState state;
+};
+
+extern Pool<JournalEntry> journal;
+extern Pool<SavedThread> savedThreads;
+/// Grows with each save and restore; 0 before the first checkpoint.
+extern std::uint64_t checkpointEra;
+
+/// Sets a word of Heddle's own records so that a restore undoes it.
+inline void setJournaled(void* word, std::uint64_t value) {
+  auto* target = static_cast<Word*>(word);
+  if (checkpointEra != 0) journal.push({target, *target});
+  *target = value;
+}
+
+/// Call before changing a thread's state.
+inline void touch(Thread& thread) {
+  if (thread.savedInEra == checkpointEra) return;
+  thread.savedInEra = checkpointEra;
+  savedThreads.push({&thread, thread});
+}
+
+/// Checkpoints form a stack. Returns how many bytes this one took. No thread may be running.
+std::size_t saveCheckpoint();
+/// Forgets the later ones.
+void restoreCheckpoint(std::size_t index);
+std::size_t checkpointBytes();
+
+/// Pages of the test's data are read-only until first written. False if `address` is in none of them.
+bool unprotectPage(std::uintptr_t address);
+/// Call before the kernel writes there.
+void unprotect(Range range);
+
+/// Has a restore to any earlier checkpoint call `undo(handle)`, unless `forgetUndo` is called first.
+void undoOnRestore(void (*undo)(std::uintptr_t), std::uintptr_t handle);
+bool forgetUndo(void (*undo)(std::uintptr_t), std::uintptr_t handle);
+
+}  // namespace heddle

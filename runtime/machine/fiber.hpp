@@ -1,0 +1,39 @@
+// The test's side of a switch point.
+#pragma once
+
+#include "runtime/machine/machine.hpp"
+
+namespace heddle {
+
+/// Whether the thread's state is compared with that at its previous visit, to notice a spin.
+enum class LoopPoint : bool { No, Yes };
+
+/// Waits until the host has the operation done. It must stay alive until then.
+Performed perform(const Operation& operation, LoopPoint loopPoint = LoopPoint::No);
+
+/// The same, past any hand-written schedule or explicit step.
+Performed performOnHost(const Operation& operation, LoopPoint loopPoint);
+
+/// The same, with no check of the access.
+Performed handToHost(const Operation& operation, LoopPoint loopPoint);
+
+/// Never resumes the running thread.
+[[noreturn]] void leave(Status status);
+
+/// The new thread calls `body(argument)` and then `finishThread`.
+Thread& spawn(void* (*body)(void*), void* argument);
+/// Defined with the thread hooks: runs the thread's destructors and ends it.
+[[noreturn]] void finishThread(void* result);
+
+/// Makes the process's first thread the root, which may then allocate. Does nothing a second time.
+void adoptRoot();
+/// What the root's fiber runs.
+void setProgram(void (*program)());
+
+/// Runs `body` on the checker's stack with `owner`'s thread-local storage. False if it was stopped.
+bool runOnChecker(const Thread& owner, void (*body)(void*), void* argument);
+bool inRule();
+/// Evaluates one rule in the middle of the running thread's step.
+void checkRulesNow(const void* rule);
+
+}  // namespace heddle

@@ -1,0 +1,23 @@
+// The fixed addresses of each thread's stack, heap and thread-local storage.
+#pragma once
+
+#include "runtime/machine/thread.hpp"
+
+namespace heddle {
+
+inline constexpr Range kArena{0x1f00'0000'0000, 0x4000'0000'0000};
+
+Thread& rootThread();
+/// Lends its stack and heap to rules.
+Thread& checkerThread();
+/// The caller must be outside the test.
+Thread& childThread(Thread& parent, std::uint32_t ordinal);
+
+/// Each is null if there is no such thread.
+Thread* threadWithToken(std::uint32_t token);
+Thread* threadWithHandle(std::uintptr_t handle);
+
+/// Gives the thread its stack and thread-local storage.
+void furnish(Thread& thread, std::size_t stackBytes);
+
+}  // namespace heddle

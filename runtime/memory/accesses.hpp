@@ -1,0 +1,64 @@
+// Checks each access to memory for a data race or a use after free.
+#pragma once
+
+#include "runtime/memory/locations.hpp"
+
+namespace heddle {
+
+/// A thread's latest access of one kind to some bytes of a word.
+struct alignas(8) AccessRecord {
+  // Journaled as one word. It happens before whatever has a later event of its thread in its clock.
+  EventId epoch;
+  std::uint32_t next;
+  std::uint64_t origin;  ///< Its pc, or with `keepsTraces` its trace. Journaled.
+  ThreadId thread;
+  std::uint8_t bytes;
+  bool writes;
+  bool atomic;
+  std::uint8_t sizeClass;  ///< Of an atomic: its size, up to 255.
+};
+
+/// What one step did to some bytes of a word by plain writes, or by freeing it.
+struct LoggedWrite {
+  std::uintptr_t word;
+  std::uint64_t before;
+  std::uint64_t after;
+  ThreadId thread;
+  std::uint8_t bytes;
+};
+
+extern Pool<AccessRecord> accessRecords;
+extern Pool<LoggedWrite> writeLog;
+/// The entries before this one have their `after`.
+extern std::uint32_t settledWrites;
+
+void notePlainAccess(const MemoryAccess& access);
+void noteAtomicAccess(const Location& location, bool writes);
+/// For an operation on racy bytes, which is recorded as a plain access. Call right after it.
+void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced);
+/// For bytes that a library may be about to change with no hook. They are logged, but not checked for races.
+void noteUnseenWrite(std::uintptr_t address, std::size_t size);
+/// Takes back the running thread's reads of the word, so that no later write races with them.
+void forgetReads(std::uintptr_t word);
+/// Checks that every access to a local happens before now, and has those that come later checked too.
+void noteScopeEnd(const MemoryAccess& variable);
+/// Checks that every access to the block happens before now, and marks it as freed.
+void noteRelease(Range block);
+
+/// Call when the running thread's step ends.
+inline void endStep() {
+  for (; settledWrites < writeLog.size(); ++settledWrites) {
+    writeLog[settledWrites].after = wordAt(writeLog[settledWrites].word);
+  }
+  if (machine.observer != nullptr) [[unlikely]]
+    machine.observer->onStepEnd();
+}
+
+/// Whether another thread has touched the word in this execution, since its owner last wrote all of it.
+bool isShared(std::uintptr_t word, ThreadId owner);
+
+/// Defined with the rules.
+void noteRuleAccess(const MemoryAccess& access);
+[[noreturn]] void breakContext(const char* deed, const MemoryAccess& access = {});
+
+}  // namespace heddle

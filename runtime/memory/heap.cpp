@@ -1,0 +1,159 @@
+#include "runtime/memory/heap.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "runtime/memory/accesses.hpp"
+#include "runtime/machine/fiber.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/machine/native.hpp"
+
+namespace heddle {
+
+Pool<HeapBlock> heapBlocks;
+Pool<std::uintptr_t> traces;
+
+namespace {
+
+constexpr std::size_t kMaxTraceFrames = 24;
+/// Holds the block's index, or for a rule's block its size.
+constexpr std::size_t kHeaderBytes = 16;
+
+void zero(Range range) {
+  constexpr std::size_t kLazyBytes = std::size_t{1} << 20;
+  if (range.size() < kLazyBytes) {
+    fillBytes(pointerTo(range.begin), 0, range.size());
+    return;
+  }
+  const Range pages{alignUp(range.begin, kPageBytes), alignDown(range.end, kPageBytes)};
+  zero({range.begin, pages.begin});
+  zero({pages.end, range.end});
+  madvise(pointerTo(pages.begin), pages.size(), MADV_DONTNEED);
+}
+
+std::uintptr_t carve(std::size_t size, std::size_t alignment) {
+  Thread& self = *running;
+  const std::uintptr_t address = alignUp(self.heapTop + kHeaderBytes, std::max<std::size_t>(alignment, 16));
+  if (address > self.heap.end || size > self.heap.end - address) return 0;
+  const std::uintptr_t end = address + alignUp(size, 16);
+  zero({self.heapTop, end});
+  self.heapTop = end;
+  return address;
+}
+
+/// Added to a thread's `heapDrift` while the block lives: only an iteration that frees just the blocks that
+/// it allocated leaves the heap as it was.
+std::uint32_t driftOf(std::uintptr_t block) { return static_cast<std::uint32_t>(mix(block, 0)) | 1; }
+
+HeapBlock& blockAt(const void* pointer) {
+  const std::uintptr_t address = addressOf(pointer);
+  const std::uint64_t index = address % 16 == 0 ? wordAt(address - kHeaderBytes) : heapBlocks.size();
+  if (index >= heapBlocks.size() || heapBlocks[index].range.begin != address) {
+    fail(ViolationKind::Misuse, "frees {variable}, which is not the start of a heap block", pointer);
+  }
+  HeapBlock& block = heapBlocks[index];
+  if (block.freedAt != 0) {
+    fail({.kind = ViolationKind::DoubleFree,
+          .message = "{variable} is freed a second time",
+          .address = address,
+          .size = std::max<std::size_t>(block.range.size(), 1),
+          .remarks = describeBlock(address)});
+  }
+  return block;
+}
+
+}  // namespace
+
+std::uint32_t saveTrace() {
+  if (traces.empty()) traces.push(0);
+  const std::uint32_t trace = traces.size();
+  std::uintptr_t& length = traces.push(0);
+  const Range stack = running->stack;
+  for (std::uintptr_t frame = addressOf(__builtin_frame_address(0));
+       length < kMaxTraceFrames && stack.contains(frame) && frame % 8 == 0;) {
+    const std::uintptr_t pc = wordAt(frame + 8);
+    if (!modules.heddle.contains(pc)) traces.push(pc), ++length;
+    if (wordAt(frame) <= frame) break;
+    frame = wordAt(frame);
+  }
+  return trace;
+}
+
+Backtrace loadTrace(std::uint32_t trace) {
+  Backtrace stack;
+  for (std::size_t frame = 1; frame <= traces[trace]; ++frame)
+    stack.push_back({.pc = traces[trace + frame] - 1});
+  return stack;
+}
+
+void* allocate(std::size_t size, std::size_t alignment) {
+  if (runsNatively) return allocateNatively(size, alignment);
+  const std::uintptr_t address = carve(size, alignment);
+  if (address == 0) {
+    if (size < running->heap.size()) {
+      refuse("a thread has used up its heap: addresses are not reused, so it may allocate 512 MB in all");
+    }
+    return nullptr;
+  }
+  if (inRule()) {
+    wordAt(address - kHeaderBytes) = size;
+    return pointerTo(address);
+  }
+  wordAt(address - kHeaderBytes) = heapBlocks.size();
+  heapBlocks.push(
+      {.range = {address, address + size}, .allocatedAt = saveTrace(), .allocatedBy = running->id});
+  ++machine.program.liveBlocks;
+  running->heapDrift += driftOf(address);
+  if (machine.observer != nullptr) machine.observer->onAllocate({address, address + size});
+  return pointerTo(address);
+}
+
+void* allocateInternal(std::size_t size) {
+  if (runsNatively)
+    giveUp("a scheduler or a simulation that comes before heddle::explore needs a case of its own");
+  const std::uintptr_t address = carve(size, 16);
+  if (address == 0) refuse("a thread has used up its heap");
+  if (!inRule()) heapBlocks.push({.range = {address, address + size}, .allocatedAt = kInternalBlock});
+  return pointerTo(address);
+}
+
+std::size_t sizeOfBlock(const void* pointer) {
+  if (runsNatively) return nativeSizeOf(pointer);
+  if (inRule() && running->heap.contains(addressOf(pointer)))
+    return wordAt(addressOf(pointer) - kHeaderBytes);
+  return blockAt(pointer).range.size();
+}
+
+void release(void* pointer) {
+  if (runsNatively) return releaseNatively(pointer);
+  if (inRule()) {
+    if (!running->heap.contains(addressOf(pointer)))
+      breakContext("frees {variable}", {addressOf(pointer), 1});
+    return;
+  }
+  if (machine.observer != nullptr)
+    machine.observer->onFree({addressOf(pointer), addressOf(pointer) + sizeOfBlock(pointer)});
+  HeapBlock& block = blockAt(pointer);
+  // A library's hidden reference count may be all that orders the release.
+  if (running->quiet == 0) noteRelease(block.range);
+  block.freedBy = running->id;
+  running->heapDrift -= driftOf(block.range.begin);
+  setJournaled(&block, saveTrace() | std::uint64_t{running->epoch} << 32);
+  if (&block >= heapBlocks.begin() + inheritance.blocks) --machine.program.liveBlocks;
+}
+
+std::vector<Remark> describeBlock(std::uintptr_t address) {
+  std::vector<Remark> remarks;
+  for (const HeapBlock& block : heapBlocks) {
+    if (address < block.range.begin || address > alignUp(block.range.end, 16)) continue;
+    if (block.allocatedAt == kInternalBlock) break;
+    if (block.freedAt != 0)
+      remarks.push_back({"freed by {thread}", loadTrace(block.freedAt), block.freedBy, block.freedIn});
+    remarks.push_back({"allocated by {thread}", loadTrace(block.allocatedAt), block.allocatedBy});
+    break;
+  }
+  return remarks;
+}
+
+}  // namespace heddle

@@ -1,0 +1,123 @@
+// Finds heap blocks that nothing points into when the program exits.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/machine/fiber.hpp"
+#include "runtime/memory/heap.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/machine/regions.hpp"
+
+namespace heddle {
+namespace {
+
+class LeakScan {
+ public:
+  void begin() {
+    blocks_.clear();
+    for (const HeapBlock& block : std::span(heapBlocks.begin() + inheritance.blocks, heapBlocks.end())) {
+      if (block.freedAt == 0 && block.allocatedAt != kInternalBlock) blocks_.push_back({&block, false});
+    }
+    std::ranges::sort(blocks_, {}, [](const Candidate& candidate) { return candidate.block->range.begin; });
+    unreached_ = blocks_.size();
+  }
+
+  void scan(Range root) {
+    for (queue_.assign(1, root); !queue_.empty() && unreached_ != 0;) {
+      const Range range = queue_.back();
+      queue_.pop_back();
+      for (std::uintptr_t word = alignUp(range.begin, 8); word + 8 <= range.end; word += 8)
+        reach(wordAt(word));
+    }
+  }
+
+  /// The unreachable blocks that no other such block points into, or else the first of a cycle.
+  std::vector<const HeapBlock*> culprits() {
+    if (unreached_ == 0) return {};
+    std::erase_if(blocks_, [](const Candidate& candidate) { return candidate.reached; });
+    for (const Candidate& candidate : blocks_) {
+      for (std::uintptr_t word = candidate.block->range.begin; word + 8 <= candidate.block->range.end;
+           word += 8) {
+        reach(wordAt(word));
+      }
+    }
+    std::vector<const HeapBlock*> heads;
+    for (const Candidate& candidate : blocks_) {
+      if (!candidate.reached) heads.push_back(candidate.block);
+    }
+    return heads.empty() ? std::vector{blocks_.front().block} : heads;
+  }
+
+ private:
+  struct Candidate {
+    const HeapBlock* block;
+    bool reached;
+  };
+
+  void reach(std::uintptr_t pointer) {
+    pointer &= (std::uintptr_t{1} << 48) - 1;  // Lock-free code keeps tags in the high bits.
+    if (!kArena.contains(pointer)) return;
+    auto found = std::ranges::upper_bound(
+        blocks_, pointer, {}, [](const Candidate& candidate) { return candidate.block->range.begin; });
+    if (found == blocks_.begin() || (--found)->reached) return;
+    if (pointer >= found->block->range.end && pointer != found->block->range.begin) return;
+    found->reached = true;
+    --unreached_;
+    queue_.push_back(found->block->range);
+  }
+
+  std::vector<Candidate> blocks_;
+  std::vector<Range> queue_;
+  std::size_t unreached_ = 0;
+};
+
+Range rangeOf(const auto& object) { return {addressOf(&object), addressOf(&object + 1)}; }
+
+/// One fault for each place of allocation.
+bool noteLeaks(const std::vector<const HeapBlock*>& blocks) {
+  std::vector<Backtrace> noted;
+  for (const HeapBlock* block : blocks) {
+    const Backtrace stack = loadTrace(block->allocatedAt);
+    const auto isSame = [&](const Backtrace& other) {
+      return std::ranges::equal(stack, other, {}, &Frame::pc, &Frame::pc);
+    };
+    if (std::ranges::any_of(noted, isSame)) continue;
+    noted.push_back(stack);
+    noteFault(
+        {.kind = ViolationKind::Leak,
+         .message = fmt::format("the {} bytes allocated here are unreachable at exit", block->range.size()),
+         .stack = stack});
+  }
+  return !noted.empty();
+}
+
+}  // namespace
+
+void checkForLeaks(bool ownStack) {
+  if (machine.program.liveBlocks == 0) return;
+  static LeakScan leaks;
+  leaks.begin();
+  for (const Range& data : modules.data) leaks.scan(data);
+  for (const HeapBlock& block : heapBlocks) {
+    const bool inherited = &block < heapBlocks.begin() + inheritance.blocks && block.freedAt == 0;
+    if (inherited || block.allocatedAt == kInternalBlock) leaks.scan(block.range);
+  }
+  for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
+    if (thread->live() || (!thread->joined && !thread->detached)) leaks.scan(rangeOf(thread->argument));
+    if (thread->status != Status::Ready) continue;
+    for (const ThreadLocalBlock& block : modules.threadLocals) {
+      leaks.scan({thread->threadPointer + block.offset, thread->threadPointer + block.offset + block.size});
+    }
+    if (thread != running) {
+      leaks.scan({addressOf(thread->context), thread->stack.end});
+    } else if (ownStack) {
+      leaks.scan(rangeOf(thread->call.registers));
+      leaks.scan({thread->call.stackPointer, thread->stack.end});
+    }
+  }
+  leaks.scan(modules.libcData);
+  if (noteLeaks(leaks.culprits())) leave(Status::Stopped);
+}
+
+}  // namespace heddle
