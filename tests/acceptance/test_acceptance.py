@@ -1,10 +1,13 @@
 """Explores every program with a known answer, and replays each counterexample."""
 
 import csv
+import functools
+import itertools
 import pathlib
 import re
 
 from heddle_test import HeddleTestCase
+from released_scripts import replay_released_scripts
 
 HERE = pathlib.Path(__file__).parent
 
@@ -17,14 +20,16 @@ class Acceptance(HeddleTestCase):
     def check_folder(self, name):
         rows = list(csv.DictReader((HERE / name / "expected.tsv").read_text().splitlines(), delimiter="\t"))
         self.assertTrue(rows)
-        binaries = {}
+        numbers = itertools.count()
+
+        @functools.cache
+        def build(file, flags):
+            return self.compile(HERE / name / file, *words(flags), name=f"t{next(numbers)}")
+
         for row in rows:
             with self.subTest(**row):
-                build = row["file"], row["compile"]
-                if build not in binaries:
-                    source = HERE / name / row["file"]
-                    binaries[build] = self.compile(source, *words(row["compile"]), name=f"t{len(binaries)}")
-                self.check_row(binaries[build], row)
+                self.check_row(build(row["file"], row["compile"]), row)
+        replay_released_scripts(self, name, build)
 
     def check_row(self, binary, row):
         outcome = self.explore(binary, *words(row["options"]))

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <atomic>
+
+struct Counter {
+  int increment();
+  void incrementCarelessly();
+
+  std::atomic<int> value = 0;
+};
