@@ -1,24 +1,11 @@
 // What one `Explore` request has found, and whether it is time to answer it.
 #pragma once
 
-#include <chrono>
-
 #include "reductions/assumptions/facts.hpp"
+#include "reductions/deadline.hpp"
 #include "explorer/protocol/protocol.hpp"
 
 namespace heddle {
-
-class Deadline {
- public:
-  explicit Deadline(double seconds)
-      : end_(std::chrono::steady_clock::now() +
-             std::chrono::duration_cast<std::chrono::steady_clock::duration>(
-                 std::chrono::duration<double>(std::min(seconds, 1e8)))) {}
-  [[nodiscard]] bool passed() const { return std::chrono::steady_clock::now() >= end_; }
-
- private:
-  std::chrono::steady_clock::time_point end_;
-};
 
 /// Whether two violations count as the same.
 inline bool isSame(const Finding& finding, ViolationKind kind, const SourceLine& where) {
