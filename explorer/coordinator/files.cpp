@@ -6,7 +6,7 @@
 #include <boost/crc.hpp>
 #include <filesystem>
 
-#include "explorer/coordinator/descriptor.hpp"
+#include "runtime/vocabulary/descriptor.hpp"
 
 namespace heddle {
 namespace {

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "explorer/coordinator/connection.hpp"
-#include "explorer/coordinator/descriptor.hpp"
+#include "runtime/vocabulary/descriptor.hpp"
 
 namespace heddle {
 

@@ -15,10 +15,10 @@
 
 #include "explorer/protocol/result.hpp"
 #include "reductions/graph/plan.hpp"
+#include "runtime/vocabulary/worker.hpp"
 
 namespace heddle {
 
-inline constexpr const char* kWorkerVariable = "HEDDLE_WORKER_SOCKET";
 inline constexpr std::uint32_t kProtocolVersion = 1;
 /// Asks a worker to answer its `Explore` after the current execution. Harmless once it has greeted.
 inline constexpr int kHandBackSignal = SIGURG;

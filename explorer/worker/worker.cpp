@@ -1,5 +1,5 @@
 // The test binary as a worker: answers the requests of `explorer`.
-#include "explorer/worker/worker.hpp"
+#include "runtime/vocabulary/worker.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>

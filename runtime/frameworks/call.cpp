@@ -5,11 +5,11 @@
 
 #include <ostream>
 
-#include "explorer/worker/worker.hpp"
 #include "runtime/frameworks/exploration.hpp"
 #include "runtime/frameworks/frameworks.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/process.hpp"
+#include "runtime/vocabulary/worker.hpp"
 
 extern "C" void* __libc_stack_end;
 

@@ -7,11 +7,13 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include <array>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
-#include "explorer/protocol/protocol.hpp"
-#include "explorer/coordinator/descriptor.hpp"
+#include "runtime/vocabulary/descriptor.hpp"
+#include "runtime/vocabulary/worker.hpp"
 
 namespace heddle {
 namespace {

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "explorer/protocol/protocol.hpp"
-#include "explorer/coordinator/descriptor.hpp"
+#include "runtime/vocabulary/descriptor.hpp"
 #include "tests/oracle/brute_force/state_space.hpp"
 
 namespace oracle {

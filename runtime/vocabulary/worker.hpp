@@ -1,10 +1,14 @@
-// The worker's side of the protocol, for a program that runs natively until it reaches the test.
+// How a test program becomes a worker of `explorer`. The host defines the functions, for a program that runs
+// natively until it reaches the test.
 #pragma once
 
 #include <optional>
 #include <string>
 
 namespace heddle {
+
+/// Names the worker's socket, in the environment of a program that `explorer` has started.
+inline constexpr const char* kWorkerVariable = "HEDDLE_WORKER_SOCKET";
 
 /// The name of the test that `explorer` wants, which is empty for a listing; nothing if it did not start us.
 std::optional<std::string> awaitAssignment();
