@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "explorer/counterexample/debugger.hpp"
 #include "explorer/protocol/names.hpp"
-#include "runtime/machine/regions.hpp"
 
 namespace heddle::simulation {
 namespace {
@@ -18,11 +19,11 @@ std::string milliseconds(Duration time) {
   return fmt::format("{:.3f} ms", static_cast<double>(time.count()) / 1000);
 }
 
-std::vector<std::vector<std::string>> namesOfSides(const World& world, const Happening& happening) {
+std::vector<std::vector<std::string>> namesOfSides(const SimulationHost& host, const TraceEvent& traced) {
   std::vector<std::vector<std::string>> sides;
-  for (const std::vector<int>& side : happening.sides) {
+  for (const std::vector<int>& side : traced.sides) {
     std::vector<std::string>& names = sides.emplace_back();
-    for (const int node : side) names.emplace_back(world.nameOf(node));
+    for (const int node : side) names.emplace_back(host.nameOf(node));
   }
   return sides;
 }
@@ -34,56 +35,58 @@ std::string_view whyDropped(std::string_view reason) {
 
 }  // namespace
 
-Narrator::Narrator(Director& inner, Runner& runner, const Assignment& assignment, std::uint64_t seed,
-                   bool stopsForDebugger)
-    : Scribe(inner, runner, seed),
+Narrator::Narrator(Chooser& inner, Listener& trace, SimulationHost& host, Symboliser& symboliser,
+                   const Assignment& assignment, std::uint64_t seed, bool stopsForDebugger)
+    : ScriptWriter(inner, host, seed),
       assignment_(assignment),
-      watcher_(*std::exchange(machine.observer, static_cast<Observer*>(this))),
-      stopsForDebugger_(stopsForDebugger) {}
+      trace_(trace),
+      symboliser_(symboliser),
+      stopsForDebugger_(stopsForDebugger) {
+  host_.listen(this);
+}
 
-Narrator::~Narrator() { machine.observer = &watcher_; }
+Narrator::~Narrator() { host_.listen(nullptr); }
 
 void Narrator::take(const Step& step) {
-  if (!writing_) return Scribe::take(step);
-  story_.push_back({std::string(runner_.world().nameOf(step.node))});
+  if (!writing_) return ScriptWriter::take(step);
+  story_.push_back({std::string(host_.nameOf(step.node))});
   runLine_ = {};
-  Scribe::take(step);
+  ScriptWriter::take(step);
   seeksHandler_ = false;
   if (story_.back().steps.empty()) story_.pop_back();
   explainFaults();
 }
 
 std::uint64_t Narrator::draw(const Draw& draw) {
-  const std::uint64_t value = Scribe::draw(draw);
-  if (!writing_ || draw.message != nullptr) return value;
+  const std::uint64_t value = ScriptWriter::draw(draw);
+  if (!writing_ || draw.isAboutMessage()) return value;
   std::string text = fmt::format("draws {}", static_cast<std::int64_t>(draw.least + value));
   if (draw.kind == Draw::Kind::Chance) text = value == 0 ? "draws false" : "draws true";
   if (draw.kind == Draw::Kind::Delay) text = "draws " + milliseconds(Duration(draw.least + value));
   statements_.back().comment = text;
-  add({presentLine(), text}, {"choice", {}, std::string(runner_.world().nameOf(draw.node))});
+  add({presentLine(), text}, {"choice", {}, std::string(host_.nameOf(draw.node))});
   return value;
 }
 
-void Narrator::record(const Happening& happening) {
-  Scribe::record(happening);
-  if (!writing_ || happening.kind == Event::Broken) return;
-  const World& world = runner_.world();
-  StoryStep step{presentLine(), tell(happening)};
+void Narrator::record(const TraceEvent& traced) {
+  trace_.record(traced);
+  if (!writing_ || traced.kind == Event::Broken) return;
+  StoryStep step{presentLine(), tell(traced)};
   ClusterEvent event{
-      std::string(kClusterEventKinds[happening.kind]), {}, std::string(world.nameOf(happening.node))};
-  event.groups = namesOfSides(world, happening);
-  if (happening.kind >= Event::Sent && happening.kind <= Event::Duplicated) {
-    event.peer = world.nameOf(happening.peer);
-    if (const auto sending = sendings_.extract(happening.number)) {
+      std::string(kClusterEventKinds[traced.kind]), {}, std::string(host_.nameOf(traced.node))};
+  event.groups = namesOfSides(host_, traced);
+  if (traced.kind >= Event::Sent && traced.kind <= Event::Duplicated) {
+    event.peer = host_.nameOf(traced.peer);
+    if (const auto sending = sendings_.extract(traced.number)) {
       step.source = sending.mapped();
       step.link = "message";
-    } else if (happening.kind != Event::Dropped) {
-      sendings_[happening.number] = stepsTold_;
+    } else if (traced.kind != Event::Dropped) {
+      sendings_[traced.number] = stepsTold_;
     }
-    if (happening.kind == Event::Arrived) std::swap(event.node, event.peer);
+    if (traced.kind == Event::Arrived) std::swap(event.node, event.peer);
   }
-  // The stack of a step's first happening shows only the body's call of `run`.
-  const StepKind kind = world.current.step.kind;
+  // The stack of a step's first event shows only the body's call of `run`.
+  const StepKind kind = host_.currentStep().kind;
   if (story_.back().steps.empty() && kind != StepKind::Act && kind != StepKind::Resume) {
     runLine_ = std::exchange(step.where, {});
     seeksHandler_ = true;
@@ -92,7 +95,7 @@ void Narrator::record(const Happening& happening) {
 }
 
 void Narrator::noteFault(const Fault& fault) {
-  Scribe::noteFault(fault);
+  trace_.noteFault(fault);
   if (!writing_) return;
   faultSteps_.push_back(story_.back().steps.size());
   add({.fails = true}, {"violation", {}, story_.back().actor});
@@ -102,12 +105,11 @@ void Narrator::noteFault(const Fault& fault) {
 void Narrator::explainFaults() {
   const std::size_t known = violations_.size();
   for (const std::size_t index : std::exchange(faultSteps_, {})) {
-    const Fault& fault = machine.faults[faultsExplained_++];
-    if (std::exchange(stopsForDebugger_, false)) stopInDebugger(fault, rootThread());
-    Violation violation = runner_.symboliser().describe(fault);
-    if (const Owner owner = runner_.world().ownership.ownerAt(fault.address); fault.byRule && owner >= 0) {
-      violation.notes.push_back(
-          {{}, fmt::format("that memory belongs to node {}", runner_.world().nameOf(owner))});
+    const Fault& fault = host_.fault(faultsExplained_++);
+    if (std::exchange(stopsForDebugger_, false)) stopInDebugger(fault, *machine.threads[kRootThread]);
+    Violation violation = symboliser_.describe(fault);
+    if (const std::optional<int> owner = host_.nodeOwning(fault.address); fault.byRule && owner) {
+      violation.notes.push_back({{}, fmt::format("that memory belongs to node {}", host_.nameOf(*owner))});
     }
     const std::string message = violation.message.substr(0, violation.message.find('\n'));
     StoryStep& step = story_.back().steps[index];
@@ -117,74 +119,65 @@ void Narrator::explainFaults() {
     std::string& comment = statements_[stepStatement_].comment;
     comment += (comment.empty() ? "" : "; ") + step.text;
     const auto isSame = [&](const Violation& other) {
-      return isSameFault({other.kind, other.where}, {violation.kind, violation.where});
+      return Failure{other.kind, other.where} == Failure{violation.kind, violation.where};
     };
     if (std::ranges::none_of(violations_, isSame)) violations_.push_back(std::move(violation));
   }
   for (Violation& violation : std::span(violations_).subspan(known)) {
     violation.story = story_;
     violation.script = script(assignment_);
-    for (const NodeState& node : runner_.world().nodes) violation.nodes.push_back(node.name);
+    for (int node = 0; node < host_.nodes(); ++node) violation.nodes.emplace_back(host_.nameOf(node));
     writing_ = assignment_.settings.keepGoing;
   }
 }
 
-void Narrator::onAccess(const MemoryAccess& access) {
-  if (seeksHandler_) {
-    const OutsideTest outside;
-    const SourceLine line = presentLine();
-    seeksHandler_ = line.line == runLine_.line && line.file == runLine_.file;
-    if (!seeksHandler_) story_.back().steps.front().where = line;
-  }
-  watcher_.onAccess(access);
+void Narrator::noteAccess() {
+  if (!seeksHandler_) return;
+  const SourceLine line = presentLine();
+  seeksHandler_ = line.line == runLine_.line && line.file == runLine_.file;
+  if (!seeksHandler_) story_.back().steps.front().where = line;
 }
 
-SourceLine Narrator::presentLine() const {
-  Thread& root = rootThread();
-  const bool isOnItsStack = root.stack.contains(addressOf(__builtin_frame_address(0)));
-  return runner_.symboliser().symbols().userLine(isOnItsStack ? captureStack() : stackOf(root));
-}
+SourceLine Narrator::presentLine() const { return symboliser_.symbols().userLine(host_.stack()); }
 
-std::string Narrator::tell(const Happening& happening) const {
-  const World& world = runner_.world();
-  const std::string_view node = world.nameOf(happening.node);
-  const std::string_view peer = world.nameOf(happening.peer);
-  const bool isOwn = happening.node == world.current.step.node;
-  const std::string& text = happening.text;
+std::string Narrator::tell(const TraceEvent& traced) const {
+  const std::string_view node = host_.nameOf(traced.node);
+  const std::string_view peer = host_.nameOf(traced.peer);
+  const bool isOwn = traced.node == host_.currentStep().node;
+  const std::string& text = traced.text;
   std::string told;
-  switch (happening.kind) {
+  switch (traced.kind) {
     case Event::Started: told = "starts"; break;
     case Event::Crashed: return isOwn ? "crashes" : fmt::format("crashes {}", node);
     case Event::Restarted: return isOwn ? "restarts" : fmt::format("restarts {}", node);
     case Event::Arrived: return fmt::format("receives {} from {}", text, node);
     case Event::Duplicated: return fmt::format("the network duplicates {} to {}", text, peer);
     case Event::Sent:
-      told = fmt::format("{} {} to {}", happening.node == kTest ? "injects" : "sends", text, peer);
+      told = fmt::format("{} {} to {}", traced.node == kTest ? "injects" : "sends", text, peer);
       break;
     case Event::Dropped:
-      if (happening.detail == "down") return fmt::format("is down, and misses {} from {}", text, node);
-      told = fmt::format("sends {} to {}, {}", text, peer, whyDropped(happening.detail));
+      if (traced.detail == "down") return fmt::format("is down, and misses {} from {}", text, node);
+      told = fmt::format("sends {} to {}, {}", text, peer, whyDropped(traced.detail));
       break;
-    case Event::Fired: return fmt::format("timer {} fires", happening.number);
-    case Event::Wrote: told = fmt::format("writes {} <- {} to disk", happening.detail, text); break;
+    case Event::Fired: return fmt::format("timer {} fires", traced.number);
+    case Event::Wrote: told = fmt::format("writes {} <- {} to disk", traced.detail, text); break;
     case Event::Logged: told = "logs: " + text; break;
     case Event::Healed: return "heals the network";
     case Event::Partitioned:
-      for (const std::vector<std::string>& side : namesOfSides(world, happening)) {
+      for (const std::vector<std::string>& side : namesOfSides(host_, traced)) {
         told += fmt::format("{} {}", told.empty() ? "partitions the network:" : " |", fmt::join(side, " "));
       }
       return told;
     case Event::Broken: break;
   }
-  return isOwn || happening.node == kTest ? told : fmt::format("{} {}", node, told);
+  return isOwn || traced.node == kTest ? told : fmt::format("{} {}", node, told);
 }
 
 void Narrator::add(StoryStep step, ClusterEvent event) {
-  const World& world = runner_.world();
   std::vector<StoryStep>& steps = story_.back().steps;
-  if (world.isTimed()) {
-    event.microseconds = world.now.count();
-    if (steps.empty()) step.text = fmt::format("at {}: {}", milliseconds(world.now), step.text);
+  if (host_.isTimed()) {
+    event.microseconds = host_.now().count();
+    if (steps.empty()) step.text = fmt::format("at {}: {}", milliseconds(host_.now()), step.text);
   }
   std::string& comment = statements_[stepStatement_].comment;
   const bool isCommented = !step.fails && event.kind != "choice" && !comment.ends_with("...");

@@ -1,42 +1,41 @@
 // Tells a run as a story, and explains its violations.
 #pragma once
 
-#include "explorer/simulation/scribe.hpp"
+#include "explorer/simulation/script_writer.hpp"
+#include "explorer/worker/symboliser.hpp"
 
 namespace heddle::simulation {
 
-/// The run must be recorded. It stands in as `machine.observer` for as long as it lives.
-class Narrator final : public Scribe, private Observer {
+/// It listens to the host for as long as it lives, and passes what it hears on to the trace.
+class Narrator final : public ScriptWriter, private Listener {
  public:
-  Narrator(Director& inner, Runner& runner, const Assignment& assignment, std::uint64_t seed,
-           bool stopsForDebugger);
+  Narrator(Chooser& inner, Listener& trace, SimulationHost& host, Symboliser& symboliser,
+           const Assignment& assignment, std::uint64_t seed, bool stopsForDebugger);
   Narrator(const Narrator&) = delete;
   Narrator& operator=(const Narrator&) = delete;
   ~Narrator() override;
 
   void take(const Step& step) override;
   std::uint64_t draw(const Draw& draw) override;
-  void record(const Happening& happening) override;
-  void noteFault(const Fault& fault) override;
 
   /// Call once, at the end.
   std::vector<Violation> takeViolations() { return std::move(violations_); }
 
  private:
+  void record(const TraceEvent& traced) override;
+  void noteFault(const Fault& fault) override;
+  [[nodiscard]] bool watchesMemory() const override { return true; }
   // The first access of a step tells which line its handler starts at.
-  void onAccess(const MemoryAccess& access) override;
-  bool onRuleRead(const MemoryAccess& access) override { return watcher_.onRuleRead(access); }
-  void onAllocate(Range block) override { watcher_.onAllocate(block); }
-  void onFree(Range block) override { watcher_.onFree(block); }
-  void onFault(const Fault& fault) override { watcher_.onFault(fault); }
+  void noteAccess() override;
 
   [[nodiscard]] SourceLine presentLine() const;
-  [[nodiscard]] std::string tell(const Happening& happening) const;
+  [[nodiscard]] std::string tell(const TraceEvent& traced) const;
   void explainFaults();
   void add(StoryStep step, ClusterEvent event);
 
   const Assignment& assignment_;
-  Observer& watcher_;
+  Listener& trace_;
+  Symboliser& symboliser_;
   bool stopsForDebugger_;
   std::vector<StoryTurn> story_;
   std::uint32_t stepsTold_ = 0;

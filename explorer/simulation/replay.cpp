@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "explorer/script/script_text.hpp"
-#include "explorer/simulation/dice.hpp"
 #include "explorer/simulation/narrator.hpp"
-#include "explorer/simulation/search.hpp"
 #include "explorer/simulation/trace.hpp"
+#include "reductions/simulation/depth_first_search.hpp"
+#include "reductions/simulation/random_choices.hpp"
 
 namespace heddle::simulation {
 namespace {
@@ -14,27 +14,30 @@ namespace {
 constexpr std::size_t kStepsSuggested = 6;
 
 struct Opening {
-  Mode mode = Mode::Timed;
+  SimulationMode mode = SimulationMode::Timed;
   std::uint64_t seed = 0;
 };
 
 Opening openingOf(const Script& script) {
   const Statement first = script.statements.empty() ? Statement{.line = 1} : script.statements.front();
-  if (saysTheSame(first, openingStatement(Mode::Exhaustive, 0))) return {Mode::Exhaustive};
+  if (saysTheSame(first, openingStatement(SimulationMode::Exhaustive, 0)))
+    return {SimulationMode::Exhaustive};
   const auto seed = first.arguments.empty() ? std::nullopt : numberIn(first.arguments.back());
-  if (seed && saysTheSame(first, openingStatement(Mode::Timed, *seed))) return {Mode::Timed, *seed};
+  if (seed && saysTheSame(first, openingStatement(SimulationMode::Timed, *seed)))
+    return {SimulationMode::Timed, *seed};
   throw Uncheckable(R"(the test is a simulation, so its script starts with sch.simulate("exhaustive"); or )"
                     R"(sch.simulate("timed", seed(1));)",
                     first.line);
 }
 
-/// Answers each draw from the statements that follow its step, and otherwise as the default schedule does.
-class Prompter final : public Director {
+/// EnumeratedChoices each draw from the statements that follow its step, and otherwise as the default
+/// schedule does.
+class ScriptedChoices final : public Chooser {
  public:
-  Prompter(const World& world, Opening opening, sim::Budget budget)
-      : left(budget), world_(world), dice_(opening.seed) {}
+  ScriptedChoices(const SimulationHost& host, Opening opening)
+      : left(host.budget()), host_(host), random_(opening.seed) {}
 
-  sim::Budget left;
+  FaultBudget left;
 
   void beginStep(std::span<const Statement> draws) {
     unused_.assign(draws.begin(), draws.end());
@@ -53,11 +56,11 @@ class Prompter final : public Director {
   }
 
   std::uint64_t draw(const Draw& draw) override {
-    const std::uint64_t fallback = world_.isTimed() ? dice_.draw(draw) : 0;
+    const std::uint64_t fallback = host_.isTimed() ? random_.draw(draw) : 0;
     if (!isScripted_) return fallback;
     speller_.note(draw);
     if (draw.kind == Draw::Kind::Fate) return fate(draw);
-    const Statement wanted = speller_.spell(world_, draw, 0);
+    const Statement wanted = speller_.spell(host_, draw, 0);
     const auto statement = std::ranges::find_if(unused_, [&](const Statement& candidate) {
       return candidate.verb == wanted.verb && candidate.arguments.size() == wanted.arguments.size() &&
              std::equal(wanted.arguments.begin(), wanted.arguments.end() - 1, candidate.arguments.begin());
@@ -70,7 +73,7 @@ class Prompter final : public Director {
 
  private:
   std::uint64_t fate(const Draw& draw) {
-    const bool isTimed = world_.isTimed();
+    const bool isTimed = host_.isTimed();
     if ((isTimed ? draw.probability > 0 : left.drops > 0) && take(draw, kDropped))
       return --left.drops, kDropped;
     if ((isTimed ? draw.duplication > 0 : left.duplicates > 0) && take(draw, kDuplicated)) {
@@ -80,7 +83,7 @@ class Prompter final : public Director {
   }
 
   bool take(const Draw& draw, std::uint64_t value) {
-    const Statement wanted = speller_.spell(world_, draw, value);
+    const Statement wanted = speller_.spell(host_, draw, value);
     const auto statement =
         std::ranges::find_if(unused_, [&](const Statement& one) { return saysTheSame(one, wanted); });
     if (statement == unused_.end()) return false;
@@ -88,52 +91,19 @@ class Prompter final : public Director {
     return true;
   }
 
-  const World& world_;
-  Dice dice_;
+  const SimulationHost& host_;
+  RandomChoices random_;
   bool isScripted_ = false;
   std::vector<Statement> unused_;
   DrawSpeller speller_;
 };
 
-std::vector<Step> possibleSteps(const Runner& runner, const sim::Budget& left) {
-  using Status = NodeState::Status;
-  const World& world = runner.world();
-  if (world.isTimed()) return {runner.nextStep()};
-  std::vector<Step> steps;
-  std::map<std::pair<int, int>, std::uint32_t> onLink;
-  for (const Task& task : world.agenda.tasks()) {
-    Step step = task.step;
-    if (step.kind == StepKind::Deliver) {
-      step.index = onLink[{step.from, step.node}]++;
-      if (world.nodes[step.node].status == Status::Starting || (step.index > 0 && world.options.fifo))
-        continue;
-    } else if (step.kind != StepKind::Start) {
-      if (task.time > world.until || (step.isLocal() && world.nodes[step.node].status == Status::Starting))
-        continue;
-    }
-    if (std::ranges::count(steps, step) == 0) steps.push_back(step);
-  }
-  if (steps.empty()) steps.emplace_back();
-  const auto canPlace = [&](StepKind kind) { return affords(left, kind, world.cutOff); };
-  for (int node = 0; node < std::ssize(world.nodes); ++node) {
-    const Status status = world.nodes[node].status;
-    if (status == Status::Running && canPlace(StepKind::Crash)) steps.push_back({StepKind::Crash, node});
-    if (status == Status::Crashed && canPlace(StepKind::Restart)) steps.push_back({StepKind::Restart, node});
-  }
-  if (canPlace(StepKind::Heal)) steps.push_back({StepKind::Heal});
-  for (std::uint32_t cutOff = 2; canPlace(StepKind::Partition) && cutOff < partitionLimit(world.nodes.size());
-       cutOff += 2) {
-    steps.push_back({.kind = StepKind::Partition, .index = cutOff});
-  }
-  return steps;
-}
-
-Step stepOf(const Statement& statement, const Runner& runner, const sim::Budget& left) {
-  if (runner.hasEnded()) throw Uncheckable("the test has already ended", statement.line);
-  const std::vector<Step> steps = possibleSteps(runner, left);
+Step stepOf(const Statement& statement, const SimulationHost& host, const FaultBudget& left) {
+  if (host.hasEnded()) throw Uncheckable("the test has already ended", statement.line);
+  const std::vector<Step> steps = host.enabledSteps(left);
   std::string suggestions;
   for (std::size_t index = 0; index < steps.size(); ++index) {
-    const Statement possible = statementOf(runner.world(), steps[index]);
+    const Statement possible = statementOf(host, steps[index]);
     if (saysTheSame(possible, statement)) return steps[index];
     if (index < kStepsSuggested) suggestions += ' ' + formatStatement(possible);
   }
@@ -144,37 +114,40 @@ Step stepOf(const Statement& statement, const Runner& runner, const sim::Budget&
 
 }  // namespace
 
-reply::Replayed replayScript(Runner& runner, const Assignment& assignment, const request::Replay& request) {
+reply::Replayed replayScript(SimulationHost& host, Symboliser& symboliser, const Assignment& assignment,
+                             const request::Replay& request) {
   const Opening opening = openingOf(request.script);
-  Prompter prompter(runner.world(), opening, runner.declared().budget);
-  TraceWriter trace(prompter, runner, assignment, opening.seed);
-  Narrator narrator(trace, runner, assignment, opening.seed, request.stopForDebugger);
-  runner.beginOnlyRun(opening.mode, narrator, true);
+  ScriptedChoices choices(host, opening);
+  TraceWriter trace(host, assignment);
+  trace.beginRun(opening.seed);
+  Narrator narrator(choices, trace, host, symboliser, assignment, opening.seed, request.stopForDebugger);
+  host.beginOnlyRun(opening.mode, narrator);
 
   const std::vector<Statement>& statements = request.script.statements;
   const auto isStep = [](const Statement& statement) { return !isDrawVerb(statement.verb); };
   for (auto statement = statements.begin(); statement != statements.end();) {
-    if (runner.hasEnded() && !machine.faults.empty()) break;
-    const Step step = statement == statements.begin() ? Step() : stepOf(*statement, runner, prompter.left);
+    if (host.hasEnded() && host.failures() > 0) break;
+    const Step step = statement == statements.begin() ? Step() : stepOf(*statement, host, choices.left);
     const auto next = std::find_if(statement + 1, statements.end(), isStep);
-    prompter.beginStep({statement + 1, next});
-    if (opening.mode == Mode::Exhaustive) spend(prompter.left, step.kind);
+    choices.beginStep({statement + 1, next});
+    if (opening.mode == SimulationMode::Exhaustive) choices.left.spend(step.kind);
     narrator.take(step);
-    if (machine.faults.empty()) prompter.endStep();
+    if (host.failures() == 0) choices.endStep();
     statement = next;
   }
-  prompter.endScript();
+  choices.endScript();
 
   const Settings& settings = assignment.settings;
-  const std::uint64_t limit = opening.mode == Mode::Timed ? settings.maxSteps : maxExhaustiveSteps(settings);
-  while (!runner.hasEnded() && runner.world().steps < limit) narrator.take(runner.nextStep());
+  const std::uint64_t limit =
+      opening.mode == SimulationMode::Timed ? settings.maxSteps : maxExhaustiveSteps(settings);
+  while (!host.hasEnded() && host.steps() < limit) narrator.take(host.defaultStep());
   trace.finish();
 
   reply::Replayed replayed{narrator.takeViolations()};
   replayed.tally.executions = 1;
-  replayed.tally.dropped = machine.program.dropped ? 1 : 0;
-  if (!runner.hasEnded() && replayed.violations.empty())
-    replayed.tally.limits.insert("The run " + runner.describeUnrest());
+  replayed.tally.dropped = host.ending() == Ending::Dropped ? 1 : 0;
+  if (!host.hasEnded() && replayed.violations.empty())
+    replayed.tally.limits.insert("The run " + host.describeUnrest());
   return replayed;
 }
 

@@ -1,12 +1,12 @@
 #include "explorer/simulation/simulated_test.hpp"
 
-#include "explorer/simulation/dice.hpp"
-#include "explorer/simulation/relay.hpp"
 #include "explorer/simulation/replay.hpp"
-#include "explorer/simulation/search.hpp"
-#include "explorer/simulation/shortest_path.hpp"
-#include "explorer/simulation/statements.hpp"
-#include "explorer/simulation/timed.hpp"
+#include "explorer/simulation/script_writer.hpp"
+#include "explorer/simulation/trace.hpp"
+#include "reductions/simulation/depth_first_search.hpp"
+#include "reductions/simulation/random_choices.hpp"
+#include "reductions/simulation/shortest_path.hpp"
+#include "reductions/simulation/timed_sampling.hpp"
 
 namespace heddle::simulation {
 namespace {
@@ -33,7 +33,7 @@ std::string describeFaults(const sim::Options& declared) {
 /// What the options and the test's declaration come to together. Applying it again changes nothing.
 Assignment settle(Assignment assignment, const sim::Options& declared) {
   Settings& settings = assignment.settings;
-  const bool isSampled = declared.mode == Mode::Timed || settings.strategy != StrategyKind::Exhaustive;
+  const bool isSampled = declared.mode == sim::Mode::Timed || settings.strategy != StrategyKind::Exhaustive;
   if (!settings.simulate) settings.simulate = isSampled ? SimulationMode::Timed : SimulationMode::Exhaustive;
   settings.preemptions.reset();
   if (settings.simulate == SimulationMode::Exhaustive) {
@@ -47,26 +47,41 @@ Assignment settle(Assignment assignment, const sim::Options& declared) {
   return assignment;
 }
 
-class Digest final : public Relay {
+class Digest final : public Listener {
  public:
-  using Relay::Relay;
-
-  void record(const Happening& happening) override {
-    print.add(happening.kind).add(happening.node).add(happening.peer).add(happening.time.count());
-    print.add(std::hash<std::string>()(happening.text));
+  void record(const TraceEvent& event) override {
+    print.add(event.kind).add(event.node).add(event.peer).add(event.time.count());
+    print.add(std::hash<std::string>()(event.text));
   }
 
   Fingerprint print;
 };
 
-class SimulatedTest final : public StartedTest {
+Slice sliceOf(const request::Explore& request) {
+  Slice slice{request.seconds, request.executions, handBackWanted};
+  for (const Finding& known : request.known) slice.known.push_back({known.kind, known.where});
+  return slice;
+}
+
+reply::Progress replyOf(const Progress& progress, Work rest, Facts facts = {}) {
+  reply::Progress reply{
+      {progress.executions, progress.dropped, progress.dropped}, std::move(rest), {}, std::move(facts)};
+  for (const auto& [failure, plan] : progress.findings)
+    reply.findings.push_back({failure.kind, failure.where, plan});
+  if (progress.limit) reply.tally.limits.insert(*progress.limit);
+  if (progress.coverage) reply.tally.assumptions.insert(*progress.coverage);
+  return reply;
+}
+
+class SimulatedTest final : public StartedTest, private SourceLines {
  public:
   SimulatedTest(const Assignment& assignment, Symboliser& symboliser)
-      : runner_(symboliser),
-        assignment_(settle(assignment, runner_.declared())),
-        mode_(assignment_.settings.simulate == SimulationMode::Timed ? Mode::Timed : Mode::Exhaustive),
-        space_(runner_),
-        search_(runner_, space_, assignment_.settings) {}
+      : symboliser_(symboliser),
+        host_(hostSimulation(*this)),
+        assignment_(settle(assignment, host_->declared())),
+        mode_(assignment_.settings.simulate.value_or(SimulationMode::Timed)),
+        space_(*host_),
+        search_(space_, assignment_.settings) {}
 
   reply::Fingerprint probe() override {
     const std::uint64_t hash = digestOfDefaultRun();
@@ -77,25 +92,26 @@ class SimulatedTest final : public StartedTest {
   }
 
   reply::Progress explore(const request::Explore& request) override {
-    reply::Progress progress =
-        mode_ == Mode::Timed ? exploreSeeds(runner_, assignment_, request) : search_.explore(request);
-    for (const std::string_view sentence : runner_.world().assumptions)
-      progress.tally.assumptions.emplace(sentence);
+    reply::Progress progress = isTimed() ? sample(request) : search(request);
+    for (const std::string_view sentence : host_->assumptions()) progress.tally.assumptions.emplace(sentence);
     return progress;
   }
 
   reply::Forecast estimate(const request::Estimate& request) override {
-    return mode_ == Mode::Timed ? reply::Forecast{static_cast<double>(request.work.seeds)}
-                                : search_.estimate(request);
+    return {isTimed() ? static_cast<double>(request.work.seeds)
+                      : search_.estimate(request.work.frontier, request.facts, request.seconds)};
   }
 
   reply::Shrunk minimise(const request::Minimise& request) override {
-    return mode_ == Mode::Timed ? shrinkSeed(runner_, assignment_, request)
-                                : shrinkPath(runner_, space_, assignment_, request);
+    const Counterexample found{{request.finding.kind, request.finding.where}, request.finding.plan};
+    const Settings& settings = assignment_.settings;
+    if (isTimed()) return {scriptOf(shrinkDraws(*host_, found, settings.maxSteps, request.seconds))};
+    const ShortestPath shortest = shrinkPath(space_, found, settings.keepGoing, request.seconds);
+    return {scriptOf(shortest.path), shortest.isMinimal};
   }
 
   reply::Replayed replay(const request::Replay& request) override {
-    return replayScript(runner_, assignment_, request);
+    return replayScript(*host_, symboliser_, assignment_, request);
   }
 
   reply::Replayed runOnce() override {
@@ -103,21 +119,67 @@ class SimulatedTest final : public StartedTest {
   }
 
  private:
-  std::uint64_t digestOfDefaultRun() {
-    Dice dice(assignment_.settings.seed);
-    Answers answers;
-    Digest digest(mode_ == Mode::Timed ? static_cast<Director&>(dice) : answers);
-    space_.forgetPosition();
-    runner_.begin(mode_, digest, true);
-    while (!runner_.hasEnded() && runner_.world().steps < kProbedSteps) runner_.takeNext();
-    return digest.print.add(machine.faults.size()).low;
+  SourceLine userLine(const Backtrace& stack) override { return symboliser_.symbols().userLine(stack); }
+
+  [[nodiscard]] bool isTimed() const { return mode_ == SimulationMode::Timed; }
+
+  reply::Progress search(const request::Explore& request) {
+    const DepthFirstSearch::Result result =
+        search_.explore(request.work.frontier, request.facts, sliceOf(request));
+    return replyOf(result, {result.rest}, result.facts);
   }
 
-  Runner runner_;
+  reply::Progress sample(const request::Explore& request) {
+    TraceWriter trace(*host_, assignment_);
+    host_->listen(trace.isOpen() ? &trace : nullptr);
+    Seeds seeds{request.work.firstSeed, request.work.seeds};
+    const Progress progress = sampleSeeds(*host_, assignment_.settings, seeds, sliceOf(request),
+                                          [&](std::uint64_t seed) { trace.beginRun(seed); });
+    host_->listen(nullptr);
+    trace.finish();
+    return replyOf(progress, {{}, seeds.first, seeds.count});
+  }
+
+  Script scriptOf(const Path& path) {
+    EnumeratedChoices choices;
+    ScriptWriter writer(choices, *host_, 0);
+    space_.forgetPosition();
+    host_->begin(mode_, writer);
+    for (const Move& move : path) {
+      choices.expect(move.transition->answers);
+      writer.take(move.step);
+    }
+    return writer.script(assignment_);
+  }
+
+  Script scriptOf(const TimedRun& run) {
+    RandomChoices choices(run.seed, run.overrides);
+    ScriptWriter writer(choices, *host_, run.seed);
+    host_->begin(mode_, writer);
+    do {
+      writer.take(host_->defaultStep());
+    } while (host_->steps() < run.steps && !host_->hasEnded());
+    return writer.script(assignment_);
+  }
+
+  std::uint64_t digestOfDefaultRun() {
+    RandomChoices random(assignment_.settings.seed);
+    EnumeratedChoices first;
+    Digest digest;
+    space_.forgetPosition();
+    host_->listen(&digest);
+    host_->begin(mode_, isTimed() ? static_cast<Chooser&>(random) : first);
+    host_->runUpTo(kProbedSteps);
+    host_->listen(nullptr);
+    return digest.print.add(host_->failures()).low;
+  }
+
+  Symboliser& symboliser_;
+  std::unique_ptr<SimulationHost> host_;
   Assignment assignment_;
-  Mode mode_;
+  SimulationMode mode_;
   StateSpace space_;
-  Search search_;
+  DepthFirstSearch search_;
 };
 
 }  // namespace

@@ -1,14 +1,16 @@
 // How a script spells a simulation's steps and draws.
 #pragma once
 
+#include <map>
+
 #include "explorer/protocol/script.hpp"
-#include "runtime/simulation/world.hpp"
+#include "runtime/host/simulation.hpp"
 
 namespace heddle::simulation {
 
 /// `simulate("timed", seed(7))` or `simulate("exhaustive")`, which also stands for the body's first step.
-Statement openingStatement(Mode mode, std::uint64_t seed);
-Statement statementOf(const World& world, const Step& step);
+Statement openingStatement(SimulationMode mode, std::uint64_t seed);
+Statement statementOf(const SimulationHost& host, const Step& step);
 
 /// Spells the draws of one step in turn.
 class DrawSpeller {
@@ -16,7 +18,7 @@ class DrawSpeller {
   /// Call once for each draw, before `spell`.
   void note(const Draw& draw);
   /// Without a verb for a message that is simply delivered.
-  [[nodiscard]] Statement spell(const World& world, const Draw& draw, std::uint64_t value) const;
+  [[nodiscard]] Statement spell(const SimulationHost& host, const Draw& draw, std::uint64_t value) const;
 
  private:
   std::map<std::tuple<int, int, std::string_view>, std::uint64_t> sent_;

@@ -30,14 +30,19 @@ void appendJsonString(std::string& json, std::string_view text) {
 
 }  // namespace
 
-TraceWriter::TraceWriter(Director& inner, Runner& runner, const Assignment& assignment, std::uint64_t seed)
-    : Relay(inner), runner_(runner), path_(assignment.settings.traceFile) {
+TraceWriter::TraceWriter(SimulationHost& host, const Assignment& assignment)
+    : host_(host), test_(assignment.test), path_(assignment.settings.traceFile) {
   if (path_.empty()) return;
   file_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
   if (file_ < 0)
     throw Uncheckable(fmt::format("can't write the trace to {}: {}", path_, std::strerror(errno)));
-  buffer_ = fmt::format(R"({{"format":{},"seed":{})", kTraceVersion, seed);
-  addText("test", assignment.test);
+}
+
+void TraceWriter::beginRun(std::uint64_t seed) {
+  if (!isOpen()) return;
+  if (error_ != 0) finish();
+  buffer_ += fmt::format(R"({{"format":{},"seed":{})", kTraceVersion, seed);
+  addText("test", test_);
   endLine();
 }
 
@@ -47,56 +52,55 @@ TraceWriter::~TraceWriter() {
   close(file_);
 }
 
-void TraceWriter::record(const Happening& happening) {
-  Relay::record(happening);
+void TraceWriter::record(const TraceEvent& traced) {
   if (!isOpen()) return;
-  const World& world = runner_.world();
-  beginLine(kEventNames[happening.kind]);
-  switch (happening.kind) {
+  beginLine(kEventNames[traced.kind]);
+  switch (traced.kind) {
     case Event::Sent:
     case Event::Arrived:
     case Event::Dropped:
     case Event::Duplicated:
-      addText("from", world.nameOf(happening.node));
-      addText("to", world.nameOf(happening.peer));
-      buffer_ += fmt::format(R"(,"id":{})", happening.number);
-      addText("message", happening.text);
-      if (happening.kind == Event::Dropped) addText("reason", happening.detail);
+      addText("from", host_.nameOf(traced.node));
+      addText("to", host_.nameOf(traced.peer));
+      buffer_ += fmt::format(R"(,"id":{})", traced.number);
+      addText("message", traced.text);
+      if (traced.kind == Event::Dropped) addText("reason", traced.detail);
       break;
     case Event::Partitioned:
       buffer_ += R"(,"sides":[)";
-      for (const std::vector<int>& side : happening.sides) {
+      for (const std::vector<int>& side : traced.sides) {
         buffer_ += buffer_.back() == ']' ? ",[" : "[";
         for (const int node : side) {
           if (node != side.front()) buffer_ += ',';
-          appendJsonString(buffer_, world.nameOf(node));
+          appendJsonString(buffer_, host_.nameOf(node));
         }
         buffer_ += ']';
       }
       buffer_ += ']';
       break;
     case Event::Broken:
-      addText("rule", happening.text);
-      addPlace(happening.where);
+      addText("rule", traced.text);
+      addPlace(traced.where);
       break;
     case Event::Healed: break;
-    default: addText("node", world.nameOf(happening.node));
+    default: addText("node", host_.nameOf(traced.node));
   }
-  if (happening.kind == Event::Fired) buffer_ += fmt::format(R"(,"timer":{})", happening.number);
-  if (happening.kind == Event::Logged) addText("text", happening.text);
-  if (happening.kind == Event::Wrote) {
-    addText("key", happening.detail);
-    addText("value", happening.text);
+  if (traced.kind == Event::Fired) buffer_ += fmt::format(R"(,"timer":{})", traced.number);
+  if (traced.kind == Event::Logged) addText("text", traced.text);
+  if (traced.kind == Event::Wrote) {
+    addText("key", traced.detail);
+    addText("value", traced.text);
   }
   endLine();
 }
 
 void TraceWriter::noteFault(const Fault& fault) {
-  Relay::noteFault(fault);
-  if (!isOpen() || fault.kind == ViolationKind::Invariant) return;
+  if (!isOpen()) return;
+  const Failure failure = host_.failureOf(fault);
+  if (failure.kind == ViolationKind::Invariant) return;
   beginLine("Failed");
-  addText("kind", name(fault.kind));
-  addPlace(runner_.findingOf(fault).where);
+  addText("kind", name(failure.kind));
+  addPlace(failure.where);
   endLine();
 }
 
@@ -107,8 +111,7 @@ void TraceWriter::finish() {
 }
 
 void TraceWriter::beginLine(std::string_view event) {
-  const World& world = runner_.world();
-  buffer_ += fmt::format(R"({{"step":{},"us":{},"event":"{}")", world.steps, world.now.count(), event);
+  buffer_ += fmt::format(R"({{"step":{},"us":{},"event":"{}")", host_.steps(), host_.now().count(), event);
 }
 
 void TraceWriter::addText(std::string_view key, std::string_view text) {

@@ -1,21 +1,22 @@
 // A run's trace, as JSON Lines. docs/simulation.md gives the format.
 #pragma once
 
-#include "explorer/simulation/relay.hpp"
-#include "explorer/simulation/runner.hpp"
+#include "explorer/worker/started_test.hpp"
+#include "runtime/host/simulation.hpp"
 
 namespace heddle::simulation {
 
-class TraceWriter final : public Relay {
+class TraceWriter final : public Listener {
  public:
   /// Appends to the assignment's trace file, and does nothing if it names none.
-  TraceWriter(Director& inner, Runner& runner, const Assignment& assignment, std::uint64_t seed);
+  TraceWriter(SimulationHost& host, const Assignment& assignment);
   TraceWriter(const TraceWriter&) = delete;
   TraceWriter& operator=(const TraceWriter&) = delete;
   ~TraceWriter() override;
 
   [[nodiscard]] bool isOpen() const { return file_ >= 0; }
-  void record(const Happening& happening) override;
+  void beginRun(std::uint64_t seed);
+  void record(const TraceEvent& traced) override;
   void noteFault(const Fault& fault) override;
   /// Throws `Uncheckable` if the file could not be written.
   void finish();
@@ -27,7 +28,8 @@ class TraceWriter final : public Relay {
   void endLine();
   void flush();
 
-  Runner& runner_;
+  SimulationHost& host_;
+  std::string test_;
   std::string path_;
   int file_ = -1;
   int error_ = 0;

@@ -4,9 +4,9 @@
 
 #include <cerrno>
 
-#include "runtime/memory/accesses.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
+#include "runtime/memory/accesses.hpp"
 
 namespace heddle::simulation {
 namespace {
@@ -35,7 +35,7 @@ Remark additionOf(const NodeState& node, std::string text) {
   fail(std::move(fault));
 }
 
-class ContextWatcher final : public Observer {
+class ContextWatcher : public Observer {
  public:
   void onAccess(const MemoryAccess& access) override {
     const Context& context = world_.context;
@@ -68,7 +68,7 @@ class ContextWatcher final : public Observer {
 
   void onFault(const Fault& fault) override {
     const OutsideTest outside;
-    world_.director->noteFault(fault);
+    if (world_.listener != nullptr) world_.listener->noteFault(fault);
     if (fault.kind == ViolationKind::Invariant && world_.isWatched()) {
       world_.record({.kind = Event::Broken, .text = fault.message, .where = fault.where});
     }
@@ -91,11 +91,23 @@ class ContextWatcher final : public Observer {
   World& world_ = theWorld();
 };
 
+class TellingWatcher final : public ContextWatcher {
+ public:
+  void onAccess(const MemoryAccess& access) override {
+    {
+      const OutsideTest outside;
+      theWorld().listener->noteAccess();
+    }
+    ContextWatcher::onAccess(access);
+  }
+};
+
 }  // namespace
 
-Observer& contextWatcher() {
-  static Observer& watcher = *new ContextWatcher;
-  return watcher;
+Observer& contextWatcher(bool tellsListener) {
+  static Observer& silent = *new ContextWatcher;
+  static Observer& telling = *new TellingWatcher;
+  return tellsListener ? telling : silent;
 }
 
 void requireBody(const World& world, const char* deed) {

@@ -39,7 +39,7 @@ class Scope {
 };
 
 /// To be `machine.observer` for as long as a simulation runs.
-Observer& contextWatcher();
+Observer& contextWatcher(bool tellsListener);
 
 /// Each fails the caller unless its context allows the `deed`, such as "sends a message".
 void requireBody(const World& world, const char* deed);

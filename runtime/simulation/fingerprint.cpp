@@ -94,7 +94,7 @@ Fingerprint fingerprintOfNode(World& world, int node) {
   }
   Walk walk(world, node, print);
   walk.from(state.object.begin);
-  for (const Task& task : world.agenda.tasks()) {
+  for (const Task& task : world.queue.tasks()) {
     if (task.step.kind != StepKind::Fire || task.step.node != node) continue;
     print.add(task.step.index).add(task.time.count()).add(addressOf(task.object.type));
     print.add(task.period.least.count()).add(task.period.most.count());
@@ -114,7 +114,7 @@ Fingerprint fingerprintOfTest(World& world) {
   Fingerprint print;
   print.add(world.now.count()).add(world.until.count()).add(world.cutOff).add(world.nodes.size());
   for (const NodeState& node : world.nodes) print.add(node.side).add(node.object.begin);
-  for (const Task& task : world.agenda.tasks()) {
+  for (const Task& task : world.queue.tasks()) {
     if (task.step.kind != StepKind::Act) continue;
     print.add(task.time.count()).add(addressOf(task.object.type)).add(addressOf(task.object.address));
   }

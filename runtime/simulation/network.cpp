@@ -28,9 +28,9 @@ std::uint64_t drawFate(const World& world, int from, int to, const Type* message
                   .probability = world.isTimed() ? network.loss : budget.drops,
                   .duplication = world.isTimed() ? network.duplication : budget.duplicates,
                   .to = to,
-                  .message = message};
+                  .message = message->name};
   if (draw.probability == 0 && draw.duplication == 0) return kDelivered;
-  return world.director->draw(draw);
+  return world.chooser->draw(draw);
 }
 
 Duration drawArrival(World& world, int from, int to, const Type* message) {
@@ -39,12 +39,12 @@ Duration drawArrival(World& world, int from, int to, const Type* message) {
   Duration latency = span.least;
   if (span.most > span.least) {
     latency +=
-        Duration(world.director->draw({.kind = Draw::Kind::Latency,
-                                       .node = from,
-                                       .last = static_cast<std::uint64_t>((span.most - span.least).count()),
-                                       .least = span.least.count(),
-                                       .to = to,
-                                       .message = message}));
+        Duration(world.chooser->draw({.kind = Draw::Kind::Latency,
+                                      .node = from,
+                                      .last = static_cast<std::uint64_t>((span.most - span.least).count()),
+                                      .least = span.least.count(),
+                                      .to = to,
+                                      .message = message->name}));
   }
   const Duration arrival = later(world.now, latency);
   if (!world.options.fifo) return arrival;

@@ -39,15 +39,15 @@ void start(World& world, int node) {
   if (world.isWatched()) world.record({state.isUp() ? Event::Started : Event::Restarted, node});
   if (!state.isUp()) {
     --world.nodesDown;
-    state.status = NodeState::Status::Starting;
+    state.status = NodeStatus::Starting;
     build(world, node);
   }
-  state.status = NodeState::Status::Running;
+  state.status = NodeStatus::Running;
   const Scope scope(world, node);
   state.nodeClass->start(pointerTo(state.object.begin));
 }
 
-void crash(World& world, int node, NodeState::Status status) {
+void crash(World& world, int node, NodeStatus status) {
   NodeState& state = world.nodes[node];
   if (!state.isUp()) {
     state.status = status;
@@ -55,7 +55,7 @@ void crash(World& world, int node, NodeState::Status status) {
   }
   if (world.isWatched()) world.record({Event::Crashed, node});
   world.ownership.adopt();
-  world.agenda.forget(node);
+  world.queue.forget(node);
   for (const BlockIndex block : world.ownership.liveBlocks()) {
     const std::uintptr_t address = heapBlocks[block].range.begin;
     if (world.ownership.ownerOf(block) != node || address == state.object.begin) continue;
@@ -69,7 +69,7 @@ void crash(World& world, int node, NodeState::Status status) {
 }
 
 void restart(World& world, int node) {
-  crash(world, node, NodeState::Status::Down);
+  crash(world, node, NodeStatus::Down);
   start(world, node);
 }
 
@@ -86,8 +86,8 @@ void cancel(World& world, int node, sim::Timer timer) {
   const Step step{StepKind::Fire, node, kTest, timer.number};
   if (world.current.step == step) {
     world.current.period = Duration::zero();
-  } else if (const Task* task = world.agenda.find(step)) {
-    discard(world, world.agenda.take(*task).object, node);
+  } else if (const Task* task = world.queue.find(step)) {
+    discard(world, world.queue.take(*task).object, node);
   }
 }
 
@@ -108,7 +108,7 @@ void fire(World& world) {
 Duration drawDelay(const World& world, int node, Span span) {
   if (!world.isTimed() || span.least == span.most) return span.least;
   const auto last = static_cast<std::uint64_t>((span.most - span.least).count());
-  return span.least + Duration(world.director->draw({Draw::Kind::Delay, node, last, span.least.count()}));
+  return span.least + Duration(world.chooser->draw({Draw::Kind::Delay, node, last, span.least.count()}));
 }
 
 void dismantle(World& world) {
@@ -117,7 +117,7 @@ void dismantle(World& world) {
     const Scope scope(world, node);
     if (state.isUp()) state.nodeClass->destroy(pointerTo(state.object.begin));
   }
-  for (const Task& task : world.agenda.takeAll()) {
+  for (const Task& task : world.queue.takeAll()) {
     const Owner owner = task.step.kind == StepKind::Fire ? task.step.node : kTest;
     if (task.object.type != nullptr) discard(world, task.object, owner);
   }

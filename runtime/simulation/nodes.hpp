@@ -8,7 +8,7 @@ namespace heddle::simulation {
 Id addNode(World& world, std::string_view name, const sim::detail::NodeClass& nodeClass, Object factory);
 void start(World& world, int node);
 /// Frees all that the node has allocated, and runs no destructor.
-void crash(World& world, int node, NodeState::Status status);
+void crash(World& world, int node, NodeStatus status);
 void restart(World& world, int node);
 
 sim::Timer setTimer(World& world, int node, Span delay, bool repeats, Object callback);

@@ -1,5 +1,7 @@
 #include "runtime/simulation/steps.hpp"
 
+#include <fmt/core.h>
+
 #include "runtime/machine/fiber.hpp"
 #include "runtime/simulation/network.hpp"
 #include "runtime/simulation/nodes.hpp"
@@ -24,7 +26,7 @@ void takeStep(World& world) {
     case StepKind::Restart: return start(world, task.step.node);
     case StepKind::Deliver: return deliver(world, task);
     case StepKind::Fire: return fire(world);
-    case StepKind::Crash: return crash(world, task.step.node, NodeState::Status::Crashed);
+    case StepKind::Crash: return crash(world, task.step.node, NodeStatus::Crashed);
     case StepKind::Act: return act(world, task.object);
     case StepKind::Partition:
     case StepKind::Heal: world.cutOff = task.step.index; return noteSides(world);
@@ -33,6 +35,56 @@ void takeStep(World& world) {
 }
 
 }  // namespace
+
+const Task* nextTask(const World& world) {
+  const std::vector<Task>& tasks = world.queue.tasks();
+  if (world.isTimed()) return !tasks.empty() && tasks[0].time <= world.until ? tasks.data() : nullptr;
+  const Task* earliest = nullptr;
+  for (const Task& task : tasks) {
+    if (task.step.kind == StepKind::Start) return &task;
+  }
+  for (const Task& task : tasks) {
+    if (task.step.kind == StepKind::Deliver) return &task;
+    if (task.time <= world.until && (earliest == nullptr || earliest->isAfter(task))) earliest = &task;
+  }
+  return earliest;
+}
+
+std::vector<Step> dueSteps(const World& world) {
+  std::vector<Step> steps;
+  std::map<std::pair<int, int>, std::uint32_t> onLink;
+  for (const Task& task : world.queue.tasks()) {
+    Step step = task.step;
+    const bool waitsForStart = step.isLocal() && world.nodes[step.node].status == NodeStatus::Starting;
+    if (step.kind == StepKind::Deliver) {
+      step.index = onLink[{step.from, step.node}]++;
+      if (waitsForStart || (step.index > 0 && world.options.fifo)) continue;
+    } else if (step.kind != StepKind::Start && (task.time > world.until || waitsForStart)) {
+      continue;
+    }
+    if (std::ranges::count(steps, step) == 0) steps.push_back(step);
+  }
+  return steps;
+}
+
+std::string describeUnrest(const World& world) {
+  // What is merely due may be waiting its turn. The last step is part of what keeps the run going.
+  const Task& last = world.current;
+  const std::string_view node = world.nameOf(last.step.node);
+  std::string unrest = fmt::format("{} still takes steps", node);
+  if (last.step.kind == StepKind::Deliver) {
+    unrest = fmt::format("{} still receives {} from {}", node, last.object.type->name,
+                         world.nameOf(last.step.from));
+  } else if (last.step.kind == StepKind::Fire) {
+    unrest = fmt::format("a timer of {} still fires", node);
+  }
+  const std::string moment =
+      world.isTimed() ? fmt::format(", at {:.3f} s,", std::chrono::duration<double>(world.now).count()) : "";
+  const bool stops = world.until != sim::forever;
+  return fmt::format(
+      "never goes quiet: after {} steps{} {}. {}, bound the protocol's retries, or raise --max-steps.",
+      world.steps, moment, unrest, stops ? "Set an earlier stop time" : "Set a stop time");
+}
 
 void waitForHost(Wait reason) {
   const Operation operation{.action = Action::Simulate, .operand = static_cast<Value>(reason)};
@@ -57,9 +109,8 @@ void runSteps(World& world, Duration until) {
 
 void notifyObservers(World& world) {
   if (world.unobserved.empty()) return;
-  for (const Happening& happening : std::exchange(world.unobserved, {})) {
-    Event event{happening.kind,   happening.step, happening.time,      {happening.node},
-                {happening.peer}, happening.text, happening.where.line};
+  for (const TraceEvent& seen : std::exchange(world.unobserved, {})) {
+    Event event{seen.kind, seen.step, seen.time, {seen.node}, {seen.peer}, seen.text, seen.where.line};
     for (const TraceObserver& observer : world.observers) {
       world.observerAt = observer.declaredAt;
       const Scope scope(world, kTraceObserver);

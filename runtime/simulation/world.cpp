@@ -34,7 +34,7 @@ void World::begin(const sim::Options& declared) {
   current = {};
   context = {};
   nodes.clear();
-  agenda.reset(options.mode);
+  queue.reset(options.mode);
   ownership.reset();
   observers.clear();
   unobserved.clear();
@@ -42,18 +42,18 @@ void World::begin(const sim::Options& declared) {
 
 void World::schedule(Task task) {
   constexpr std::size_t kMaxTasks = 4'000'000;
-  if (agenda.tasks().size() == kMaxTasks) {
+  if (queue.tasks().size() == kMaxTasks) {
     cannotSimulate("the run never goes quiet: four million messages and timers are pending at once");
   }
   task.order = ++scheduled;
-  agenda.add(task);
+  queue.add(task);
 }
 
-void World::record(Happening happening) {
-  happening.step = steps;
-  happening.time = now;
-  if (recording) director->record(happening);
-  if (!observers.empty()) unobserved.push_back(std::move(happening));
+void World::record(TraceEvent event) {
+  event.step = steps;
+  event.time = now;
+  if (listener != nullptr) listener->record(event);
+  if (!observers.empty()) unobserved.push_back(std::move(event));
 }
 
 World& theWorld() {

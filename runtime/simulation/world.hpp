@@ -4,25 +4,18 @@
 #include <map>
 #include <set>
 
-#include "runtime/simulation/agenda.hpp"
+#include "runtime/simulation/event_queue.hpp"
 #include "runtime/simulation/ownership.hpp"
 
 namespace heddle::simulation {
 
 struct NodeState {
-  enum class Status : std::uint8_t {
-    Starting,  ///< Built, and counts as up.
-    Running,
-    Down,     ///< By the test's doing.
-    Crashed,  ///< By the search's, which may restart it.
-  };
-
   std::string name;
   const sim::detail::NodeClass* nodeClass = nullptr;
   Object factory;
   Range object;  ///< The same for all of its lives.
   std::uint32_t addedAt = 0;
-  Status status = Status::Starting;
+  NodeStatus status = NodeStatus::Starting;
   bool readByRule = false;
   int side = 0;
   std::uint32_t timersSet = 0;
@@ -31,7 +24,7 @@ struct NodeState {
   std::vector<std::pair<int, const Type*>> doomed;  ///< The receiver and type of each message to drop.
   std::vector<Duration> lastArrival;                ///< By receiver, for timed FIFO links.
 
-  [[nodiscard]] bool isUp() const { return status <= Status::Running; }
+  [[nodiscard]] bool isUp() const { return status <= NodeStatus::Running; }
   [[nodiscard]] const sim::detail::Handler* handlerOf(const Type* message) const;
 };
 
@@ -50,9 +43,9 @@ struct TraceObserver {
 
 struct World {
   // Set by the host.
-  Director* director = nullptr;
+  Chooser* chooser = nullptr;
+  Listener* listener = nullptr;
   std::optional<Mode> forcedMode;
-  bool recording = false;
   Task current;
 
   /// Sentences on what an exhaustive search has had to leave out. Never reset.
@@ -70,15 +63,15 @@ struct World {
   std::uint32_t cutOff = 0;  ///< A bit for each node on the far side of the search's partition.
   std::uint32_t nodesDown = 0;
   std::vector<NodeState> nodes;
-  Agenda agenda;
+  EventQueue queue;
   Ownership ownership;
   Context context;
   std::vector<TraceObserver> observers;
   std::uint32_t observerAt = 0;  ///< Where the running one was declared.
-  std::vector<Happening> unobserved;
+  std::vector<TraceEvent> unobserved;
 
   [[nodiscard]] bool isTimed() const { return options.mode == Mode::Timed; }
-  [[nodiscard]] bool isWatched() const { return recording || !observers.empty(); }
+  [[nodiscard]] bool isWatched() const { return listener != nullptr || !observers.empty(); }
   [[nodiscard]] Duration clockOf(int node) const { return isTimed() || node < 0 ? now : nodes[node].clock; }
   [[nodiscard]] std::string_view nameOf(int node) const {
     return node < 0 ? std::string_view("test") : nodes[node].name;
@@ -89,7 +82,7 @@ struct World {
   void begin(const sim::Options& declared);
   void schedule(Task task);
   /// Call only if `isWatched`.
-  void record(Happening happening);
+  void record(TraceEvent event);
 };
 
 World& theWorld();

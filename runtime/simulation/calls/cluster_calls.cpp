@@ -33,14 +33,14 @@ struct BodyCall {
 
 void heddle_sim_begin(const Options* options) {
   World& world = theWorld();
-  if (world.director != nullptr && (world.exists || machine.options.explored)) {
+  if (world.chooser != nullptr && (world.exists || machine.options.explored)) {
     cannotSimulate("a test may make only one sim::Cluster");
   }
   const OutsideTest outside;
-  if (world.director == nullptr) {
+  if (world.chooser == nullptr) {
     world.options = *options;
     if (machine.solo) waitForHost(Wait::ForHost);
-    if (world.director == nullptr) {
+    if (world.chooser == nullptr) {
       cannotSimulate("a sim::Cluster must be made before the test's first thread, rule or choice");
     }
   }
@@ -105,7 +105,7 @@ void heddle_sim_inject(Id to, Object message) {
 void heddle_sim_crash(Id node) {
   const BodyCall call("crashes a node");
   requireNode(call.world, node);
-  crash(call.world, node.index, NodeState::Status::Down);
+  crash(call.world, node.index, NodeStatus::Down);
   waitForHost(Wait::ForRules);
 }
 

@@ -47,7 +47,7 @@ std::uint64_t choose(Draw draw) {
   }
   const OutsideTest outside;
   draw.node = world.context.self;
-  return world.director->draw(draw);
+  return world.chooser->draw(draw);
 }
 
 void assume(std::string_view sentence) {

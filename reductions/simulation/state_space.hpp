@@ -7,14 +7,14 @@
 
 #include <deque>
 
-#include "explorer/simulation/answers.hpp"
-#include "explorer/simulation/fingerprint_map.hpp"
-#include "explorer/simulation/runner.hpp"
+#include "reductions/simulation/enumerated_choices.hpp"
+#include "reductions/simulation/fingerprint_map.hpp"
+#include "reductions/simulation/slice.hpp"
 
 namespace heddle::simulation {
 
 /// A message on its way.
-struct Letter {
+struct Message {
   std::uint32_t content = 0;
   int from = kTest;
   int to = kTest;
@@ -26,35 +26,32 @@ struct NodeSlot {
   bool asleep = false;  ///< Of all its steps but deliveries.
 };
 
-/// What is marked asleep need not be taken from here: see `Search`.
+/// What is marked asleep need not be taken from here: see `DepthFirstSearch`.
 struct State {
   std::uint32_t test = 0;
-  sim::Budget left;
+  FaultBudget left;
   std::vector<NodeSlot> nodes;
-  std::vector<Letter> mail;  ///< In order of sending.
+  std::vector<Message> network;  ///< In order of sending.
 };
 
 /// A step that a state allows.
-struct Offer {
+struct EnabledStep {
   Step step;
-  std::uint32_t letter = 0;  ///< Of a delivery: its index in the mail.
+  std::uint32_t message = 0;  ///< Of a delivery: its index in the network.
 
-  /// Whether a run can't go quiet while it is offered.
-  [[nodiscard]] bool isDue() const { return step.kind <= StepKind::Fire || step.kind == StepKind::Act; }
+  [[nodiscard]] bool isDue() const { return step.isDue(); }
 };
 
 /// One way in which a step turns out.
 struct Transition {
-  enum class Ending : std::uint8_t { GoesOn, Finished, Failed, Dropped };
-
   std::vector<std::uint64_t> answers;  ///< To its draws.
   Ending ending = Ending::GoesOn;
   int drops = 0;
   int duplicates = 0;
   std::uint32_t test = 0;
   std::vector<std::uint32_t> nodes;  ///< The new state of a local step's node, or else of all.
-  std::vector<Letter> sent;
-  std::vector<Finding> findings;
+  std::vector<Message> sent;
+  std::vector<Failure> failures;
 };
 
 struct Move {
@@ -73,17 +70,18 @@ using Path = std::vector<Move>;
 
 class StateSpace {
  public:
-  explicit StateSpace(Runner& runner);
+  explicit StateSpace(Simulation& simulation);
 
-  [[nodiscard]] State first() const { return {.left = runner_.declared().budget}; }
+  [[nodiscard]] Simulation& simulation() const { return simulation_; }
+  [[nodiscard]] State first() const { return {.left = simulation_.budget()}; }
   /// Each node's steps in turn, and then those that touch all. The order is the same in every process.
-  void offer(const State& state, std::vector<Offer>& offers) const;
+  void listEnabled(const State& state, std::vector<EnabledStep>& enabled) const;
   /// `path` leads to `state`. The first has no faults. They last as long as this object.
-  const std::vector<Transition>& transitions(const State& state, const Offer& offer, const Path& path);
+  const std::vector<Transition>& transitions(const State& state, const EnabledStep& option, const Path& path);
   /// Wakes what the step depends on.
-  static void apply(State& state, const Offer& offer, const Transition& transition);
+  static void apply(State& state, const EnabledStep& option, const Transition& transition);
   /// What the rules find in the state, in order. Valid until the next call.
-  const std::vector<Finding>& judge(const State& state, const Path& path);
+  const std::vector<Failure>& checkRules(const State& state, const Path& path);
   [[nodiscard]] Fingerprint fingerprint(const State& state) const;
 
   /// The nodes that a rule has ever read.
@@ -94,41 +92,34 @@ class StateSpace {
   void forgetPosition() { isPositioned_ = false; }
 
  private:
-  struct NodeView {
-    Fingerprint print;
-    NodeState::Status status;
-    std::vector<std::pair<std::uint32_t, Duration>> timers;  ///< Each one's number and deadline.
-  };
-  struct TestView {
-    Fingerprint print;
-    Fingerprint history;  ///< Of what the body's steps have seen, for it may keep that in registers.
-    Duration until{};
-    std::uint32_t cutOff = 0;
-    bool hasActionDue = false;
+  struct TestView : TestSnapshot {
+    Fingerprint past;  ///< Of what the body's steps have seen, for it may keep that in registers.
   };
 
-  void offerDeliveries(const State& state, int node, std::vector<Offer>& offers) const;
+  void addDeliveries(const State& state, int node, std::vector<EnabledStep>& enabled) const;
   void take(const Step& step);
+  void refuseAsNondeterministic() const;
   Transition learn(const State& state, const Step& step, const Fingerprint& cause);
   std::uint32_t learnNode(int node);
-  std::uint32_t learnTest(const Fingerprint& history);
+  std::uint32_t learnTest(const Fingerprint& past);
   [[nodiscard]] Fingerprint fingerprintForRules(const State& state) const;
-  [[nodiscard]] std::vector<Finding> findingsSince(std::size_t first) const;
+  [[nodiscard]] std::vector<Failure> failuresSince(std::size_t first) const;
 
-  Runner& runner_;
-  Answers answers_;
+  Simulation& simulation_;
+  bool isFifo_;
+  EnumeratedChoices answers_;
   bool isPositioned_ = false;
   Path position_;
 
   FingerprintMap names_;  ///< Of nodes' states, the test's, and contents of messages.
-  std::vector<NodeView> nodes_;
+  std::vector<NodeSnapshot> nodes_;
   std::vector<TestView> tests_;
   std::vector<Fingerprint> contents_;
   FingerprintMap causes_;
   std::deque<std::vector<Transition>> effects_;
   std::vector<int> watched_;
   FingerprintMap judged_{FingerprintMap::kCacheSlots};
-  std::vector<std::vector<Finding>> judgements_;
+  std::vector<std::vector<Failure>> judgements_;
 };
 
 }  // namespace heddle::simulation

@@ -6,17 +6,23 @@
 // of the traces, however the work is divided.
 #pragma once
 
-#include "explorer/simulation/groups.hpp"
-#include "explorer/simulation/state_space.hpp"
+#include "reductions/simulation/conflict_groups.hpp"
+#include "reductions/simulation/state_space.hpp"
 
 namespace heddle::simulation {
 
-class Search {
+class DepthFirstSearch {
  public:
-  Search(Runner& runner, StateSpace& space, const Settings& settings);
+  struct Result : Progress {
+    Frontier rest;
+    Facts facts;  ///< If any is new, all that was explored is void.
+  };
 
-  reply::Progress explore(const request::Explore& request);
-  reply::Forecast estimate(const request::Estimate& request);
+  DepthFirstSearch(StateSpace& space, const Settings& settings);
+
+  Result explore(const Frontier& work, const Facts& facts, const Slice& slice);
+  /// The number of executions in the work.
+  double estimate(const Frontier& work, const Facts& facts, double seconds);
 
  private:
   struct Count {
@@ -27,12 +33,12 @@ class Search {
   };
 
   /// A state on the present path. As a plan, it is the moves to it and then the first one still to take.
-  struct Level {
+  struct StackFrame {
     State state;
     Fingerprint print;
-    std::vector<Offer> offers;
+    std::vector<EnabledStep> enabled;
     std::optional<int> group;  ///< The only one whose steps are taken.
-    std::uint32_t offer = 0;
+    std::uint32_t option = 0;
     std::uint32_t variant = 0;
     Decision taken;
     Count count;
@@ -41,36 +47,34 @@ class Search {
 
   void assumeFacts(const Facts& facts);
   void follow(const Plan& plan);
-  void open(Level& level);
-  [[nodiscard]] bool isInGroup(const Level& level, const Offer& offer) const;
-  [[nodiscard]] bool isWanted(const Level& level, const Offer& offer) const;
-  /// Extends the path, and prepares the state of the next level unless the move ends the run.
-  const Transition& descend(std::uint32_t offer, std::uint32_t variant);
-  /// Takes the deepest level's next move, or leaves that level. True if that ended a branch.
-  bool advance(const request::Explore& request, reply::Progress& progress);
+  void open(StackFrame& frame);
+  [[nodiscard]] bool isInGroup(const StackFrame& frame, const EnabledStep& option) const;
+  [[nodiscard]] bool isWanted(const StackFrame& frame, const EnabledStep& option) const;
+  /// Extends the path, and prepares the state of the next frame unless the move ends the run.
+  const Transition& descend(std::uint32_t option, std::uint32_t variant);
+  /// Takes the deepest frame's next move, or leaves that frame. True if that ended a branch.
+  bool advance(const Slice& slice, Progress& progress);
   void endBranch(const Count& count);
-  void remember(const Level& level);
+  void remember(const StackFrame& frame);
   [[nodiscard]] std::optional<Count> recall(const Fingerprint& print) const;
-  void note(const std::vector<Finding>& findings, const request::Explore& request, reply::Progress& progress);
+  void note(const std::vector<Failure>& failures, const Slice& slice, Progress& progress);
   void learnGroups(const Move& move);
   [[nodiscard]] Plan planOfPath(std::size_t moves) const;
   double sample(std::uint64_t seed);
 
-  Runner& runner_;
   StateSpace& space_;
   bool reduces_;
   bool keepsGoing_;
   std::size_t maxDepth_;
-  Groups groups_;
-  Groups seenGroups_;
+  ConflictGroups groups_;
+  ConflictGroups seenGroups_;
   FingerprintMap counted_{FingerprintMap::kCacheSlots};
-
   FingerprintMap dropped_{FingerprintMap::kCacheSlots};  ///< Only counts above 0.
 
-  Count total_;  ///< Of the present request.
-  std::deque<Level> levels_;
-  Path path_;              ///< The deepest level is at its end.
-  std::size_t floor_ = 0;  ///< The level at which the present plan's work starts.
+  Count total_;  ///< Of the present slice.
+  std::deque<StackFrame> stack_;
+  Path path_;              ///< The deepest frame is at its end.
+  std::size_t floor_ = 0;  ///< The frame at which the present plan's work starts.
   bool isPlanDone_ = false;
 };
 

@@ -1,34 +1,35 @@
 // Writes down a run as a script.
 #pragma once
 
-#include "explorer/simulation/relay.hpp"
-#include "explorer/simulation/runner.hpp"
+#include "explorer/protocol/protocol.hpp"
 #include "explorer/simulation/statements.hpp"
 
 namespace heddle::simulation {
 
-class Scribe : public Relay {
+class ScriptWriter : public Chooser {
  public:
-  Scribe(Director& inner, Runner& runner, std::uint64_t seed) : Relay(inner), runner_(runner), seed_(seed) {}
+  ScriptWriter(Chooser& inner, SimulationHost& host, std::uint64_t seed)
+      : host_(host), inner_(inner), seed_(seed) {}
 
   /// Takes the step, which must be possible, and checks the rules.
   virtual void take(const Step& step) {
-    const World& world = runner_.world();
     if (writing_) {
       stepStatement_ = statements_.size();
-      statements_.push_back(statements_.empty() ? openingStatement(world.options.mode, seed_)
-                                                : statementOf(world, step));
+      statements_.push_back(
+          statements_.empty()
+              ? openingStatement(host_.isTimed() ? SimulationMode::Timed : SimulationMode::Exhaustive, seed_)
+              : statementOf(host_, step));
       speller_ = {};
     }
-    runner_.take(step);
-    runner_.checkRules();
+    host_.take(step);
+    host_.checkRules();
   }
 
   std::uint64_t draw(const Draw& draw) override {
-    const std::uint64_t value = Relay::draw(draw);
+    const std::uint64_t value = inner_.draw(draw);
     if (!writing_) return value;
     speller_.note(draw);
-    Statement statement = speller_.spell(runner_.world(), draw, value);
+    Statement statement = speller_.spell(host_, draw, value);
     if (!statement.verb.empty()) statements_.push_back(std::move(statement));
     return value;
   }
@@ -38,12 +39,13 @@ class Scribe : public Relay {
   }
 
  protected:
-  Runner& runner_;
+  SimulationHost& host_;
   bool writing_ = true;
   std::vector<Statement> statements_;
   std::size_t stepStatement_ = 0;  ///< That of the present step. Its draws follow it.
 
  private:
+  Chooser& inner_;
   std::uint64_t seed_;
   DrawSpeller speller_;
 };

@@ -1,15 +1,17 @@
 // The draws of an exhaustive run.
 #pragma once
 
-#include "runtime/simulation/step.hpp"
+#include <algorithm>
+
+#include "runtime/vocabulary/simulation.hpp"
 
 namespace heddle::simulation {
 
 /// Gives a step the answers that it is told to, and after them the first of each draw.
-class Answers final : public Director {
+class EnumeratedChoices final : public Chooser {
  public:
   /// `left` bounds the faults that `next` proposes.
-  void expect(const std::vector<std::uint64_t>& answers, const sim::Budget& left = {}) {
+  void expect(const std::vector<std::uint64_t>& answers, const FaultBudget& left = {}) {
     given_ = answers;
     successors_.clear();
     left_ = left;
@@ -47,7 +49,7 @@ class Answers final : public Director {
  private:
   std::vector<std::uint64_t> given_;
   std::vector<std::uint64_t> successors_;  ///< For each draw so far; 0 if its answer is the last.
-  sim::Budget left_;
+  FaultBudget left_;
   int drops_ = 0;
   int duplicates_ = 0;
 };

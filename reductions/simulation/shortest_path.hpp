@@ -1,12 +1,16 @@
 // Shrinks what the exhaustive search has found: fewest faults, then fewest steps.
 #pragma once
 
-#include "explorer/simulation/state_space.hpp"
+#include "reductions/simulation/state_space.hpp"
 
 namespace heddle::simulation {
 
+struct ShortestPath {
+  Path path;
+  bool isMinimal = false;
+};
+
 /// Leaves out moves while it can, and then, while there is time, searches all cheaper paths.
-reply::Shrunk shrinkPath(Runner& runner, StateSpace& space, const Assignment& assignment,
-                         const request::Minimise& request);
+ShortestPath shrinkPath(StateSpace& space, const Counterexample& found, bool keepsGoing, double seconds);
 
 }  // namespace heddle::simulation

@@ -1,6 +1,7 @@
 // Sets of nodes that have nothing to do with each other, as far as the search has seen.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -11,9 +12,9 @@ namespace heddle::simulation {
 /// Two nodes are in one group if one sends to the other or rules read both. The search starts with every
 /// node apart, and starts again whenever it sees otherwise. It can't miss that: the first step that joins
 /// two groups is reached by steps that respect them.
-class Groups {
+class ConflictGroups {
  public:
-  explicit Groups(const Facts& facts = {}) : facts_(facts), isWhole_(facts.contains(kWhole)) {
+  explicit ConflictGroups(const Facts& facts = {}) : facts_(facts), isWhole_(facts.contains(kWhole)) {
     for (const std::string& fact : facts) {
       const std::size_t plus = fact.find('+');
       if (plus != std::string::npos) merge(std::stoi(fact), std::stoi(fact.substr(plus + 1)));

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
-#include "runtime/simulation/fingerprint.hpp"
+#include "runtime/vocabulary/simulation.hpp"
 
 namespace heddle::simulation {
 

@@ -22,7 +22,7 @@ struct Task {
 };
 
 /// In a timed run a heap with the earliest task first, and otherwise a list in order of scheduling.
-class Agenda {
+class EventQueue {
  public:
   void reset(Mode mode) {
     tasks_.clear();
