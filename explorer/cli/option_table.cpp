@@ -126,7 +126,10 @@ constexpr Option kLimits[] = {
     {"time-limit", "SECONDS", kRunOrReplay, "Stop after this long, over all tests",
      [](Options& o, Text v) { o.timeLimit = seconds(v, 0.001); }},
     {"max-steps", "N", kRunOrReplay, "Give up an execution after this many steps (1000000)",
-     [](Options& o, Text v) { o.settings.maxSteps = whole(v, 1, kMaxCount); }},
+     [](Options& o, Text v) {
+       o.settings.maxSteps = whole(v, 1, kMaxCount);
+       o.settings.maxStepsGiven = true;
+     }},
     {"step-time-limit", "SECONDS", kRunOrReplay, "CPU time after which one step counts as stuck (10)",
      [](Options& o, Text v) { o.settings.stepSeconds = seconds(v, 0.001); }},
     {"minimise-seconds", "SECONDS", kRun, "Time for proving each script minimal (10)",

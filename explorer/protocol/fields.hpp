@@ -10,20 +10,20 @@ HEDDLE_FIELDS(Frontier::Entry, shared, rest);
 
 HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, spurious, seed,
               iterations, maxSteps, stackBytes, stepSeconds, keepGoing, graphsFile, simulate, traceFile,
-              seedGiven, iterationsGiven, simulatedFaults, stalls, patience, reuse);
+              seedGiven, iterationsGiven, maxStepsGiven, simulatedFaults, stalls, patience, reuse);
 
 HEDDLE_FIELDS(Argument, name, number, text);
 HEDDLE_FIELDS(Statement, verb, arguments, comment, line);
 HEDDLE_FIELDS(Script, test, settings, facts, programArguments, statements);
 
-HEDDLE_FIELDS(ClusterEvent, kind, microseconds, node, peer, groups);
+HEDDLE_FIELDS(ClusterEvent, kind, microseconds, node, peer, groups, message, fields);
 HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails, event);
 HEDDLE_FIELDS(StoryTurn, actor, steps);
 HEDDLE_FIELDS(Note, where, text);
 HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc, output,
-              nodes, schedulerLines);
+              nodes, initialFields, schedulerLines);
 HEDDLE_FIELDS(Tally::Goal, where, expression, met);
-HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits);
+HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits, states);
 HEDDLE_FIELDS(BranchPoint, where, alternatives);
 HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
               branchPoints, workers, coordinatorSeconds);

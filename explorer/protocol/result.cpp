@@ -9,6 +9,7 @@ void Tally::merge(const Tally& other) {
   executions += std::min(other.executions, ~executions);
   blocked += std::min(other.blocked, ~blocked);
   dropped += std::min(other.dropped, ~dropped);
+  states += other.states;
   for (const auto& [key, goal] : other.goals) goals.try_emplace(key, goal).first->second.met |= goal.met;
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
   caveats.insert(other.caveats.begin(), other.caveats.end());

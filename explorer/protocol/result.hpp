@@ -17,14 +17,20 @@ namespace heddle {
 
 enum class Verdict : std::uint8_t { Verified, Bounded, Incomplete, Violation, Error };
 
+/// The names and values of a simulated node's fields.
+using FieldValues = std::vector<std::pair<std::string, std::string>>;
+
 /// What a step of a simulation did to the cluster, for reports that draw it.
 struct ClusterEvent {
-  /// "send", "deliver", "drop", "timer", "disk", "crash", "restart", "partition", "heal", or plain text.
+  /// "send", "deliver", "drop", "timer", "disk", "crash", "restart", "partition", "heal", "state", or plain
+  /// text.
   std::string kind;
   std::optional<std::uint64_t> microseconds;  ///< Absent in an exhaustive simulation.
   std::string node;
   std::string peer;
   std::vector<std::vector<std::string>> groups;  ///< The sides of a partition.
+  std::string message;                           ///< As in `Vote{1, true}`.
+  FieldValues fields;                            ///< Those of `node` that have changed.
 };
 
 /// One thing that a thread or node did.
@@ -62,6 +68,8 @@ struct Violation {
   std::optional<bool> alsoUnderSc;  ///< For a bug shown with weak behaviour; absent if not established.
   std::string output;               ///< What the test printed in the failing run.
   std::vector<std::string> nodes;   ///< All of a simulation's, in order; empty for threads.
+  /// As each node was built. The history variables stand under "test".
+  std::map<std::string, FieldValues> initialFields;
   /// For a test with a scheduler: C++ that, pasted before its joinAll(), makes it fail without explorer.
   std::string schedulerLines;
 };
@@ -81,6 +89,7 @@ struct Tally {
   std::set<std::string> assumptions;  ///< Sentences. Any makes a clean search `Bounded`.
   std::set<std::string> caveats;      ///< Sentences: what lies outside the model and could touch this test.
   std::set<std::string> limits;       ///< Sentences. Any makes a clean search `Incomplete`.
+  std::uint64_t states = 0;           ///< Searched by a search that remembers them.
 
   void merge(const Tally& other);
 };

@@ -30,12 +30,20 @@ Json located(const SourceLine& where, Json object) {
   return object;
 }
 
+Json fieldsJson(const FieldValues& fields) {
+  Json json = Json::object();
+  for (const auto& [field, value] : fields) json[field] = value;
+  return json;
+}
+
 Json eventJson(const ClusterEvent& event) {
   return {{"kind", event.kind},
           {"microseconds", valueOrNull(event.microseconds)},
           {"node", event.node},
           {"peer", event.peer},
-          {"groups", event.groups}};
+          {"groups", event.groups},
+          {"message", event.message},
+          {"fields", fieldsJson(event.fields)}};
 }
 
 Json turnJson(const StoryTurn& turn) {
@@ -63,6 +71,8 @@ Json violationJson(const Violation& violation) {
   for (const Note& note : violation.notes)
     json["notes"].push_back(located(note.where, {{"text", note.text}}));
   json["nodes"] = violation.nodes;
+  for (const auto& [node, fields] : violation.initialFields)
+    json["initial_fields"][node] = fieldsJson(fields);
   json["turns"] = Json::array();
   for (const StoryTurn& turn : violation.story) json["turns"].push_back(turnJson(turn));
   return json;
@@ -98,6 +108,7 @@ Json testJson(const TestResult& test) {
                {"assumptions", test.tally.assumptions},
                {"limits", test.tally.limits},
                {"estimated_executions", valueOrNull(test.estimatedExecutions)}});
+  if (test.tally.states > 0) json["states"] = test.tally.states;
   json["branch_points"] = Json::array();
   for (const BranchPoint& point : test.branchPoints) {
     json["branch_points"].push_back(located(point.where, {{"alternatives", point.alternatives}}));

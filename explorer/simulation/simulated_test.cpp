@@ -68,6 +68,7 @@ reply::Progress replyOf(const Progress& progress, Work rest, Facts facts = {}) {
       {progress.executions, progress.dropped, progress.dropped}, std::move(rest), {}, std::move(facts)};
   for (const auto& [failure, plan] : progress.findings)
     reply.findings.push_back({failure.kind, failure.where, plan});
+  reply.tally.states = progress.states;
   if (progress.limit) reply.tally.limits.insert(*progress.limit);
   if (progress.coverage) reply.tally.assumptions.insert(*progress.coverage);
   return reply;

@@ -5,7 +5,6 @@
 #include <span>
 
 #include "reductions/deadline.hpp"
-#include "reductions/simulation/breadth_first_search.hpp"
 
 namespace heddle::simulation {
 namespace {
@@ -23,7 +22,8 @@ void DepthFirstSearch::Count::add(const Count& other) {
 }
 
 std::size_t maxExhaustiveSteps(const Settings& settings) {
-  return settings.maxSteps == Settings().maxSteps ? kDefaultMaxDepth : settings.maxSteps;
+  return settings.maxStepsGiven || settings.maxSteps != Settings().maxSteps ? settings.maxSteps
+                                                                            : kDefaultMaxDepth;
 }
 
 DepthFirstSearch::DepthFirstSearch(StateSpace& space, const Settings& settings)
@@ -31,6 +31,7 @@ DepthFirstSearch::DepthFirstSearch(StateSpace& space, const Settings& settings)
       reduces_(settings.reduction != Reduction::None),
       keepsGoing_(settings.keepGoing),
       maxDepth_(maxExhaustiveSteps(settings)),
+      shallow_(space, maxDepth_),
       stack_(1) {}
 
 DepthFirstSearch::Result DepthFirstSearch::explore(const Frontier& work, const Facts& facts,
@@ -38,20 +39,22 @@ DepthFirstSearch::Result DepthFirstSearch::explore(const Frontier& work, const F
   assumeFacts(facts);
   const Deadline deadline(slice.seconds);
   Result progress;
+  Findings findings(slice.known, keepsGoing_);
   total_ = {};
   std::uint64_t branches = 0;
   bool stops = false;
   const auto isTimeToStop = [&] {
-    ++branches;
+    if (++branches % kBranchesPerClockReading == 0 && slice.executions == 0)
+      shallow_.takeShare(stack_[path_.size()].print.low, findings);
     return branches == slice.executions || seenGroups_.facts().size() > facts.size() ||
-           !progress.findings.empty() || progress.limit || slice.isInterrupted() ||
+           !findings.list().empty() || progress.limit || slice.isInterrupted() ||
            (slice.seconds > 0 && branches % kBranchesPerClockReading == 0 && deadline.passed());
   };
   work.forEach([&](const Plan& plan) {
     if (stops) return progress.rest.add(plan);
     follow(plan);
     while (!isPlanDone_ && !stops)
-      stops = (advance(slice, progress) || !progress.findings.empty()) && isTimeToStop();
+      stops = (advance(slice, findings, progress) || !findings.list().empty()) && isTimeToStop();
     for (std::size_t depth = path_.size() + 1; !isPlanDone_ && depth-- > floor_;) {
       const StackFrame& frame = stack_[depth];
       const auto isLeft = [&](const EnabledStep& option) { return isWanted(frame, option); };
@@ -64,13 +67,15 @@ DepthFirstSearch::Result DepthFirstSearch::explore(const Frontier& work, const F
   progress.executions = total_.executions;
   progress.dropped = total_.dropped;
   progress.facts = seenGroups_.facts();
-  if (!progress.limit) return progress;
-
-  progress.rest = {};
-  const std::size_t steps = searchShortRuns(space_, maxDepth_, keepsGoing_, slice, progress);
-  if (progress.findings.empty() || keepsGoing_) {
-    progress.coverage = fmt::format("Every run was checked for its first {} steps.", steps);
+  if (progress.limit) {
+    progress.rest = {};
+    const std::size_t before = findings.list().size();
+    const std::size_t steps = searchShortRuns(space_, maxDepth_, findings);
+    progress.executions += findings.list().size() - before;
+    if (!findings.isFull())
+      progress.coverage = fmt::format("Every run was checked for its first {} steps.", steps);
   }
+  progress.findings = findings.list();
   return progress;
 }
 
@@ -151,7 +156,7 @@ const Transition& DepthFirstSearch::descend(std::uint32_t option, std::uint32_t 
   return transition;
 }
 
-bool DepthFirstSearch::advance(const Slice& slice, Progress& progress) {
+bool DepthFirstSearch::advance(const Slice& slice, Findings& findings, Progress& progress) {
   StackFrame& frame = stack_[path_.size()];
   while (frame.option < frame.enabled.size() && !isWanted(frame, frame.enabled[frame.option])) ++frame.option;
   if (frame.option == frame.enabled.size()) {
@@ -165,7 +170,7 @@ bool DepthFirstSearch::advance(const Slice& slice, Progress& progress) {
 
   const Transition& transition = descend(frame.option, frame.variant);
   learnGroups(path_.back());
-  note(transition.failures, slice, progress);
+  note(transition.failures, findings);
   if (transition.ending != Ending::GoesOn) {
     endBranch(transition.ending == Ending::Dropped ? Count{0, 1} : Count{1, 0});
     return true;
@@ -176,13 +181,14 @@ bool DepthFirstSearch::advance(const Slice& slice, Progress& progress) {
     endBranch(*known);
     return true;
   }
-  note(space_.checkRules(next.state, path_), slice, progress);
+  note(space_.checkRules(next.state, path_), findings);
   for (const int node : space_.watchedNodes()) seenGroups_.join(space_.watchedNodes().front(), node);
-  if (!progress.findings.empty() && !keepsGoing_) {
+  if (findings.isFull()) {
     endBranch({1, 0});
     return true;
   }
   open(next);
+  ++progress.states;
   if (path_.size() <= maxDepth_ || next.enabled[0].step.kind == StepKind::Resume) return false;
   space_.visit(path_);
   progress.limit = "An execution " + space_.simulation().describeUnrest();
@@ -207,11 +213,8 @@ std::optional<DepthFirstSearch::Count> DepthFirstSearch::recall(const Fingerprin
   return Count{*executions, dropped == nullptr ? 0 : *dropped};
 }
 
-void DepthFirstSearch::note(const std::vector<Failure>& failures, const Slice& slice, Progress& progress) {
-  for (const Failure& failure : failures) {
-    if (!keepsGoing_ && !progress.findings.empty()) return;
-    if (progress.isNew(failure, slice)) progress.findings.push_back({failure, planOfPath(path_.size())});
-  }
+void DepthFirstSearch::note(const std::vector<Failure>& failures, Findings& findings) const {
+  if (!failures.empty()) findings.add(failures, planOfPath(path_.size()));
 }
 
 void DepthFirstSearch::learnGroups(const Move& move) {

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "reductions/simulation/conflict_groups.hpp"
-#include "reductions/simulation/state_space.hpp"
+#include "reductions/simulation/shallow_search.hpp"
 
 namespace heddle::simulation {
 
@@ -53,11 +53,11 @@ class DepthFirstSearch {
   /// Extends the path, and prepares the state of the next frame unless the move ends the run.
   const Transition& descend(std::uint32_t option, std::uint32_t variant);
   /// Takes the deepest frame's next move, or leaves that frame. True if that ended a branch.
-  bool advance(const Slice& slice, Progress& progress);
+  bool advance(const Slice& slice, Findings& findings, Progress& progress);
   void endBranch(const Count& count);
   void remember(const StackFrame& frame);
   [[nodiscard]] std::optional<Count> recall(const Fingerprint& print) const;
-  void note(const std::vector<Failure>& failures, const Slice& slice, Progress& progress);
+  void note(const std::vector<Failure>& failures, Findings& findings) const;
   void learnGroups(const Move& move);
   [[nodiscard]] Plan planOfPath(std::size_t moves) const;
   double sample(std::uint64_t seed);
@@ -66,6 +66,7 @@ class DepthFirstSearch {
   bool reduces_;
   bool keepsGoing_;
   std::size_t maxDepth_;
+  ShallowSearch shallow_;
   ConflictGroups groups_;
   ConflictGroups seenGroups_;
   FingerprintMap counted_{FingerprintMap::kCacheSlots};

@@ -23,17 +23,35 @@ struct Counterexample {
   Plan plan;
 };
 
+/// The violations that a slice has found, each once.
+class Findings {
+ public:
+  Findings(std::vector<Failure> known, bool keepsGoing) : known_(std::move(known)), keepsGoing_(keepsGoing) {}
+
+  [[nodiscard]] const std::vector<Counterexample>& list() const { return list_; }
+  [[nodiscard]] bool isFull() const { return !keepsGoing_ && !list_.empty(); }
+
+  void add(const std::vector<Failure>& failures, const Plan& plan) {
+    for (const Failure& failure : failures) {
+      if (isFull() || std::ranges::count(known_, failure) > 0) continue;
+      known_.push_back(failure);
+      list_.push_back({failure, plan});
+    }
+  }
+
+ private:
+  std::vector<Failure> known_;
+  bool keepsGoing_;
+  std::vector<Counterexample> list_;
+};
+
 struct Progress {
   std::uint64_t executions = 0;
   std::uint64_t dropped = 0;  ///< By a false `assume`.
+  std::uint64_t states = 0;   ///< Those whose moves were searched.
   std::vector<Counterexample> findings;
   std::optional<std::string> limit;     ///< Why the search can't go on.
   std::optional<std::string> coverage;  ///< What it has checked nevertheless.
-
-  [[nodiscard]] bool isNew(const Failure& failure, const Slice& slice) const {
-    return std::ranges::count(slice.known, failure) == 0 &&
-           std::ranges::count(findings, failure, &Counterexample::failure) == 0;
-  }
 };
 
 /// What shrinking lowers.

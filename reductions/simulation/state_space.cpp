@@ -6,6 +6,8 @@ namespace heddle::simulation {
 namespace {
 
 constexpr std::size_t kMaxTransitionsOfStep = 1'000'000;
+/// Of running the test's code, against looking a transition up.
+constexpr std::uint64_t kEffortOfStep = 8;
 
 Fingerprint markedAsleep(const Fingerprint& print, bool asleep) {
   return asleep ? Fingerprint{print.high * 3 + 1, print.low * 5 + 2} : print;
@@ -69,6 +71,7 @@ void StateSpace::addDeliveries(const State& state, int node, std::vector<Enabled
 const std::vector<Transition>& StateSpace::transitions(const State& state, const EnabledStep& option,
                                                        const Path& path) {
   const Step& step = option.step;
+  ++effort_;
   Fingerprint cause;
   cause.add(std::uint64_t{state.test} << 8 | static_cast<unsigned>(step.kind));
   cause.add(static_cast<std::uint64_t>(state.left.drops) << 32 |
@@ -230,6 +233,7 @@ void StateSpace::refuseAsNondeterministic() const {
 }
 
 void StateSpace::take(const Step& step) {
+  effort_ += kEffortOfStep;
   if (!simulation_.take(step)) refuseAsNondeterministic();
 }
 

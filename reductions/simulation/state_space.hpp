@@ -86,6 +86,8 @@ class StateSpace {
 
   /// The nodes that a rule has ever read.
   [[nodiscard]] const std::vector<int>& watchedNodes() const { return watched_; }
+  /// Grows with the time spent, but is the same on every machine.
+  [[nodiscard]] std::uint64_t effort() const { return effort_; }
   /// Leaves the test where the path ends.
   void visit(const Path& path);
   /// Call after running the test in any other way.
@@ -110,6 +112,7 @@ class StateSpace {
   EnumeratedChoices answers_;
   bool isPositioned_ = false;
   Path position_;
+  std::uint64_t effort_ = 0;
 
   FingerprintMap names_;  ///< Of nodes' states, the test's, and contents of messages.
   std::vector<NodeSnapshot> nodes_;

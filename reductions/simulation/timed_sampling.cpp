@@ -117,6 +117,7 @@ Progress sampleSeeds(Simulation& simulation, const Settings& settings, Seeds& se
                      const std::function<void(std::uint64_t)>& beforeRun) {
   const Deadline deadline(slice.seconds);
   Progress progress;
+  Findings findings(slice.known, settings.keepGoing);
   while (seeds.count > 0) {
     --seeds.count;
     const std::uint64_t seed = seeds.first++;
@@ -126,19 +127,18 @@ Progress sampleSeeds(Simulation& simulation, const Settings& settings, Seeds& se
     simulation.runUpTo(settings.maxSteps);
 
     const std::size_t failures = simulation.failures();
-    for (std::size_t index = 0; index < failures && (index == 0 || settings.keepGoing); ++index) {
-      Failure failure = simulation.failure(index);
-      if (progress.isNew(failure, slice)) progress.findings.push_back({std::move(failure), planOfSeed(seed)});
-    }
+    for (std::size_t index = 0; index < failures; ++index)
+      findings.add({simulation.failure(index)}, planOfSeed(seed));
     if (failures == 0 && !simulation.hasEnded()) {
       progress.limit = fmt::format("The run with seed {} {}", seed, simulation.describeUnrest());
       seeds = {};
     } else {
       ++(failures == 0 && simulation.ending() == Ending::Dropped ? progress.dropped : progress.executions);
     }
-    if (!progress.findings.empty() || progress.executions + progress.dropped == slice.executions) break;
+    if (!findings.list().empty() || progress.executions + progress.dropped == slice.executions) break;
     if (slice.isInterrupted() || (slice.seconds > 0 && deadline.passed())) break;
   }
+  progress.findings = findings.list();
   return progress;
 }
 

@@ -40,9 +40,10 @@ struct Settings {
   std::string traceFile;                   ///< If set, each timed run's trace is appended to it.
   bool seedGiven = false;                  ///< By the user, so that it overrides a simulation's own.
   bool iterationsGiven = false;
+  bool maxStepsGiven = false;
   std::string simulatedFaults;  ///< An exhaustive simulation's links and budget, in words.
 
-  std::uint32_t stalls = 1;  ///< Clock readings per execution before which a thread is held up.
+  std::uint32_t stalls = 1;              ///< Clock readings per execution before which a thread is held up.
   std::optional<std::int64_t> patience;  ///< In nanoseconds: no thread is held up this long.
   std::uint32_t reuse = 0;  ///< Allocations and thread starts per execution that get a freed address or id.
 

@@ -1,5 +1,6 @@
 // The simulator's searches, on a simulation that is held in memory.
 #include "reductions/simulation/depth_first_search.hpp"
+#include "reductions/simulation/random_walk.hpp"
 #include "reductions/simulation/shortest_path.hpp"
 #include "reductions/simulation/timed_sampling.hpp"
 #include "tests/simulation/toy_simulation.hpp"
@@ -117,6 +118,39 @@ TEST_CASE("A run that never goes quiet is a limit, and hides no short run") {
   CHECK(clean.findings.empty());
   toy.rule = [&] { return toy.watch(1) == 0; };
   CHECK(searchAll(toy, settings).findings.size() == 1);
+}
+
+TEST_CASE("The steps that are said to be checked are exactly those in which a bug would be found") {
+  Toy toy;
+  toy.size = 2;
+  toy.handle = [&](int node, int message) {
+    toy.values[node] = message + 2;
+    toy.send(node, node, message + 1);
+  };
+  const Settings settings{.maxSteps = 6};
+  CHECK(searchAll(toy, settings).coverage == "Every run was checked for its first 6 steps.");
+  toy.rule = [&] { return toy.watch(1) < 6; };
+  CHECK(searchAll(toy, settings).findings.size() == 1);
+  toy.rule = [&] { return toy.watch(1) < 7; };
+  CHECK(searchAll(toy, settings).findings.empty());
+}
+
+TEST_CASE("A limit of steps that is given holds, even if it is the default of other tests") {
+  CHECK(maxExhaustiveSteps({}) == 2000);
+  CHECK(maxExhaustiveSteps({.maxStepsGiven = true}) == Settings().maxSteps);
+}
+
+TEST_CASE("Random walks reach what needs a fault and one message held back") {
+  Toy toy;
+  gather(toy, 6);
+  toy.faults.duplicates = 1;
+  toy.rule = [&] { return toy.watch(0) < 1'000'000 || toy.watch(0) % 100 != 11; };
+  StateSpace space(toy);
+  Findings findings({}, false);
+  for (std::uint64_t seed = 0; seed < 2000 && !findings.isFull(); ++seed)
+    walkAtRandom(space, seed, 50, findings);
+  REQUIRE(findings.isFull());
+  CHECK(shrinkPath(space, findings.list()[0], false, 0).path.size() == 15);
 }
 
 TEST_CASE("Sampling stops at the first seed that fails, whose run shrinks to the fault that matters") {

@@ -77,8 +77,11 @@ std::string coverage(const Settings& settings) {
 }
 
 std::string outcome(const TestResult& test) {
+  // A simulation counts executions without running them, so only its states say how far it has come.
+  const bool showsStates = test.tally.states > 0 && test.verdict == Verdict::Incomplete;
   const std::string effort =
-      fmt::format("{}, {:.2f} s", counted(test.tally.executions, "execution"), test.seconds);
+      fmt::format("{}, {}{:.2f} s", counted(test.tally.executions, "execution"),
+                  showsStates ? counted(test.tally.states, "state") + ", " : "", test.seconds);
   switch (test.verdict) {
     case Verdict::Verified: return fmt::format("no violation in any schedule ({})", effort);
     case Verdict::Bounded: return fmt::format("no violation in the schedules that were run ({})", effort);
