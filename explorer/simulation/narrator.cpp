@@ -118,9 +118,7 @@ void Narrator::explainFaults() {
                                                         : fmt::format("{}: {}", name(fault.kind), message);
     std::string& comment = statements_[stepStatement_].comment;
     comment += (comment.empty() ? "" : "; ") + step.text;
-    const auto isSame = [&](const Violation& other) {
-      return Failure{other.kind, other.where} == Failure{violation.kind, violation.where};
-    };
+    const auto isSame = [&](const Violation& other) { return sameViolation(other, violation); };
     if (std::ranges::none_of(violations_, isSame)) violations_.push_back(std::move(violation));
   }
   for (Violation& violation : std::span(violations_).subspan(known)) {

@@ -124,14 +124,11 @@ struct MessageSnapshot {
   int to = kTest;
 };
 
-/// A violation. Two of one kind at one line count as the same.
 struct Failure {
   ViolationKind kind = ViolationKind::Assertion;
   SourceLine where;
 
-  bool operator==(const Failure& other) const {
-    return kind == other.kind && where.line == other.where.line && where.file == other.where.file;
-  }
+  bool operator==(const Failure& other) const { return sameViolation(*this, other); }
 };
 
 enum class Ending : std::uint8_t { GoesOn, Finished, Failed, Dropped };
