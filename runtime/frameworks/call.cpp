@@ -20,6 +20,7 @@ struct Invocation {
   /// Set if `explorer` has started this process, to replay a script or to check a HEDDLE_TEST.
   std::optional<std::string> wantedTest;
   pid_t process = 0;
+  std::optional<std::string> refusal;  ///< It waits until the test starts, so that it is that test's.
   std::map<std::string, unsigned> callsByCase;
   std::vector<std::pair<std::ostream*, std::streambuf*>> standardStreams;
 };
@@ -33,32 +34,24 @@ TestCase currentCase(const LinkedCode& code) {
   std::vector<std::string> arguments;
   for (char** word = programArguments(); word != nullptr && *++word != nullptr;)
     arguments.emplace_back(*word);
-  if (auto test = currentGoogleTestCase(code, arguments)) return *test;
-  return currentCatchCase(code, arguments).value_or(TestCase{"main", arguments});
+  for (const Framework* framework : {&kGoogleTest, &kCatch2, &kDoctest}) {
+    if (auto test = framework->currentCase(code, arguments)) return *test;
+  }
+  return {"main", arguments};
 }
 
-void takeOverChecks() {
-  const LinkedCode& code = LinkedCode::instance();
-  if (!code.isComplete()) {
-    giveUp("the program is stripped, so Heddle can't find the test framework's checks: keep its symbols");
-  }
-  if (code.mentions("_ZN7doctest") || code.mentions("_ZN5boost9unit_test") ||
-      code.mentions("_ZN5boost10test_tools")) {
-    giveUp(
-        "a failed check of doctest or Boost.Test would go unnoticed: heddle::explore knows Catch2 and "
-        "GoogleTest");
-  }
-  takeOverCatch(code);
-  takeOverGoogleTest(code);
-  // A reporter may have pointed them at a buffer of its own, which threads can't share.
-  for (const auto& [stream, buffer] : invocation().standardStreams) stream->rdbuf(buffer);
+void refuseIfChecksAreLost() {
+  if (invocation().refusal) giveUp(*invocation().refusal);
 }
 
 /// The stack from this function's frame up becomes the test's. The worker's own begins on another page.
 [[noreturn, gnu::noinline]] void becomeWorker(const std::string& name, void (*body)(void*), void* argument) {
+  invocation().refusal = takeOverFrameworks();
+  // A reporter may have pointed them at a buffer of its own, which threads can't share.
+  for (const auto& [stream, buffer] : invocation().standardStreams) stream->rdbuf(buffer);
   inheritProcess({addressOf(__builtin_frame_address(0)), addressOf(__libc_stack_end)});
   *static_cast<volatile char*>(alloca(2 * kPageBytes)) = 0;
-  setInheritedTest(name, body, argument, takeOverChecks);
+  setInheritedTest(name, body, argument, refuseIfChecksAreLost);
   serveConnected();
 }
 
@@ -109,6 +102,7 @@ void beforeNativeMain() {
     if (stream != nullptr && wordAt(addressOf(stream)) != 0)
       self.standardStreams.emplace_back(stream, stream->rdbuf());
   }
+  listenToDoctest();
   if (!self.wantedTest) return;
   if (const char* call = std::getenv(kCallVariable); call != nullptr && self.wantedTest->empty())
     becomeWorker(call, nullptr, nullptr);

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/elf/module_file.hpp"
 #include "runtime/machine/faults.hpp"
 #include "runtime/machine/modules.hpp"
-#include "runtime/elf/module_file.hpp"
 
 namespace heddle {
 namespace {

@@ -19,6 +19,7 @@ struct LinkedSymbol {
 
 class LinkedCode {
  public:
+  LinkedCode();
   /// Of the modules that are loaded at the first call.
   static const LinkedCode& instance();
 
@@ -37,6 +38,15 @@ class LinkedCode {
     return nullptr;
   }
 
+  /// The same for a function whose name only starts so.
+  template <typename Function>
+  [[nodiscard]] Function* findAny(std::string_view prefix) const {
+    for (const LinkedSymbol& symbol : startingWith(prefix)) {
+      if (symbol.name.find('.') == std::string::npos) return reinterpret_cast<Function*>(symbol.range.begin);
+    }
+    return nullptr;
+  }
+
   /// Sends calls of the functions whose names start so to `replacement`. False if there are none.
   template <typename Function>
   bool redirect(std::string_view prefix, Function* replacement) const {
@@ -50,7 +60,6 @@ class LinkedCode {
   }
 
  private:
-  LinkedCode();
   bool redirectTo(std::string_view prefix, std::uintptr_t replacement) const;
   bool overrideWith(std::string_view table, std::string_view prefix, std::uintptr_t replacement) const;
 

@@ -3,10 +3,10 @@
 
 #include <cerrno>
 
-#include "runtime/objects/wait_queues.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/threads.hpp"
+#include "runtime/objects/wait_queues.hpp"
 
 namespace heddle {
 namespace {
@@ -23,6 +23,8 @@ extern "C" {
 int heddle_hook_pthread_mutex_destroy(pthread_mutex_t*);
 int heddle_hook_pthread_cond_init(pthread_cond_t*, const pthread_condattr_t*);
 int heddle_hook_pthread_cond_destroy(pthread_cond_t*);
+int heddle_hook_pthread_cond_signal(pthread_cond_t*);
+int heddle_hook_pthread_cond_broadcast(pthread_cond_t*);
 int heddle_hook_nanosleep(const timespec*, timespec*);
 int heddle_hook_sched_yield();
 }
@@ -72,20 +74,18 @@ HEDDLE_HOOK(int, cnd_timedwait,
   return toStatus(waitOnCondition(condition, mutex, Patience::until(deadline)));
 }
 HEDDLE_HOOK(int, cnd_signal, (pthread_cond_t * condition)) {
-  notify(addressOf(condition), false);
-  return thrd_success;
+  return toStatus(heddle_hook_pthread_cond_signal(condition));
 }
 HEDDLE_HOOK(int, cnd_broadcast, (pthread_cond_t * condition)) {
-  notify(addressOf(condition), true);
-  return thrd_success;
+  return toStatus(heddle_hook_pthread_cond_broadcast(condition));
 }
 
 HEDDLE_HOOK(void, call_once, (int* control, void (*routine)())) { runOnce(control, routine); }
 
-HEDDLE_HOOK(int, tss_create, (pthread_key_t * key, void (*destructor)(void*))) {
+HEDDLE_ENTRY(int, tss_create, (pthread_key_t * key, void (*destructor)(void*))) {
   return toStatus(heddle_hook_pthread_key_create(key, destructor));
 }
-HEDDLE_HOOK(void, tss_delete, (pthread_key_t key)) { heddle_hook_pthread_key_delete(key); }
+HEDDLE_ENTRY(void, tss_delete, (pthread_key_t key)) { heddle_hook_pthread_key_delete(key); }
 HEDDLE_HOOK(void*, tss_get, (pthread_key_t key)) { return heddle_hook_pthread_getspecific(key); }
 HEDDLE_HOOK(int, tss_set, (pthread_key_t key, void* value)) {
   return toStatus(heddle_hook_pthread_setspecific(key, value));

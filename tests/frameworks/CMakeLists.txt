@@ -1,3 +1,4 @@
 heddle_python_test(frameworks_catch2 test_catch2.py)
+heddle_python_test(frameworks_doctest test_doctest.py)
 heddle_python_test(frameworks_googletest test_googletest.py)
 heddle_python_test(frameworks_plain test_plain.py)

@@ -1,5 +1,6 @@
 """What the tests of heddle::explore share: one program for a whole class, run directly."""
 
+import os
 import pathlib
 import shlex
 import tempfile
@@ -7,6 +8,11 @@ import tempfile
 from heddle_test import HeddleTestCase, compile_program, run
 
 PROGRAMS = pathlib.Path(__file__).resolve().parent / "programs"
+
+
+def flags_for(framework, *usual):
+    """HEDDLE_<framework>_FLAGS may hold the compiler's flags for another release or build of it."""
+    return shlex.split(os.environ.get(f"HEDDLE_{framework}_FLAGS", "")) or usual
 
 
 class FrameworkCase(HeddleTestCase):

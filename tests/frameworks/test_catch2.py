@@ -1,17 +1,13 @@
-"""heddle::explore inside Catch2. HEDDLE_CATCH3 may name a folder with version 3's two amalgamated files."""
+"""heddle::explore inside Catch2."""
 
-import os
 import xml.etree.ElementTree
 
 import framework_case
 
-VERSION_3 = os.environ.get("HEDDLE_CATCH3")
-
 
 class Catch2(framework_case.FrameworkCase):
     source = "catch_cases.cpp"
-    flags = (("-O0", "-DCATCH_VERSION_3", f"-I{VERSION_3}", f"{VERSION_3}/catch_amalgamated.cpp") if VERSION_3
-             else ("-O0", "-lCatch2WithMain"))
+    flags = framework_case.flags_for("CATCH2", "-O0", "-lCatch2WithMain")
 
     def test_failed_checks_fail_their_case_and_replay(self):
         self.assertRegex(self.run_cases("[fails]", passes=False), r"test cases: +3 \|.* 3 failed")

@@ -6,7 +6,7 @@ from heddle_test import run
 
 class GoogleTest(framework_case.FrameworkCase):
     source = "googletest_cases.cpp"
-    flags = ("-O0", "ordinary_tests.cpp", "-lgtest_main", "-lgtest")
+    flags = ("ordinary_tests.cpp", *framework_case.flags_for("GOOGLETEST", "-O0", "-lgtest_main", "-lgtest"))
 
     def test_failed_checks_fail_their_case_and_replay(self):
         output = self.run_cases("--gtest_filter=Fails.*", passes=False)

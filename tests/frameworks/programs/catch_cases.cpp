@@ -1,8 +1,10 @@
 // Cases tagged [fails] must fail, at the line marked with their name. Heddle's header comes first.
 #include <heddle/heddle.hpp>
 // The order matters to the test.
-#ifdef CATCH_VERSION_3
+#if __has_include(<catch_amalgamated.hpp>)
 #include <catch_amalgamated.hpp>
+#elif __has_include(<catch2/catch_all.hpp>)
+#include <catch2/catch_all.hpp>
 #else
 #include <catch2/catch.hpp>
 #endif
