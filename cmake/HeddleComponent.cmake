@@ -34,3 +34,6 @@ endmacro()
 add_library(heddle_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt.cpp)
 heddle_configure(heddle_fmt)
 target_include_directories(heddle_fmt SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+
+add_custom_target(heddle_layers ALL VERBATIM COMMAND ${CMAKE_COMMAND} -DROOT=${Heddle_SOURCE_DIR}
+                  -P ${CMAKE_CURRENT_LIST_DIR}/HeddleLayers.cmake)

@@ -1,5 +1,14 @@
-file(GLOB sources CONFIGURE_DEPENDS graph/*.cpp models/*.cpp)
+# What the protocol needs too.
+file(GLOB sources CONFIGURE_DEPENDS graph/plan.cpp work.cpp)
 add_library(heddle_reductions STATIC ${sources})
 heddle_configure(heddle_reductions)
+
+file(GLOB searches CONFIGURE_DEPENDS *.cpp assumptions/*.cpp graph/*.cpp loops/*.cpp models/*.cpp strategies/*.cpp)
+list(REMOVE_ITEM searches ${sources})
+add_library(heddle_searches STATIC ${searches})
+heddle_configure(heddle_searches)
+target_link_libraries(heddle_searches PUBLIC heddle_reductions heddle_fmt)
 # Vector clocks are joined with SSE4.1's packed maximum.
-target_compile_options(heddle_reductions PUBLIC -march=x86-64-v2)
+target_compile_options(heddle_searches PUBLIC -march=x86-64-v2)
+# One unit, for inlining.
+set_target_properties(heddle_searches PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "explorer/worker/started_test.hpp"
-#include "runtime/machine/checkpoints.hpp"
-
 namespace heddle {
 namespace {
 
@@ -15,27 +12,33 @@ constexpr std::size_t kCrowdedBytes = std::size_t{256} << 10;
 
 }  // namespace
 
-Execution::Execution(const Settings& settings, Symboliser& symboliser, bool rewinds)
-    : settings_(settings), symboliser_(symboliser) {
+Execution::Execution(const Settings& settings, Program& program, SourceNames& names, bool rewinds)
+    : settings_(settings), program_(program), names_(names) {
   useModel(settings.model);
   if (!rewinds) return;
   keepGoals();
-  saveCheckpoint();
+  program_.saveCheckpoint();
   checkpoints_.push_back(0);
   nextCheckpoint_ = 1;
 }
 
 void Execution::useModel(Model model) {
   modelName_ = model;
-  if (model == Model::Sc) model_ = makeSequentialConsistency();
-  if (model == Model::Tso) model_ = makeTotalStoreOrder();
-  if (model == Model::Rc11) model_ = makeRc11();
+  model_ = makeMemoryModel(model);
+}
+
+std::uint32_t Execution::features() const {
+  const auto bit = [](bool present, RunFeature feature) { return present ? feature : 0U; };
+  return bit(view_.cooperative, kScheduler) | bit(settings_.races == Races::Explore, kRaceExploration) |
+         bit(sawRule_, kRules) | bit(!view_.goals.empty(), kGoals) | bit(!stutters_.empty(), kStutters) |
+         bit(program_.status().dropped, kDropped) | bit(!view_.faults.empty(), kFaults) |
+         bit(symmetryUse_ != SymmetryUse::Unused, kSymmetryInUse);
 }
 
 void Execution::useSymmetry(SymmetryUse use) {
   if (use == symmetryUse_) return;
   symmetryUse_ = use;
-  machine.observer = use == SymmetryUse::Unused ? nullptr : &symmetry_;
+  view_.observer = use == SymmetryUse::Unused ? nullptr : &symmetry_;
 }
 
 void Execution::checkRulesAtEachStep(bool checks) {
@@ -45,10 +48,10 @@ void Execution::checkRulesAtEachStep(bool checks) {
 }
 
 void Execution::checkpoint() {
-  if (machine.program.openFiles != 0 || checkpoints_.back() == size()) return;
-  const std::size_t bytes = saveCheckpoint();
+  if (program_.status().openFiles != 0 || checkpoints_.back() == size()) return;
+  const std::size_t bytes = program_.saveCheckpoint();
   checkpoints_.push_back(size());
-  const std::size_t spacing = (1 + bytes / kBytesPerEvent) * (1 + checkpointBytes() / kCrowdedBytes);
+  const std::size_t spacing = (1 + bytes / kBytesPerEvent) * (1 + program_.checkpointBytes() / kCrowdedBytes);
   checkpointSpacing_ = static_cast<EventId>(std::min<std::size_t>(spacing, 1 << 30));
   nextCheckpoint_ = size() + checkpointSpacing_;
 }
@@ -60,7 +63,7 @@ void Execution::run(const Pending& pending, const Decision& decision) {
     return addDeferral(decision);
   if (size() >= nextCheckpoint_ && operation.kind <= OpKind::Choose) checkpoint();
 
-  Thread& thread = *machine.threads[pending.thread];
+  ThreadView& thread = program_.thread(pending.thread);
   const Value value = valueAt(graph, pending, decision.source);
   const Outcome outcome = operation.outcome(value, decision.variant);
   if (outcome.effect == Effect::Blocks) [[unlikely]]
@@ -70,24 +73,33 @@ void Execution::run(const Pending& pending, const Decision& decision) {
   if (id == trail_.details.size()) trail_.details.resize(2 * id);
   trail_.details[id] = {&thread,           value, outcome.written, operation.action, operation.continuesStep,
                         operation.blocking};
-  machine.performed = {value, decision.variant, outcome};
+  view_.performed = {value, decision.variant, outcome};
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.forgetAccessesFrom(id);
-  if ((machine.program.dropped || !machine.faults.empty()) && followsStoppedStep(id)) [[unlikely]]
-    return stopUnrun(thread, outcome);
-  advance(thread, id, graph.happensBefore(id), !graph[id].notMoMaximal, value);
+  sawRule_ |= operation.action == Action::BeginRule;
+  // No real execution has such a step. Its code could race with, and so stop, a thread whose writes are
+  // needed.
+  if ((program_.status().dropped || !view_.faults.empty()) && followsStoppedStep(id)) [[unlikely]]
+    return program_.stop(thread, id, !graph[id].notMoMaximal);
+  program_.advance(thread, id, graph.happensBefore(id), !graph[id].notMoMaximal);
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.noteEvent(thread);
 
   if (thread.repeat.since != kNoVisit && thread.status == Status::Ready) stutters_.judge(thread);
-  if (checksRules_ && machine.program.rules != nullptr && thread.status != Status::Stopped && !midStep() &&
-      !machine.program.exited) {
-    checkRules(id);
+  if (checksRules_ && program_.status().rules != nullptr && thread.status != Status::Stopped && !midStep() &&
+      !program_.status().exited) {
+    program_.checkRules(id);
   }
-  if (machine.refusal) [[unlikely]]
-    symboliser_.throwIfRefused();
+  throwIfRefused();
 }
 
+void Execution::checkRules() {
+  if (program_.status().rules != nullptr) program_.checkRules(size());
+  throwIfRefused();
+}
+
+void Execution::throwRefusal() { throw Uncheckable(*view_.refusal, names_.userLine(view_.refusal->stack)); }
+
 bool Execution::followsStoppedStep(EventId event, EventId except) const {
-  return std::ranges::any_of(threads(), [&](const Thread* thread) {
+  return std::ranges::any_of(threads(), [&](const ThreadView* thread) {
     if (thread->status != Status::Stopped || thread->epoch == except) return false;
     EventId begin = thread->epoch;
     while (trail_.details[begin].continuesStep && !trail_.details[begin].blocking)
@@ -101,22 +113,13 @@ bool Execution::seesHalfAStep(EventId event) const {
   for (EventId id = event + 1; splitsSteps_ && id <= size(); ++id) {
     if (trail_.details[id].continuesStep && graph[id].previous < event) return true;
   }
-  return std::ranges::any_of(threads(), [&](const Thread* thread) {
+  return std::ranges::any_of(threads(), [&](const ThreadView* thread) {
     return thread->status == Status::Stopped && thread->epoch < event;
   });
 }
 
-// No real execution has this step. Its code could race with, and so stop, a thread whose writes are needed.
-void Execution::stopUnrun(Thread& thread, const Outcome& outcome) {
-  touch(thread);
-  thread.epoch = size();
-  thread.status = Status::Stopped;
-  if (outcome.effect == Effect::Writes && !trail_.graph[size()].notMoMaximal)
-    locationAt(thread.location).store(outcome.written);
-}
-
 void Execution::keepGoals() {
-  for (const auto& [goal, met] : machine.goals) {
+  for (const auto& [goal, met] : view_.goals) {
     if (met) keptGoals_.insert(goal);
   }
 }
@@ -124,7 +127,7 @@ void Execution::keepGoals() {
 // The next run has to pass such a goal again, so it can't resume from a checkpoint.
 void Execution::takeBackGoals() {
   bool changed = false;
-  for (auto& [goal, met] : machine.goals) changed |= !keptGoals_.contains(goal) && std::exchange(met, false);
+  for (auto& [goal, met] : view_.goals) changed |= !keptGoals_.contains(goal) && std::exchange(met, false);
   if (changed) restart();
 }
 
@@ -132,17 +135,17 @@ void Execution::addDeferral(const Decision& decision) {
   static constexpr Operation kNothing;
   trail_.graph.add({.thread = decision.thread, .operation = &kNothing}, decision, {});
   if (size() == trail_.details.size()) trail_.details.resize(2 * size());
-  trail_.details[size()] = {.thread = machine.threads[decision.thread], .action = Action::Internal};
+  trail_.details[size()] = {.thread = &program_.thread(decision.thread), .action = Action::Internal};
 }
 
 void Execution::restore(std::size_t index) {
   checkpoints_.resize(index + 1);
-  restoreCheckpoint(index);
+  program_.restoreCheckpoint(index);
   trail_.graph.truncate(checkpoints_.back());
   stutters_.truncate(size());
   nextCheckpoint_ = size() + (index == 0 ? 1 : checkpointSpacing_);
   // The step that voided a fault may end differently next time.
-  takenFaults_ = std::min({takenFaults_, machine.faults.size(), std::exchange(firstPassedOver_, SIZE_MAX)});
+  takenFaults_ = std::min({takenFaults_, view_.faults.size(), std::exchange(firstPassedOver_, SIZE_MAX)});
 }
 
 void Execution::returnTo(EventId target) {
@@ -160,14 +163,14 @@ void Execution::restart() {
   takenFaults_ = 0;
 }
 
-bool Execution::hasStoppedThread() {
+bool Execution::hasStoppedThread() const {
   return std::ranges::any_of(threads(),
-                             [](const Thread* thread) { return thread->status == Status::Stopped; });
+                             [](const ThreadView* thread) { return thread->status == Status::Stopped; });
 }
 
 const Fault* Execution::takeNextFault() {
-  while (takenFaults_ < machine.faults.size()) {
-    const Fault& fault = machine.faults[takenFaults_++];
+  while (takenFaults_ < view_.faults.size()) {
+    const Fault& fault = view_.faults[takenFaults_++];
     const bool isVoid =
         fault.byRule ? seesHalfAStep(fault.event) : followsStoppedStep(fault.event, fault.event);
     const auto other = std::ranges::find_if(
@@ -181,10 +184,9 @@ const Fault* Execution::takeNextFault() {
 
 void Execution::throwNondeterministic(const Decision& decision) {
   std::string place;
-  if (decision.thread < machine.program.threads &&
-      machine.threads[decision.thread]->status == Status::Ready) {
-    place = " (it is at " + shortLine(symboliser_.symbols().userLine(stackOf(*machine.threads[decision.thread]))) +
-            ")";
+  if (decision.thread < program_.status().threads &&
+      program_.thread(decision.thread).status == Status::Ready) {
+    place = " (it is at " + shortLine(lineOf(program_.thread(decision.thread))) + ")";
   }
   throw Uncheckable("the test is not deterministic: on the same schedule, " + threadName(decision.thread) +
                     " did something else than before" + place +

@@ -4,13 +4,11 @@
 #include <memory>
 #include <span>
 
-#include "reductions/loops/deferred_reads.hpp"
-#include "explorer/worker/symboliser.hpp"
-#include "reductions/loops/stutter.hpp"
 #include "reductions/assumptions/symmetry.hpp"
 #include "reductions/assumptions/write_bounds.hpp"
 #include "reductions/graph/moves.hpp"
-#include "runtime/memory/locations.hpp"
+#include "reductions/loops/deferred_reads.hpp"
+#include "reductions/loops/stutter.hpp"
 
 namespace heddle {
 
@@ -28,10 +26,11 @@ enum class SymmetryUse : std::uint8_t { Unused, Surveyed, Used };
 class Execution {
  public:
   /// The program must have been started. Without `rewinds` no checkpoint is taken.
-  Execution(const Settings& settings, Symboliser& symboliser, bool rewinds);
+  Execution(const Settings& settings, Program& program, SourceNames& names, bool rewinds);
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
-  [[nodiscard]] Symboliser& symboliser() const { return symboliser_; }
+  [[nodiscard]] Program& program() const { return program_; }
+  [[nodiscard]] SourceNames& names() const { return names_; }
   [[nodiscard]] Graph& graph() { return trail_.graph; }
   [[nodiscard]] const Trail& trail() const { return trail_; }
   [[nodiscard]] EventId size() const { return trail_.graph.size(); }
@@ -44,21 +43,38 @@ class Execution {
   [[nodiscard]] const Symmetry& symmetry() const { return symmetry_; }
   [[nodiscard]] SymmetryUse symmetryUse() const { return symmetryUse_; }
   void useSymmetry(SymmetryUse use);
-  [[nodiscard]] bool awaitsTwin(const Thread& thread) const {
+  void splitLocations(std::vector<SplitLocation> split) {
+    splitsLocations_ = !split.empty();
+    program_.splitLocations(std::move(split));
+  }
+  [[nodiscard]] bool splitsLocations() const { return splitsLocations_; }
+  [[nodiscard]] bool awaitsPredecessor(const ThreadView& thread) const {
     return symmetryUse_ == SymmetryUse::Used && thread.status == Status::New &&
            !symmetry_.startsAfter(thread);
   }
   /// Whether `run` evaluates the rules after each step. Starts again from the beginning.
   void checkRulesAtEachStep(bool checks);
+  /// Whether any run so far has declared one.
+  [[nodiscard]] bool sawRule() const { return sawRule_; }
   /// Whether a rule may be declared while another thread is in mid-step. What it sees then is no state.
   void allowSplitSteps(bool allows) { splitsSteps_ = allows; }
 
-  [[nodiscard]] static std::span<Thread* const> threads() {
-    return {machine.threads.data(), machine.program.threads};
+  /// Whether the pruning is switched on, and this run has nothing that it conflicts with.
+  [[nodiscard]] bool uses(Pruning pruning) const {
+    const std::uint32_t conflicts = rowOf(pruning).conflicts;
+    return settings_.enables(pruning) && (conflicts == 0 || (conflicts & features()) == 0);
   }
+  void countUse(Pruning pruning) const { view_.pruningUses.count(pruning); }
+  /// Whether the thread's loop counts as endless, and has not yet been cut short for that.
+  [[nodiscard]] bool findsEndless(const ThreadView& thread) const {
+    return thread.repeat.seemsEndless() && thread.repeat.since != kNoVisit && uses(Pruning::IdleLoops) &&
+           !stutters_.cutSites.contains(thread.repeat.site);
+  }
+
+  [[nodiscard]] std::span<ThreadView* const> threads() const { return program_.threads(); }
   /// The thread of the last event.
-  [[nodiscard]] Thread& current() const {
-    return size() == 0 ? *machine.threads[0] : *trail_.details[size()].thread;
+  [[nodiscard]] ThreadView& current() const {
+    return size() == 0 ? program_.thread(0) : *trail_.details[size()].thread;
   }
   /// Whether the current thread is in the middle of a step.
   [[nodiscard]] bool midStep() const {
@@ -66,25 +82,18 @@ class Execution {
   }
 
   /// The iteration that has stopped the thread, if one has.
-  [[nodiscard]] const Iteration* stopping(const Thread& thread) const {
+  [[nodiscard]] const Iteration* stopping(const ThreadView& thread) const {
     return thread.status == Status::Ready ? stutters_.stopping(thread) : nullptr;
   }
 
-  /// Whether it has an operation that does not block. It may still be spinning.
-  [[nodiscard]] static bool canRun(const Thread& thread) {
-    if (!thread.live()) return false;
-    const Operation& operation = *thread.pending;
-    if (operation.kind == OpKind::Join) return machine.threads[operation.operand]->status == Status::Finished;
-    return !operation.blocking ||
-           operation.outcome(locationAt(thread.location).load(), 0).effect != Effect::Blocks;
-  }
+  [[nodiscard]] bool canRun(const ThreadView& thread) const { return program_.canRun(thread); }
 
-  Pending pending(const Thread& thread) {
+  Pending pending(const ThreadView& thread) {
     if (thread.pending->accessesMemory())
-      trail_.graph.observe(thread.location, locationAt(thread.location).load());
-    const bool hasTwin = symmetryUse_ == SymmetryUse::Used && thread.status == Status::New;
+      trail_.graph.observe(thread.location, program_.load(thread.location));
+    const bool isSymmetric = symmetryUse_ == SymmetryUse::Used && thread.status == Status::New;
     return {thread.id, thread.location, thread.pending,
-            hasTwin ? symmetry_.startsAfter(thread).value_or(0) : 0};
+            isSymmetric ? symmetry_.startsAfter(thread).value_or(0) : 0};
   }
   /// The ordinary way to do the pending operation, on the newest value.
   [[nodiscard]] Decision newest(const Pending& pending) const {
@@ -98,8 +107,8 @@ class Execution {
 
   /// The operation that a decision from an earlier run is about. Throws if the test has changed its mind.
   Pending expect(const Decision& decision) {
-    const Thread* thread =
-        decision.thread < machine.program.threads ? machine.threads[decision.thread] : nullptr;
+    const ThreadView* thread =
+        decision.thread < program_.status().threads ? &program_.thread(decision.thread) : nullptr;
     if (thread == nullptr || !thread->live() || signatureOf(*thread->pending) != decision.signature) {
       throwNondeterministic(decision);
     }
@@ -113,6 +122,18 @@ class Execution {
   void run(const Pending& pending, const Decision& decision);
   void run(const Decision& decision) { run(expect(decision), decision); }
 
+  /// Evaluates the rules in force.
+  void checkRules();
+  /// Throws `Uncheckable` if the runtime has refused the test.
+  void throwIfRefused() {
+    if (view_.refusal) [[unlikely]]
+      throwRefusal();
+  }
+  /// Where a thread that has started is.
+  [[nodiscard]] SourceLine lineOf(const ThreadView& thread) const {
+    return names_.userLine(program_.stackOf(thread));
+  }
+
   /// Goes back to when the graph had `size` events.
   void returnTo(EventId size);
   /// Goes back to the beginning, even if no event has run since.
@@ -121,21 +142,21 @@ class Execution {
   void checkpoint();
 
   /// The next fault of this run that has not been taken, except those that only follow from a stopped step.
-  const Fault* takeFault() { return takenFaults_ == machine.faults.size() ? nullptr : takeNextFault(); }
-  [[nodiscard]] static bool hasStoppedThread();
+  const Fault* takeFault() { return takenFaults_ == view_.faults.size() ? nullptr : takeNextFault(); }
+  [[nodiscard]] bool hasStoppedThread() const;
   /// The steps of a fault that was passed over, and of the stopped step that it clashed with, if there is
   /// one. In the other order the fault is real.
   std::vector<EventId> takeClash() { return std::exchange(clash_, {}); }
 
   /// Call after each run. The goals that it met count only if it does.
   void settleGoals(bool counts) {
-    if (!machine.goals.empty()) counts ? keepGoals() : takeBackGoals();
+    if (!view_.goals.empty()) counts ? keepGoals() : takeBackGoals();
   }
 
   /// May run further steps, which it takes back.
   Ending ending();
-  /// Describes a `Deadlock` or `Livelock`.
-  Fault standstill(Ending ending);
+  /// Describes an ending that is a `Deadlock` or a `Livelock`.
+  Fault standstill();
 
  private:
   static std::uint16_t signatureOf(const Operation& operation) {
@@ -143,26 +164,31 @@ class Execution {
                                       static_cast<unsigned>(operation.kind) << 12 ^
                                       static_cast<unsigned>(operation.action) * 0x123);
   }
+  [[noreturn]] void throwRefusal();
   [[noreturn]] void throwNondeterministic(const Decision& decision);
   const Fault* takeNextFault();
   bool followsStoppedStep(EventId event, EventId except = 0) const;
   bool seesHalfAStep(EventId event) const;
-  void stopUnrun(Thread& thread, const Outcome& outcome);
+  [[nodiscard]] std::uint32_t features() const;
   void addDeferral(const Decision& decision);
   void restore(std::size_t index);
   void keepGoals();
   void takeBackGoals();
 
   const Settings& settings_;
-  Symboliser& symboliser_;
-  Trail trail_;
-  Stutters stutters_{trail_};
+  Program& program_;
+  ProgramView& view_ = program_.view();
+  SourceNames& names_;
+  Trail trail_{program_};
+  Stutters stutters_{trail_, settings_};
   WriteBounds writeBounds_;
   DeferredReads deferredReads_;
   Symmetry symmetry_{trail_};
   SymmetryUse symmetryUse_ = SymmetryUse::Unused;
   Model modelName_ = Model::Sc;
   std::unique_ptr<MemoryModel> model_;
+  bool splitsLocations_ = false;
+  bool sawRule_ = false;
   bool checksRules_ = false;
   bool splitsSteps_ = false;
   std::vector<EventId> checkpoints_;

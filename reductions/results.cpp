@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "reductions/assumptions/facts.hpp"
-#include "explorer/worker/started_test.hpp"
+#include "reductions/assumptions/fact.hpp"
 
 namespace heddle {
 namespace {
@@ -14,8 +13,43 @@ constexpr std::uint32_t kLongRun = 10'000;
 
 }  // namespace
 
-Results::Results(Execution& execution, const request::Explore& request, bool keepGoing)
-    : execution_(execution), request_(request), keepGoing_(keepGoing), deadline_(request.seconds) {}
+Results::Results(Execution& execution, const request::Explore& request, bool keepGoing, bool (*interrupted)())
+    : execution_(execution),
+      request_(request),
+      keepGoing_(keepGoing),
+      interrupted_(interrupted),
+      usesBefore_(execution.program().view().pruningUses),
+      deadline_(request.seconds) {}
+
+Results Results::trial(bool keepGoing) const {
+  Results results(execution_, request_, keepGoing);
+  results.isTrial_ = true;
+  return results;
+}
+
+bool Results::learn(const Fact& fact) {
+  std::string word = spell(fact, execution_.names());
+  if (request_.facts.contains(word)) return false;
+  progress.facts.insert(std::move(word));
+  return true;
+}
+
+void Results::learnConflicts() {
+  for (const auto& [first, second] : execution_.program().conflictingSteps()) {
+    if (!learn({FactKind::Conflict, {first, second}}))
+      throw Uncheckable("--switch-at explicit can't order two of this test's steps");
+  }
+}
+
+reply::Progress Results::answer(Work rest) {
+  const PruningUses& uses = execution_.program().view().pruningUses;
+  for (std::size_t index = 0; index < uses.size(); ++index) {
+    if (uses[index] != usesBefore_[index])
+      progress.tally.pruned[std::string(kPrunings[index].name)] = uses[index] - usesBefore_[index];
+  }
+  if (!abandons_) progress.rest = std::move(rest);
+  return std::move(progress);
+}
 
 bool Results::recordFrom(const Fault* fault) {
   for (; fault != nullptr; fault = execution_.takeFault()) {
@@ -25,25 +59,23 @@ bool Results::recordFrom(const Fault* fault) {
 }
 
 bool Results::record(const Fault& fault) {
-  if (fault.kind == ViolationKind::DataRace && execution_.settings().races == Races::Explore) {
-    const std::string fact = racyFact(fault.address, fault.size, execution_.symboliser().symbols());
-    if (!request_.facts.contains(fact)) return progress.facts.insert(fact), true;
+  if (fault.kind == ViolationKind::DataRace && execution_.settings().races == Races::Explore &&
+      learn({FactKind::Racy, {fault.size, fault.address}})) {
+    return true;
   }
-  const SourceLine where = execution_.symboliser().lineOf(fault);
-  const auto same = [&](const Finding& finding) { return isSame(finding, fault.kind, where); };
+  const Finding found{fault.kind, execution_.names().lineOf(fault)};
+  const auto same = [&](const Finding& finding) { return sameViolation(finding, found); };
   if (std::ranges::none_of(request_.known, same) && std::ranges::none_of(progress.findings, same)) {
-    progress.findings.push_back({fault.kind, where, execution_.trail().plan()});
+    progress.findings.push_back({found.kind, found.where, execution_.trail().plan()});
   }
   return !keepGoing_;
 }
 
-std::string Results::lineOf(const Thread& thread) {
-  return shortLine(execution_.symboliser().symbols().userLine(stackOf(*machine.threads[thread.id])));
-}
+std::string Results::lineOf(const ThreadView& thread) { return shortLine(execution_.lineOf(thread)); }
 
 void Results::judgeLoops() {
   Stutters& stutters = execution_.stutters();
-  for (const Thread* thread : Execution::threads()) {
+  for (const ThreadView* thread : execution_.threads()) {
     const Iteration* iteration = execution_.stopping(*thread);
     if (iteration == nullptr || !iteration->isCut || !describedSites_.insert(thread->repeat.site).second)
       continue;
@@ -55,7 +87,7 @@ void Results::judgeLoops() {
   const Iteration* needed = stutters.neededRetry();
   if (needed == nullptr) return;
   if (stutters.allowedRetries < Stutters::kMaxRetries) {
-    progress.facts.insert(retriesFact(stutters.allowedRetries + 1));
+    learn({FactKind::Retries, {stutters.allowedRetries + 1}});
   } else if (describedSites_.insert(~needed->thread->repeat.site).second) {
     progress.tally.assumptions.insert("Other threads see what the failed iterations of the loop at " +
                                       lineOf(*needed->thread) + " write, and only " +
@@ -64,33 +96,29 @@ void Results::judgeLoops() {
 }
 
 void Results::noteSkippedTime() {
-  const std::uintptr_t pc = machine.program.skippedTimeAt;
+  const std::uintptr_t pc = execution_.program().status().skippedTimeAt;
   if (!describedSites_.insert(static_cast<std::uint32_t>(mix(pc, 0))).second) return;
   progress.tally.assumptions.insert(
-      "The loop at " + shortLine(execution_.symboliser().symbols().userLine({Frame{.pc = pc}})) +
+      "The loop at " + shortLine(execution_.names().userLine({Frame{.pc = pc}})) +
       " keeps renewing a deadline, so a year was let pass at once. The clock is also read elsewhere, and a "
       "branch on a shorter time since then was not explored.");
 }
 
 Ending Results::finish() {
   if (!execution_.stutters().empty()) judgeLoops();
-  if (machine.program.skippedTimeAt != 0) noteSkippedTime();
-  const Ending ending = machine.program.futile ? Ending::Blocked : execution_.ending();
+  if (execution_.program().status().skippedTimeAt != 0) noteSkippedTime();
+  const Ending ending = execution_.program().status().futile ? Ending::Blocked : execution_.ending();
   const bool counts = ending != Ending::Blocked && ending != Ending::Dropped;
   ++(counts ? progress.tally.executions : progress.tally.blocked);
   if (ending == Ending::Dropped) ++progress.tally.dropped;
-  if (ending == Ending::Deadlock || ending == Ending::Livelock) record(execution_.standstill(ending));
+  if (ending == Ending::Deadlock || ending == Ending::Livelock) record(execution_.standstill());
   return ending;
 }
 
-bool Results::noteOverrun(const Thread& thread) {
-  if (execution_.size() < execution_.settings().maxSteps) {
-    if (thread.repeat.since == kNoVisit || execution_.stutters().cutSites.contains(thread.repeat.site))
-      return false;
-    progress.facts.insert(cutFact(thread.repeat.site));
-    return true;
-  }
-  if (machine.program.exited) return false;
+bool Results::noteOverrun(const ThreadView& thread) {
+  if (execution_.size() < execution_.settings().maxSteps)
+    return learn({FactKind::IdleLoop, {thread.repeat.site}});
+  if (execution_.program().status().exited) return false;
   if (progress.tally.limits.empty()) {
     progress.tally.limits.insert("An execution reached --max-steps " +
                                  std::to_string(execution_.settings().maxSteps) +
@@ -102,11 +130,12 @@ bool Results::noteOverrun(const Thread& thread) {
 }
 
 bool Results::wantsAnswer() {
-  if (!progress.findings.empty() || !progress.facts.empty() || abandons_ || handBackWanted()) return true;
+  if (!progress.findings.empty() || !progress.facts.empty() || abandons_) return true;
+  if (interrupted_ != nullptr && interrupted_()) return true;
   if (request_.executions != 0 && progress.tally.executions + progress.tally.blocked >= request_.executions)
     return true;
-  if (request_.seconds == 0 || machine.stepsTaken < nextLookAtClock_) return false;
-  nextLookAtClock_ = machine.stepsTaken + kStepsBetweenLooks;
+  if (request_.seconds == 0 || execution_.program().view().stepsTaken < nextLookAtClock_) return false;
+  nextLookAtClock_ = execution_.program().view().stepsTaken + kStepsBetweenLooks;
   return deadline_.passed();
 }
 

@@ -1,27 +1,29 @@
 // What one `Explore` request has found, and whether it is time to answer it.
 #pragma once
 
-#include "reductions/assumptions/facts.hpp"
+#include "reductions/assumptions/fact.hpp"
 #include "reductions/deadline.hpp"
-#include "explorer/protocol/protocol.hpp"
+#include "reductions/execution.hpp"
+#include "reductions/work.hpp"
 
 namespace heddle {
 
-/// Whether two violations count as the same.
-inline bool isSame(const Finding& finding, ViolationKind kind, const SourceLine& where) {
-  return finding.kind == kind && finding.where.line == where.line && finding.where.file == where.file;
-}
-
 class Results {
  public:
-  Results(Execution& execution, const request::Explore& request, bool keepGoing);
+  /// `interrupted` tells whether the answer is wanted now; it may be null.
+  Results(Execution& execution, const request::Explore& request, bool keepGoing,
+          bool (*interrupted)() = nullptr);
+
+  /// For runs that are no part of the search, and leave no trace in it.
+  [[nodiscard]] Results trial(bool keepGoing) const;
+  [[nodiscard]] bool isTrial() const { return isTrial_; }
 
   reply::Progress progress;
 
   /// Takes the execution's new faults. True if the run is to stop.
   bool takeFaults() {
-    if (machine.program.conflicted) [[unlikely]]
-      return addConflictFacts(request_.facts, progress.facts), true;
+    if (execution_.program().status().conflicted) [[unlikely]]
+      return learnConflicts(), true;
     const Fault* fault = execution_.takeFault();
     return fault != nullptr && recordFrom(fault);
   }
@@ -31,11 +33,15 @@ class Results {
   void countStopped() { ++progress.tally.executions; }
   void countBlocked() { ++progress.tally.blocked; }
   /// Call after each event. True if the run has become too long, or has led to a new fact.
-  bool overran(const Thread& thread) {
-    return (execution_.size() >= execution_.settings().maxSteps ||
-            thread.repeat.idleEvents >= Stutters::kEndlessEvents) &&
+  bool overran(const ThreadView& thread) {
+    return (execution_.size() >= execution_.settings().maxSteps || execution_.findsEndless(thread)) &&
            noteOverrun(thread);
   }
+
+  /// A new fact voids the search, which starts again with it. False if it was known.
+  bool learn(const Fact& fact);
+  /// Call once, at the end of the request.
+  reply::Progress answer(Work rest);
 
   [[nodiscard]] const Facts& knownFacts() const { return request_.facts; }
   [[nodiscard]] bool keepsGoing() const { return keepGoing_; }
@@ -47,14 +53,18 @@ class Results {
  private:
   bool recordFrom(const Fault* fault);
   bool record(const Fault& fault);
-  bool noteOverrun(const Thread& thread);
+  bool noteOverrun(const ThreadView& thread);
+  void learnConflicts();
   void judgeLoops();
   void noteSkippedTime();
-  std::string lineOf(const Thread& thread);
+  std::string lineOf(const ThreadView& thread);
 
   Execution& execution_;
   const request::Explore& request_;
   bool keepGoing_;
+  bool (*interrupted_)();
+  PruningUses usesBefore_;
+  bool isTrial_ = false;
   bool abandons_ = false;
   Deadline deadline_;
   std::uint64_t nextLookAtClock_ = 0;

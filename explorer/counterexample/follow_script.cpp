@@ -3,19 +3,18 @@
 #include <algorithm>
 #include <deque>
 
-#include "reductions/strategies/interleaving.hpp"
 #include "explorer/counterexample/scheduler_lines.hpp"
 #include "explorer/counterexample/script_verbs.hpp"
 #include "explorer/counterexample/scripts.hpp"
-#include "explorer/worker/started_test.hpp"
 #include "explorer/protocol/names.hpp"
 #include "explorer/script/script_text.hpp"
+#include "reductions/strategies/interleaving.hpp"
 
 namespace heddle {
 namespace {
 
 [[noreturn]] void unfit(const Statement& statement, const std::string& why) {
-  if (!machine.options.explored) throw Uncheckable(formatStatement(statement) + " does not fit: " + why);
+  if (isDirectRun()) throw Uncheckable(formatStatement(statement) + " does not fit: " + why);
   throw Uncheckable(why, statement.line);
 }
 
@@ -73,22 +72,24 @@ class ScriptFollower {
  private:
   bool takeTurn(const Statement& turn) {
     const ThreadId id = threadIn(turn.arguments[0]);
-    if (machine.program.exited) unfit(turn, "the program has already exited");
-    if (id >= machine.program.threads) unfit(turn, threadName(id) + " has not been started");
-    Thread& thread = *machine.threads[id];
+    if (execution_.program().status().exited) unfit(turn, "the program has already exited");
+    if (id >= execution_.program().status().threads) unfit(turn, threadName(id) + " has not been started");
+    ThreadView& thread = execution_.program().thread(id);
     const std::optional<std::uint64_t> count =
         turn.arguments.size() == 2 ? turn.arguments[1].number : std::nullopt;
-    if (count > execution_.settings().maxSteps + machine.soloSteps)
+    if (count > execution_.settings().maxSteps + execution_.program().view().soloSteps)
       unfit(turn, "that is more steps than --max-steps allows");
     audience_.beginTurn(thread, &turn);
     steps_ = std::min(soloSteps_, count.value_or(soloSteps_));
     soloSteps_ -= steps_;
     while (soloSteps_ == 0 && execution_.size() < execution_.settings().maxSteps) {
       const bool midStep =
-          &thread == &execution_.current() && execution_.midStep() && Execution::canRun(thread);
+          &thread == &execution_.current() && execution_.midStep() && execution_.canRun(thread);
       const bool spins = thread.live() && execution_.stutters().stopping(thread) != nullptr;
-      if (!midStep && (count ? steps_ == *count : steps_ != 0 && (endsTurn(thread) || spins))) break;
-      if (machine.program.exited || !Execution::canRun(thread)) {
+      if (!midStep &&
+          (count ? steps_ == *count : steps_ != 0 && (endsTurn(execution_.program(), thread) || spins)))
+        break;
+      if (execution_.program().status().exited || !execution_.canRun(thread)) {
         unfit(turn, fmt::format("{} {}{}", threadName(id), thread.live() ? "is blocked" : "has ended",
                                 steps_ == 0 ? "" : fmt::format(" after {} of these steps", steps_)));
       }
@@ -114,7 +115,7 @@ class ScriptFollower {
     return statement;
   }
 
-  Decision decide(const Thread& thread, const Pending& pending) {
+  Decision decide(const ThreadView& thread, const Pending& pending) {
     const Operation& operation = *pending.operation;
     Decision wanted = execution_.newest(pending);
     if (decisions_.empty()) return wanted;
@@ -124,11 +125,12 @@ class ScriptFollower {
       wanted.source -= static_cast<std::uint32_t>(*reason->arguments[1].number);
     }
     std::optional<Cause> cause;
-    const auto candidates = candidatesToWake(thread);
+    const auto candidates = candidatesToWake(execution_.program(), thread);
     if (const Statement* choice = operation.action == Action::Choice ? take(kChooseVerb, false) : nullptr) {
       wanted.variant = static_cast<std::uint32_t>(*(reason = choice)->arguments[0].number);
     } else if (const Statement* wake = candidates.empty() ? nullptr : take(kWakeVerb, false)) {
-      const auto woken = std::ranges::find(candidates, threadIn((reason = wake)->arguments[0]), &Thread::id);
+      const auto woken =
+          std::ranges::find(candidates, threadIn((reason = wake)->arguments[0]), &ThreadView::id);
       wanted.variant = static_cast<std::uint32_t>(woken - candidates.begin());
     } else if (mayBeExceptional(operation)) {
       const std::uint64_t passed = chances_++;
@@ -154,11 +156,11 @@ class ScriptFollower {
   }
 
   [[nodiscard]] Semantics semantics() const {
-    return {execution_.semantics().model, machine.options.explored ? execution_.settings().spurious : ~0U};
+    return {execution_.semantics().model, !isDirectRun() ? execution_.settings().spurious : ~0U};
   }
 
   /// Follows the statements that a test, run directly, has made about a turn of its scheduler.
-  Decision decideAsWritten(const Thread& thread, const Pending& pending) {
+  Decision decideAsWritten(const ThreadView& thread, const Pending& pending) {
     const Member* member = memberOf(thread);
     if (member == nullptr) return execution_.newest(pending);
     std::erase_if(writtenDecisions(), [&](const WrittenDecision& written) {
@@ -185,8 +187,8 @@ class ScriptFollower {
   }
 
   bool followDefault() {
-    for (const Thread* previous = nullptr; execution_.size() < execution_.settings().maxSteps;) {
-      Thread* thread = pickByDefault(execution_);
+    for (const ThreadView* previous = nullptr; execution_.size() < execution_.settings().maxSteps;) {
+      ThreadView* thread = pickByDefault(execution_);
       if (thread == nullptr) return true;
       if (std::exchange(previous, thread) != thread) audience_.beginTurn(*thread, nullptr);
       const Pending pending = execution_.pending(*thread);
@@ -198,7 +200,8 @@ class ScriptFollower {
   Execution& execution_;
   Audience& audience_;
   std::vector<const Statement*> decisions_;
-  std::uint64_t soloSteps_ = machine.soloSteps;  ///< Those that have run but are in no turn yet.
+  std::uint64_t soloSteps_ =
+      execution_.program().view().soloSteps;  ///< Those that have run but are in no turn yet.
   std::uint64_t steps_ = 0;
   std::uint64_t chances_ = 0;
   std::deque<Statement> written_;

@@ -14,35 +14,32 @@ constexpr std::size_t kMaxStepsInSummary = 6;
 
 }  // namespace
 
-Narrator::Narrator(Execution& execution, std::set<std::uintptr_t> sharedWords)
-    : execution_(execution), symboliser_(execution.symboliser()), sharedWords_(std::move(sharedWords)) {
-  machine.observer = this;
+Narrator::Narrator(Execution& execution, Symboliser& symboliser, std::set<std::uintptr_t> sharedWords)
+    : execution_(execution), symboliser_(symboliser), sharedWords_(std::move(sharedWords)) {
   symboliser_.symbols().forgetBlocks();
 }
 
-Narrator::~Narrator() { machine.observer = nullptr; }
-
-void Narrator::beginTurn(const Thread& thread) {
+void Narrator::beginTurn(const ThreadView& thread) {
   endTurn();
   story_.push_back({.actor = threadName(thread.id)});
   actor_ = &thread;
 }
 
 void Narrator::endTurn() {
-  const Thread* thread = std::exchange(actor_, nullptr);
-  if (thread == nullptr || thread->status != Status::Ready || machine.program.exited) return;
+  const ThreadView* thread = std::exchange(actor_, nullptr);
+  if (thread == nullptr || thread->status != Status::Ready || execution_.program().status().exited) return;
   const bool spins = execution_.stutters().stopping(*thread) != nullptr;
   const Operation& awaited = ownOperation(*thread);
   const Member* member = memberOf(*thread);
   if (member != nullptr &&
       (member->stuckOn != nullptr || awaited.address == member->word() || waitsForTurn(*thread)))
     return;
-  if (!spins && (Execution::canRun(*thread) || awaited.action == Action::Sleep)) return;
+  if (!spins && (execution_.canRun(*thread) || awaited.action == Action::Sleep)) return;
   symboliser_.refresh();
   std::string text = spins ? "spins" : "blocks";
   if (awaited.kind == OpKind::Join) text = "waits for " + threadName(static_cast<ThreadId>(awaited.operand));
   if (awaited.action == Action::Schedule) text = describeHandOverWait(*thread, awaited);
-  add({.where = symboliser_.symbols().userLine(symboliser_.stack(thread->id)), .text = text});
+  add({.where = symboliser_.userLine(symboliser_.stack(thread->id)), .text = text});
 }
 
 void Narrator::add(StoryStep step) {
@@ -54,13 +51,14 @@ void Narrator::add(StoryStep step) {
 void Narrator::run(const Pending& pending, const Decision& decision) {
   symboliser_.refresh();
   const Graph& graph = execution_.graph();
-  const Thread& thread = *machine.threads[pending.thread];
+  const ThreadView& thread = execution_.program().thread(pending.thread);
   const Operation& operation = *pending.operation;
   const Value value = valueAt(graph, pending, decision.source);
-  StoryStep step{.where = symboliser_.symbols().userLine(symboliser_.stack(thread.id))};
+  StoryStep step{.where = symboliser_.userLine(symboliser_.stack(thread.id))};
   // In explicit steps the search sees only stand-ins for accesses, which `onOperation` tells.
-  const bool standsIn = machine.options.switchesExplicitly && operation.kind <= OpKind::Choose &&
-                        operation.action != Action::Choice && operation.action != Action::Patience;
+  const bool standsIn = execution_.settings().switchAt == SwitchAt::Explicit &&
+                        operation.kind <= OpKind::Choose && operation.action != Action::Choice &&
+                        operation.action != Action::Patience;
   if (!standsIn) {
     step.text = describeOperation(symboliser_, thread, operation, symboliser_.stack(thread.id),
                                   {value, decision.variant, operation.outcome(value, decision.variant)});
@@ -118,23 +116,25 @@ void Narrator::onAccess(const MemoryAccess& access) {
   if (!sharedWords_.contains(alignDown(access.address, 8)) || ++plainInStep_ > kMaxPlainAccessesInStep)
     return;
   const Backtrace stack = captureStack();
-  const OutsideTest outside;
-  const Variable variable = symboliser_.variable(access.address, access.size, stack);
-  std::string text = (access.writes ? "write " : "read ") + variable.name;
-  if (access.size <= kMaxShownBytes && access.writes) write_ = {variable, access, stack};
-  if (access.size <= kMaxShownBytes && !access.writes) {
-    text += " -> " + symboliser_.show(variable, pointerTo(access.address), access.size, stack);
-  }
-  add({.where = symboliser_.symbols().userLine(stack), .text = text});
+  runOutsideTest([&] {
+    const Variable variable = symboliser_.variable(access.address, access.size, stack);
+    std::string text = (access.writes ? "write " : "read ") + variable.name;
+    if (access.size <= kMaxShownBytes && access.writes) write_ = {variable, access, stack};
+    if (access.size <= kMaxShownBytes && !access.writes) {
+      text += " -> " + symboliser_.show(variable, pointerTo(access.address), access.size, stack);
+    }
+    add({.where = symboliser_.userLine(stack), .text = text});
+  });
 }
 
 void Narrator::onOperation(const Operation& operation, const Performed& result) {
   onStepEnd();
-  const Thread& thread = *running;
+  const ThreadView& thread = execution_.current();
   const Backtrace stack = captureStack();
-  const OutsideTest outside;
-  std::string text = describeOperation(symboliser_, thread, operation, stack, result);
-  if (!text.empty()) add({.where = symboliser_.symbols().userLine(stack), .text = std::move(text)});
+  runOutsideTest([&] {
+    std::string text = describeOperation(symboliser_, thread, operation, stack, result);
+    if (!text.empty()) add({.where = symboliser_.userLine(stack), .text = std::move(text)});
+  });
 }
 
 void Narrator::onFree(Range block) {
@@ -142,20 +142,24 @@ void Narrator::onFree(Range block) {
   const auto shared = sharedWords_.lower_bound(block.begin);
   if (shared == sharedWords_.end() || *shared >= block.end) return;
   const Backtrace stack = captureStack();
-  const OutsideTest outside;
-  add({.where = symboliser_.symbols().userLine(stack),
-       .text = "free " + symboliser_.variable(block.begin, block.size(), stack).name});
+  runOutsideTest([&] {
+    add({.where = symboliser_.userLine(stack),
+         .text = "free " + symboliser_.variable(block.begin, block.size(), stack).name});
+  });
 }
 
 // A hook comes before its write, so the value is known only at the next one. A fault means it never came.
 void Narrator::onStepEnd() {
   if (!write_) return;
-  const OutsideTest outside;
-  const PendingWrite write = *std::exchange(write_, std::nullopt);
-  const bool faulted = !machine.faults.empty() && machine.faults.back().address == write.access.address;
-  if (faulted) return;
-  story_.back().steps.back().text +=
-      " <- " + symboliser_.show(write.variable, pointerTo(write.access.address), write.access.size, write.stack);
+  runOutsideTest([&] {
+    const PendingWrite write = *std::exchange(write_, std::nullopt);
+    const bool faulted = !execution_.program().faults().empty() &&
+                         execution_.program().faults().back().address == write.access.address;
+    if (faulted) return;
+    story_.back().steps.back().text +=
+        " <- " +
+        symboliser_.show(write.variable, pointerTo(write.access.address), write.access.size, write.stack);
+  });
 }
 
 std::string Narrator::summary(std::size_t turn) const {

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "explorer/worker/symboliser.hpp"
 #include "reductions/execution.hpp"
 
 namespace heddle {
@@ -10,10 +11,9 @@ namespace heddle {
 class Narrator final : public Observer {
  public:
   /// Plain accesses are told only where they touch one of `sharedWords`.
-  Narrator(Execution& execution, std::set<std::uintptr_t> sharedWords);
-  ~Narrator() override;
+  Narrator(Execution& execution, Symboliser& symboliser, std::set<std::uintptr_t> sharedWords);
 
-  void beginTurn(const Thread& thread);
+  void beginTurn(const ThreadView& thread);
   /// Runs the decision, and tells it.
   void run(const Pending& pending, const Decision& decision);
   /// Says what the turn's thread is left waiting for.
@@ -56,11 +56,12 @@ class Narrator final : public Observer {
   std::uint32_t steps_ = 0;
   std::uint32_t plainInStep_ = 0;
   std::optional<PendingWrite> write_;
-  const Thread* actor_ = nullptr;
+  const ThreadView* actor_ = nullptr;
+  ScopedObserver observing_{execution_.program(), this};
 };
 
 /// What an operation does, such as "load counter -> 0". Empty for one that the user need not see.
-std::string describeOperation(Symboliser& symboliser, const Thread& thread, const Operation& operation,
+std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, const Operation& operation,
                               const Backtrace& stack, const Performed& result);
 
 }  // namespace heddle

@@ -3,7 +3,6 @@
 
 #include "explorer/counterexample/narrator.hpp"
 #include "explorer/counterexample/scheduler_text.hpp"
-#include "runtime/objects/wait_queues.hpp"
 
 namespace heddle {
 namespace {
@@ -13,12 +12,12 @@ std::string orderSuffix(Order order) {
   return kSuffixes[static_cast<std::size_t>(order)];
 }
 
-std::string describeAtomic(Symboliser& symboliser, const Operation& operation, const Backtrace& stack, Value read,
-                           const Outcome& outcome) {
+std::string describeAtomic(Symboliser& symboliser, const Operation& operation, const Backtrace& stack,
+                           Value read, const Outcome& outcome) {
   const Variable variable = symboliser.variable(operation.address, operation.size, stack);
   const auto show = [&](Value value) {
     std::vector<std::byte> bytes(operation.size);
-    fromValue(value, bytes.data(), bytes.size());
+    symboliser.program().spell(value, bytes.data(), bytes.size());
     return symboliser.show(variable, bytes.data(), bytes.size(), stack);
   };
   const std::string order = orderSuffix(operation.order);
@@ -36,19 +35,19 @@ std::string describeAtomic(Symboliser& symboliser, const Operation& operation, c
                      show(operation.expected), orderSuffix(operation.failureOrder));
 }
 
-std::string describeNotify(const std::string& name, const Operation& operation, Value queue,
-                           std::uint32_t variant) {
-  auto woken = waitersIn(queue);
+std::string describeNotify(const std::string& name, const Operation& operation,
+                           std::span<const ThreadView* const> woken, std::uint32_t variant) {
   if (woken.empty()) return "notify " + name + ": nobody waits";
   if (operation.operand == 0) woken = woken.subspan(variant, 1);
   std::string text = "notify " + name + ": wakes ";
-  for (const Thread* thread : woken) text += (thread == woken.front() ? "" : ", ") + threadName(thread->id);
+  for (const ThreadView* thread : woken)
+    text += (thread == woken.front() ? "" : ", ") + threadName(thread->id);
   return text;
 }
 
 }  // namespace
 
-std::string describeOperation(Symboliser& symboliser, const Thread& thread, const Operation& operation,
+std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, const Operation& operation,
                               const Backtrace& stack, const Performed& result) {
   const Value read = result.read;
   const std::uint32_t variant = result.variant;
@@ -60,7 +59,8 @@ std::string describeOperation(Symboliser& symboliser, const Thread& thread, cons
     return "";
   }
   const auto name = [&](std::size_t size = sizeof(pthread_mutex_t)) {
-    return symboliser.variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size, stack)
+    return symboliser
+        .variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size, stack)
         .name;
   };
   const auto attempt = [&](const char* verb, std::size_t size) {
@@ -70,7 +70,7 @@ std::string describeOperation(Symboliser& symboliser, const Thread& thread, cons
     return fmt::format("{} {}{}", verb, name(size), ending);
   };
   switch (operation.kind) {
-    case OpKind::Spawn: return "starts " + threadName(machine.program.threads);
+    case OpKind::Spawn: return "starts " + threadName(symboliser.program().status().threads);
     case OpKind::Join: return "joins " + threadName(static_cast<ThreadId>(operation.operand));
     case OpKind::Fence: return "fence" + orderSuffix(operation.order);
     case OpKind::Exit: return "exits";
@@ -98,7 +98,9 @@ std::string describeOperation(Symboliser& symboliser, const Thread& thread, cons
     case Action::Sleep:
       if (operation.kind == OpKind::Pause) return "times out";
       return outcome.effect == Effect::Writes ? "wakes" : "";
-    case Action::Notify: return describeNotify(name(sizeof(pthread_cond_t)), operation, read, variant);
+    case Action::Notify:
+      return describeNotify(name(sizeof(pthread_cond_t)), operation, symboliser.program().waitersIn(read),
+                            variant);
     case Action::Schedule: return describeHandOver(thread, operation, read, outcome);
     case Action::Yield: return "yields";
     case Action::Choice: return fmt::format("choose({}) -> {}", operation.operand, variant);

@@ -1,13 +1,10 @@
 #include "explorer/counterexample/replay.hpp"
 
-#include "explorer/counterexample/debugger.hpp"
 #include "explorer/counterexample/narrator.hpp"
-#include "explorer/worker/output.hpp"
 #include "explorer/counterexample/scheduler_lines.hpp"
 #include "explorer/counterexample/scheduler_text.hpp"
-#include "explorer/counterexample/scoped_observer.hpp"
 #include "explorer/counterexample/scripts.hpp"
-#include "explorer/worker/started_test.hpp"
+#include "explorer/worker/output.hpp"
 
 namespace heddle {
 namespace {
@@ -16,19 +13,18 @@ namespace {
 /// or a rule, touches.
 class Rehearsal final : public Audience, Observer {
  public:
-  explicit Rehearsal(Execution& execution) : execution_(execution) { machine.observer = this; }
-  ~Rehearsal() override { machine.observer = nullptr; }
+  explicit Rehearsal(Execution& execution) : execution_(execution) {}
 
-  void beginTurn(Thread& /*thread*/, const Statement* /*turn*/) override {}
+  void beginTurn(ThreadView& /*thread*/, const Statement* /*turn*/) override {}
   bool step(const Pending& pending, const Decision& decision) override {
     execution_.run(pending, decision);
-    return !Execution::hasStoppedThread();
+    return !execution_.hasStoppedThread();
   }
 
   [[nodiscard]] std::set<std::uintptr_t> sharedWords() const {
     std::set<std::uintptr_t> words;
     for (const auto& [word, use] : uses_) {
-      if (cellAt(word).racyBytes != 0 || (use.written && (use.shared || cellAt(word).readByRule)))
+      if (isRacyWord(word) || (use.written && (use.shared || execution_.program().isReadByRule(word, 1))))
         words.insert(word);
     }
     return words;
@@ -36,17 +32,19 @@ class Rehearsal final : public Audience, Observer {
 
  private:
   struct Use {
-    const Thread* first = nullptr;
+    const ThreadView* first = nullptr;
     bool written = false;  ///< By a thread that was not merely preparing it for one that it then started.
     bool shared = false;
   };
 
   void onAccess(const MemoryAccess& access) override {
-    Use& use = uses_.try_emplace(alignDown(access.address, 8), Use{running}).first->second;
-    use.shared |= use.first != running;
-    const bool prepares = !use.shared && running->region.contains(access.address);
-    const bool inRootHeap = !use.shared && running->heap.contains(access.address);
-    use.written |= access.writes && !prepares && !inRootHeap;
+    const ThreadView* thread = &execution_.current();
+    Use& use = uses_.try_emplace(alignDown(access.address, 8), Use{thread}).first->second;
+    use.shared |= use.first != thread;
+    const ThreadOrigin origin = execution_.program().originOf(*thread);
+    const bool prepares =
+        !use.shared && (origin.region.contains(access.address) || origin.heap.contains(access.address));
+    use.written |= access.writes && !prepares;
   }
   void onFault(const Fault& fault) override {
     if (fault.size != 0) uses_[alignDown(fault.address, 8)] = {nullptr, true, true};
@@ -54,20 +52,22 @@ class Rehearsal final : public Audience, Observer {
 
   Execution& execution_;
   std::map<std::uintptr_t, Use> uses_;
+  ScopedObserver observing_{execution_.program(), this};
 };
 
 class Performance final : public Audience {
  public:
-  Performance(Execution& execution, Narrator* narrator) : execution_(execution), narrator_(narrator) {}
+  Performance(Execution& execution, Symboliser& symboliser, Narrator* narrator)
+      : execution_(execution), symboliser_(symboliser), narrator_(narrator) {}
 
   reply::Replayed run(const std::vector<Statement>& statements) {
     const bool finished = takeFaults() && followScript(execution_, statements, *this);
     if (const Ending ending = finished ? judgeEnding() : Ending::Complete;
         ending == Ending::Deadlock || ending == Ending::Livelock) {
-      report(execution_.standstill(ending));
+      report(execution_.standstill());
     }
     result_.tally.executions = 1;
-    result_.tally.dropped = machine.program.dropped ? 1 : 0;
+    result_.tally.dropped = execution_.program().status().dropped ? 1 : 0;
     if (!finished && execution_.size() >= execution_.settings().maxSteps) {
       result_.tally.limits.insert("The run reached " + std::to_string(execution_.size()) +
                                   " steps without ending.");
@@ -75,7 +75,7 @@ class Performance final : public Audience {
     return result_;
   }
 
-  void beginTurn(Thread& thread, const Statement* turn) override {
+  void beginTurn(ThreadView& thread, const Statement* turn) override {
     if (narrator_ == nullptr) return;
     narrator_->beginTurn(thread);
     turns.push_back(turn);
@@ -99,20 +99,20 @@ class Performance final : public Audience {
   // The turns that this may try are no part of the story.
   Ending judgeEnding() {
     if (narrator_ == nullptr) return execution_.ending();
-    const ScopedObserver unobserved(nullptr);
+    const ScopedObserver unobserved(execution_.program(), nullptr);
     const MutedOutput muted;
     return execution_.ending();
   }
 
   bool takeFaults() {
     while (const Fault* fault = execution_.takeFault()) report(*fault);
-    return !Execution::hasStoppedThread();
+    return !execution_.hasStoppedThread();
   }
 
   void report(const Fault& fault) {
-    if (std::exchange(stopsForDebugger, false)) stopInDebugger(fault, execution_.current());
-    Violation violation = execution_.symboliser().describe(fault);
-    addSchedulerNotes(execution_.symboliser(), fault, violation);
+    if (std::exchange(stopsForDebugger, false)) stopInDebugger(fault, execution_.current().id);
+    Violation violation = symboliser_.describe(fault);
+    addSchedulerNotes(symboliser_, fault, violation);
     if (narrator_ != nullptr) {
       violation.schedulerLines = schedulerLines_.text(fault.kind);
       narrator_->addFailure(violation);
@@ -124,26 +124,27 @@ class Performance final : public Audience {
   }
 
   Execution& execution_;
+  Symboliser& symboliser_;
   Narrator* narrator_;
-  SchedulerLines schedulerLines_{execution_};
+  SchedulerLines schedulerLines_{execution_, symboliser_};
   reply::Replayed result_;
 };
 
 }  // namespace
 
-reply::Replayed replayScript(Execution& execution, const request::Replay& request) {
+reply::Replayed replayScript(Execution& execution, Symboliser& symboliser, const request::Replay& request) {
   execution.checkRulesAtEachStep(true);
   std::set<std::uintptr_t> sharedWords;
-  if (!Execution::hasStoppedThread()) {
+  if (!execution.hasStoppedThread()) {
     const MutedOutput muted;
     Rehearsal rehearsal(execution);
     followScript(execution, request.script.statements, rehearsal);
     sharedWords = rehearsal.sharedWords();
   }
   execution.restart();
-  machine.options.keepsTraces = true;
-  Narrator narrator(execution, std::move(sharedWords));
-  Performance performance(execution, &narrator);
+  keepCallChains();
+  Narrator narrator(execution, symboliser, std::move(sharedWords));
+  Performance performance(execution, symboliser, &narrator);
   performance.stopsForDebugger = request.stopForDebugger;
   reply::Replayed result = performance.run(request.script.statements);
 
@@ -160,9 +161,9 @@ reply::Replayed replayScript(Execution& execution, const request::Replay& reques
   return result;
 }
 
-reply::Replayed runDefaultSchedule(Execution& execution) {
+reply::Replayed runDefaultSchedule(Execution& execution, Symboliser& symboliser) {
   execution.checkRulesAtEachStep(true);
-  return Performance(execution, nullptr).run({});
+  return Performance(execution, symboliser, nullptr).run({});
 }
 
 }  // namespace heddle

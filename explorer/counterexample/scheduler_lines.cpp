@@ -19,7 +19,7 @@ std::string decisionLines(const Scheduler& scheduler, const std::vector<Statemen
   for (Statement decision : decisions) {
     if (decision.verb == kWakeVerb) {
       const auto woken = std::ranges::find_if(scheduler.members, [&](const Member& member) {
-        return member.thread->id - 1 == decision.arguments[0].number;
+        return viewOf(member.thread)->id - 1 == decision.arguments[0].number;
       });
       if (woken == scheduler.members.end()) continue;
       decision.arguments[0].number = woken->index;
@@ -36,16 +36,17 @@ std::uint64_t stepOfTurn(const Member& member, std::uint32_t firstStep) {
 }
 
 void SchedulerLines::beforeEvent(const Pending& pending, const Decision& decision) {
-  const Thread& thread = *machine.threads[pending.thread];
+  const ThreadView& thread = execution_.program().thread(pending.thread);
   const Member* member = memberOf(thread);
   inTurn_ = member != nullptr && member->scheduler->releasedBy != nullptr;
   if (!inTurn_) {
-    if (!machine.cooperative && pending.operation->action != Action::Choice) return;
+    if (!execution_.program().view().cooperative && pending.operation->action != Action::Choice) return;
     if (member == nullptr || member->order.proceeds) return noteGap(thread, pending, decision);
     return noteWrittenTurn(*member, pending, decision);
   }
 
-  if (!joins_.contains(member->scheduler)) joins_[member->scheduler] = lineOf(*member->scheduler->releasedBy);
+  if (!joins_.contains(member->scheduler))
+    joins_[member->scheduler] = lineOf(*viewOf(member->scheduler->releasedBy));
   const bool isAtSwitch = member->operation != nullptr && member->operation->action == Action::SwitchContext;
   if (turns_.empty() || turns_.back().member != member || (isAtSwitch && turns_.back().steps != 0)) {
     turns_.push_back({member, member->steps, member->accesses});
@@ -70,12 +71,12 @@ void SchedulerLines::noteWrittenTurn(const Member& member, const Pending& pendin
   WrittenTurn& turn = writtenTurns_.back();
   addDecisions(member, turn.firstStep, pending, decision, turn.decisions);
   if (turn.call || (decision.variant == 0 && !isStale(pending, decision))) return;
-  for (const Thread* thread : Execution::threads()) {
+  for (const ThreadView* thread : execution_.threads()) {
     if (schedulerCalledBy(*thread) == member.scheduler) turn.call = lineOf(*thread);
   }
 }
 
-void SchedulerLines::noteGap(const Thread& thread, const Pending& pending, const Decision& decision) {
+void SchedulerLines::noteGap(const ThreadView& thread, const Pending& pending, const Decision& decision) {
   const Member* member = memberOf(thread);
   if (pending.operation->action == Action::Schedule || gaps_.size() == kMaxGaps) return;
   std::string gap;
@@ -97,17 +98,16 @@ bool SchedulerLines::isStale(const Pending& pending, const Decision& decision) c
          decision.source != execution_.graph().newest(pending.location);
 }
 
-SourceLine SchedulerLines::lineOf(const Thread& thread) {
-  Symboliser& symboliser = execution_.symboliser();
-  symboliser.refresh();
-  return symboliser.symbols().userLine(symboliser.stack(thread.id));
+SourceLine SchedulerLines::lineOf(const ThreadView& thread) {
+  symboliser_.refresh();
+  return symboliser_.userLine(symboliser_.stack(thread.id));
 }
 
 void SchedulerLines::afterEvent() {
   if (!inTurn_) return;
   Turn& turn = turns_.back();
   const Member& member = *turn.member;
-  Thread& thread = execution_.current();
+  ThreadView& thread = execution_.current();
   turn.steps = member.steps - turn.firstStep;
   turn.accesses = member.accesses - turn.firstAccess;
   const Operation* next = thread.live() ? member.operation : nullptr;
@@ -116,7 +116,8 @@ void SchedulerLines::afterEvent() {
       (next != nullptr && (next->action == Action::SwitchContext || next->kind == OpKind::End));
   turn.endsAtAccess = thread.live() && (thread.pending->action == Action::RacyRead ||
                                         thread.pending->action == Action::RacyWrite);
-  turn.where = turn.endsByItself ? SourceLine() : execution_.symboliser().symbols().userLine(stackOf(thread));
+  turn.where =
+      turn.endsByItself ? SourceLine() : execution_.names().userLine(execution_.program().stackOf(thread));
 }
 
 bool SchedulerLines::isDefault(const Scheduler& scheduler) const {
@@ -130,7 +131,7 @@ bool SchedulerLines::isDefault(const Scheduler& scheduler) const {
 
 std::string SchedulerLines::text(ViolationKind kind) const {
   // A turn that ends in the usual way orders its thread before all later turns.
-  const bool unordered = !machine.options.switchesExplicitly &&
+  const bool unordered = execution_.settings().switchAt != SwitchAt::Explicit &&
                          (weak_ || kind == ViolationKind::DataRace || kind == ViolationKind::UseAfterFree);
   std::string text;
   for (const WrittenTurn& turn : writtenTurns_) {
@@ -143,7 +144,7 @@ std::string SchedulerLines::text(ViolationKind kind) const {
   for (const Turn& turn : turns_) {
     if (turn.member->scheduler != turns_.back().member->scheduler && isDefault(*turn.member->scheduler))
       continue;
-    const bool fails = &turn == &turns_.back() && turn.member->thread->status == Status::Stopped;
+    const bool fails = &turn == &turns_.back() && viewOf(turn.member->thread)->status == Status::Stopped;
     if (turn.steps + turn.accesses == 0 && !fails) continue;
     if (std::exchange(scheduler, turn.member->scheduler) != scheduler) {
       text += fmt::format("// before joinAll() at {}\n", printable(shortLine(joins_.at(scheduler))));

@@ -3,13 +3,15 @@
 #pragma once
 
 #include "explorer/counterexample/scripts.hpp"
-#include "runtime/scripted/scheduled_threads.hpp"
+#include "explorer/worker/symboliser.hpp"
+#include "runtime/host/schedulers.hpp"
 
 namespace heddle {
 
 class SchedulerLines {
  public:
-  explicit SchedulerLines(Execution& execution) : execution_(execution) {}
+  SchedulerLines(Execution& execution, Symboliser& symboliser)
+      : execution_(execution), symboliser_(symboliser) {}
 
   /// Call around each event of a run.
   void beforeEvent(const Pending& pending, const Decision& decision);
@@ -42,13 +44,14 @@ class SchedulerLines {
   void addDecisions(const Member& member, std::uint32_t firstStep, const Pending& pending,
                     const Decision& decision, std::vector<Statement>& decisions);
   void noteWrittenTurn(const Member& member, const Pending& pending, const Decision& decision);
-  void noteGap(const Thread& thread, const Pending& pending, const Decision& decision);
+  void noteGap(const ThreadView& thread, const Pending& pending, const Decision& decision);
   [[nodiscard]] bool isStale(const Pending& pending, const Decision& decision) const;
-  SourceLine lineOf(const Thread& thread);
+  SourceLine lineOf(const ThreadView& thread);
   /// Whether its threads ran one after the other, as they do by themselves.
   [[nodiscard]] bool isDefault(const Scheduler& scheduler) const;
 
   Execution& execution_;
+  Symboliser& symboliser_;
   DecisionWriter decisions_{execution_};
   std::vector<WrittenTurn> writtenTurns_;
   std::vector<Turn> turns_;

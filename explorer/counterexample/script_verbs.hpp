@@ -2,7 +2,6 @@
 #pragma once
 
 #include "reductions/execution.hpp"
-#include "runtime/objects/wait_queues.hpp"
 
 namespace heddle {
 
@@ -27,15 +26,16 @@ inline bool mayBeExceptional(const Operation& operation) {
 }
 
 /// Those among whom a notification chooses.
-inline std::span<Thread* const> candidatesToWake(const Thread& thread) {
+inline std::vector<const ThreadView*> candidatesToWake(const Program& program, const ThreadView& thread) {
   if (thread.pending->action != Action::Notify || thread.pending->operand != 0) return {};
-  const auto waiters = waitersIn(locationAt(thread.location).load());
-  return waiters.size() > 1 ? waiters : waiters.first(0);
+  std::vector<const ThreadView*> waiters = program.waitersIn(program.load(thread.location));
+  if (waiters.size() == 1) waiters.clear();
+  return waiters;
 }
 
 /// Whether a turn with no count of steps ends here, after one step or more.
-inline bool endsTurn(const Thread& thread) {
-  return machine.program.exited || !Execution::canRun(thread) ||
+inline bool endsTurn(const Program& program, const ThreadView& thread) {
+  return program.status().exited || !program.canRun(thread) ||
          thread.pending->action == Action::SwitchContext;
 }
 

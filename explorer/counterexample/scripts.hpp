@@ -3,7 +3,9 @@
 
 #include <functional>
 
+#include "explorer/protocol/script.hpp"
 #include "reductions/execution.hpp"
+#include "runtime/host/host.hpp"
 
 namespace heddle {
 
@@ -31,7 +33,7 @@ class Audience {
  public:
   virtual ~Audience() = default;
   /// `turn` is the script's statement, or null where the default schedule has taken over.
-  virtual void beginTurn(Thread& thread, const Statement* turn) = 0;
+  virtual void beginTurn(ThreadView& thread, const Statement* turn) = 0;
   /// Must run the decision. False if the replay is to end.
   virtual bool step(const Pending& pending, const Decision& decision) = 0;
 };

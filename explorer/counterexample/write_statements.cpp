@@ -13,16 +13,18 @@ Argument threadArgument(ThreadId thread) {
 
 class StatementWriter {
  public:
-  explicit StatementWriter(Execution& execution) : execution_(execution), steps_(machine.soloSteps) {}
+  explicit StatementWriter(Execution& execution)
+      : execution_(execution), steps_(execution_.program().view().soloSteps) {}
 
   std::vector<Statement> write(const Plan& plan) {
     execution_.restart();
     for (const Decision& decision : plan) {
       if (decision.thread != execution_.current().id) endTurn();
-      const Thread& thread = *machine.threads[decision.thread];
+      const ThreadView& thread = execution_.program().thread(decision.thread);
       const Pending pending = execution_.expect(decision);
       if (!pending.operation->continuesStep) {
-        counted_ |= steps_ != 0 && (endsTurn(thread) || execution_.stutters().stopping(thread) != nullptr);
+        counted_ |= steps_ != 0 && (endsTurn(execution_.program(), thread) ||
+                                    execution_.stutters().stopping(thread) != nullptr);
         ++steps_;
         decisions_.beginStep();
       }
@@ -36,9 +38,10 @@ class StatementWriter {
  private:
   // Whether a loop is seen to spin depends on how the test was compiled, so such a turn counts its steps.
   void endTurn() {
-    const Thread& thread = execution_.current();
+    const ThreadView& thread = execution_.current();
     Statement turn{kTurnVerb, {threadArgument(thread.id)}};
-    if (counted_ || !endsTurn(thread)) turn.arguments.push_back({.name = "steps", .number = steps_});
+    if (counted_ || !endsTurn(execution_.program(), thread))
+      turn.arguments.push_back({.name = "steps", .number = steps_});
     statements_.push_back(turn);
     steps_ = 0;
     counted_ = false;
@@ -65,7 +68,8 @@ void DecisionWriter::add(const Pending& pending, const Decision& decision, std::
   }
   if (operation.action == Action::Choice) {
     statements.push_back({kChooseVerb, {{.number = decision.variant}}});
-  } else if (const auto candidates = candidatesToWake(*machine.threads[pending.thread]);
+  } else if (const auto candidates =
+                 candidatesToWake(execution_.program(), execution_.program().thread(pending.thread));
              !candidates.empty()) {
     statements.push_back({kWakeVerb, {threadArgument(candidates[decision.variant]->id)}});
   } else if (decision.variant != 0) {

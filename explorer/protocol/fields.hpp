@@ -8,9 +8,9 @@ namespace heddle::codec {
 HEDDLE_FIELDS(SourceLine, file, directory, line, function);
 HEDDLE_FIELDS(Frontier::Entry, shared, rest);
 
-HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, spurious, seed,
-              iterations, maxSteps, stackBytes, stepSeconds, keepGoing, graphsFile, simulate, traceFile,
-              seedGiven, iterationsGiven, maxStepsGiven, simulatedFaults, stalls, patience, reuse);
+HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, disabled,
+              spurious, seed, iterations, maxSteps, stackBytes, stepSeconds, keepGoing, graphsFile, simulate,
+              traceFile, seedGiven, iterationsGiven, maxStepsGiven, simulatedFaults, stalls, patience, reuse);
 
 HEDDLE_FIELDS(Argument, name, number, text);
 HEDDLE_FIELDS(Statement, verb, arguments, comment, line);
@@ -23,7 +23,7 @@ HEDDLE_FIELDS(Note, where, text);
 HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc, output,
               nodes, initialFields, schedulerLines);
 HEDDLE_FIELDS(Tally::Goal, where, expression, met);
-HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits, states);
+HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits, states, pruned);
 HEDDLE_FIELDS(BranchPoint, where, alternatives);
 HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
               branchPoints, workers, coordinatorSeconds);

@@ -11,12 +11,20 @@
 namespace heddle {
 
 /// An enumeration's words, in the order of its values. The argument only selects the overload.
-constexpr auto namesOf(Model /*any*/) { return std::to_array<std::string_view>({"sc", "tso", "rc11"}); }
+constexpr auto namesOf(Model /*any*/) {
+  return std::to_array<std::string_view>({
+#define HEDDLE_MODEL(enumerator, name, factory) name,
+#include "runtime/vocabulary/models.def"
+  });
+}
 constexpr auto namesOf(Reduction /*any*/) {
   return std::to_array<std::string_view>({"none", "optimal", "auto"});
 }
 constexpr auto namesOf(StrategyKind /*any*/) {
-  return std::to_array<std::string_view>({"exhaustive", "pct", "random"});
+  return std::to_array<std::string_view>({
+#define HEDDLE_STRATEGY(enumerator, name, factory) name,
+#include "runtime/vocabulary/strategies.def"
+  });
 }
 constexpr auto namesOf(SwitchAt /*any*/) { return std::to_array<std::string_view>({"all", "explicit"}); }
 constexpr auto namesOf(Races /*any*/) { return std::to_array<std::string_view>({"report", "explore"}); }

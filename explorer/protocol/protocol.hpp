@@ -23,22 +23,6 @@ inline constexpr std::uint32_t kProtocolVersion = 1;
 /// Asks a worker to answer its `Explore` after the current execution. Harmless once it has greeted.
 inline constexpr int kHandBackSignal = SIGURG;
 
-/// A part of a search: subtrees when it is exhaustive, seeds when it is sampled.
-struct Work {
-  Frontier frontier;
-  std::uint64_t firstSeed = 0;
-  std::uint64_t seeds = 0;
-
-  [[nodiscard]] bool empty() const { return frontier.empty() && seeds == 0; }
-};
-
-/// A violation as the search met it, before it is shrunk and explained.
-struct Finding {
-  ViolationKind kind = ViolationKind::Assertion;
-  SourceLine where;
-  Plan plan;
-};
-
 struct Assignment {
   std::string test;  ///< Empty for a worker that is only asked to `List`.
   Settings settings;
@@ -49,20 +33,6 @@ namespace request {
 struct List {};
 /// Runs one fixed schedule twice. Answered by `Fingerprint`, which all processes must agree on.
 struct Probe {};
-/// Answered by `Progress` once the work is done or a bound is reached, or at a finding or new facts.
-struct Explore {
-  Work work;
-  Facts facts;
-  double seconds = 0;            ///< 0 for no bound.
-  std::uint64_t executions = 0;  ///< Complete and blocked together; 0 for no bound.
-  std::vector<Finding> known;    ///< Kinds and lines not to report again. Their plans are not read.
-};
-/// Samples the work without exploring it. Answered by `Forecast`.
-struct Estimate {
-  Work work;
-  Facts facts;
-  double seconds = 0;
-};
 /// Answered by `Shrunk`.
 struct Minimise {
   Finding finding;
@@ -88,17 +58,6 @@ struct Fingerprint {
   /// Those that the test really runs with, if it changes the assigned ones. The search assigns them to fresh
   /// workers. A timed simulation has the strategy `Random`, with its own seed and iterations.
   std::optional<Settings> settings;
-};
-struct Progress {
-  Tally tally;  ///< Of this request alone.
-  Work rest;
-  std::vector<Finding> findings;
-  /// If any is new, all that was explored is void: the search starts again with them added.
-  Facts facts;
-};
-struct Forecast {
-  double executions = 0;
-  std::vector<BranchPoint> branchPoints;
 };
 struct Shrunk {
   Script script;  ///< Without comments or program arguments.

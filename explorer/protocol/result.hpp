@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "explorer/protocol/script.hpp"
+#include "reductions/work.hpp"
 #include "runtime/vocabulary/settings.hpp"
 #include "runtime/vocabulary/source_line.hpp"
 #include "runtime/vocabulary/violation_kind.hpp"
@@ -72,32 +73,6 @@ struct Violation {
   std::map<std::string, FieldValues> initialFields;
   /// For a test with a scheduler: C++ that, pasted before its joinAll(), makes it fail without explorer.
   std::string schedulerLines;
-};
-
-/// Counts that add up over the parts of a search.
-struct Tally {
-  std::uint64_t executions = 0;
-  std::uint64_t blocked = 0;
-  std::uint64_t dropped = 0;  ///< Those of `blocked` that a false `assume` ended.
-  /// Each `HEDDLE_SOMETIMES` in the test, with whether it was ever true.
-  struct Goal {
-    SourceLine where;
-    std::string expression;
-    bool met = false;
-  };
-  std::map<std::string, Goal> goals;
-  std::set<std::string> assumptions;  ///< Sentences. Any makes a clean search `Bounded`.
-  std::set<std::string> caveats;      ///< Sentences: what lies outside the model and could touch this test.
-  std::set<std::string> limits;       ///< Sentences. Any makes a clean search `Incomplete`.
-  std::uint64_t states = 0;           ///< Searched by a search that remembers them.
-
-  void merge(const Tally& other);
-};
-
-/// A source line and how many alternatives the search found at it.
-struct BranchPoint {
-  SourceLine where;
-  std::uint64_t alternatives = 0;
 };
 
 struct TestResult {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "explorer/counterexample/debugger.hpp"
 #include "explorer/protocol/names.hpp"
 
 namespace heddle::simulation {
@@ -106,7 +105,7 @@ void Narrator::explainFaults() {
   const std::size_t known = violations_.size();
   for (const std::size_t index : std::exchange(faultSteps_, {})) {
     const Fault& fault = host_.fault(faultsExplained_++);
-    if (std::exchange(stopsForDebugger_, false)) stopInDebugger(fault, *machine.threads[kRootThread]);
+    if (std::exchange(stopsForDebugger_, false)) stopInDebugger(fault, kRootThread);
     Violation violation = symboliser_.describe(fault);
     if (const std::optional<int> owner = host_.nodeOwning(fault.address); fault.byRule && owner) {
       violation.notes.push_back({{}, fmt::format("that memory belongs to node {}", host_.nameOf(*owner))});

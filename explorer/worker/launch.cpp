@@ -5,17 +5,19 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "explorer/worker/threaded_test.hpp"
+#include <cstring>
 #include "explorer/reports/terminal/terminal_report.hpp"
 #include "explorer/simulation/simulated_test.hpp"
-#include "runtime/machine/notices.hpp"
-#include "runtime/toolchain/audit/audit.hpp"
+#include "explorer/worker/threaded_test.hpp"
+#include "runtime/vocabulary/worker.hpp"
 
 namespace heddle {
 namespace {
 
 /// A direct run keeps its whole graph, which this holds to a few gigabytes.
 constexpr std::uint32_t kMaxDirectSteps = 10'000'000;
+
+Program* started = nullptr;
 
 Symbols& symbols() {
   static Symbols instance;
@@ -27,19 +29,16 @@ bool isLibraryCode(std::uintptr_t pc) {
   return !lines.empty() && lines.front().file.find("/include/c++/") != std::string::npos;
 }
 
-// Test frameworks hold atomic instructions that do no harm until there is a second thread.
-void trapRawInstructions() {
-  std::vector<Trap> later;
-  for (RawInstruction& instruction : findRawInstructions()) {
-    Trap trap{instruction.address, std::move(instruction.description)};
-    instruction.kind == RawInstruction::Kind::Atomic ? later.push_back(std::move(trap)) : setTrap(trap);
-  }
-  machine.options.beforeFirstSpawn = [later] {
-    for (const Trap& trap : later) setTrap(trap);
-  };
-}
-
 }  // namespace
+
+void addGoals(Tally& tally) {
+  for (const auto& [file, met] : started->view().goals) {
+    const char* line = file + std::strlen(file) + 1;
+    const char* expression = line + std::strlen(line) + 1;
+    Tally::Goal& goal = tally.goals[std::string(file) + ":" + line + ":" + expression];
+    goal = {{.file = file, .line = static_cast<std::uint32_t>(std::atoi(line))}, expression, goal.met || met};
+  }
+}
 
 void addNotices(Tally& tally) {
   for (const auto& [text, notice] : notices()) {
@@ -50,24 +49,12 @@ void addNotices(Tally& tally) {
   }
 }
 
-std::unique_ptr<StartedTest> launch(const Assignment& assignment) {
-  static Symboliser symboliser(symbols());
-  MachineOptions& options = machine.options;
-  options.settings = assignment.settings;
-  options.test = assignment.test;
-  options.allowsSpurious = assignment.settings.spurious != 0;
-  options.switchesExplicitly = assignment.settings.switchAt == SwitchAt::Explicit;
-  machine.cooperative |= options.switchesExplicitly;
-  options.stackBytes = assignment.settings.stackBytes;
-  options.isLibraryCode = isLibraryCode;
-  if (options.explored && !options.listing) {
-    if (const auto problem = auditInstrumentation()) throw Uncheckable(*problem);
-    trapRawInstructions();
-  }
-  catchSignals(options.explored ? assignment.settings.stepSeconds : 0);
-  startProgram();
-  symboliser.throwIfRefused();
-  const Thread& root = *machine.threads[kRootThread];
+std::unique_ptr<StartedTest> launch(const Assignment& assignment, Purpose purpose) {
+  started = &startTest(assignment.test, assignment.settings, purpose, isLibraryCode);
+  static Symboliser symboliser(symbols(), *started);
+  if (const auto& refusal = started->view().refusal)
+    throw Uncheckable(*refusal, symboliser.userLine(refusal->stack));
+  const ThreadView& root = started->thread(kRootThread);
   if (root.live() && root.pending->action == Action::Simulate)
     return makeSimulatedTest(assignment, symboliser);
   return makeThreadedTest(assignment, symboliser);
@@ -76,9 +63,10 @@ std::unique_ptr<StartedTest> launch(const Assignment& assignment) {
 void runDirectly() {
   try {
     const reply::Replayed run =
-        launch({.settings = {.model = Model::Sc, .maxSteps = kMaxDirectSteps}})->runOnce();
-    if (!run.tally.limits.empty()) giveUp(*run.tally.limits.begin());
-    if (run.violations.empty()) std::exit(machine.program.exitStatus);
+        launch({.settings = {.model = Model::Sc, .maxSteps = kMaxDirectSteps}}, Purpose::DirectRun)
+            ->runOnce();
+    if (!run.tally.limits.empty()) reportFailure(*run.tally.limits.begin());
+    if (run.violations.empty()) std::exit(exitStatus());
     std::fflush(nullptr);
     for (const Violation& violation : run.violations) {
       std::fputs(
@@ -87,7 +75,7 @@ void runDirectly() {
     }
     _exit(exitCode(Verdict::Violation));
   } catch (const Uncheckable& error) {
-    giveUp(error.what());
+    reportFailure(error.what());
   }
 }
 

@@ -4,12 +4,15 @@
 #include <memory>
 
 #include "explorer/worker/started_test.hpp"
+#include "runtime/host/host.hpp"
 
 namespace heddle {
 
 /// Runs the program up to its first decision. Call once. Throws `Uncheckable`.
-std::unique_ptr<StartedTest> launch(const Assignment& assignment);
+std::unique_ptr<StartedTest> launch(const Assignment& assignment, Purpose purpose);
 
+/// Adds each `HEDDLE_SOMETIMES` of the test that has been launched.
+void addGoals(Tally& tally);
 /// Adds the caveats and bounds that the runtime has noted so far.
 void addNotices(Tally& tally);
 

@@ -1,23 +1,10 @@
 // A started test, as a worker's requests see it.
 #pragma once
 
-#include <stdexcept>
-
 #include "explorer/protocol/protocol.hpp"
+#include "runtime/vocabulary/fault.hpp"
 
 namespace heddle {
-
-/// The test can't be checked, or a script does not fit it.
-class Uncheckable : public std::runtime_error {
- public:
-  explicit Uncheckable(const std::string& message, std::uint32_t scriptLine = 0)
-      : std::runtime_error(message), scriptLine_(scriptLine) {}
-
-  [[nodiscard]] std::uint32_t scriptLine() const { return scriptLine_; }
-
- private:
-  std::uint32_t scriptLine_;
-};
 
 /// Each member may throw `Uncheckable`. The worker adds the goals and the test's output to the replies.
 class StartedTest {

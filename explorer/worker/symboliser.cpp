@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include "explorer/worker/started_test.hpp"
-#include "runtime/memory/heap.hpp"
-#include "runtime/machine/native.hpp"
-
 namespace heddle {
 namespace {
 
@@ -17,43 +13,34 @@ std::string replaced(std::string text, std::string_view placeholder, const std::
 
 }  // namespace
 
-std::string threadName(ThreadId thread) {
-  return thread == kRootThread ? "root" : "thread " + std::to_string(thread - 1);
-}
-
-std::string shortLine(const SourceLine& where) {
-  if (where.file.empty()) return "an unknown line";
-  return where.file.substr(where.file.rfind('/') + 1) + ":" + std::to_string(where.line);
-}
-
 void Symboliser::refresh() {
-  stacks_.resize(machine.program.threads);
-  captured_.resize(machine.program.threads);
+  stacks_.resize(program_.threads().size());
+  captured_.resize(program_.threads().size());
   threadPointers_.clear();
-  for (ThreadId id = 0; id < machine.program.threads; ++id) {
-    Thread& thread = *machine.threads[id];
-    if (thread.status != Status::New) threadPointers_.push_back(thread.threadPointer);
+  for (ThreadId id = 0; id < program_.threads().size(); ++id) {
+    ThreadView& thread = program_.thread(id);
+    if (thread.status != Status::New) threadPointers_.push_back(threadPointerOf(thread));
     if (captured_[id].first == &thread && captured_[id].second == thread.epoch && !stacks_[id].empty())
       continue;
     captured_[id] = {&thread, thread.epoch};
-    stacks_[id] = stackOf(thread);
+    stacks_[id] = program_.stackOf(thread);
   }
 }
 
 Surroundings Symboliser::surroundings(const Backtrace& acting) {
-  if (knownBlocks_ > heapBlocks.size()) blocks_.clear(), knownBlocks_ = 0;
-  for (; knownBlocks_ < heapBlocks.size(); ++knownBlocks_) {
-    const HeapBlock& block = heapBlocks[knownBlocks_];
-    if (block.allocatedAt == kInternalBlock) continue;
-    blocks_.insert(std::ranges::upper_bound(blocks_, block.range.begin, {}, &HeapBlockView::address),
-                   {block.range.begin, block.range.size(), loadTrace(block.allocatedAt)});
-  }
+  const auto add = [&](Range block, Backtrace allocatedAt) {
+    blocks_.insert(std::ranges::upper_bound(blocks_, block.begin, {}, &HeapBlockView::address),
+                   {block.begin, block.size(), std::move(allocatedAt)});
+  };
+  const std::size_t before = std::exchange(knownBlocks_, forEachAllocation(knownBlocks_, add));
+  if (knownBlocks_ < before) blocks_.clear(), forEachAllocation(0, add);
   ordered_.assign(1, acting);
   for (ThreadId id = 0; id < stacks_.size(); ++id) {
-    const bool isActing = !acting.empty() && machine.threads[id]->stack.contains(acting.front().stackPointer);
+    const bool isActing =
+        !acting.empty() && program_.originOf(program_.thread(id)).stack.contains(acting.front().stackPointer);
     if (!isActing && !stacks_[id].empty()) ordered_.push_back(stacks_[id]);
   }
-  if (inheritance.taken) ordered_.push_back(inheritance.frames);
+  if (!inheritedFrames().empty()) ordered_.push_back(inheritedFrames());
   return {ordered_, blocks_, threadPointers_};
 }
 
@@ -62,12 +49,8 @@ Variable Symboliser::variable(std::uintptr_t address, std::size_t size, const Ba
 }
 
 std::string Symboliser::show(const Variable& variable, const void* bytes, std::size_t size,
-                        const Backtrace& acting) {
+                             const Backtrace& acting) {
   return symbols_.show(variable, {static_cast<const std::byte*>(bytes), size}, surroundings(acting));
-}
-
-SourceLine Symboliser::lineOf(const Fault& fault) {
-  return fault.where.file.empty() ? symbols_.userLine(fault.stack) : fault.where;
 }
 
 Violation Symboliser::describe(const Fault& fault) {
@@ -89,13 +72,6 @@ Violation Symboliser::describe(const Fault& fault) {
         {remark.where.file.empty() ? symbols_.userLine(remark.stack) : remark.where, text + remark.quote});
   }
   return violation;
-}
-
-void Symboliser::throwIfRefused() {
-  if (!machine.refusal) return;
-  const SourceLine where = symbols_.userLine(machine.refusal->stack);
-  throw Uncheckable((where.file.empty() ? "" : where.file + ":" + std::to_string(where.line) + ": ") +
-                    machine.refusal->message);
 }
 
 }  // namespace heddle

@@ -3,20 +3,25 @@
 
 #include "explorer/protocol/result.hpp"
 #include "explorer/symbols/symbols.hpp"
-#include "runtime/machine/machine.hpp"
+#include "runtime/host/host.hpp"
 
 namespace heddle {
 
-/// "root", or "thread 0" for the first that was started.
-std::string threadName(ThreadId thread);
-/// "file:line", without the file's folders.
-std::string shortLine(const SourceLine& where);
-
-class Symboliser {
+class Symboliser final : public SourceNames {
  public:
-  explicit Symboliser(Symbols& symbols) : symbols_(symbols) {}
+  Symboliser(Symbols& symbols, Program& program) : symbols_(symbols), program_(program) {}
 
   [[nodiscard]] Symbols& symbols() const { return symbols_; }
+
+  [[nodiscard]] Program& program() const { return program_; }
+
+  SourceLine userLine(const Backtrace& stack) override { return symbols_.userLine(stack); }
+  std::optional<std::string> globalName(std::uintptr_t address) override {
+    return symbols_.globalName(address);
+  }
+  std::optional<std::uintptr_t> globalAddress(const std::string& name) override {
+    return symbols_.globalAddress(name);
+  }
 
   /// Call on the host's stack after threads have moved, and before asking for a name.
   void refresh();
@@ -27,19 +32,16 @@ class Symboliser {
   Variable variable(std::uintptr_t address, std::size_t size, const Backtrace& acting);
   std::string show(const Variable& variable, const void* bytes, std::size_t size, const Backtrace& acting);
 
-  SourceLine lineOf(const Fault& fault);
   /// Its kind, line, message and notes. Call before another step is taken.
   Violation describe(const Fault& fault);
-
-  /// Throws `Uncheckable` if the runtime has refused the test.
-  void throwIfRefused();
 
  private:
   Surroundings surroundings(const Backtrace& acting);
 
   Symbols& symbols_;
+  Program& program_;
   std::vector<Backtrace> stacks_;
-  std::vector<std::pair<const Thread*, EventId>> captured_;
+  std::vector<std::pair<const ThreadView*, EventId>> captured_;
   std::vector<Backtrace> ordered_;
   std::vector<HeapBlockView> blocks_;
   std::vector<std::uintptr_t> threadPointers_;

@@ -1,29 +1,23 @@
 #include "explorer/worker/threaded_test.hpp"
 
-#include "reductions/assumptions/facts.hpp"
-#include "reductions/strategies/interleaving.hpp"
-#include "reductions/strategies/minimiser.hpp"
-#include "reductions/assumptions/pilot.hpp"
 #include "explorer/counterexample/replay.hpp"
 #include "explorer/counterexample/scripts.hpp"
-#include "reductions/strategies/tree_search.hpp"
-#include "reductions/assumptions/shortcuts.hpp"
+#include "reductions/assumptions/assumption.hpp"
+#include "reductions/strategies/interleaving.hpp"
+#include "reductions/strategies/minimiser.hpp"
+#include "reductions/strategies/strategy.hpp"
 
 namespace heddle {
 namespace {
 
 constexpr EventId kMaxProbedEvents = 10'000;
 
-Facts withoutShortcuts(Facts facts) {
-  std::erase_if(facts, isShortcutFact);
-  std::erase_if(facts, isWritesFact);
-  return facts;
-}
-
 class ThreadedTest final : public StartedTest {
  public:
   ThreadedTest(const Assignment& assignment, Symboliser& symboliser)
-      : assignment_(assignment), execution_(assignment_.settings, symboliser, machine.options.explored) {}
+      : assignment_(assignment),
+        symboliser_(symboliser),
+        execution_(assignment_.settings, symboliser.program(), symboliser, !isDirectRun()) {}
 
   reply::Fingerprint probe() override {
     const std::uint64_t first = fingerprint();
@@ -37,38 +31,21 @@ class ThreadedTest final : public StartedTest {
 
   reply::Progress explore(const request::Explore& request) override {
     learn(request.facts);
-    if (wantsPilot(request)) {
-      const std::string graphsFile = std::exchange(assignment_.settings.graphsFile, "");
-      reply::Progress progress = runPilot(execution_, request);
-      assignment_.settings.graphsFile = graphsFile;
-      if (!progress.facts.empty() || !progress.findings.empty()) return progress;
-    }
-    Results results(execution_, request, settings().keepGoing);
-    if (settings().strategy == StrategyKind::Exhaustive) {
-      results.progress.rest.frontier = search().explore(request.work.frontier, results);
-    } else {
-      results.progress.rest = sample(execution_, request.work, results);
-    }
-    return std::move(results.progress);
+    Results results(execution_, request, settings().keepGoing, handBackWanted);
+    return results.answer(strategy().explore(request.work, results));
   }
 
   reply::Forecast estimate(const request::Estimate& request) override {
-    if (settings().strategy != StrategyKind::Exhaustive)
-      return {.executions = static_cast<double>(request.work.seeds)};
     learn(request.facts);
-    const std::string graphsFile = std::exchange(assignment_.settings.graphsFile, "");
-    reply::Forecast result = forecast(execution_, search(), request);
-    assignment_.settings.graphsFile = graphsFile;
-    return result;
+    return strategy().estimate(request);
   }
 
   reply::Shrunk minimise(const request::Minimise& request) override {
     learn(request.facts);
     const Minimised best = heddle::minimise(execution_, request.finding, Deadline(request.seconds));
-    reply::Shrunk result{.script = {.test = assignment_.test,
-                                    .settings = settings(),
-                                    .facts = factsForReplay(withoutShortcuts(request.facts))},
-                         .minimal = best.minimal};
+    reply::Shrunk result{
+        .script = {.test = assignment_.test, .settings = settings(), .facts = factsForReplay(request.facts)},
+        .minimal = best.minimal};
     result.script.statements = toStatements(execution_, best.plan);
     if (best.isWeak && settings().model != Model::Sc) result.alsoUnderSc = existsUnderSc(request);
     return result;
@@ -76,10 +53,10 @@ class ThreadedTest final : public StartedTest {
 
   reply::Replayed replay(const request::Replay& request) override {
     learn(request.script.facts);
-    return replayScript(execution_, request);
+    return replayScript(execution_, symboliser_, request);
   }
 
-  reply::Replayed runOnce() override { return runDefaultSchedule(execution_); }
+  reply::Replayed runOnce() override { return runDefaultSchedule(execution_, symboliser_); }
 
  private:
   [[nodiscard]] const Settings& settings() const { return assignment_.settings; }
@@ -87,34 +64,21 @@ class ThreadedTest final : public StartedTest {
   void learn(const Facts& facts) {
     execution_.restart();
     execution_.settleGoals(false);
-    if (facts == facts_) return;
-    applyFacts(withoutShortcuts(facts_ = facts), execution_);
-    applyShortcuts(facts, execution_);
-    execution_.writeBounds() = writeBoundsIn(facts, execution_.symboliser().symbols());
+    if (facts != facts_) applyFacts(facts_ = facts, execution_);
   }
 
-  [[nodiscard]] bool reduces() const {
-    return settings().reduction != Reduction::None && !settings().preemptions;
-  }
-
-  [[nodiscard]] bool wantsPilot(const request::Explore& request) const {
-    const auto& plans = request.work.frontier.entries();
-    return settings().strategy == StrategyKind::Exhaustive && reduces() && plans.size() == 1 &&
-           plans.front().rest.empty() && std::ranges::none_of(request.facts, isWritesFact);
-  }
-
-  Search& search() {
-    if (!search_) search_ = reduces() ? makeOptimalSearch(execution_) : makeInterleavingSearch(execution_);
-    search_->reset();
-    return *search_;
+  Strategy& strategy() {
+    if (!strategy_) strategy_ = makeStrategy(execution_);
+    return *strategy_;
   }
 
   // Addresses differ between processes, so only small values count.
   std::uint64_t fingerprint() {
     execution_.checkRulesAtEachStep(true);
-    std::uint64_t hash = machine.soloSteps;
-    while (execution_.size() < std::min(kMaxProbedEvents, settings().maxSteps) && machine.faults.empty()) {
-      const Thread* thread = pickByDefault(execution_);
+    std::uint64_t hash = execution_.program().view().soloSteps;
+    while (execution_.size() < std::min(kMaxProbedEvents, settings().maxSteps) &&
+           execution_.program().faults().empty()) {
+      const ThreadView* thread = pickByDefault(execution_);
       if (thread == nullptr) break;
       const Pending pending = execution_.pending(*thread);
       const Decision decision = execution_.newest(pending);
@@ -123,23 +87,24 @@ class ThreadedTest final : public StartedTest {
       hash = mix(mix(hash, decision.thread << 16 | decision.signature), isData ? operation.operand : 0);
       execution_.run(pending, decision);
     }
-    return mix(hash, machine.faults.size());
+    return mix(hash, execution_.program().faults().size());
   }
 
   std::optional<bool> existsUnderSc(const request::Minimise& request) {
     const Deadline deadline(request.seconds);
-    assignment_.settings.graphsFile.clear();
-    assignment_.settings.reduction = Reduction::Optimal;
+    Settings& changed = assignment_.settings;
+    changed.strategy = StrategyKind::Exhaustive;
+    changed.reduction = Reduction::Optimal;
+    changed.preemptions.reset();
     execution_.useModel(Model::Sc);
-    search_ = makeOptimalSearch(execution_);
-    search_->reset();
+    strategy_.reset();
     request::Explore rest{.work = {Frontier::whole()}, .facts = request.facts, .seconds = 0.05};
     while (!rest.work.empty()) {
       if (deadline.passed()) return std::nullopt;
-      Results results(execution_, rest, true);
-      rest.work.frontier = search_->explore(rest.work.frontier, results);
+      Results results = Results(execution_, rest, true).trial(true);
+      rest.work = strategy().explore(rest.work, results);
       for (const Finding& finding : results.progress.findings) {
-        if (isSame(finding, request.finding.kind, request.finding.where)) return true;
+        if (sameViolation(finding, request.finding)) return true;
         rest.known.push_back(finding);
       }
       const Tally& tally = results.progress.tally;
@@ -150,9 +115,10 @@ class ThreadedTest final : public StartedTest {
   }
 
   Assignment assignment_;
+  Symboliser& symboliser_;
   Execution execution_;
   Facts facts_;
-  std::unique_ptr<Search> search_;
+  std::unique_ptr<Strategy> strategy_;
 };
 
 }  // namespace

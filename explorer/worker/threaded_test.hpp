@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "explorer/worker/symboliser.hpp"
 #include "explorer/worker/started_test.hpp"
+#include "explorer/worker/symboliser.hpp"
 
 namespace heddle {
 

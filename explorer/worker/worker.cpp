@@ -11,7 +11,6 @@
 
 #include "explorer/worker/launch.hpp"
 #include "explorer/worker/output.hpp"
-#include "runtime/machine/native.hpp"
 
 namespace heddle {
 namespace {
@@ -22,15 +21,6 @@ bool greeted = false;
 std::optional<Assignment> earlyAssignment;
 volatile std::sig_atomic_t handBack = 0;
 
-void addGoals(Tally& tally) {
-  for (const auto& [file, met] : machine.goals) {
-    const char* line = file + std::strlen(file) + 1;
-    const char* expression = line + std::strlen(line) + 1;
-    Tally::Goal& goal = tally.goals[std::string(file) + ":" + line + ":" + expression];
-    goal = {{.file = file, .line = static_cast<std::uint32_t>(std::atoi(line))}, expression, goal.met || met};
-  }
-}
-
 class Worker {
  public:
   std::optional<Reply> operator()(const Assignment& assignment) {
@@ -39,10 +29,8 @@ class Worker {
   }
 
   std::optional<Reply> operator()(const request::List& /*request*/) {
-    machine.options.listing = true;
-    test().runOnce();
-    reply::Tests tests;
-    for (const auto& test : machine.tests) tests.names.push_back(test.first);
+    test(Purpose::Listing).runOnce();
+    reply::Tests tests{declaredTests()};
     if (tests.names.empty()) tests.names.emplace_back("main");
     return tests;
   }
@@ -61,7 +49,7 @@ class Worker {
 
   std::optional<Reply> operator()(const request::Replay& request) {
     captureOutput();
-    test_ = launch(assignment_);
+    test_ = launch(assignment_, Purpose::Search);
     reply::Replayed replayed = test_->replay(request);
     for (Violation& violation : replayed.violations) violation.output = capturedOutput();
     addNotices(replayed.tally);
@@ -69,10 +57,10 @@ class Worker {
   }
 
  private:
-  StartedTest& test() {
+  StartedTest& test(Purpose purpose = Purpose::Search) {
     if (!test_) {
       discardOutput();
-      test_ = launch(assignment_);
+      test_ = launch(assignment_, purpose);
     }
     return *test_;
   }
@@ -86,7 +74,6 @@ void greet() {
 }
 
 [[noreturn]] void serve() {
-  machine.options.explored = true;
   struct sigaction action {};
   action.sa_flags = SA_RESTART | SA_ONSTACK;
   action.sa_handler = [](int /*number*/) { handBack = 1; };
@@ -116,8 +103,7 @@ void connect() {
 
 bool handBackWanted() { return handBack != 0; }
 
-void giveUp(const std::string& message) {
-  running = &outsideThread;
+void reportFailure(const std::string& message) {
   connect();
   if (!channel) {
     std::fflush(nullptr);

@@ -2,46 +2,43 @@
 
 #include <algorithm>
 
-#include "explorer/worker/started_test.hpp"
-#include "runtime/objects/wait_queues.hpp"
-
 namespace heddle {
 namespace {
 
 constexpr std::size_t kMaxCheckedParts = 500'000;
 
-bool isAmong(const Twins& twins, const Thread* thread) {
-  return std::ranges::find(twins, thread) != twins.end();
+bool isAmong(const SymmetryClass& members, const ThreadView* thread) {
+  return std::ranges::find(members, thread) != members.end();
 }
 
 }  // namespace
 
 bool PermutationCheck::holds() {
   if (checkedParts_.size() > kMaxCheckedParts) checkedParts_.clear();
-  for (const Twins& twins : execution_.symmetry().detectedClasses()) {
-    const std::vector<std::uint64_t> parts = execution_.symmetry().partsOf(twins);
+  for (const SymmetryClass& members : execution_.symmetry().detectedClasses()) {
+    const std::vector<std::uint64_t> parts = execution_.symmetry().partsOf(members);
     const auto isNew = [&](std::uint64_t part) {
-      return checkedParts_.insert(mix(twins.front()->pathHash + twins.size(), part)).second;
+      return checkedParts_.insert(mix(members.front()->pathHash + members.size(), part)).second;
     };
-    if (std::ranges::count_if(parts, isNew) != 0 && !rotates(twins, parts))
+    if (std::ranges::count_if(parts, isNew) != 0 && !rotates(members, parts))
       return checkedParts_.clear(), false;
   }
   return true;
 }
 
-bool PermutationCheck::rotates(const Twins& twins, const std::vector<std::uint64_t>& parts) {
+bool PermutationCheck::rotates(const SymmetryClass& members, const std::vector<std::uint64_t>& parts) {
   const Plan plan = execution_.trail().plan();
-  const std::vector<Cue> cues = cuesFor(twins);
+  const std::vector<Cue> cues = cuesFor(members);
   std::vector<std::uint64_t> expected = parts;
   bool alike = true;
   execution_.useSymmetry(SymmetryUse::Surveyed);
-  for (std::size_t shift = 1; alike && shift < twins.size(); ++shift) {
+  for (std::size_t shift = 1; alike && shift < members.size(); ++shift) {
     std::rotate(expected.rbegin(), expected.rbegin() + 1, expected.rend());
     try {
-      play(cues, twins, shift);
-      alike = machine.faults.empty() && execution_.symmetry().partsOf(twins) == expected;
+      play(cues, members, shift);
+      alike = execution_.program().faults().empty() && execution_.symmetry().partsOf(members) == expected;
     } catch (const Uncheckable&) {
-      machine.refusal.reset();
+      execution_.program().view().refusal.reset();
       alike = false;
     }
   }
@@ -51,43 +48,47 @@ bool PermutationCheck::rotates(const Twins& twins, const std::vector<std::uint64
   return alike;
 }
 
-// Any twin may have the first part or the last, so all are spawned at once and none is joined.
-std::vector<PermutationCheck::Cue> PermutationCheck::cuesFor(const Twins& twins) const {
+// Any member may have the first part or the last, so all are spawned at once and none is joined.
+std::vector<PermutationCheck::Cue> PermutationCheck::cuesFor(const SymmetryClass& members) const {
   const Trail& trail = execution_.trail();
   const Graph& graph = trail.graph;
   const auto childOf = [&](EventId id) {
-    return graph[id].kind == OpKind::Spawn ? machine.threads[graph[id].threads - 1] : nullptr;
+    return graph[id].kind == OpKind::Spawn ? &execution_.program().thread(graph[id].threads - 1) : nullptr;
   };
   std::vector<Cue> cues;
-  const EventId last = std::ranges::max(twins, {}, &Thread::epoch)->epoch;
+  const EventId last = std::ranges::max(members, {}, &ThreadView::epoch)->epoch;
   for (EventId id = 1; id <= last; ++id) {
     const Event& event = graph[id];
     const EventDetail& detail = trail.details[id];
-    if (childOf(id) == twins.front()) cues.insert(cues.end(), twins.size(), {detail.thread, event.decision});
-    if (isAmong(twins, childOf(id))) continue;
-    if (event.kind == OpKind::Join && isAmong(twins, trail.details[event.source].thread)) continue;
-    const bool wakesOne = detail.action == Action::Notify && waitersIn(detail.read).size() > 1;
+    if (childOf(id) == members.front())
+      cues.insert(cues.end(), members.size(), {detail.thread, event.decision});
+    if (isAmong(members, childOf(id))) continue;
+    if (event.kind == OpKind::Join && isAmong(members, trail.details[event.source].thread)) continue;
+    const bool wakesOne =
+        detail.action == Action::Notify && execution_.program().waitersIn(detail.read).size() > 1;
     cues.push_back(
-        {detail.thread, event.decision, wakesOne ? waitersIn(detail.read)[event.decision.variant] : nullptr});
+        {detail.thread, event.decision,
+         wakesOne ? execution_.program().waitersIn(detail.read)[event.decision.variant] : nullptr});
   }
   return cues;
 }
 
-void PermutationCheck::play(const std::vector<Cue>& cues, const Twins& twins, std::size_t shift) {
-  const auto standIn = [&](const Thread* thread) {
-    const auto found = std::ranges::find(twins, thread);
-    return found == twins.end() ? thread : twins[(found - twins.begin() + shift) % twins.size()];
+void PermutationCheck::play(const std::vector<Cue>& cues, const SymmetryClass& members, std::size_t shift) {
+  const auto standIn = [&](const ThreadView* thread) {
+    const auto found = std::ranges::find(members, thread);
+    return found == members.end() ? thread : members[(found - members.begin() + shift) % members.size()];
   };
   execution_.restart();
   for (const Cue& cue : cues) {
-    const Thread& thread = *standIn(cue.thread);
+    const ThreadView& thread = *standIn(cue.thread);
     Decision decision = cue.decision;
     decision.thread = thread.id;
-    // A signature holds part of an address, which may lie on a twin's stack.
+    // A signature holds part of an address, which may lie on a member's stack.
     if (thread.live()) decision.signature = execution_.newest(execution_.pending(thread)).signature;
     const Pending pending = execution_.expect(decision);
     if (cue.woken != nullptr && pending.operation->operand == 0) {
-      const auto waiters = waitersIn(valueAt(execution_.graph(), pending, decision.source));
+      const auto waiters =
+          execution_.program().waitersIn(valueAt(execution_.graph(), pending, decision.source));
       const auto woken = std::ranges::find(waiters, standIn(cue.woken));
       if (woken == waiters.end()) throw Uncheckable("another thread waits");
       decision.variant = static_cast<std::uint32_t>(woken - waiters.begin());

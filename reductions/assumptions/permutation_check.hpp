@@ -1,7 +1,7 @@
-// Checks that twins would each have played the others' parts alike.
+// The permutation check: symmetric threads must behave alike when they change places.
 //
 // Their stacks and heaps lie at different addresses, and one that hashes such an address leaves no other
-// trace of it. So a run that holds a new part is repeated until each twin has had each of its parts.
+// trace of it. So a run in which one behaves in a new way is repeated until each has had each place.
 #pragma once
 
 #include <unordered_set>
@@ -19,14 +19,14 @@ class PermutationCheck {
 
  private:
   struct Cue {
-    const Thread* thread;
+    const ThreadView* thread;
     Decision decision;
-    const Thread* woken = nullptr;  ///< By a notification that had a choice.
+    const ThreadView* woken = nullptr;  ///< By a notification that had a choice.
   };
 
-  [[nodiscard]] std::vector<Cue> cuesFor(const Twins& twins) const;
-  bool rotates(const Twins& twins, const std::vector<std::uint64_t>& parts);
-  void play(const std::vector<Cue>& cues, const Twins& twins, std::size_t shift);
+  [[nodiscard]] std::vector<Cue> cuesFor(const SymmetryClass& members) const;
+  bool rotates(const SymmetryClass& members, const std::vector<std::uint64_t>& parts);
+  void play(const std::vector<Cue>& cues, const SymmetryClass& members, std::size_t shift);
 
   Execution& execution_;
   std::unordered_set<std::uint64_t> checkedParts_;

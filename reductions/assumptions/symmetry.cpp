@@ -2,15 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/memory/accesses.hpp"
-#include "runtime/memory/heap.hpp"
-#include "runtime/machine/modules.hpp"
-
 namespace heddle {
 namespace {
 
-constexpr std::size_t kMaxOwnBlockBytes = 256;
-constexpr std::size_t kBlocksSearched = 8;
 /// The bits above these may hold a pointer's tag.
 constexpr Value kAddressMask = (Value{1} << 48) - 1;
 
@@ -20,134 +14,131 @@ Range rangeOfAccess(const MemoryAccess& access) { return {access.address, access
 }  // namespace
 
 void Symmetry::onAccess(const MemoryAccess& access) {
+  const ThreadView& thread = *trail_.details[trail_.graph.size()].thread;
   std::uint64_t read = 0;
-  if (!access.writes && !running->region.contains(access.address)) {
-    forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
-      read = mix(read, wordAt(word) & byteMask(bytes));
-    });
+  if (!access.writes && !originOf(thread).region.contains(access.address)) {
+    for (const char byte : std::string_view(pointerTo<char>(access.address), access.size))
+      read = mix(read, byte);
   }
-  accesses_.push_back({access, running, running->epoch, read});
+  accesses_.push_back({access, &thread, thread.epoch, read});
 }
 
-void Symmetry::noteEvent(const Thread& thread) {
+void Symmetry::noteEvent(const ThreadView& thread) {
   const EventId id = trail_.graph.size();
-  if (trail_.graph[id].kind == OpKind::Spawn && machine.program.threads == trail_.graph.threads())
-    noteSpawn(thread);
-  if (thread.parent == nullptr || thread.events > 2) return;
+  if (trail_.graph[id].kind == OpKind::Spawn && trail_.program.status().threads == trail_.graph.threads())
+    noteSpawn();
+  if (thread.id == kRootThread || thread.events > 2) return;
   Birth& birth = births_[thread.id];
   (thread.events == 1 ? birth.start : birth.first) = id;
   if (thread.events == 1) birth.beginsWithUpdate = thread.live() && thread.pending->kind == OpKind::Update;
 }
 
-void Symmetry::noteSpawn(const Thread& parent) {
-  const Thread& child = *machine.threads[machine.program.threads - 1];
+void Symmetry::noteSpawn() {
+  const ThreadView& child = *trail_.program.threads().back();
   if (births_.size() <= child.id) births_.resize(child.id + 1);
-  Birth& birth =
-      births_[child.id] = {.body = child.body, .argument = child.argument, .spawn = trail_.graph.size()};
-  if (modules.cppLibrary.contains(addressOf(reinterpret_cast<void*>(child.body)))) {
-    const std::size_t searched =
-        std::min<std::size_t>(heapBlocks.size(), kBlocksSearched * machine.program.threads);
-    for (std::size_t age = 1; age <= searched; ++age) {
-      const HeapBlock& block = heapBlocks[heapBlocks.size() - age];
-      if (block.range.begin != addressOf(child.argument) || block.range.size() > kMaxOwnBlockBytes) continue;
-      birth.ownBlock = block.range;
-      birth.blockBytes.assign(pointerTo<char>(block.range.begin), block.range.size());
-    }
-  }
-  if (child.ordinal == 0) return;
-  const Thread* previous = parent.offspring[child.ordinal - 1];
+  Birth& birth = births_[child.id] = {.origin = trail_.program.originOf(child),
+                                      .ownBlock = trail_.program.argumentBlockOf(child),
+                                      .spawn = trail_.graph.size()};
+  if (birth.ownBlock.size() != 0)
+    birth.blockBytes.assign(pointerTo<char>(birth.ownBlock.begin), birth.ownBlock.size());
+  const ThreadView* previous = birth.origin.elderSibling;
+  if (previous == nullptr) return;
   const Birth& other = births_[previous->id];
-  const bool sameArgument =
-      birth.blockBytes.empty() ? other.argument == birth.argument : other.blockBytes == birth.blockBytes;
-  birth.declared = child.declaredTwin;
-  if (birth.declared ||
-      (trail_.graph[birth.spawn].previous == other.spawn && other.body == birth.body && sameArgument)) {
-    birth.twin = previous;
+  const bool sameArgument = birth.blockBytes.empty() ? other.origin.argument == birth.origin.argument
+                                                     : other.blockBytes == birth.blockBytes;
+  birth.declared = birth.origin.declaredSymmetric;
+  if (birth.declared || (trail_.graph[birth.spawn].previous == other.spawn &&
+                         other.origin.body == birth.origin.body && sameArgument)) {
+    birth.predecessor = previous;
   }
 }
 
-std::optional<EventId> Symmetry::startsAfter(const Thread& thread) const {
-  const Thread* twin = births_[thread.id].twin;
-  if (twin == nullptr) return 0;
-  if (twin->events == 0) return std::nullopt;
-  const Birth& birth = births_[twin->id];
+std::optional<EventId> Symmetry::startsAfter(const ThreadView& thread) const {
+  const ThreadView* predecessor = births_[thread.id].predecessor;
+  if (predecessor == nullptr) return 0;
+  if (predecessor->events == 0) return std::nullopt;
+  const Birth& birth = births_[predecessor->id];
   if (!birth.beginsWithUpdate) return birth.start;
-  return twin->events >= 2 ? std::optional(birth.first) : std::nullopt;
+  return predecessor->events >= 2 ? std::optional(birth.first) : std::nullopt;
 }
 
-bool Symmetry::hasTwins() const {
-  for (ThreadId id = 1; id < machine.program.threads; ++id) {
-    const Thread* twin = births_[id].twin;
-    if (twin != nullptr && twin->events != 0 && births_[twin->id].beginsWithUpdate) return true;
+bool Symmetry::hasSymmetricThreads() const {
+  for (ThreadId id = 1; id < trail_.program.status().threads; ++id) {
+    const ThreadView* predecessor = births_[id].predecessor;
+    if (predecessor != nullptr && predecessor->events != 0 && births_[predecessor->id].beginsWithUpdate)
+      return true;
   }
   return false;
 }
 
-std::vector<Twins> Symmetry::detectedClasses() const {
-  std::vector<Twins> classes;
-  std::vector<bool> done(machine.program.threads);
-  for (ThreadId id = machine.program.threads - 1; id > 0; --id) {
-    if (done[id] || births_[id].twin == nullptr) continue;
-    Twins members;
-    for (const Thread* member = machine.threads[id]; member != nullptr; member = births_[member->id].twin) {
+std::vector<SymmetryClass> Symmetry::detectedClasses() const {
+  std::vector<SymmetryClass> classes;
+  std::vector<bool> done(trail_.program.status().threads);
+  for (ThreadId id = trail_.program.status().threads - 1; id > 0; --id) {
+    if (done[id] || births_[id].predecessor == nullptr) continue;
+    SymmetryClass members;
+    for (const ThreadView* member = &trail_.program.thread(id); member != nullptr;
+         member = births_[member->id].predecessor) {
       members.insert(members.begin(), member);
       done[member->id] = true;
     }
     const bool declared = std::all_of(members.begin() + 1, members.end(),
-                                      [&](const Thread* member) { return births_[member->id].declared; });
+                                      [&](const ThreadView* member) { return births_[member->id].declared; });
     const bool ordered = std::ranges::any_of(
-        members, [&](const Thread* member) { return births_[member->id].beginsWithUpdate; });
+        members, [&](const ThreadView* member) { return births_[member->id].beginsWithUpdate; });
     if (ordered && !declared) classes.push_back(std::move(members));
   }
   return classes;
 }
 
 bool Symmetry::holds(bool complete) const {
-  // A thread that still waits for its twin has not been seen at all.
-  for (ThreadId id = 1; complete && id < machine.program.threads; ++id) {
-    if (machine.threads[id]->status == Status::New) return false;
+  // A thread that still waits for its predecessor has not been seen at all.
+  for (ThreadId id = 1; complete && id < trail_.program.status().threads; ++id) {
+    if (trail_.program.thread(id).status == Status::New) return false;
   }
   return std::ranges::all_of(detectedClasses(),
-                             [&](const Twins& twins) { return holdsFor(twins, complete); });
+                             [&](const SymmetryClass& members) { return holdsFor(members, complete); });
 }
 
 // A thread's stack, heap and thread-local variables lie at addresses of its own, which others could order or
 // hash. `PermutationCheck` notices if it does so itself.
-bool Symmetry::publishesOwnAddress(const Twins& members) const {
+bool Symmetry::publishesOwnAddress(const SymmetryClass& members) const {
   const auto publishes = [&](ThreadId writer, std::uintptr_t place, Value value) {
-    const Thread* thread = machine.threads[writer];
-    return thread->region.contains(value & kAddressMask) && !thread->region.contains(place) &&
-           std::ranges::find(members, thread) != members.end();
+    const ThreadView* thread = &trail_.program.thread(writer);
+    return originOf(*thread).region.contains(value & kAddressMask) &&
+           !originOf(*thread).region.contains(place) && std::ranges::find(members, thread) != members.end();
   };
   for (EventId id = 1; id <= trail_.graph.size(); ++id) {
     const Event& event = trail_.graph[id];
     if (!event.writes) continue;
-    const Location& location = locationAt(event.location);
+    const LocationView& location = trail_.program.location(event.location);
     const Value written = trail_.details[id].written;
     if (location.size <= sizeof(Value)) {
       if (publishes(event.thread(), location.address, written)) return true;
       continue;
     }
     std::vector<Value> words(alignUp(location.size, sizeof(Value)) / sizeof(Value));
-    fromValue(written, words.data(), location.size);
+    trail_.program.spell(written, words.data(), location.size);
     if (std::ranges::any_of(words,
                             [&](Value word) { return publishes(event.thread(), location.address, word); }))
       return true;
   }
-  return std::ranges::any_of(
-      writeLog, [&](const LoggedWrite& write) { return publishes(write.thread, write.word, write.after); });
+  return std::ranges::any_of(trail_.program.plainWrites(0), [&](const WriteView& write) {
+    return publishes(write.thread, write.word, write.value);
+  });
 }
 
 // What a thread does between two spawns, or two joins, is ordered with some members and not with others.
-bool Symmetry::touchesWhatMembersDo(const Twins& members, const Thread& thread, EventId from,
+bool Symmetry::touchesWhatMembersDo(const SymmetryClass& members, const ThreadView& thread, EventId from,
                                     EventId to) const {
-  const auto descends = [&](const Thread* other) {
-    while (other != nullptr && std::ranges::find(members, other) == members.end()) other = other->parent;
+  const auto descends = [&](const ThreadView* other) {
+    while (other != nullptr && std::ranges::find(members, other) == members.end())
+      other = originOf(*other).parent;
     return other != nullptr;
   };
   const auto isOwnBlock = [&](Range range) {
     return std::ranges::any_of(
-        members, [&](const Thread* member) { return overlap(births_[member->id].ownBlock, range); });
+        members, [&](const ThreadView* member) { return overlap(births_[member->id].ownBlock, range); });
   };
   const auto isShared = [&](Range range, bool writes) {
     for (const LoggedAccess& other : accesses_) {
@@ -159,7 +150,7 @@ bool Symmetry::touchesWhatMembersDo(const Twins& members, const Thread& thread, 
       const Event& event = trail_.graph[id];
       if ((!event.reads && !event.writes) || (trail_.details[id].thread == &thread && !descends(&thread)))
         continue;
-      const Location& location = locationAt(event.location);
+      const LocationView& location = trail_.program.location(event.location);
       if (overlap(range, {location.address, location.address + location.size})) return true;
     }
     return false;
@@ -170,8 +161,8 @@ bool Symmetry::touchesWhatMembersDo(const Twins& members, const Thread& thread, 
         isShared(range, logged.access.writes))
       return true;
   }
-  return std::ranges::any_of(heapBlocks, [&](const HeapBlock& block) {
-    if (block.freedAt == 0) return false;
+  return std::ranges::any_of(trail_.program.heapBlocks(), [&](const BlockView& block) {
+    if (block.freedBy == kNoThread) return false;
     const bool freedBetween = block.freedBy == thread.id && block.freedIn >= from && block.freedIn < to;
     if (freedBetween) return isShared(block.range, true);
     return block.freedBy != thread.id && std::ranges::any_of(accesses_, [&](const LoggedAccess& logged) {
@@ -181,16 +172,16 @@ bool Symmetry::touchesWhatMembersDo(const Twins& members, const Thread& thread, 
   });
 }
 
-bool Symmetry::holdsFor(const Twins& members, bool complete) const {
+bool Symmetry::holdsFor(const SymmetryClass& members, bool complete) const {
   const Graph& graph = trail_.graph;
-  if (machine.identityWasRead || publishesOwnAddress(members)) return false;
-  const Thread* finished = nullptr;
-  for (const Thread* member : members) {
-    // Random numbers and thread keys live in the extras.
-    if (member->extras != nullptr || member->detached || member->children != 0) return false;
-    if (member->status != Status::Finished) continue;
-    if (finished != nullptr && finished->argument != member->argument) return false;
-    finished = member;
+  if (trail_.program.view().identityWasRead || publishesOwnAddress(members)) return false;
+  std::optional<std::uintptr_t> result;
+  for (const ThreadView* member : members) {
+    const ThreadOrigin now = trail_.program.originOf(*member);
+    if (now.isDistinct) return false;
+    if (member->status == Status::Finished &&
+        std::exchange(result, now.argument).value_or(now.argument) != now.argument)
+      return false;
   }
   std::vector<EventId> joins;
   for (EventId id = 1; id <= graph.size(); ++id) {
@@ -202,13 +193,13 @@ bool Symmetry::holdsFor(const Twins& members, bool complete) const {
   }
   if (complete && joins.size() != members.size()) return false;
   if (!joins.empty()) {
-    const Thread& joiner = *trail_.details[joins.back()].thread;
+    const ThreadView& joiner = *trail_.details[joins.back()].thread;
     const bool all = joins.size() == members.size();
     if (!all && joiner.epoch != joins.back()) return false;
     if (touchesWhatMembersDo(members, joiner, joins.front(), all ? joins.back() : ~EventId{0})) return false;
   }
-  return !touchesWhatMembersDo(members, *members.front()->parent, births_[members.front()->id].spawn,
-                               births_[members.back()->id].spawn);
+  return !touchesWhatMembersDo(members, *originOf(*members.front()).parent,
+                               births_[members.front()->id].spawn, births_[members.back()->id].spawn);
 }
 
 }  // namespace heddle

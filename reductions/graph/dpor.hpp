@@ -10,8 +10,8 @@
 #include <optional>
 #include <vector>
 
-#include "reductions/graph/work_list.hpp"
 #include "reductions/graph/moves.hpp"
+#include "reductions/graph/work_list.hpp"
 
 namespace heddle {
 

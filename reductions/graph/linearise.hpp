@@ -1,7 +1,7 @@
 // Reorders an execution into few turns, without a search.
 #pragma once
 
-#include "reductions/execution.hpp"
+#include "reductions/graph/trail.hpp"
 
 namespace heddle {
 

@@ -1,13 +1,13 @@
-// An execution graph, with what else the engine needs to know of each event.
+// An execution graph, with what else a search needs to know of each event.
 #pragma once
 
 #include "reductions/graph/graph.hpp"
-#include "runtime/machine/thread.hpp"
+#include "runtime/vocabulary/program.hpp"
 
 namespace heddle {
 
 struct EventDetail {
-  Thread* thread = nullptr;
+  ThreadView* thread = nullptr;
   Value read = 0;
   Value written = 0;
   Action action = Action::Atomic;
@@ -16,6 +16,7 @@ struct EventDetail {
 };
 
 struct Trail {
+  Program& program;
   Graph graph;
   std::vector<EventDetail> details{1};  ///< By event; may be longer than the graph.
 

@@ -1,7 +1,5 @@
 #include "reductions/loops/awaits.hpp"
 
-#include "runtime/memory/accesses.hpp"
-
 namespace heddle {
 namespace {
 
@@ -12,26 +10,26 @@ constexpr int kMaxYields = 4;
 
 bool Awaits::tryOut(const Pending& pending, const Decision& decision, bool wasRevisited) {
   const Graph& graph = execution_.graph();
-  const Thread& thread = *machine.threads[pending.thread];
-  const std::uint64_t key = futile_.keyOf(thread);
-  const std::uint64_t plainAccesses = machine.plainAccesses;
+  const ThreadView& thread = execution_.program().thread(pending.thread);
+  const std::uint64_t key = cache_.keyOf(thread);
+  const std::uint64_t plainAccesses = execution_.program().view().plainAccesses;
   stalePath_.run(pending, decision, true);
   const EventId id = execution_.size();
   const bool isFinal = graph[id].isFinal();
   if (!graph[id].reads || !(isFinal || wasRevisited)) return true;
 
   runYields(thread);
-  const Iteration* iteration = machine.faults.empty() ? execution_.stopping(thread) : nullptr;
-  const bool hopeless = iteration != nullptr && isHopeless(*iteration);
-  if (hopeless && isFinal) {
-    if (machine.plainAccesses == plainAccesses && graph[id].previous == iteration->from &&
+  const Iteration* iteration = execution_.program().faults().empty() ? execution_.stopping(thread) : nullptr;
+  const bool blocked = iteration != nullptr && isBlockedForGood(*iteration);
+  if (blocked && isFinal) {
+    if (execution_.program().view().plainAccesses == plainAccesses && graph[id].previous == iteration->from &&
         decision.variant == 0) {
-      futile_.watch(thread);
-      if (key != 0) futile_.remember(key, execution_.trail().details[id].read);
+      cache_.watch(thread);
+      if (key != 0) cache_.remember(key, execution_.trail().details[id].read);
     }
     return false;
   }
-  if (iteration != nullptr && !hopeless && execution_.symmetryUse() == SymmetryUse::Unused &&
+  if (iteration != nullptr && !blocked && execution_.uses(Pruning::DeferredReads) &&
       execution_.deferredReads().suits(*iteration, execution_.trail())) {
     deferRevisitedRead(*iteration, id);
   } else {
@@ -40,7 +38,7 @@ bool Awaits::tryOut(const Pending& pending, const Decision& decision, bool wasRe
   return true;
 }
 
-void Awaits::runYields(const Thread& thread) {
+void Awaits::runYields(const ThreadView& thread) {
   for (int count = 0; count < kMaxYields && thread.status == Status::Ready &&
                       thread.pending->action == Action::Yield && execution_.stopping(thread) == nullptr;
        ++count) {
@@ -56,62 +54,54 @@ void Awaits::deferRevisitedRead(Iteration iteration, EventId read) {
   takeBack(iteration, read);
   workList_.plan().push_back(marker);
   execution_.run(marker);
+  execution_.countUse(Pruning::DeferredReads);
 }
 
-// Whether the thread's pending read races with a plain access, unless the value that it reads orders them.
-bool Awaits::mayRace(const Thread& thread) const {
-  const Clock before = execution_.graph().happensBefore(thread.epoch);
-  for (std::uint32_t index = locationAt(thread.location).cell->plain; index != 0;
-       index = accessRecords[index].next) {
-    const AccessRecord& record = accessRecords[index];
-    if ((record.writes || thread.pending->kind != OpKind::Load) && record.thread != thread.id &&
-        record.epoch >= before[record.thread])
-      return true;
-  }
-  return false;
+std::uint64_t Awaits::keyOf(const ThreadView& thread) const {
+  const std::uint64_t key = cache_.keyOf(thread);
+  const bool usable = key != 0 && execution_.uses(Pruning::StutterCache) &&
+                      !execution_.program().mayRace(thread, execution_.graph().happensBefore(thread.epoch));
+  return usable ? key : 0;
 }
 
-std::uint64_t Awaits::keyOf(const Thread& thread) const {
-  const std::uint64_t key = futile_.keyOf(thread);
-  return key == 0 || !machine.faults.empty() || mayRace(thread) ? 0 : key;
-}
-
-bool Awaits::parksUntried(const Thread& thread, std::uint64_t key) {
+bool Awaits::parksUntried(const ThreadView& thread, std::uint64_t key) {
   if (!picker_.mayPark(thread) ||
-      !futile_.isFutile(key, execution_.graph().writes(thread.location).back().value))
+      !cache_.stutters(key, execution_.graph().writes(thread.location).back().value))
     return false;
   picker_.park(thread, thread.location, execution_.size());
+  execution_.countUse(Pruning::StutterCache);
   return true;
 }
 
-void Awaits::dropFutileReads(const Thread& thread, std::uint64_t key, std::size_t first) {
+void Awaits::dropStutteringReads(const ThreadView& thread, std::uint64_t key, std::size_t first) {
   const auto writes = execution_.graph().writes(thread.location);
   workList_.dropFrom(first, [&](const Decision& read) {
     return read.source + 1 < writes.size() && read.variant == 0 &&
-           futile_.isFutile(key, writes[read.source].value);
+           cache_.stutters(key, writes[read.source].value);
   });
 }
 
-bool Awaits::isHopeless(const Iteration& iteration) const {
-  return stalePath_.showsNothing(iteration) &&
-         (execution_.stutters().isHopeless(iteration) ||
-          execution_.writeBounds().ruleOutRescue(iteration, execution_.graph()));
+bool Awaits::isBlockedForGood(const Iteration& iteration) const {
+  if (!stalePath_.showsNothing(iteration)) return false;
+  if (execution_.uses(Pruning::BlockedIterations) && execution_.stutters().isBlockedForGood(iteration))
+    return execution_.countUse(Pruning::BlockedIterations), true;
+  if (!execution_.writeBounds().ruleOutRescue(iteration, execution_.trail())) return false;
+  return execution_.countUse(Pruning::WriteBounds), true;
 }
 
-// Taking back an iteration that has only just run amounts to scheduling other threads first. It saves
-// the blocked executions in which its reads are never revisited.
 void Awaits::parkIfFresh(Iteration iteration, EventId planned) {
-  if (!picker_.mayPark(*iteration.thread)) return;
+  if (!execution_.uses(Pruning::Parking) || !picker_.mayPark(*iteration.thread)) return;
   const Graph& graph = execution_.graph();
   EventId first = iteration.to + 1;
   bool fresh = true;
   execution_.stutters().forEachEvent(iteration, [&](EventId id) {
-    fresh =
-        fresh && id == first - 1 && id > planned && !graph[id].notMoMaximal && graph[id].decision.variant == 0;
+    fresh = fresh && id == first - 1 && id > planned && !graph[id].notMoMaximal &&
+            graph[id].decision.variant == 0;
     first = id;
   });
   if (fresh) {
     takeBack(iteration, first);
+    execution_.countUse(Pruning::Parking);
   } else if (const EventId read = DeferredReads::idleReadEnding(iteration, execution_.trail());
              read > planned) {
     takeBack(iteration, read);

@@ -1,12 +1,17 @@
-// What the optimal search does with a loop iteration that has stuttered: it gives up the run if nothing can
-// rescue the iteration, and otherwise takes the iteration back where it may, so that no run ends blocked on
-// it.
+// The await-aware reduction: what the optimal search does with a loop iteration that has stuttered.
+//
+// Lemma (blocked-iterations): a read that was not added maximally is never revisited or deleted, so every
+// extension of its run keeps the iteration, and none is complete. The run can be given up if the thread has
+// done nothing since that read which a race or a rule could show; see stale_path.hpp.
+//
+// Lemma (parking): TruSt runs the same complete executions under any order of threads, and to take back an
+// iteration that has only just run is to have run other threads first.
 #pragma once
 
+#include "reductions/graph/work_list.hpp"
+#include "reductions/loops/stale_path.hpp"
 #include "reductions/loops/stutter_cache.hpp"
 #include "reductions/strategies/picker.hpp"
-#include "reductions/loops/stale_path.hpp"
-#include "reductions/graph/work_list.hpp"
 
 namespace heddle {
 
@@ -27,26 +32,25 @@ class Awaits {
   }
 
   /// Names the thread's state for the next two calls; 0 if nothing is known of it.
-  [[nodiscard]] std::uint64_t keyOf(const Thread& thread) const;
+  [[nodiscard]] std::uint64_t keyOf(const ThreadView& thread) const;
   /// Parks the thread if the newest value is known only to keep it waiting.
-  bool parksUntried(const Thread& thread, std::uint64_t key);
+  bool parksUntried(const ThreadView& thread, std::uint64_t key);
   /// Drops those of the alternatives from `first` on that are known only to keep it waiting.
-  void dropFutileReads(const Thread& thread, std::uint64_t key, std::size_t first);
+  void dropStutteringReads(const ThreadView& thread, std::uint64_t key, std::size_t first);
 
-  [[nodiscard]] bool isHopeless(const Iteration& iteration) const;
+  [[nodiscard]] bool isBlockedForGood(const Iteration& iteration) const;
   /// The events up to `planned` must stay.
   void parkIfFresh(Iteration iteration, EventId planned);
 
  private:
-  void runYields(const Thread& thread);
+  void runYields(const ThreadView& thread);
   void deferRevisitedRead(Iteration iteration, EventId read);
   void takeBack(const Iteration& iteration, EventId first);
-  [[nodiscard]] bool mayRace(const Thread& thread) const;
 
   Execution& execution_;
   WorkList& workList_;
   Picker& picker_;
-  StutterCache futile_;
+  StutterCache cache_{execution_.program()};
   StalePath stalePath_{execution_};
 };
 

@@ -18,18 +18,18 @@ EventId DeferredReads::idleReadEnding(const Iteration& iteration, const Trail& t
 
 bool DeferredReads::suits(const Iteration& iteration, const Trail& trail) const {
   const EventId read = idleReadEnding(iteration, trail);
-  return read != 0 && !machine.cooperative &&
-         !unordered.contains(locationAt(trail.graph[read].location).address);
+  return read != 0 && !unordered.contains(trail.program.location(trail.graph[read].location).address);
 }
 
-std::optional<std::uintptr_t> DeferredReads::findUnordered(const Graph& graph) {
+std::optional<std::uintptr_t> DeferredReads::findUnordered(const Trail& trail) {
+  const Graph& graph = trail.graph;
   for (const EventId marker : graph.deferrals()) {
     const EventId floor = marker - 1;
     const LocationId location = graph[floor].location;
     for (const Write& write : graph.writes(location)) {
       const bool follows = graph[write.event].rank > graph[floor].rank;
       if (follows ? !graph.contains(graph.porf(write.event), floor) : write.event > floor)
-        return locationAt(location).address;
+        return trail.program.location(location).address;
     }
   }
   return std::nullopt;

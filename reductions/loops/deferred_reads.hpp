@@ -2,16 +2,16 @@
 //
 // TruSt keeps such a read, and with it one blocked subtree for each write that does not revisit it again.
 // Here a marker takes its place and its stamp, and the thread reads afresh when it is next run, though
-// nothing older than the revisiting write. That gives the same executions if all later writes to the location
-// causally follow that one, as those of a lock do. Every run checks it, and a location that fails is left
-// alone. Awamoche (CAV 2023) revisits in place under a like condition, but needs the loop's code to tell a
-// waiting read.
+// nothing older than the revisiting write. Awamoche (CAV 2023) revisits in place under a like condition, but
+// needs the loop's code to tell a waiting read.
+//
+// Lemma (deferred-reads): if all later writes to the location follow the revisiting one in porf, as those of
+// a lock do, the executions are the same. Every run checks that, and a location that fails is left alone.
 #pragma once
 
 #include <set>
 
 #include "reductions/loops/stutter.hpp"
-#include "runtime/memory/locations.hpp"
 
 namespace heddle {
 
@@ -25,7 +25,7 @@ class DeferredReads {
   /// Whether that read, which has just been revisited, may give way to a marker.
   [[nodiscard]] bool suits(const Iteration& iteration, const Trail& trail) const;
   /// A location at which a marker's condition is broken.
-  [[nodiscard]] static std::optional<std::uintptr_t> findUnordered(const Graph& graph);
+  [[nodiscard]] static std::optional<std::uintptr_t> findUnordered(const Trail& trail);
 };
 
 }  // namespace heddle

@@ -11,10 +11,10 @@ constexpr int kMaxTurns = 5;
 /// Reaching either limit counts as finding no way out, so that no livelock is passed over.
 constexpr std::uint32_t kMaxEvents = 20'000;
 
-class WayOut {
+class FairCycleCheck {
  public:
-  explicit WayOut(Execution& execution) : execution_(execution) {
-    for (const Thread* thread : Execution::threads())
+  explicit FairCycleCheck(Execution& execution) : execution_(execution) {
+    for (const ThreadView* thread : execution_.threads())
       laps_.push_back({thread->epoch, thread->live() && execution.stutters().stopping(*thread) != nullptr});
   }
 
@@ -38,13 +38,13 @@ class WayOut {
     const EventId size = execution_.size();
     for (ThreadId id = 0; id < laps_.size(); ++id) {
       execution_.returnTo(size);
-      const Thread& thread = *machine.threads[id];
-      if (Execution::canRun(thread) && step(thread, size, turns)) return true;
+      const ThreadView& thread = execution_.program().thread(id);
+      if (execution_.canRun(thread) && step(thread, size, turns)) return true;
     }
     return false;
   }
 
-  bool step(const Thread& thread, EventId turnBegan, int turns) {
+  bool step(const ThreadView& thread, EventId turnBegan, int turns) {
     const EventId size = execution_.size();
     const Lap lap = laps_[thread.id];
     Plan moves;
@@ -65,8 +65,9 @@ class WayOut {
     return false;
   }
 
-  State judge(const Thread& thread, EventId turnBegan) {
-    if (!thread.live() || thread.pending->kind == OpKind::Exit || machine.program.threads != laps_.size())
+  State judge(const ThreadView& thread, EventId turnBegan) {
+    if (!thread.live() || thread.pending->kind == OpKind::Exit ||
+        execution_.program().status().threads != laps_.size())
       return State::Out;
     Lap& lap = laps_[thread.id];
     const Iteration* iteration = execution_.stutters().stopping(thread);
@@ -75,21 +76,21 @@ class WayOut {
       return State::Paused;
     }
     if (lap.spins ? thread.repeat.since == lap.from : iteration != nullptr) return State::Out;
-    if (!Execution::canRun(thread))
+    if (!execution_.canRun(thread))
       return sleepsWithDeadline(thread) || waitsForSpinner(thread) ? State::Paused : State::Out;
     if (iteration == nullptr || iteration->from <= std::max(turnBegan, lap.from)) return State::Running;
     // It spins somewhere else. That is part of its lap if another thread's lap may end the wait.
-    const bool othersRest = std::ranges::all_of(Execution::threads(), [&](const Thread* other) {
+    const bool othersRest = std::ranges::all_of(execution_.threads(), [&](const ThreadView* other) {
       return other == &thread || other->epoch == laps_[other->id].from;
     });
     return othersRest && !iteration->chooses ? State::Out : State::Paused;
   }
 
-  [[nodiscard]] bool waitsForSpinner(const Thread& thread) const {
+  [[nodiscard]] bool waitsForSpinner(const ThreadView& thread) const {
     if (!thread.pending->accessesMemory()) return false;
     const Graph& graph = execution_.graph();
     const EventId write = graph.writes(execution_.pending(thread).location).back().event;
-    const Thread& holder = *machine.threads[graph[write].thread()];
+    const ThreadView& holder = execution_.program().thread(graph[write].thread());
     return write != 0 && &holder != &thread &&
            (laps_[holder.id].spins || holder.epoch != laps_[holder.id].from);
   }
@@ -101,11 +102,11 @@ class WayOut {
 
 }  // namespace
 
-bool hasWayOut(Execution& execution) {
+bool canLeaveLoops(Execution& execution) {
   const EventId size = execution.size();
   execution.checkpoint();
   const std::uint32_t retries = std::exchange(execution.stutters().allowedRetries, 0);
-  const bool exists = WayOut(execution).exists();
+  const bool exists = FairCycleCheck(execution).exists();
   execution.stutters().allowedRetries = retries;
   execution.returnTo(size);
   return exists;

@@ -9,6 +9,6 @@
 namespace heddle {
 
 /// Tries a few more turns, and takes them back. No thread may be able to go on except round its loop.
-bool hasWayOut(Execution& execution);
+bool canLeaveLoops(Execution& execution);
 
 }  // namespace heddle

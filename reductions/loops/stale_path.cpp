@@ -1,8 +1,5 @@
 #include "reductions/loops/stale_path.hpp"
 
-#include "explorer/counterexample/scoped_observer.hpp"
-#include "runtime/memory/accesses.hpp"
-
 namespace heddle {
 namespace {
 
@@ -13,7 +10,7 @@ constexpr int kMaxEventsSinceAccess = 64;
 void StalePath::follow(const Pending& pending, const Decision& decision) {
   const Graph& graph = execution_.graph();
   const Operation& operation = *pending.operation;
-  const Thread* thread = machine.threads[pending.thread];
+  const ThreadView* thread = &execution_.program().thread(pending.thread);
   const Value value = valueAt(graph, pending, decision.source);
   const Outcome outcome = operation.outcome(value, decision.variant);
   if (outcome.effect == Effect::Writes && (operation.kind == OpKind::Store || outcome.written != value)) {
@@ -26,7 +23,7 @@ void StalePath::follow(const Pending& pending, const Decision& decision) {
     thread_ = nullptr;
   }
   if (thread_ == nullptr) return execution_.run(pending, decision);
-  const ScopedObserver scope(this);
+  const ScopedObserver scope(execution_.program(), this);
   other_ = scope.replaced();
   execution_.run(pending, decision);
 }
@@ -37,16 +34,8 @@ void StalePath::onAccess(const MemoryAccess& access) {
   if (thread_ == nullptr) return;
   wrote_ |= access.writes;
   if (access.size > kPageBytes) return forget();
-  forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    for (std::uint32_t index = cellAt(word).plain; index != 0; index = accessRecords[index].next) {
-      const AccessRecord& record = accessRecords[index];
-      if (record.thread == running->id && (bytes & ~record.bytes) == 0 && record.writes >= access.writes &&
-          isUnpublished(record.epoch)) {
-        return;
-      }
-    }
-    forget();
-  });
+  const std::optional<EventId> earlier = execution_.program().coveringAccess(thread_->id, access);
+  if (!earlier || !isUnpublished(*earlier)) forget();
 }
 
 bool StalePath::isUnpublished(EventId event) const {
@@ -62,8 +51,8 @@ bool StalePath::isUnpublished(EventId event) const {
 }
 
 bool StalePath::showsNothing(const Iteration& iteration) const {
-  const bool hasMiddleState =
-      wrote_ && iteration.to != read_ && (iteration.wrotePlain || machine.program.rules != nullptr);
+  const bool hasMiddleState = wrote_ && iteration.to != read_ &&
+                              (iteration.wrotePlain || execution_.program().status().rules != nullptr);
   return iteration.thread == thread_ && !hasMiddleState;
 }
 

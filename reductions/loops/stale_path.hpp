@@ -30,7 +30,7 @@ class StalePath final : Observer {
 
   Execution& execution_;
   Observer* other_ = nullptr;
-  const Thread* thread_ = nullptr;  ///< Null once it has done something new.
+  const ThreadView* thread_ = nullptr;  ///< Null once it has done something new.
   EventId read_ = 0;
   bool wrote_ = false;
 };

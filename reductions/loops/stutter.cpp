@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <boost/range/adaptor/reversed.hpp>
 
-#include "runtime/scripted/explicit_steps.hpp"
-
 namespace heddle {
 namespace {
 
@@ -13,14 +11,14 @@ constexpr int kMaxLookBack = 1000;
 
 }  // namespace
 
-const Iteration* Stutters::latest(const Thread& thread) const {
+const Iteration* Stutters::latest(const ThreadView& thread) const {
   for (const Iteration& iteration : boost::adaptors::reverse(iterations_)) {
     if (iteration.thread == &thread) return &iteration;
   }
   return nullptr;
 }
 
-const Iteration* Stutters::findStopping(const Thread& thread) const {
+const Iteration* Stutters::findStopping(const ThreadView& thread) const {
   const Iteration* iteration = latest(thread);
   return iteration != nullptr && iteration->to == thread.epoch && iteration->stops ? iteration : nullptr;
 }
@@ -87,26 +85,29 @@ bool Stutters::leavesMemoryAlone(Iteration& iteration) const {
          });
 }
 
-void Stutters::judge(const Thread& thread) {
+void Stutters::judge(const ThreadView& thread) {
   const Repeat& repeat = thread.repeat;
-  const bool cut = repeat.idleEvents >= kEventsBeforeCut && cutSites.contains(repeat.site);
-  if (!repeat.sameState && !cut) return;
+  const bool cut = repeat.hasIdled(kEventsBeforeCut) && cutSites.contains(repeat.site);
+  const bool sameState = repeat.sameState && settings_.enables(Pruning::Stutter);
+  if (!sameState && !cut) return;
   const Iteration* previous = latest(thread);
   if (previous != nullptr && repeat.since < previous->to && !previous->stops) return;
 
   Iteration iteration{
       .thread = &thread, .from = repeat.since, .to = thread.epoch, .wrotePlain = repeat.wrotePlain};
-  const bool stuttered = leavesMemoryAlone(iteration) && repeat.sameState;
+  const bool stuttered = leavesMemoryAlone(iteration) && sameState;
   if (!stuttered && !cut) return;
   iteration.isCut = !stuttered;
   iteration.changesValues |= iteration.wrotePlain && iteration.writes;
   if (previous != nullptr && previous->to == iteration.from) iteration.retries = previous->retries + 1;
   iteration.stops = iteration.isCut || !iteration.changesValues || iteration.retries >= allowedRetries;
   iterations_.push_back(iteration);
+  trail_.program.view().pruningUses.count(stuttered ? Pruning::Stutter : Pruning::IdleLoops);
 }
 
 bool Stutters::isCurrent(const Iteration& iteration) const {
-  if (machine.program.conflicted && wasRacedSince(*iteration.thread, iteration.from)) return false;
+  if (trail_.program.status().conflicted && trail_.program.wasRacedSince(*iteration.thread, iteration.from))
+    return false;
   const Graph& graph = trail_.graph;
   bool current = true;
   forEachEvent(iteration, [&](EventId id) {
@@ -137,7 +138,7 @@ bool Stutters::writesTo(const Iteration& iteration, LocationId location) const {
 }
 
 // A read that was not added maximally, or whose write has revisited another, is never revisited or deleted.
-bool Stutters::isHopeless(const Iteration& iteration) const {
+bool Stutters::isBlockedForGood(const Iteration& iteration) const {
   if (iteration.changesValues || iteration.isCut) return false;
   for (EventId id = iteration.to; id > iteration.from; id = trail_.graph[id].previous) {
     const Event& event = trail_.graph[id];

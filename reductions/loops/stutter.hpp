@@ -1,22 +1,27 @@
-// Decides which loop iterations can be dropped.
+// The stutter test: decides which loop iterations can be dropped.
 //
-// An iteration that leaves its thread and memory as they were has stuttered. The thread goes no further:
-// later writes revisit the iteration's reads, which gives the executions in which it was not needed
-// (after Awamoche; Kokologiannakis, Marmanis, Vafeiadis, CAV 2023). That loses nothing unless another
-// thread acted on a value that the iteration set and took back, or wrote one that the iteration changed, so
-// `neededRetry` looks for that.
+// An iteration that leaves its thread and memory as they were has stuttered, and the thread goes no further.
+//
+// Lemma (stutter): an execution with such an iteration ends as the one without it does, and later writes
+// revisit the iteration's reads, which gives that one (after Awamoche; Kokologiannakis, Marmanis, Vafeiadis,
+// CAV 2023). The exception is another thread that acted on a value which the iteration set and took back, or
+// wrote one that the iteration changed; `neededRetry` looks for that.
+//
+// There is no lemma for idle-loops, which stops a loop that seems endless although its state keeps changing.
+// A verdict that rests on it is `bounded`.
 #pragma once
 
 #include <optional>
 #include <set>
 
 #include "reductions/graph/trail.hpp"
+#include "runtime/vocabulary/settings.hpp"
 
 namespace heddle {
 
 /// The events of `thread` in (from, to].
 struct Iteration {
-  const Thread* thread = nullptr;
+  const ThreadView* thread = nullptr;
   EventId from = 0;
   EventId to = 0;
   std::uint32_t retries = 0;  ///< How many such iterations came right before it.
@@ -31,11 +36,9 @@ struct Iteration {
 
 class Stutters {
  public:
-  /// A loop that runs this long and changes no atomic is taken to be waiting.
-  static constexpr std::uint32_t kEndlessEvents = 100'000;
   static constexpr std::uint32_t kMaxRetries = 3;
 
-  explicit Stutters(const Trail& trail) : trail_(trail) {}
+  Stutters(const Trail& trail, const Settings& settings) : trail_(trail), settings_(settings) {}
 
   /// How many iterations that change values and change them back a thread may make in a row.
   std::uint32_t allowedRetries = 0;
@@ -43,20 +46,20 @@ class Stutters {
   std::set<std::uint32_t> cutSites;
 
   /// Call after each of the thread's events that leaves it at a place that it has visited before.
-  void judge(const Thread& thread);
+  void judge(const ThreadView& thread);
   void truncate(EventId size) {
     while (!iterations_.empty() && iterations_.back().to > size) iterations_.pop_back();
   }
 
   /// The iteration that has stopped the thread, if one has.
-  [[nodiscard]] const Iteration* stopping(const Thread& thread) const {
+  [[nodiscard]] const Iteration* stopping(const ThreadView& thread) const {
     return thread.repeat.since == kNoVisit || iterations_.empty() ? nullptr : findStopping(thread);
   }
   /// Whether it would go the same way again: nothing that it touched has changed since.
   [[nodiscard]] bool isCurrent(const Iteration& iteration) const;
   [[nodiscard]] bool writesTo(const Iteration& iteration, LocationId location) const;
   /// Whether no revisit can ever change it.
-  [[nodiscard]] bool isHopeless(const Iteration& iteration) const;
+  [[nodiscard]] bool isBlockedForGood(const Iteration& iteration) const;
   /// A stopped iteration that other threads depend on, as they do on all its retries before it.
   [[nodiscard]] const Iteration* neededRetry() const;
   [[nodiscard]] bool empty() const { return iterations_.empty(); }
@@ -75,14 +78,15 @@ class Stutters {
     Value change;
   };
 
-  [[nodiscard]] const Iteration* latest(const Thread& thread) const;
-  [[nodiscard]] const Iteration* findStopping(const Thread& thread) const;
+  [[nodiscard]] const Iteration* latest(const ThreadView& thread) const;
+  [[nodiscard]] const Iteration* findStopping(const ThreadView& thread) const;
   [[nodiscard]] const Iteration* holding(EventId id) const;
   [[nodiscard]] std::optional<Value> valueBefore(EventId write) const;
   bool leavesMemoryAlone(Iteration& iteration) const;
   [[nodiscard]] bool isObserved(const Iteration& iteration, const std::set<const Iteration*>& needed) const;
 
   const Trail& trail_;
+  const Settings& settings_;
   std::vector<Iteration> iterations_;
   mutable std::vector<Footprint> footprints_;
 };

@@ -14,6 +14,14 @@ std::uint32_t newestWithin(const Graph& graph, Clock clock, LocationId location)
 
 }  // namespace
 
+std::unique_ptr<MemoryModel> makeMemoryModel(Model model) {
+  static constexpr std::array kFactories = {
+#define HEDDLE_MODEL(enumerator, name, factory) factory,
+#include "runtime/vocabulary/models.def"
+  };
+  return kFactories.at(static_cast<std::size_t>(model))();
+}
+
 bool MemoryModel::allows(Graph& graph, const Pending& pending, std::uint32_t source, const Outcome& outcome) {
   if (source == graph.newest(pending.location) || !hasFurtherAxioms(graph, pending)) return true;
   // Each axiom forbids some of the cycles that sequential consistency forbids.

@@ -37,8 +37,10 @@ class MemoryModel {
   std::vector<EventId> ancestors_;
 };
 
-std::unique_ptr<MemoryModel> makeSequentialConsistency();
-std::unique_ptr<MemoryModel> makeTotalStoreOrder();
-std::unique_ptr<MemoryModel> makeRc11();
+#define HEDDLE_MODEL(enumerator, name, factory) std::unique_ptr<MemoryModel> factory();
+#include "runtime/vocabulary/models.def"
+#include "runtime/vocabulary/settings.hpp"
+
+std::unique_ptr<MemoryModel> makeMemoryModel(Model model);
 
 }  // namespace heddle

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "reductions/strategies/interleaving.hpp"
-#include "runtime/scripted/scheduled_threads.hpp"
 
 namespace heddle {
 namespace {
@@ -10,49 +9,45 @@ namespace {
 /// A thread that has run this long at a stretch lets the others have a turn.
 constexpr EventId kLongestTurn = 1024;
 
-bool proceeds(const Thread& thread) {
-  const Member* member = memberOf(thread);
-  return member != nullptr && currentHandOver(*member).proceeds;
-}
-
 /// A scheduler and the thread whose turn it is go before those that were let go without waiting.
-Thread* pickScheduled(Execution& execution) {
-  const auto threads = Execution::threads();
+ThreadView* pickScheduled(Execution& execution) {
+  const auto threads = execution.threads();
+  const auto proceeds = [&](const ThreadView& thread) { return execution.program().runsUnscheduled(thread); };
   if (proceeds(execution.current()) ||
-      std::ranges::none_of(threads, [](Thread* one) { return proceeds(*one); }))
+      std::ranges::none_of(threads, [&](ThreadView* one) { return proceeds(*one); }))
     return nullptr;
   for (std::size_t offset = 0; offset < threads.size(); ++offset) {
-    Thread& thread = *threads[(execution.current().id + offset) % threads.size()];
-    if (!proceeds(thread) && hasWork(execution, thread) && !wouldTimeOut(thread)) return &thread;
+    ThreadView& thread = *threads[(execution.current().id + offset) % threads.size()];
+    if (!proceeds(thread) && hasWork(execution, thread) && !wouldTimeOut(execution, thread)) return &thread;
   }
   return nullptr;
 }
 
 }  // namespace
 
-Thread* pickByDefault(Execution& execution) {
-  if (machine.program.exited) return nullptr;
-  Thread& current = execution.current();
-  if (execution.midStep() && Execution::canRun(current)) return &current;
-  const auto threads = Execution::threads();
+ThreadView* pickByDefault(Execution& execution) {
+  if (execution.program().status().exited) return nullptr;
+  ThreadView& current = execution.current();
+  if (execution.midStep() && execution.canRun(current)) return &current;
+  const auto threads = execution.threads();
   const Action last = execution.trail().details[execution.size()].action;
   const bool yields = last == Action::Yield || current.events % kLongestTurn == kLongestTurn - 1;
-  if (Thread* scheduled = machine.cooperative && !yields ? pickScheduled(execution) : nullptr)
+  if (ThreadView* scheduled =
+          execution.program().view().cooperative && !yields ? pickScheduled(execution) : nullptr)
     return scheduled;
-  Thread* fallback = nullptr;
+  ThreadView* fallback = nullptr;
   for (std::size_t offset = 0; offset < threads.size(); ++offset) {
-    Thread& thread = *threads[(current.id + (yields ? 1 : 0) + offset) % threads.size()];
+    ThreadView& thread = *threads[(current.id + (yields ? 1 : 0) + offset) % threads.size()];
     if (!thread.live()) continue;
     const bool works = hasWork(execution, thread);
-    if (works && !wouldTimeOut(thread)) return &thread;
+    if (works && !wouldTimeOut(execution, thread)) return &thread;
     const Iteration* iteration = execution.stutters().stopping(thread);
     const bool mayEnd =
-        iteration != nullptr && (iteration->isCut || iteration->isVoluntary) && Execution::canRun(thread);
-    const bool mayExpire = sleepsWithDeadline(thread) || pollsWithDeadline(thread);
+        iteration != nullptr && (iteration->isCut || iteration->isVoluntary) && execution.canRun(thread);
+    const bool mayExpire = sleepsWithDeadline(thread) || execution.program().pollsWithDeadline(thread);
     if (fallback == nullptr && (works || mayEnd || mayExpire)) fallback = &thread;
   }
-  if (fallback != nullptr && pollsWithDeadline(*fallback)) memberOf(*fallback)->expired = true;
-  if (fallback != nullptr && !Execution::canRun(*fallback)) expire(*fallback);
+  if (fallback != nullptr) execution.program().expire(*fallback);
   return fallback;
 }
 

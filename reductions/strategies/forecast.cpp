@@ -67,13 +67,14 @@ std::vector<Weighted> thinned(std::vector<Weighted> all, std::size_t population,
 
 }  // namespace
 
-reply::Forecast forecast(Execution& execution, Search& search, const request::Estimate& request) {
+reply::Forecast TreeSearch::estimate(const request::Estimate& request) {
+  reset();
   const Deadline deadline(request.seconds);
   const request::Explore scratch{.facts = request.facts};
   std::map<std::string, BranchPoint> branchPoints;
   std::vector<Weighted> roots;
   request.work.frontier.forEach([&](const Plan& plan) { roots.push_back({plan}); });
-  std::uint64_t random = machine.stepsTaken;
+  std::uint64_t random = execution_.program().view().stepsTaken;
   std::size_t runs = 0;
   double weightedSum = 0;
   double populations = 0;
@@ -84,11 +85,9 @@ reply::Forecast forecast(Execution& execution, Search& search, const request::Es
     while (!level.empty() && !(populations != 0 && deadline.passed())) {
       std::vector<Weighted> next;
       for (const Weighted& each : thinned(std::move(level), deadline.passed() ? 1 : population, random)) {
-        Results results(execution, scratch, true);
-        search.branchPoints = runs++ < kRunsForBranchPoints ? &branchPoints : nullptr;
-        search.expand(each.plan, results).forEach([&](const Plan& plan) {
-          next.push_back({plan, each.weight});
-        });
+        Results results = Results(execution_, scratch, true).trial(true);
+        branchPoints_ = runs++ < kRunsForBranchPoints ? &branchPoints : nullptr;
+        expand(each.plan, results).forEach([&](const Plan& plan) { next.push_back({plan, each.weight}); });
         executions += each.weight * static_cast<double>(results.progress.tally.executions);
       }
       level = std::move(next);
@@ -97,7 +96,7 @@ reply::Forecast forecast(Execution& execution, Search& search, const request::Es
     weightedSum += executions * static_cast<double>(population);
     populations += static_cast<double>(population);
   }
-  search.branchPoints = nullptr;
+  branchPoints_ = nullptr;
   reply::Forecast result{.executions = weightedSum / populations};
   for (const auto& entry : branchPoints) result.branchPoints.push_back(entry.second);
   std::ranges::stable_sort(result.branchPoints, std::greater{}, &BranchPoint::alternatives);

@@ -13,7 +13,7 @@ struct Move {
 
 /// Calls `visit(Move)` for each way in which the thread can go on, the ordinary one first.
 template <typename Visit>
-void forEachMoveOf(Execution& execution, const Thread& thread, Visit visit) {
+void forEachMoveOf(Execution& execution, const ThreadView& thread, Visit visit) {
   const Pending pending = execution.pending(thread);
   const Decision newest = execution.newest(pending);
   forEachMove(execution.graph(), execution.semantics(), pending, execution.model() == Model::Sc,
@@ -26,42 +26,42 @@ void forEachMoveOf(Execution& execution, const Thread& thread, Visit visit) {
 }
 
 /// Whether the thread can run and, if it spins, something that it reads has changed.
-inline bool hasWork(Execution& execution, const Thread& thread) {
-  if (!Execution::canRun(thread)) return false;
+inline bool hasWork(Execution& execution, const ThreadView& thread) {
+  if (!execution.canRun(thread)) return false;
   const Iteration* iteration = execution.stutters().stopping(thread);
   return iteration == nullptr || !execution.stutters().isCurrent(*iteration);
 }
 
 /// Whether the thread is at a lock or a semaphore that it could only wait for until its deadline.
-inline bool wouldTimeOut(const Thread& thread) {
+inline bool wouldTimeOut(const Execution& execution, const ThreadView& thread) {
   const Operation& operation = *thread.pending;
   return operation.kind == OpKind::Update &&
-         operation.outcome(locationAt(thread.location).load(), 0).cause == Cause::TimeOut;
+         operation.outcome(execution.program().load(thread.location), 0).cause == Cause::TimeOut;
 }
 
 /// A loop that was cut may end by itself. This is the one to follow if nothing else is left to run, or null.
-inline Thread* cutLoopToFollow(Execution& execution) {
-  if (Execution::hasStoppedThread()) return nullptr;
-  Thread* cut = nullptr;
-  for (Thread* thread : Execution::threads()) {
+inline ThreadView* cutLoopToFollow(Execution& execution) {
+  if (execution.hasStoppedThread()) return nullptr;
+  ThreadView* cut = nullptr;
+  for (ThreadView* thread : execution.threads()) {
     const Iteration* iteration = execution.stopping(*thread);
     if (iteration == nullptr) continue;
     if (!execution.stutters().isCurrent(*iteration)) return nullptr;
-    if (iteration->isCut && Execution::canRun(*thread)) cut = thread;
+    if (iteration->isCut && execution.canRun(*thread)) cut = thread;
   }
   return cut;
 }
 
-/// Calls `visit(Thread&)` for each thread that waits to end the program, unless one has been stopped.
+/// Calls `visit(ThreadView&)` for each thread that waits to end the program, unless one has been stopped.
 template <typename Visit>
-void forEachExitingThread(Visit visit) {
-  if (Execution::hasStoppedThread()) return;
-  for (Thread* thread : Execution::threads()) {
+void forEachExitingThread(const Execution& execution, Visit visit) {
+  if (execution.hasStoppedThread()) return;
+  for (ThreadView* thread : execution.threads()) {
     if (thread->live() && thread->pending->kind == OpKind::Exit) visit(*thread);
   }
 }
 
 /// The next thread under the fixed schedule of a direct run, or null. Its move is the ordinary one.
-Thread* pickByDefault(Execution& execution);
+ThreadView* pickByDefault(Execution& execution);
 
 }  // namespace heddle

@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "reductions/strategies/interleaving.hpp"
 #include "reductions/graph/linearise.hpp"
-#include "explorer/worker/started_test.hpp"
 #include "reductions/graph/work_list.hpp"
+#include "reductions/strategies/interleaving.hpp"
 
 namespace heddle {
 namespace {
@@ -54,21 +53,23 @@ class Minimiser {
   };
 
   bool isTarget(const Fault& fault) {
-    return fault.kind == target_.kind && isSame(target_, fault.kind, execution_.symboliser().lineOf(fault));
+    return fault.kind == target_.kind &&
+           sameViolation(target_, Finding{fault.kind, execution_.names().lineOf(fault)});
   }
 
   bool isOver() {
-    return machine.program.exited ||
-           std::ranges::none_of(Execution::threads(), [&](const Thread* thread) { return mayRun(*thread); });
+    return execution_.program().status().exited ||
+           std::ranges::none_of(execution_.threads(),
+                                [&](const ThreadView* thread) { return mayRun(*thread); });
   }
 
-  bool mayRun(const Thread& thread) const {
-    return Execution::canRun(thread) && execution_.stutters().stopping(thread) == nullptr;
+  bool mayRun(const ThreadView& thread) const {
+    return execution_.canRun(thread) && execution_.stutters().stopping(thread) == nullptr;
   }
 
   // Another thread may have needed an iteration that it ran in the middle of, whatever the search has learnt.
-  bool mayRetry(const Thread& thread) const {
-    const Iteration* iteration = Execution::canRun(thread) ? execution_.stutters().stopping(thread) : nullptr;
+  bool mayRetry(const ThreadView& thread) const {
+    const Iteration* iteration = execution_.canRun(thread) ? execution_.stutters().stopping(thread) : nullptr;
     if (iteration == nullptr || !iteration->changesValues) return false;
     EventId first = 0;
     execution_.stutters().forEachEvent(*iteration, [&](EventId id) { first = id; });
@@ -79,16 +80,16 @@ class Minimiser {
     while (const Fault* fault = execution_.takeFault()) {
       if (isTarget(*fault)) return reached_ = *fault, State::Reached;
       // One exit finds all of its leaks.
-      if (fault->kind == ViolationKind::Leak && fault != &machine.faults.back()) continue;
+      if (fault->kind == ViolationKind::Leak && fault != &execution_.program().faults().back()) continue;
       if (!execution_.settings().keepGoing || !fault->byRule) return State::Spoilt;
     }
-    if (machine.program.dropped) return State::Spoilt;
+    if (execution_.program().status().dropped) return State::Spoilt;
     if (target_.kind != ViolationKind::Deadlock && target_.kind != ViolationKind::Livelock)
       return State::Open;
     if (!isOver()) return State::Open;
     const Ending ending = execution_.ending();
     const bool stuck = ending == Ending::Deadlock || ending == Ending::Livelock;
-    return stuck && isTarget(reached_ = execution_.standstill(ending)) ? State::Reached : State::Open;
+    return stuck && isTarget(reached_ = execution_.standstill()) ? State::Reached : State::Open;
   }
 
   void step(const Decision& decision) {
@@ -144,7 +145,7 @@ class Minimiser {
       // The rest completes other threads' steps.
       while (execution_.size() < target_.plan.size()) execution_.run(target_.plan[execution_.size()]);
     } else if (execution_.size() != 0 && execution_.graph()[execution_.size()].kind == OpKind::Exit) {
-      for (const Thread* thread : Execution::threads()) needed.push_back(thread->epoch);
+      for (const ThreadView* thread : execution_.threads()) needed.push_back(thread->epoch);
       needed.push_back(execution_.size());
     }
     const Plan reordered = linearise(execution_.trail(), needed);
@@ -157,7 +158,8 @@ class Minimiser {
   }
 
   bool isNew() {
-    if (machine.program.conflicted) return true;  // The graph does not show the order of those steps.
+    if (execution_.program().status().conflicted)
+      return true;  // The graph does not show the order of those steps.
     const Prefix& prefix = prefixes_[execution_.size()];
     const std::uint64_t key = mix(prefix.graph, execution_.current().pathHash);
     if (const auto known = seen_.find(key); known != seen_.end()) {
@@ -176,10 +178,11 @@ class Minimiser {
   }
 
   bool branch(WorkList& workList) {
-    if (machine.program.exited || execution_.size() >= execution_.settings().maxSteps) return false;
+    if (execution_.program().status().exited || execution_.size() >= execution_.settings().maxSteps)
+      return false;
     Plan& plan = workList.plan();
-    const Thread& current = execution_.current();
-    const auto offerMovesOf = [&](const Thread& thread) {
+    const ThreadView& current = execution_.current();
+    const auto offerMovesOf = [&](const ThreadView& thread) {
       Cost base = prefixes_[execution_.size()].cost;
       base.turns += &thread != &current ? 1 : 0;
       if (!base.within(bound_) || !(mayRun(thread) || mayRetry(thread))) return;
@@ -194,7 +197,7 @@ class Minimiser {
     offerMovesOf(current);
     // A thread's end runs none of its code, so nothing is gained by putting it off.
     if (!mayRun(current) || !(execution_.midStep() || current.pending->kind == OpKind::End)) {
-      for (const Thread* thread : Execution::threads()) {
+      for (const ThreadView* thread : execution_.threads()) {
         if (thread != &current) offerMovesOf(*thread);
       }
     }

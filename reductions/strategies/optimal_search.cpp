@@ -1,15 +1,12 @@
 // Drives the test under optimal partial-order reduction.
-#include "reductions/strategies/rule_states.hpp"
-#include "reductions/assumptions/facts.hpp"
-#include "reductions/loops/awaits.hpp"
-#include "explorer/worker/graph_lines.hpp"
-#include "reductions/strategies/interleaving.hpp"
-#include "reductions/graph/linearise.hpp"
-#include "reductions/assumptions/pilot.hpp"
-#include "reductions/strategies/tree_search.hpp"
-#include "reductions/assumptions/shortcuts.hpp"
-#include "explorer/worker/started_test.hpp"
+#include "reductions/assumptions/assumption.hpp"
+#include "reductions/assumptions/fact.hpp"
 #include "reductions/graph/dpor.hpp"
+#include "reductions/graph/linearise.hpp"
+#include "reductions/loops/awaits.hpp"
+#include "reductions/strategies/interleaving.hpp"
+#include "reductions/strategies/rule_states.hpp"
+#include "reductions/strategies/tree_search.hpp"
 
 namespace heddle {
 namespace {
@@ -17,10 +14,14 @@ namespace {
 /// After this many idle events a loop is fed the same value again, to learn soon whether it ever ends.
 constexpr std::uint32_t kEventsBeforeDive = 16;
 
-class OptimalSearch final : public Search {
+class OptimalSearch final : public TreeSearch {
  public:
   explicit OptimalSearch(Execution& execution)
-      : Search(execution), dpor_(execution.graph(), execution.semantics(), workList_), ruleStates_(execution) {}
+      : TreeSearch(execution),
+        dpor_(execution.graph(), execution.semantics(), workList_),
+        ruleStates_(execution) {
+    for (const auto make : kAssumptions) assumptions_.push_back(make(execution));
+  }
 
   void reset() override {
     execution_.checkRulesAtEachStep(false);
@@ -28,48 +29,53 @@ class OptimalSearch final : public Search {
   }
 
  private:
-  enum class Stop : std::uint8_t { No, Inconsistent, Violation, Hopeless, Futile, Overran };
+  enum class Stop : std::uint8_t { No, Inconsistent, Violation, Blocked, Stuttered, Overran };
 
   void runPlan(Results& results) override {
-    const bool isFirst = workList_.plan().empty();
-    if (isFirst) beginSurvey(execution_, results);
-    const bool shortcuts = usesShortcuts(execution_);
+    RunSummary run{.isFirst = workList_.plan().empty()};
+    if (run.isFirst && !propose(results)) return putBack();
     const std::uint64_t before = results.progress.tally.executions;
     Stop stop = Stop::No;
     try {
       stop = runToEnd(results);
     } catch (const Uncheckable&) {
-      if (!machine.options.splitsLocations) throw;
-      machine.refusal.reset();
-      return abandonShortcuts(results);
+      if (!execution_.splitsLocations() || !blameAssumptions(results)) throw;
+      return execution_.program().view().refusal.reset();
     }
-    const bool complete = stop == Stop::No && results.progress.tally.executions != before;
-    checkAssumptions(results.progress.facts, stop);
-    if (isFirst) endSurvey(execution_, results, complete && !sawRule_);
-    if (shortcuts) checkShortcuts(execution_, roles_, results, complete, sawRule_);
-    const bool counts =
-        !machine.program.dropped && stop != Stop::Inconsistent && results.progress.facts.empty();
+    run.complete = stop == Stop::No && results.progress.tally.executions != before;
+    run.stuttered = stop == Stop::Stuttered;
+    for (const auto& assumption : assumptions_) assumption->check(run, results);
+    const bool counts = !execution_.program().status().dropped && stop != Stop::Inconsistent &&
+                        results.progress.facts.empty();
     const std::vector<EventId> clash = execution_.takeClash();
     const Plan reversed = clash.empty() ? Plan{} : linearise(execution_.trail(), clash);
     execution_.allowSplitSteps(false);
-    if (sawRule_ && (stop == Stop::No || stop == Stop::Violation)) ruleStates_.check(results);
-    if (!reversed.empty()) shortcuts ? abandonShortcuts(results) : runAside(reversed, results);
+    if (execution_.sawRule() && (stop == Stop::No || stop == Stop::Violation)) ruleStates_.check(results);
+    if (!reversed.empty() && !blameAssumptions(results)) runAside(reversed, results);
     execution_.settleGoals(counts);
   }
 
-  void checkAssumptions(Facts& learnt, Stop stop) {
-    if (!execution_.writeBounds().holdIn(execution_.graph())) learnt.insert(kAnyWritesFact);
-    // A futile exchange may lie anywhere in modification order, and all before it has been checked.
-    if (stop == Stop::Futile) return;
-    if (const auto address = DeferredReads::findUnordered(execution_.graph()))
-      learnt.insert(unorderedFact(*address, execution_.symboliser().symbols()));
+  /// False if that has found something, so that the first run has to wait.
+  bool propose(Results& results) {
+    for (const auto& assumption : assumptions_) {
+      assumption->propose(results);
+      if (!results.progress.facts.empty() || !results.progress.findings.empty()) return false;
+    }
+    execution_.checkRulesAtEachStep(false);
+    return true;
+  }
+
+  bool blameAssumptions(Results& results) {
+    return std::ranges::any_of(assumptions_,
+                               [&](const auto& assumption) { return assumption->takeBlame(results); });
   }
 
   void runAside(const Plan& plan, Results& results) {
-    if (!results.progress.facts.empty() || (!results.keepsGoing() && !results.progress.findings.empty())) return;
+    if (!results.progress.facts.empty() || (!results.keepsGoing() && !results.progress.findings.empty()))
+      return;
     execution_.restart();
     for (const Decision& decision : plan) {
-      if (!machine.threads[decision.thread]->live()) break;
+      if (!execution_.program().thread(decision.thread).live()) break;
       execution_.run(decision);
       if (!results.takeFaults()) continue;
       results.countStopped();
@@ -82,17 +88,14 @@ class OptimalSearch final : public Search {
     execution_.allowSplitSteps(true);
     Stop stop = followPlan(results);
     // A plan that ends in an exit differs only in that from a run which has offered the overtakes.
-    const bool exitWasPlanned = machine.program.exited;
+    const bool exitWasPlanned = execution_.program().status().exited;
     if (stop == Stop::No) stop = extend(results);
-    if (stop == Stop::Hopeless) results.countBlocked();
+    if (stop == Stop::Blocked) results.countBlocked();
     if (stop == Stop::Violation) results.countStopped();
     if (stop == Stop::No) {
       if (!exitWasPlanned) offerOvertakes();
       const Ending ending = results.finish();
-      if (ending != Ending::Blocked && ending != Ending::Dropped &&
-          !execution_.settings().graphsFile.empty()) {
-        appendGraphLine(execution_.trail(), execution_.settings().graphsFile);
-      }
+      if (ending != Ending::Blocked && ending != Ending::Dropped) logGraph(results);
     }
     return stop;
   }
@@ -120,18 +123,17 @@ class OptimalSearch final : public Search {
         if (!dpor_.isConsistent(pending, decision)) return Stop::Inconsistent;
         decision.flags &= ~Decision::kTentative;
       }
-      sawRule_ |= pending.operation->action == Action::BeginRule;
       const bool isNew = execution_.size() + 1 == planned ||
                          (revisits && execution_.size() + 2 == planned && rewrites(pending, decision));
       if (!isNew) {
         execution_.run(pending, decision);
       } else if (!awaits_.tryOut(pending, decision, revisits && execution_.size() + 1 == planned)) {
-        return Stop::Futile;
+        return Stop::Stuttered;
       }
       if (takeFaults(results)) return Stop::Violation;
     }
     const Iteration* iteration = execution_.stopping(execution_.current());
-    return iteration != nullptr && awaits_.isHopeless(*iteration) ? Stop::Hopeless : Stop::No;
+    return iteration != nullptr && awaits_.isBlockedForGood(*iteration) ? Stop::Blocked : Stop::No;
   }
 
   /// Whether it writes the value that it reads, as a failed test-and-set does.
@@ -143,12 +145,13 @@ class OptimalSearch final : public Search {
 
   // A revisit can keep half of a step. No script can, so a fault waits to see how that step ends.
   bool takeFaults(Results& results) const {
-    return (machine.program.conflicted || picker_.halfwayBesideFault() == nullptr) && results.takeFaults();
+    return (execution_.program().status().conflicted || picker_.halfwayBesideFault() == nullptr) &&
+           results.takeFaults();
   }
 
   Stop extend(Results& results) {
     const EventId planned = execution_.size();
-    while (Thread* thread = picker_.pick()) {
+    while (ThreadView* thread = picker_.pick()) {
       const Pending pending = execution_.pending(*thread);
       Decision decision = execution_.newest(pending);
       const std::uint64_t key = awaits_.keyOf(*thread);
@@ -157,18 +160,17 @@ class OptimalSearch final : public Search {
       if (pending.operation->kind <= OpKind::Choose) {
         const std::size_t before = workList_.alternatives();
         dpor_.extend(pending, decision, repeated);
-        if (key != 0) awaits_.dropFutileReads(*thread, key, before);
-        if (branchPoints != nullptr) countBranches(*thread, workList_.alternatives() - before);
+        if (key != 0) awaits_.dropStutteringReads(*thread, key, before);
+        if (branchPoints_ != nullptr) countBranches(*thread, workList_.alternatives() - before);
       } else if (pending.operation->kind == OpKind::Exit) {
         offerOtherExits(*thread);
       }
-      sawRule_ |= pending.operation->action == Action::BeginRule;
       workList_.plan().push_back(decision);
       awaits_.run(pending, decision, repeated.has_value());
       if (takeFaults(results)) return Stop::Violation;
       if (results.overran(*thread)) return Stop::Overran;
       if (const Iteration* iteration = execution_.stopping(*thread)) {
-        if (awaits_.isHopeless(*iteration)) return Stop::Hopeless;
+        if (awaits_.isBlockedForGood(*iteration)) return Stop::Blocked;
         awaits_.parkIfFresh(*iteration, planned);
       } else {
         picker_.noteProgress();
@@ -177,8 +179,8 @@ class OptimalSearch final : public Search {
     return Stop::No;
   }
 
-  std::optional<EventId> sourceToRepeat(const Thread& thread) const {
-    if (thread.repeat.since == kNoVisit || thread.repeat.idleEvents < kEventsBeforeDive) return std::nullopt;
+  std::optional<EventId> sourceToRepeat(const ThreadView& thread) const {
+    if (!thread.repeat.hasIdled(kEventsBeforeDive)) return std::nullopt;
     const Graph& graph = execution_.graph();
     EventId id = thread.epoch;
     while (graph[id].previous > thread.repeat.since) id = graph[id].previous;
@@ -187,15 +189,15 @@ class OptimalSearch final : public Search {
   }
 
   // Each has a status and a leak check of its own.
-  void offerOtherExits(const Thread& first) {
-    forEachExitingThread([&](const Thread& other) {
+  void offerOtherExits(const ThreadView& first) {
+    forEachExitingThread(execution_, [&](const ThreadView& other) {
       if (&other != &first) workList_.offer(execution_.graph(), execution_.newest(execution_.pending(other)));
     });
   }
 
   void offerOvertakes() {
-    for (Thread* thread : Execution::threads()) {
-      if (!thread->live() || !thread->pending->blocking || Execution::canRun(*thread) ||
+    for (ThreadView* thread : execution_.threads()) {
+      if (!thread->live() || !thread->pending->blocking || execution_.canRun(*thread) ||
           execution_.stopping(*thread) != nullptr)
         continue;
       const Pending pending = execution_.pending(*thread);
@@ -205,15 +207,14 @@ class OptimalSearch final : public Search {
 
   Dpor dpor_;
   RuleStates ruleStates_;
-  PermutationCheck roles_{execution_};
+  std::vector<std::unique_ptr<Assumption>> assumptions_;
   Picker picker_{execution_};
   Awaits awaits_{execution_, workList_, picker_};
-  bool sawRule_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Search> makeOptimalSearch(Execution& execution) {
+std::unique_ptr<TreeSearch> makeOptimalSearch(Execution& execution) {
   return std::make_unique<OptimalSearch>(execution);
 }
 

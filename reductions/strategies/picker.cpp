@@ -6,27 +6,27 @@
 
 namespace heddle {
 
-Thread* Picker::halfwayBesideFault() const {
-  if (machine.faults.empty()) return nullptr;
-  const auto threads = Execution::threads();
+ThreadView* Picker::halfwayBesideFault() const {
+  if (execution_.program().faults().empty()) return nullptr;
+  const auto threads = execution_.threads();
   const auto found = std::ranges::find_if(
-      threads, [&](const Thread* thread) { return isEager(*thread) && thread->pending->continuesStep; });
+      threads, [&](const ThreadView* thread) { return isEager(*thread) && thread->pending->continuesStep; });
   return found == threads.end() ? nullptr : *found;
 }
 
-bool Picker::isEager(const Thread& thread) const {
-  return Execution::canRun(thread) && thread.pending->kind != OpKind::Exit &&
-         !execution_.awaitsTwin(thread) && execution_.stopping(thread) == nullptr &&
+bool Picker::isEager(const ThreadView& thread) const {
+  return execution_.canRun(thread) && thread.pending->kind != OpKind::Exit &&
+         !execution_.awaitsPredecessor(thread) && execution_.stopping(thread) == nullptr &&
          (parked_.empty() || std::ranges::find(parked_, &thread, &Parked::thread) == parked_.end());
 }
 
-Thread* Picker::pickEager() {
-  const auto threads = Execution::threads();
+ThreadView* Picker::pickEager() {
+  const auto threads = execution_.threads();
   const ThreadOrder order = execution_.settings().threadOrder;
   if (order != ThreadOrder::Shuffled && isEager(execution_.current())) return &execution_.current();
   if (order == ThreadOrder::Oldest) {
-    Thread* reader = nullptr;
-    for (Thread* thread : threads) {
+    ThreadView* reader = nullptr;
+    for (ThreadView* thread : threads) {
       if (!thread->live() || !isEager(*thread)) continue;
       if (!execution_.writeBounds().isReader(*thread)) return thread;
       if (reader == nullptr) reader = thread;
@@ -35,34 +35,34 @@ Thread* Picker::pickEager() {
   }
   const std::size_t start = order == ThreadOrder::Newest ? 0 : (shuffle_ = mix(shuffle_, 1)) % threads.size();
   for (std::size_t offset = threads.size(); offset-- > 0;) {
-    if (Thread* thread = threads[(start + offset) % threads.size()]; isEager(*thread)) return thread;
+    if (ThreadView* thread = threads[(start + offset) % threads.size()]; isEager(*thread)) return thread;
   }
   return nullptr;
 }
 
 // Alternatives come only from writes that run, so the exit waits until nothing else can.
-Thread* Picker::pick() {
-  if (machine.program.exited) return nullptr;
-  if (Thread* thread = halfwayBesideFault()) return thread;
-  if (Thread* thread = pickEager()) return thread;
+ThreadView* Picker::pick() {
+  if (execution_.program().status().exited) return nullptr;
+  if (ThreadView* thread = halfwayBesideFault()) return thread;
+  if (ThreadView* thread = pickEager()) return thread;
   if (!parked_.empty()) {
     for (const Parked& entry : parked_) insistent_.push_back(entry.thread);
     parked_.clear();
     return pick();
   }
-  if (Execution::hasStoppedThread()) return nullptr;
-  for (Thread* thread : Execution::threads()) {
+  if (execution_.hasStoppedThread()) return nullptr;
+  for (ThreadView* thread : execution_.threads()) {
     if (!thread->live()) continue;
     if (thread->pending->kind == OpKind::Exit) return thread;
     const Iteration* iteration = execution_.stopping(*thread);
     if (iteration != nullptr && !execution_.stutters().isCurrent(*iteration)) return nullptr;
   }
-  Thread* cut = execution_.stutters().cutSites.empty() ? nullptr : cutLoopToFollow(execution_);
+  ThreadView* cut = execution_.stutters().cutSites.empty() ? nullptr : cutLoopToFollow(execution_);
   if (cut != nullptr && mayPark(*cut)) insistent_.push_back(cut);
   return cut;
 }
 
-void Picker::park(const Thread& thread, LocationId location, EventId settled) {
+void Picker::park(const ThreadView& thread, LocationId location, EventId settled) {
   if (!parked_.empty()) wakeUpTo(settled);
   parked_.push_back({&thread, location});
   wakeChecked_ = settled;
@@ -71,7 +71,7 @@ void Picker::park(const Thread& thread, LocationId location, EventId settled) {
 // Only a thread's settled progress wakes another: two spinners would otherwise wake each other for ever.
 void Picker::noteProgress() {
   if (parked_.empty() || execution_.midStep()) return;
-  if (execution_.graph()[execution_.size()].kind == OpKind::End || !Execution::canRun(execution_.current()))
+  if (execution_.graph()[execution_.size()].kind == OpKind::End || !execution_.canRun(execution_.current()))
     wakeUpTo(execution_.size());
 }
 

@@ -18,32 +18,32 @@ class Picker {
     insistent_.clear();
   }
   /// Null at the end of the run.
-  Thread* pick();
+  ThreadView* pick();
   /// A thread that is in the middle of a step while there is a fault.
-  [[nodiscard]] Thread* halfwayBesideFault() const;
+  [[nodiscard]] ThreadView* halfwayBesideFault() const;
 
   /// False once the thread has been unparked for want of another.
-  [[nodiscard]] bool mayPark(const Thread& thread) const {
+  [[nodiscard]] bool mayPark(const ThreadView& thread) const {
     return std::ranges::find(insistent_, &thread) == insistent_.end();
   }
   /// Until `location` is written by an event after `settled`. Call once for each location that may help.
-  void park(const Thread& thread, LocationId location, EventId settled);
+  void park(const ThreadView& thread, LocationId location, EventId settled);
   /// Call after each event that stays in the graph.
   void noteProgress();
 
  private:
   struct Parked {
-    const Thread* thread;
+    const ThreadView* thread;
     LocationId location;
   };
 
-  [[nodiscard]] bool isEager(const Thread& thread) const;
-  Thread* pickEager();
+  [[nodiscard]] bool isEager(const ThreadView& thread) const;
+  ThreadView* pickEager();
   void wakeUpTo(EventId last);
 
   Execution& execution_;
   std::vector<Parked> parked_;
-  std::vector<const Thread*> insistent_;
+  std::vector<const ThreadView*> insistent_;
   EventId wakeChecked_ = 0;
   std::uint64_t shuffle_ = 0;
 };

@@ -2,25 +2,23 @@
 
 #include <algorithm>
 
-#include "runtime/memory/accesses.hpp"
-
 namespace heddle {
 
 void RuleStates::remember() {
   const Trail& trail = execution_.trail();
   const Graph& graph = trail.graph;
   events_.resize(graph.size() + 1);
-  causal_.resize(graph.size() + 1);
+  porf_.resize(graph.size() + 1);
   originalOf_.resize(graph.size() + 1);
   for (EventId id = 0; id <= graph.size(); ++id) {
     events_[id] = {trail.details[id].thread, graph[id].decision, graph[id], id, trail.details[id].action};
-    causal_[id].assign(graph.porf(id), graph.porf(id) + graph.threads());
+    porf_[id].assign(graph.porf(id), graph.porf(id) + graph.threads());
   }
   for (EventId id = graph.size(); id > 0; --id) {
     if (trail.details[id].continuesStep) events_[graph[id].previous].stepEnd = events_[id].stepEnd;
   }
   stopped_.clear();
-  for (const Thread* thread : Execution::threads()) {
+  for (const ThreadView* thread : execution_.threads()) {
     if (thread->status == Status::Stopped ||
         (thread->epoch != 0 && graph[thread->epoch].kind == OpKind::Exit)) {
       stopped_.push_back(thread->epoch);
@@ -30,8 +28,10 @@ void RuleStates::remember() {
 
 // A write counts even if it changes nothing here, since in another state it may.
 void RuleStates::findRelevantSteps() {
-  const std::vector<std::uintptr_t>& words = wordsReadByRules();
+  Program& program = execution_.program();
   execution_.restart();
+  const std::vector<std::uintptr_t> words(program.wordsReadByRules().begin(),
+                                          program.wordsReadByRules().end());
   knownWords_ = words.size();
   std::vector<std::uint64_t> values;
   for (std::size_t index = 0; index < knownWords_; ++index) values.push_back(wordAt(words[index]));
@@ -39,14 +39,13 @@ void RuleStates::findRelevantSteps() {
   std::vector<EventId> declarations;
   for (EventId id = 1; id < events_.size(); ++id) {
     const Original& original = events_[id];
-    std::uint32_t logged = writeLog.size();
+    const std::size_t logged = program.plainWriteCount();
     execution_.run(original.decision);
     bool matters = original.action == Action::BeginRule || original.action == Action::EndRule;
-    for (; logged < writeLog.size(); ++logged) matters |= cellAt(writeLog[logged].word).readByRule;
-    if (const Location& location = locationAt(original.event.location); original.event.writes) {
-      forEachWord(location.address, location.size,
-                  [&](std::uintptr_t word, std::uint8_t) { matters |= cellAt(word).readByRule; });
-    }
+    for (const WriteView& write : program.plainWrites(logged))
+      matters |= program.isReadByRule(write.word, sizeof(Word));
+    if (const LocationView& location = program.location(original.event.location); original.event.writes)
+      matters |= program.isReadByRule(location.address, location.size);
     for (std::size_t index = 0; index < knownWords_; ++index) {
       matters |= std::exchange(values[index], wordAt(words[index])) != wordAt(words[index]);
     }
@@ -56,7 +55,7 @@ void RuleStates::findRelevantSteps() {
   // A rule is evaluated as it is declared, so each declaration comes after all the steps that it can.
   std::ranges::sort(relevant_, {}, [&](EventId id) {
     return std::pair(
-        std::ranges::count_if(declarations, [&](EventId other) { return holds(causal_[id], other); }), id);
+        std::ranges::count_if(declarations, [&](EventId other) { return holds(porf_[id], other); }), id);
   });
   relevant_.erase(std::unique(relevant_.begin(), relevant_.end()), relevant_.end());
   execution_.restart();
@@ -64,8 +63,7 @@ void RuleStates::findRelevantSteps() {
 
 RuleStates::Cut RuleStates::closure(Cut cut, EventId id) const {
   for (bool grew = true; grew;) {
-    std::ranges::transform(cut, causal_[id], cut.begin(),
-                           [](EventId a, EventId b) { return std::max(a, b); });
+    std::ranges::transform(cut, porf_[id], cut.begin(), [](EventId a, EventId b) { return std::max(a, b); });
     const auto split =
         std::ranges::find_if(cut, [&](EventId last) { return last != 0 && events_[last].stepEnd != last; });
     grew = split != cut.end();
@@ -94,9 +92,8 @@ void RuleStates::runUpTo(const Cut& from, const Cut& to) {
 
 // Each set of relevant steps is built in one way: by adding them in the order of `relevant_`.
 bool RuleStates::visit(const Cut& cut, std::size_t next, Results& results) {
-  if (machine.program.rules != nullptr) checkRules(execution_.size());
-  execution_.symboliser().throwIfRefused();
-  if (results.takeFaults() || wordsReadByRules().size() != knownWords_) return false;
+  execution_.checkRules();
+  if (results.takeFaults() || execution_.program().wordsReadByRules().size() != knownWords_) return false;
   const EventId size = execution_.size();
   std::vector<EventId> skipped;
   for (std::size_t index = 0; index < relevant_.size(); ++index) {
@@ -106,7 +103,7 @@ bool RuleStates::visit(const Cut& cut, std::size_t next, Results& results) {
       const auto within = [&](EventId other) { return holds(larger, other); };
       return std::ranges::any_of(skipped, within) || std::ranges::any_of(stopped_, within);
     };
-    if (index >= next && !isIn(causal_[id])) {
+    if (index >= next && !isIn(porf_[id])) {
       if (const Cut larger = closure(cut, id); !isIn(larger)) {
         execution_.returnTo(size);
         runUpTo(cut, larger);
@@ -129,8 +126,9 @@ void RuleStates::check(Results& results) {
   remember();
   do {
     findRelevantSteps();
-    visit(Cut(causal_[0].size()), 0, results);
-  } while (wordsReadByRules().size() != knownWords_ && (findings.size() == before || results.keepsGoing()));
+    visit(Cut(porf_[0].size()), 0, results);
+  } while (execution_.program().wordsReadByRules().size() != knownWords_ &&
+           (findings.size() == before || results.keepsGoing()));
   if (!results.keepsGoing() && findings.size() > 1) findings.erase(findings.begin(), findings.end() - 1);
   execution_.restart();
 }

@@ -20,7 +20,7 @@ class RuleStates {
  private:
   /// An event of the original execution.
   struct Original {
-    Thread* thread = nullptr;
+    ThreadView* thread = nullptr;
     Decision decision;
     Event event;
     EventId stepEnd = 0;
@@ -38,7 +38,7 @@ class RuleStates {
 
   Execution& execution_;
   std::vector<Original> events_;
-  std::vector<Cut> causal_;
+  std::vector<Cut> porf_;
   std::vector<EventId> stopped_;
   std::vector<EventId> relevant_;
   std::vector<EventId> originalOf_;  ///< By event of the graph being built.

@@ -1,11 +1,13 @@
 #include "reductions/strategies/tree_search.hpp"
+#include "reductions/graph/graph_lines.hpp"
 
 namespace heddle {
 
-Frontier Search::explore(const Frontier& work, Results& results) {
+Work TreeSearch::explore(const Work& work, Results& results) {
+  reset();
   Frontier rest;
   bool answering = false;
-  work.forEach([&](const Plan& plan) {
+  work.frontier.forEach([&](const Plan& plan) {
     if (answering) return rest.add(plan);
     workList_.start(plan);
     do {
@@ -14,21 +16,27 @@ Frontier Search::explore(const Frontier& work, Results& results) {
     } while (!answering && workList_.advance());
     if (results.abandonsWork() || !results.progress.facts.empty()) workList_.clear();
     if (answering) rest = workList_.drain();
+    if (std::exchange(isPutBack_, false)) rest.add(plan);
   });
-  return results.abandonsWork() ? Frontier{} : rest;
+  return {rest};
 }
 
-Frontier Search::expand(const Plan& plan, Results& results) {
+Frontier TreeSearch::expand(const Plan& plan, Results& results) {
   workList_.start(plan);
   runPlan(results);
   if (results.abandonsWork() || !results.progress.facts.empty()) workList_.clear();
   return workList_.drain();
 }
 
-void Search::countBranches(Thread& thread, std::size_t alternatives) {
+void TreeSearch::logGraph(const Results& results) const {
+  const std::string& file = execution_.settings().graphsFile;
+  if (!file.empty() && !results.isTrial()) appendGraphLine(execution_.trail(), file);
+}
+
+void TreeSearch::countBranches(const ThreadView& thread, std::size_t alternatives) {
   if (alternatives == 0) return;
-  const SourceLine where = execution_.symboliser().symbols().userLine(stackOf(thread));
-  BranchPoint& point = (*branchPoints)[where.file + ":" + std::to_string(where.line)];
+  const SourceLine where = execution_.lineOf(thread);
+  BranchPoint& point = (*branchPoints_)[where.file + ":" + std::to_string(where.line)];
   point.where = where;
   point.alternatives += alternatives;
 }

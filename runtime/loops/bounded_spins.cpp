@@ -1,7 +1,7 @@
 #include "runtime/loops/bounded_spins.hpp"
 
-#include "runtime/machine/extras.hpp"
 #include "runtime/loops/visits.hpp"
+#include "runtime/machine/extras.hpp"
 
 namespace heddle {
 
@@ -66,11 +66,13 @@ void noteSpinAttempt(const Operation& operation, const Performed& result) {
 std::optional<Performed> repeatSpinAttempt(const Operation& operation) {
   if (operation.action == Action::Yield) return std::nullopt;
   BoundedSpin& trial = *extras().trial;
-  running->repeatsSpinAttempt = isSameTrial(trial, operation) && counterOf(trial) == trial.counter + trial.stride &&
-                          trial.repeated < kMostRepeatedTrials && onlyCounterHasMoved(trial, operation);
+  running->repeatsSpinAttempt = isSameTrial(trial, operation) &&
+                                counterOf(trial) == trial.counter + trial.stride &&
+                                trial.repeated < kMostRepeatedTrials && onlyCounterHasMoved(trial, operation);
   if (!running->repeatsSpinAttempt) return std::nullopt;
   trial.counter += trial.stride;
   ++trial.repeated;
+  machine.pruningUses.count(Pruning::BoundedSpins);
   return trial.result;
 }
 

@@ -1,5 +1,8 @@
-// Shortens a loop that tries something a counted number of times. Once three trials in a row have failed, the
-// rest fail in the same way, with no switch point. A later success would have the effect of an earlier one.
+// Shortens a loop that tries something up to a count. Once three attempts in a row have failed, the rest fail
+// in the same way, with no switch point.
+//
+// Lemma (bounded-spins): if the count decides nothing but when the loop gives up, a success after many
+// failures has the effect of one after few, and the search has that one.
 #pragma once
 
 #include <optional>

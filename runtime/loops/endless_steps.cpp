@@ -1,8 +1,8 @@
 #include "runtime/loops/endless_steps.hpp"
 
+#include "runtime/arch/x86_64/dead_values/instruction.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
-#include "runtime/arch/x86_64/dead_values/instruction.hpp"
 
 namespace heddle {
 namespace {
@@ -11,7 +11,6 @@ namespace {
 constexpr std::uint64_t kWatchedAccesses = 100'000;
 constexpr std::size_t kMaxWatchedStackBytes = 4096;
 constexpr std::uint64_t kAccessesBeforeGivingWay = 10'000'000;
-constexpr std::uint32_t kEndlessLoopEvents = 1'000'000;
 constexpr int kMaxEmptyLoopInstructions = 8;
 
 bool mayPause() {
@@ -30,9 +29,10 @@ void spinHere() {
 void giveWay(Thread& thread) {
   thread.gaveWay = true;
   pauseHere(Action::Yield);
-  thread.extraEvents += kEndlessLoopEvents;
   ++thread.progress;
+  thread.inEndlessStep = true;
   pauseHere(Action::Yield);
+  thread.inEndlessStep = false;
 }
 
 std::uint64_t hashOfState(const Thread& thread, std::size_t stackBytes) {

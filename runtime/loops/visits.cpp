@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/memory/accesses.hpp"
 #include "runtime/arch/x86_64/dead_values/dead_values.hpp"
+#include "runtime/memory/accesses.hpp"
 
 namespace heddle {
 
@@ -28,6 +28,8 @@ struct [[gnu::may_alias]] Visit {
   EventId epoch;
   std::uint32_t events;
   std::uint32_t idleEvents;
+  std::uint32_t timeOuts;
+  std::uint32_t idleTimeOuts;
   std::uint32_t progress;
   std::uint32_t writeLog;
 
@@ -48,7 +50,8 @@ std::uint32_t siteOf(const Thread& thread) {
 }
 
 DeadValues& analysisFor(DeadValues::Delays delays) {
-  static std::array analyses{DeadValues(DeadValues::Delays::Counted), DeadValues(DeadValues::Delays::Ignored)};
+  static std::array analyses{DeadValues(DeadValues::Delays::Counted),
+                             DeadValues(DeadValues::Delays::Ignored)};
   return analyses[static_cast<int>(delays)];
 }
 
@@ -137,16 +140,17 @@ bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
 bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t shift, bool pauses) {
   if (hasSameLiveState(thread, visit, words, shift, DeadValues::Delays::Counted))
     return leftPlainMemoryAlone(thread, visit);
-  return !pauses && visit.drift == thread.drift &&
-         hasSameLiveState(thread, visit, words, shift, DeadValues::Delays::Ignored) &&
-         leftPlainMemoryAlone(thread, visit) &&
-         (!thread.repeat.wrotePlain || machine.program.rules == nullptr);
+  const bool same = !pauses && visit.drift == thread.drift && machine.uses(Pruning::BackOff) &&
+                    hasSameLiveState(thread, visit, words, shift, DeadValues::Delays::Ignored) &&
+                    leftPlainMemoryAlone(thread, visit) &&
+                    (!thread.repeat.wrotePlain || machine.program.rules == nullptr);
+  if (same) machine.pruningUses.count(Pruning::BackOff);
+  return same;
 }
 
 [[gnu::always_inline]] inline void visitPlace(Thread& thread, const Operation& operation,
                                               std::uint32_t progress, std::int64_t shift,
                                               bool remembers = true) {
-  const std::uint32_t events = thread.events + thread.extraEvents;
   const std::uintptr_t stackPointer = thread.call.stackPointer;
   if (!thread.stack.contains(stackPointer))
     refuse("a thread runs on a stack of its own making, which is not modelled");
@@ -164,6 +168,7 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
   while (entry != thread.visitTable && (entry[-1] ^ key) >> 32 != 0) --entry;
   Visit* visit = nullptr;
   std::uint32_t idleEvents = 0;
+  std::uint32_t idleTimeOuts = 0;
   if (entry == thread.visitTable) {
     if (!remembers) return;
     if (thread.visits == Thread::kMaxVisits) thread.visits = 0;
@@ -172,8 +177,12 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
     const auto index = static_cast<std::uint32_t>(*--entry);
     Visit& previous = *reinterpret_cast<Visit*>(&visitWords[index]);
     if (previous.call.stackPointer == stackPointer && previous.address == operation.address) {
-      if (previous.drift == thread.drift) idleEvents = previous.idleEvents + events - previous.events;
-      thread.repeat = {.since = previous.epoch, .idleEvents = idleEvents, .site = site};
+      if (previous.drift == thread.drift) {
+        idleEvents = previous.idleEvents + thread.events - previous.events;
+        idleTimeOuts = previous.idleTimeOuts + thread.timeOuts - previous.timeOuts;
+      }
+      thread.repeat = {previous.epoch, idleEvents, idleTimeOuts, site};
+      thread.repeat.inEndlessStep = thread.inEndlessStep;
       thread.repeat.sameState = previous.operand == operation.operand &&
                                 previous.expected == operation.expected && previous.progress == progress &&
                                 previous.outerHash == outerHash &&
@@ -186,9 +195,9 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
     setJournaled(entry, key | visitWords.size());
     visit = reinterpret_cast<Visit*>(visitWords.extend(sizeof(Visit) / 8 + words));
   }
-  *visit = {thread.call,  operation.address, operation.operand, operation.expected,
-            thread.drift, outerHash,         thread.epoch,      events,
-            idleEvents,   progress,          settledWrites};
+  *visit = {thread.call,  operation.address, operation.operand, operation.expected, thread.drift,
+            outerHash,    thread.epoch,      thread.events,     idleEvents,         thread.timeOuts,
+            idleTimeOuts, progress,          settledWrites};
   moveBytes(visit->stack(), pointerTo(stackPointer), 8 * words);
 }
 

@@ -1,4 +1,7 @@
 // Notices a thread that is back at the same place in the same state.
+//
+// Lemma (back-off): a local that only decides how long the thread pauses, yields or sleeps is not state.
+// None of those orders anything, so the thread has the same futures whatever its value.
 #pragma once
 
 #include <functional>

@@ -13,19 +13,19 @@
 #include <cstddef>
 #include <utility>
 
-#include "runtime/memory/accesses.hpp"
-#include "runtime/machine/checkpoints.hpp"
+#include "runtime/loops/bounded_spins.hpp"
 #include "runtime/loops/endless_steps.hpp"
-#include "runtime/scripted/explicit_steps.hpp"
-#include "runtime/memory/locations.hpp"
 #include "runtime/loops/visits.hpp"
+#include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
-#include "runtime/memory/racy_accesses.hpp"
 #include "runtime/machine/regions.hpp"
-#include "runtime/scripted/scheduled_threads.hpp"
+#include "runtime/memory/accesses.hpp"
+#include "runtime/memory/locations.hpp"
+#include "runtime/memory/racy_accesses.hpp"
 #include "runtime/memory/split_locations.hpp"
-#include "runtime/loops/bounded_spins.hpp"
+#include "runtime/scripted/explicit_steps.hpp"
+#include "runtime/scripted/scheduled_threads.hpp"
 
 // Unwinding and frame-pointer walks both end here.
 asm(R"(
@@ -48,11 +48,11 @@ namespace context = boost::context::detail;
 
 [[gnu::visibility("hidden")]] void fiberEntry(context::transfer_t from) asm("heddle_fiber_entry");
 
-constinit Thread outsideThread{{.outside = true, .quiet = 1}};
+constinit Thread outsideThread{{{.outside = true, .quiet = 1}}};
 [[gnu::used]] constinit Thread* running = &outsideThread;
 Machine machine;
 
-static_assert(offsetof(ThreadState, call) == 0 && offsetof(ThreadState, outside) == 56);
+static_assert(offsetof(Thread, call) == 0 && offsetof(Thread, outside) == 56);
 
 namespace {
 
@@ -106,6 +106,21 @@ inline void suspend() {
 void prepare(Thread& thread) {
   thread.context = context::make_fcontext(pointerTo(thread.stack.end), thread.stack.size(), fiberEntry);
   thread.status = Status::Ready;
+}
+
+void reset(Thread& thread, ThreadId id, void* (*body)(void*), void* argument) {
+  static_cast<ThreadState&>(thread) = {{}, {.pathHash = thread.pathHash, .id = id}};
+  thread.heapTop = thread.heap.begin;
+  thread.body = body;
+  thread.argument = argument;
+}
+
+void enrol(Thread& thread) {
+  if (thread.id == machine.threads.size()) {
+    machine.threads.emplace_back();
+    machine.threadViews.emplace_back();
+  }
+  machine.threadViews[thread.id] = machine.threads[thread.id] = &thread;
 }
 
 void initialiseThreadLocals(const Thread& thread) {
@@ -226,8 +241,8 @@ Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
     noteAtomicAccess(locationAt(running->location), performed.wrote());
   }
   const Repeat& repeat = running->repeat;
-  if (repeat.since != kNoVisit && repeat.idleEvents != 0 && !repeat.sameState && !machine.cooperative)
-      [[unlikely]]
+  if (repeat.since != kNoVisit && repeat.idleEvents != 0 && !repeat.sameState &&
+      machine.uses(Pruning::BoundedSpins)) [[unlikely]]
     noteSpinAttempt(operation, performed);
   return performed;
 }
@@ -252,15 +267,11 @@ Thread& spawn(void* (*body)(void*), void* argument) {
   Thread& child = childThread(self, self.children++);
   if (child.threadPointer == 0) furnish(child, machine.options.stackBytes);
   const ThreadId id = machine.program.threads++;
-  static_cast<ThreadState&>(child) = {.id = id,
-                                      .epoch = self.epoch,
-                                      .pending = &kStart,
-                                      .heapTop = child.heap.begin,
-                                      .body = body,
-                                      .argument = argument};
-  if (id == machine.threads.size()) machine.threads.push_back(nullptr);
-  machine.threads[id] = &child;
-  child.declaredTwin = child.ordinal > self.symmetricFrom;
+  reset(child, id, body, argument);
+  child.epoch = self.epoch;
+  child.pending = &kStart;
+  child.declaredSymmetric = child.ordinal > self.symmetricFrom;
+  enrol(child);
   ++self.progress;
   return child;
 }
@@ -268,7 +279,7 @@ Thread& spawn(void* (*body)(void*), void* argument) {
 void adoptRoot() {
   if (!machine.threads.empty()) return;
   scanModules();
-  machine.threads.push_back(&rootThread());
+  enrol(rootThread());
   // Otherwise libstdc++ leaves out the atomic operations of shared_ptr.
   __libc_single_threaded = 0;
   decideOnNativeRun();
@@ -317,10 +328,6 @@ void advance(Thread& thread, EventId event, const EventId* happensBefore, bool n
     }
 }
 
-bool sleepsWithDeadline(const Thread& thread) {
-  return thread.status == Status::Ready && thread.pending->isTimedSleep();
-}
-
 void expire(Thread& thread) {
   static constexpr Operation kExpiry{.kind = OpKind::Pause, .action = Action::Sleep};
   touch(thread);
@@ -338,12 +345,8 @@ Backtrace stackOf(Thread& thread) {
 }
 
 bool runOnChecker(const Thread& owner, void (*body)(void*), void* argument) {
-  static_cast<ThreadState&>(*checker) = {
-      .id = owner.id,
-      .savedErrno = owner.savedErrno,
-      .heapTop = checker->heap.begin,
-      .body = reinterpret_cast<void* (*)(void*)>(reinterpret_cast<void (*)()>(body)),
-      .argument = argument};
+  reset(*checker, owner.id, reinterpret_cast<void* (*)(void*)>(reinterpret_cast<void (*)()>(body)), argument);
+  checker->savedErrno = owner.savedErrno;
   checker->threadPointer = owner.threadPointer;
   prepare(*checker);
   resume(*checker);

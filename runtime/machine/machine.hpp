@@ -1,5 +1,6 @@
 // The running test, as its host drives it: one step at a time, with checkpoints to return to.
-// There is one in a process. The host's code runs on the process's own stack.
+// There is one in a process, private to the runtime: the host sees it through runtime/host.
+// The host's code runs on the process's own stack.
 #pragma once
 
 #include <functional>
@@ -13,67 +14,24 @@
 #include "runtime/machine/faults.hpp"
 #include "runtime/machine/pool.hpp"
 #include "runtime/machine/thread.hpp"
+#include "runtime/vocabulary/program.hpp"
 #include "runtime/vocabulary/settings.hpp"
+#include "runtime/vocabulary/worker.hpp"
 
 namespace heddle {
 
-struct MemoryAccess {
-  std::uintptr_t address = 0;
-  std::size_t size = 0;
-  bool writes = false;
-  std::uintptr_t pc = 0;
-};
-
-struct Performed;
-
-/// Sees what the test does between switch points. It is called on the thread's own stack.
-class Observer {
- public:
-  virtual ~Observer() = default;
-  /// Before the access takes place. It may call `perform`.
-  virtual void onAccess(const MemoryAccess& /*access*/) {}
-  /// True if the read need not be remembered in `wordsReadByRules`.
-  virtual bool onRuleRead(const MemoryAccess& /*access*/) { return false; }
-  /// Before an access that `--switch-at explicit` makes with no switch point.
-  virtual void onOperation(const Operation& /*operation*/, const Performed& /*result*/) {}
-  virtual void onAllocate(Range /*block*/) {}
-  virtual void onFree(Range /*block*/) {}
-  /// Before the thread is suspended or stopped.
-  virtual void onStepEnd() {}
-  virtual void onFault(const Fault& /*fault*/) {}
-};
-
-/// The host's answer to an operation.
-struct Performed {
-  Value read = 0;
-  std::uint32_t variant = 0;
-  Outcome outcome;
-
-  [[nodiscard]] bool wrote() const { return outcome.effect == Effect::Writes; }
-};
-
 struct ExitHandler;
 struct KeyRecord;
-struct ActiveRule;
 
 /// What a checkpoint restores besides threads and memory.
-struct ProgramState {
-  ThreadId threads = 1;
+struct ProgramState : RunStatus {
   std::uint32_t liveBlocks = 0;
   std::uint32_t faults = 0;
-  std::uint32_t openFiles = 0;  ///< Opened since the first checkpoint. None is taken while there are any.
-  bool exited = false;
-  bool dropped = false;     ///< By a false `assume`.
-  bool conflicted = false;  ///< See explicit_steps.hpp.
-  bool futile = false;      ///< A load chose a copy of a split location that it can't read.
   bool clockHasSeveralSites = false;
   std::uint32_t clockSite = 0;  ///< Of the latest reading; 0 if there has been none.
-  /// The code of a loop that skipped time although a reading from elsewhere may have been its starting point.
-  std::uintptr_t skippedTimeAt = 0;
   int exitStatus = 0;
   ExitHandler* exitHandlers = nullptr;
   KeyRecord* keys = nullptr;
-  ActiveRule* rules = nullptr;
 };
 
 struct MachineOptions {
@@ -94,36 +52,29 @@ struct MachineOptions {
   std::function<void()> beforeFirstSpawn;
 };
 
-struct Machine {
+struct Machine : ProgramView {
+  Machine() { status = &program; }
+
   MachineOptions options;
   ProgramState program;
   std::vector<Thread*> threads;  ///< By id; the first `program.threads` count.
-  std::vector<Fault> faults;     ///< Of this run, in order.
-  std::optional<Refusal> refusal;
   std::vector<std::pair<std::string, void (*)()>> tests;
-  /// By the text that `heddle_declare_goal` takes; true once met.
-  std::map<const char*, bool> goals;
-  Observer* observer = nullptr;
-  bool cooperative = false;  ///< The test has made a scheduler, or `switchesExplicitly`.
 
   /// Until its first spawn, choice, rule or wait the root runs alone, once, and its steps are only counted.
   bool solo = true;
-  std::uint64_t soloSteps = 1;
-  std::uint64_t stepsTaken = 0;            ///< Never restored.
   const EventId* happensBefore = nullptr;  ///< The running step's clock.
-  Performed performed;
   // None of these is restored.
-  std::uint64_t plainAccesses = 0;
   std::uint64_t accessesBeforeStep = 0;
-  std::uint64_t watchFrom = 0;   ///< See endless_steps.hpp.
-  bool identityWasRead = false;  ///< By a thread other than the root.
-  bool splitNeedsOrder = false;
+  std::uint64_t watchFrom = 0;  ///< See endless_steps.hpp.
+
+  /// Whether the runtime may use the pruning now.
+  [[nodiscard]] bool uses(Pruning pruning) const {
+    return options.settings.enables(pruning) &&
+           !(cooperative && (rowOf(pruning).conflicts & kScheduler) != 0);
+  }
 };
 
 extern Machine machine;
-
-/// Defined by the host, and called in place of the program's start-up.
-[[noreturn]] void hostMain();
 
 /// Runs the root until it can no longer run alone.
 void startProgram();
@@ -134,7 +85,6 @@ void advance(Thread& thread, EventId event, const EventId* happensBefore, bool n
 
 /// Lets a thread that sleeps with a deadline time out, although it chose to wait.
 void expire(Thread& thread);
-bool sleepsWithDeadline(const Thread& thread);
 
 /// Of a thread that has started and not finished.
 Backtrace stackOf(Thread& thread);

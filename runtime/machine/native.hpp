@@ -20,8 +20,6 @@ extern Inheritance inheritance;
 
 /// Whether a module that was loaded with the program does.
 bool callsExplore();
-/// Defined by the host.
-bool isStartedByExplorer();
 /// Sets `runsNatively`. A program that also has a hand-written schedule or a simulation needs the default
 /// schedule for those, so only its workers run natively, up to their call.
 void decideOnNativeRun();

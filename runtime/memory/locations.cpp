@@ -50,6 +50,8 @@ LocationId addLocation(std::uintptr_t address, std::uint32_t size) {
   Location& location = locations.push(
       {.address = address, .size = size, .next = cell.location, .cell = &cell, .page = &shadowPage(address)});
   cell.location = id;
+  machine.locationViews.push_back(isVirtual(address) ? LocationView{address, size, 8, &location.virtualValue}
+                                                     : LocationView{address, size, size, pointerTo(address)});
   if (isVirtual(address)) return id;
 
   forEachWord(address, size,

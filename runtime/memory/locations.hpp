@@ -9,10 +9,6 @@
 
 namespace heddle {
 
-/// Marks a word of Heddle's own that belongs to an address, such as the queue of those who wait on it.
-inline constexpr std::uintptr_t kVirtualBit = std::uintptr_t{1} << 62;
-constexpr bool isVirtual(std::uintptr_t address) { return (address & kVirtualBit) != 0; }
-
 /// Equal bytes give equal values. More than eight are interned.
 Value toValue(const void* bytes, std::size_t size);
 void fromValue(Value value, void* bytes, std::size_t size);

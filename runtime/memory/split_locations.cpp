@@ -1,11 +1,10 @@
 #include "runtime/memory/split_locations.hpp"
 
 #include <algorithm>
-#include <cmath>
 
-#include "runtime/memory/accesses.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/memory/accesses.hpp"
 
 namespace heddle {
 namespace {
@@ -82,11 +81,6 @@ Performed loadSplit(const SplitLocation& split, const Operation& operation) {
 
 }  // namespace
 
-bool splittingPays(std::size_t writers, std::size_t loads) {
-  const auto choices = static_cast<double>(writers + 1);
-  return writers >= 3 && static_cast<double>(loads) * std::log(choices) <= std::lgamma(choices);
-}
-
 void setSplitLocations(std::vector<SplitLocation> split) {
   markSplit(false);
   splitLocations = std::move(split);
@@ -116,6 +110,7 @@ std::optional<Performed> performOnSplitLocation(const Operation& operation) {
   const Performed performed =
       stores ? performOnCopy(operation, writer - split->writers.begin()) : loadSplit(*split, operation);
   noteAtomicAccess(locationAt(locate(operation)), stores);
+  machine.pruningUses.count(Pruning::ReadsFrom);
   return performed;
 }
 

@@ -9,9 +9,6 @@ namespace {
 
 using Waiters = std::vector<Thread*>;
 
-/// Each time-out is a choice, and the search runs a loop once for each number of them.
-constexpr std::uint32_t kEventsPerTimeOut = 200;
-
 std::map<Waiters, Value> queueValues;
 std::vector<const Waiters*> queues;
 /// From a queue and a thread to the queue with that thread added or removed.
@@ -79,7 +76,7 @@ Waking chooseWaking(bool timed, bool maySpuriouslyWake) {
                            .transition = transition};
   const Cause cause = perform(patience, LoopPoint::Yes).outcome.cause;
   if (cause == Cause::Ordinary) return Waking::Notified;
-  if (cause == Cause::TimeOut) running->extraEvents += kEventsPerTimeOut;
+  if (cause == Cause::TimeOut) ++running->timeOuts;
   return cause == Cause::TimeOut ? Waking::TimedOut : Waking::Spuriously;
 }
 

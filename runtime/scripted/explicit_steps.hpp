@@ -12,9 +12,6 @@
 
 namespace heddle {
 
-/// Names a step, in every process, by its thread and the place where it begins.
-using StepKey = std::uint32_t;
-
 Performed performInStep(const Operation& operation, LoopPoint loopPoint);
 /// Called by a new thread, before any of its code.
 void beginFirstStep();

@@ -2,10 +2,10 @@
 
 #include <utility>
 
+#include "runtime/loops/visits.hpp"
+#include "runtime/machine/extras.hpp"
 #include "runtime/memory/accesses.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
-#include "runtime/machine/extras.hpp"
-#include "runtime/loops/visits.hpp"
 
 namespace heddle {
 namespace {
@@ -186,17 +186,19 @@ std::vector<WrittenDecision>& writtenDecisions() {
   return decisions;
 }
 
-Member* memberOf(const Thread& thread) {
+Member* memberOf(const ThreadView& view) {
+  const Thread& thread = threadOf(view);
   if (thread.body != runMember) return nullptr;
   Member* begun = thread.extras == nullptr ? nullptr : thread.extras->member;
   return begun != nullptr ? begun : static_cast<Member*>(thread.argument);
 }
 
-const Scheduler* schedulerCalledBy(const Thread& thread) {
+const Scheduler* schedulerCalledBy(const ThreadView& view) {
+  const Thread& thread = threadOf(view);
   return thread.extras == nullptr ? nullptr : thread.extras->calledScheduler;
 }
 
-bool pollsWithDeadline(const Thread& thread) {
+bool pollsWithDeadline(const ThreadView& thread) {
   const Member* member = memberOf(thread);
   return member != nullptr && member->order.proceeds && member->stuckOn != nullptr &&
          member->stuckOn->isTimedSleep();

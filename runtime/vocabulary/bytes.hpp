@@ -32,6 +32,10 @@ constexpr std::uintptr_t alignUp(std::uintptr_t value, std::uintptr_t unit) {
   return alignDown(value + unit - 1, unit);
 }
 
+/// Marks a word of Heddle's own that belongs to an address, such as the queue of those who wait on it.
+inline constexpr std::uintptr_t kVirtualBit = std::uintptr_t{1} << 62;
+constexpr bool isVirtual(std::uintptr_t address) { return (address & kVirtualBit) != 0; }
+
 struct Range {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;

@@ -6,14 +6,22 @@
 #include <set>
 #include <string>
 
+#include "runtime/vocabulary/prunings.hpp"
+
 namespace heddle {
 
 /// What the runtime has room for.
 inline constexpr std::uint64_t kMaxStackBytes = std::uint64_t{256} << 20;
 
-enum class Model : std::uint8_t { Sc, Tso, Rc11 };
+enum class Model : std::uint8_t {
+#define HEDDLE_MODEL(enumerator, ...) enumerator,
+#include "runtime/vocabulary/models.def"
+};
 enum class Reduction : std::uint8_t { None, Optimal, Auto };
-enum class StrategyKind : std::uint8_t { Exhaustive, Pct, Random };
+enum class StrategyKind : std::uint8_t {
+#define HEDDLE_STRATEGY(enumerator, ...) enumerator,
+#include "runtime/vocabulary/strategies.def"
+};
 enum class SwitchAt : std::uint8_t { All, Explicit };
 enum class Races : std::uint8_t { Report, Explore };
 /// Which runnable thread the exhaustive search extends. Complete executions do not depend on it.
@@ -28,6 +36,7 @@ struct Settings {
   Races races = Races::Report;
   ThreadOrder threadOrder = ThreadOrder::Oldest;
   std::optional<std::uint32_t> preemptions;
+  PruningSet disabled = 0;
   std::uint32_t spurious = 1;
   std::uint64_t seed = 1;            ///< The first seed of a sampled search.
   std::uint64_t iterations = 10000;  ///< How many seeds it runs.
@@ -47,6 +56,7 @@ struct Settings {
   std::optional<std::int64_t> patience;  ///< In nanoseconds: no thread is held up this long.
   std::uint32_t reuse = 0;  ///< Allocations and thread starts per execution that get a freed address or id.
 
+  [[nodiscard]] bool enables(Pruning pruning) const { return (disabled & bitOf(pruning)) == 0; }
   bool operator==(const Settings&) const = default;
 };
 

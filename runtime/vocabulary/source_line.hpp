@@ -14,4 +14,10 @@ struct SourceLine {
   bool operator==(const SourceLine&) const = default;
 };
 
+/// "file:line", without the file's folders.
+inline std::string shortLine(const SourceLine& where) {
+  if (where.file.empty()) return "an unknown line";
+  return where.file.substr(where.file.rfind('/') + 1) + ":" + std::to_string(where.line);
+}
+
 }  // namespace heddle

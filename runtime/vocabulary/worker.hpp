@@ -10,11 +10,18 @@ namespace heddle {
 /// Names the worker's socket, in the environment of a program that `explorer` has started.
 inline constexpr const char* kWorkerVariable = "HEDDLE_WORKER_SOCKET";
 
+/// Called in place of the program's start-up.
+[[noreturn]] void hostMain();
+bool isStartedByExplorer();
+
 /// The name of the test that `explorer` wants, which is empty for a listing; nothing if it did not start us.
 std::optional<std::string> awaitAssignment();
 
 /// In a forked worker: takes `socket` in place of any that the parent had.
 void connectTo(int socket);
+
+/// Tells `explorer`, or the user, why the test can't be checked, and ends the process.
+[[noreturn]] void reportFailure(const std::string& message);
 
 /// Answers requests until the socket closes.
 [[noreturn]] void serveConnected();

@@ -1,21 +1,14 @@
-// Tells a deadlock or a livelock from a run that merely went no further.
+// Describes a deadlock or a livelock.
 #include <pthread.h>
 
 #include <algorithm>
 
-#include "reductions/execution.hpp"
-#include "explorer/counterexample/scheduler_text.hpp"
-#include "reductions/loops/fair_cycles.hpp"
+#include "runtime/host/fiber_program.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/scripted/scheduled_threads.hpp"
 
 namespace heddle {
 namespace {
-
-/// A scheduler and its threads wait for some things by polling.
-bool pollsToWait(const Thread& thread) {
-  const Member* member = memberOf(thread);
-  return schedulerCalledBy(thread) != nullptr || (member != nullptr && member->stuckOn != nullptr);
-}
 
 Remark describeWait(const Thread& thread) {
   const Operation& operation = ownOperation(thread);
@@ -59,46 +52,20 @@ Remark describeWait(const Thread& thread) {
 
 }  // namespace
 
-Ending Execution::ending() {
-  if (machine.program.dropped) return Ending::Dropped;
-  if (machine.program.exited && stutters_.empty()) return Ending::Complete;
-  if (hasStoppedThread()) return Ending::Complete;
-  bool waits = false;
-  bool spinning = false;
-  bool inconclusive = false;
-  bool mayVary = false;
-  for (const Thread* thread : threads()) {
-    if (!thread->live()) continue;
-    const Iteration* iteration = stutters_.stopping(*thread);
-    if (iteration == nullptr || (!machine.program.exited && !canRun(*thread))) {
-      waits = true;
-      inconclusive |= sleepsWithDeadline(*thread);
-      continue;
-    }
-    if (!stutters_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;
-    (pollsToWait(*thread) ? waits : spinning) = true;
-    inconclusive |= iteration->isCut || pollsWithDeadline(*thread);
-    mayVary |= iteration->chooses || iteration->changesValues || iteration->wrotePlain;
-    // With no checkpoint nothing can be tried, so a waiter may be let in by any write.
-    inconclusive |= checkpoints_.empty() && std::ranges::any_of(threads(), [&](const Thread* other) {
-                      return other->live() && other->pending->blocking && !canRun(*other) &&
-                             stutters_.writesTo(*iteration, other->location);
-                    });
-  }
-  if (machine.program.exited || (!waits && !spinning)) return Ending::Complete;
-  if (inconclusive || (mayVary && !checkpoints_.empty() && hasWayOut(*this))) return Ending::Blocked;
-  return spinning ? Ending::Livelock : Ending::Deadlock;
+// A scheduler and its threads wait for some things by polling.
+bool pollsToWait(const ThreadView& thread) {
+  const Member* member = memberOf(thread);
+  return schedulerCalledBy(thread) != nullptr || (member != nullptr && member->stuckOn != nullptr);
 }
 
 // The line is that of the first thread, by spawn path, that spins, or else that waits for more than a join.
-Fault Execution::standstill(Ending ending) {
-  Fault fault{.kind = ending == Ending::Livelock ? ViolationKind::Livelock : ViolationKind::Deadlock,
-              .message = "no thread can go on",
-              .event = size()};
+Fault describeStandstill(const std::function<bool(const ThreadView&)>& spins) {
+  Fault fault{.kind = ViolationKind::Deadlock, .message = "no thread can go on"};
   std::vector<Thread*> stuck;
-  std::ranges::copy_if(threads(), std::back_inserter(stuck), &Thread::live);
+  std::ranges::copy_if(std::span(machine.threads.data(), machine.program.threads), std::back_inserter(stuck),
+                       &Thread::live);
   const auto rank = [&](const Thread* thread) {
-    if (stutters_.stopping(*thread) != nullptr && canRun(*thread) && !pollsToWait(*thread)) return 0;
+    if (spins(*thread)) return 0;
     return ownOperation(*thread).kind != OpKind::Join ? 1 : 2;
   };
   std::ranges::sort(stuck, [&](const Thread* a, const Thread* b) {
@@ -115,8 +82,10 @@ Fault Execution::standstill(Ending ending) {
   if (schedulerCalledBy(*stuck.front()) != nullptr) fault.message = "the scheduler's wait can never end";
   fault.stack = fault.remarks.front().stack;
   fault.thread = stuck.front()->id;
-  if (ending == Ending::Livelock)
+  if (spins(*stuck.front())) {
+    fault.kind = ViolationKind::Livelock;
     fault.message = threadName(fault.thread) + " spins on values that nothing will change";
+  }
   return fault;
 }
 

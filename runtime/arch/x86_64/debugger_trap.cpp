@@ -1,6 +1,6 @@
-#include "explorer/counterexample/debugger.hpp"
-
-#include <array>
+// Stops a replay in the debugger, on the stack of the thread that has failed.
+#include "runtime/host/host.hpp"
+#include "runtime/machine/machine.hpp"
 
 // Traps with unwind information that names the frame at rdi as the caller, so that no stack is switched.
 // The frame is a DebugThread: number, pc, sp, rbx, rbp, r12, r13, r14, r15.
@@ -42,11 +42,11 @@ extern "C" {
 [[gnu::visibility("hidden")]] void heddle_violation(const DebugThread* frame);
 }
 
-void stopInDebugger(const Fault& fault, Thread& thread) {
+void stopInDebugger(const Fault& fault, ThreadId thread) {
   std::size_t count = 0;
   const DebugThread* failing = heddle_debug_threads;
   const bool hasFrames = !fault.stack.empty() && fault.stack.front().stackPointer != 0 && !fault.byRule;
-  const ThreadId failingId = hasFrames ? fault.thread : thread.id;
+  const ThreadId failingId = hasFrames ? fault.thread : thread;
   for (ThreadId id = 0; id < machine.program.threads && count < kMaxDebugThreads; ++id) {
     const Backtrace stack = id == failingId && hasFrames ? fault.stack : stackOf(*machine.threads[id]);
     if (stack.empty()) continue;

@@ -1,0 +1,30 @@
+# Fails the build on an include that runs the wrong way. Run as a script, with ROOT set.
+
+# Each layer, and a pattern for the project's headers that it may include.
+set(layers runtime/vocabulary runtime reductions explorer)
+set(runtime/vocabulary "runtime/vocabulary/")
+set(runtime "runtime/")
+set(reductions "reductions/|runtime/vocabulary/")
+set(explorer "explorer/|reductions/|runtime/(vocabulary|host|include)/")
+# What explorer sees of the runtime must not lead on to the machine.
+list(PREPEND layers runtime/host/*.hpp)
+set(runtime/host/*.hpp "runtime/(vocabulary|host)/")
+
+set(wrong "")
+foreach(layer IN LISTS layers)
+  set(patterns "${ROOT}/${layer}")
+  if(IS_DIRECTORY "${ROOT}/${layer}")
+    set(patterns "${ROOT}/${layer}/*.cpp" "${ROOT}/${layer}/*.hpp")
+  endif()
+  file(GLOB_RECURSE files RELATIVE "${ROOT}" ${patterns})
+  foreach(file IN LISTS files)
+    file(STRINGS "${ROOT}/${file}" includes REGEX "^# *include *[\"<](\\.\\.|runtime|reductions|explorer|tests)/")
+    list(FILTER includes EXCLUDE REGEX "[\"<](${${layer}})")
+    foreach(line IN LISTS includes)
+      string(APPEND wrong "\n  ${file}: ${line}")
+    endforeach()
+  endforeach()
+endforeach()
+if(wrong)
+  message(FATAL_ERROR "These includes run against the layers of docs/architecture.md:${wrong}")
+endif()

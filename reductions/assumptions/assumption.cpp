@@ -1,0 +1,58 @@
+#include "reductions/assumptions/assumption.hpp"
+
+namespace heddle {
+namespace {
+
+class OrderedWrites final : public Assumption {
+ public:
+  explicit OrderedWrites(Execution& execution) : execution_(execution) {}
+
+  // A failed exchange may lie anywhere in modification order, and all before it has been checked.
+  void check(const RunSummary& run, Results& results) override {
+    if (run.stuttered) return;
+    if (const auto address = DeferredReads::findUnordered(execution_.trail()))
+      results.learn({FactKind::Unordered, {*address}});
+  }
+
+ private:
+  Execution& execution_;
+};
+
+}  // namespace
+
+std::unique_ptr<Assumption> makeOrderedWritesAssumption(Execution& execution) {
+  return std::make_unique<OrderedWrites>(execution);
+}
+
+void applyFacts(const Facts& facts, Execution& execution) {
+  execution.restart();
+  Program& program = execution.program();
+  Stutters& stutters = execution.stutters();
+  WriteBounds bounds;
+  std::vector<SplitLocation> split;
+  for (const std::string& word : facts) {
+    const auto [kind, values] = parseFact(word, execution.names());
+    const auto first = static_cast<std::uint32_t>(values.empty() ? 0 : values.front());
+    switch (kind) {
+      case FactKind::Racy: program.makeRacy(values[1], values[0]); break;
+      case FactKind::Conflict: program.uniteSteps(first, static_cast<StepKey>(values[1])); break;
+      case FactKind::Retries: stutters.allowedRetries = std::max(stutters.allowedRetries, first); break;
+      case FactKind::IdleLoop: stutters.cutSites.insert(first); break;
+      case FactKind::Unordered: execution.deferredReads().unordered.insert(values[0]); break;
+      case FactKind::AtMostWrites: bounds.bounds[values[1]] = first; break;
+      case FactKind::LateReader: bounds.readers.insert(values[0]); break;
+      case FactKind::Split:
+        split.push_back({values.back(), first, {values.begin() + 1, values.end() - 1}});
+        break;
+      default: break;
+    }
+  }
+  const bool bounded = !hasFact(facts, FactKind::AnyWrites) && execution.uses(Pruning::WriteBounds);
+  execution.writeBounds() = bounded ? std::move(bounds) : WriteBounds{};
+  const bool exact = hasFact(facts, FactKind::Exact);
+  execution.splitLocations(exact ? std::vector<SplitLocation>{} : std::move(split));
+  execution.useSymmetry(!exact && hasFact(facts, FactKind::Symmetric) ? SymmetryUse::Used
+                                                                      : SymmetryUse::Unused);
+}
+
+}  // namespace heddle

@@ -1,0 +1,95 @@
+#include "reductions/assumptions/fact.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace heddle {
+namespace {
+
+enum class Role : std::uint8_t { DefinesSteps, GuidesSearch };
+
+struct Spelling {
+  std::string_view word;
+  Role role;
+  std::size_t fewestValues = 0;
+  bool endsInPlace = false;
+};
+
+/// In the order of `FactKind`.
+constexpr auto kSpellings = std::to_array<Spelling>({
+    {"racy", Role::DefinesSteps, 2, true},
+    {"conflict", Role::DefinesSteps, 2},
+    {"retries", Role::GuidesSearch, 1},
+    {"cut", Role::GuidesSearch, 1},
+    {"unordered", Role::GuidesSearch, 1, true},
+    {"writes:at-most", Role::GuidesSearch, 2, true},
+    {"writes:reader", Role::GuidesSearch, 1},
+    {"writes:any", Role::GuidesSearch},
+    {"auto:symmetric", Role::GuidesSearch},
+    {"auto:split", Role::GuidesSearch, 2, true},
+    {"auto:exact", Role::GuidesSearch},
+});
+constexpr std::string_view kSeparators = ":@";
+constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;
+
+const Spelling* spellingOf(std::string_view word) {
+  const auto* found = std::ranges::find_if(kSpellings, [&](const Spelling& spelling) {
+    return word.starts_with(spelling.word) && (word == spelling.word || word[spelling.word.size()] == ':');
+  });
+  return found == kSpellings.end() ? nullptr : found;
+}
+
+}  // namespace
+
+std::string spell(const Fact& fact, SourceNames& names) {
+  const Spelling& spelling = kSpellings.at(static_cast<std::size_t>(fact.kind));
+  std::string word(spelling.word);
+  for (const std::uint64_t& value : fact.values) {
+    const bool isPlace = spelling.endsInPlace && &value == &fact.values.back();
+    word += ':';
+    word += isPlace ? names.globalName(value).value_or('@' + std::to_string(value)) : std::to_string(value);
+  }
+  return word;
+}
+
+Fact parseFact(const std::string& word, SourceNames& names) {
+  const auto require = [&](bool fits) {
+    if (!fits) throw Uncheckable("the header's \"" + word + "\" does not fit this program", 1);
+  };
+  const Spelling* spelling = spellingOf(word);
+  require(spelling != nullptr);
+  Fact fact{static_cast<FactKind>(spelling - kSpellings.data())};
+  for (std::string_view rest = std::string_view(word).substr(spelling->word.size()); !rest.empty();) {
+    const std::size_t start = rest.find_first_not_of(kSeparators);
+    require(start != 0 && start != std::string_view::npos);
+    rest.remove_prefix(start);
+    const auto [end, error] = std::from_chars(rest.begin(), rest.end(), fact.values.emplace_back());
+    if (error == std::errc{}) {
+      rest = {end, rest.end()};
+      continue;
+    }
+    const auto address = spelling->endsInPlace ? names.globalAddress(std::string(rest)) : std::nullopt;
+    require(address.has_value());
+    fact.values.back() = *address;
+    break;
+  }
+  require(fact.values.size() == spelling->fewestValues ||
+          (fact.kind == FactKind::Split && fact.values.size() > spelling->fewestValues));
+  require(fact.kind != FactKind::Racy || fact.values[0] <= kMaxRacyBytes);
+  return fact;
+}
+
+bool hasFact(const Facts& facts, FactKind kind) {
+  const Spelling* wanted = &kSpellings.at(static_cast<std::size_t>(kind));
+  return std::ranges::any_of(facts, [&](const std::string& word) { return spellingOf(word) == wanted; });
+}
+
+Facts factsForReplay(Facts facts) {
+  std::erase_if(facts, [](const std::string& word) {
+    const Spelling* spelling = spellingOf(word);
+    return spelling == nullptr || spelling->role != Role::DefinesSteps;
+  });
+  return facts;
+}
+
+}  // namespace heddle

@@ -1,0 +1,48 @@
+// Tells a deadlock or a livelock from a run that merely went no further.
+#include <algorithm>
+
+#include "reductions/execution.hpp"
+#include "reductions/loops/fair_cycles.hpp"
+
+namespace heddle {
+
+Ending Execution::ending() {
+  if (program_.status().dropped) return Ending::Dropped;
+  if (program_.status().exited && stutters_.empty()) return Ending::Complete;
+  if (hasStoppedThread()) return Ending::Complete;
+  bool waits = false;
+  bool spinning = false;
+  bool inconclusive = false;
+  bool mayVary = false;
+  for (const ThreadView* thread : threads()) {
+    if (!thread->live()) continue;
+    const Iteration* iteration = stutters_.stopping(*thread);
+    if (iteration == nullptr || (!program_.status().exited && !canRun(*thread))) {
+      waits = true;
+      inconclusive |= sleepsWithDeadline(*thread);
+      continue;
+    }
+    if (!stutters_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;
+    (program_.pollsToWait(*thread) ? waits : spinning) = true;
+    inconclusive |= iteration->isCut || program_.pollsWithDeadline(*thread);
+    mayVary |= iteration->chooses || iteration->changesValues || iteration->wrotePlain;
+    // With no checkpoint nothing can be tried, so a waiter may be let in by any write.
+    inconclusive |= checkpoints_.empty() && std::ranges::any_of(threads(), [&](const ThreadView* other) {
+                      return other->live() && other->pending->blocking && !canRun(*other) &&
+                             stutters_.writesTo(*iteration, other->location);
+                    });
+  }
+  if (program_.status().exited || (!waits && !spinning)) return Ending::Complete;
+  if (inconclusive || (mayVary && !checkpoints_.empty() && canLeaveLoops(*this))) return Ending::Blocked;
+  return spinning ? Ending::Livelock : Ending::Deadlock;
+}
+
+Fault Execution::standstill() {
+  Fault fault = program_.describeStandstill([&](const ThreadView& thread) {
+    return stutters_.stopping(thread) != nullptr && canRun(thread) && !program_.pollsToWait(thread);
+  });
+  fault.event = size();
+  return fault;
+}
+
+}  // namespace heddle

@@ -1,0 +1,12 @@
+// Chooses the search that covers every schedule.
+#include "reductions/strategies/tree_search.hpp"
+
+namespace heddle {
+
+std::unique_ptr<Strategy> makeExhaustiveSearch(Execution& execution) {
+  const Settings& settings = execution.settings();
+  const bool reduces = settings.reduction != Reduction::None && !settings.preemptions;
+  return reduces ? makeOptimalSearch(execution) : makeInterleavingSearch(execution);
+}
+
+}  // namespace heddle

@@ -1,0 +1,83 @@
+#include "runtime/host/host.hpp"
+
+#include "runtime/host/fiber_program.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/memory/heap.hpp"
+#include "runtime/memory/shadow.hpp"
+#include "runtime/toolchain/audit/audit.hpp"
+
+namespace heddle {
+namespace {
+
+// Test frameworks hold atomic instructions that do no harm until there is a second thread.
+void trapRawInstructions() {
+  std::vector<Trap> later;
+  for (RawInstruction& instruction : findRawInstructions()) {
+    Trap trap{instruction.address, std::move(instruction.description)};
+    instruction.kind == RawInstruction::Kind::Atomic ? later.push_back(std::move(trap)) : setTrap(trap);
+  }
+  machine.options.beforeFirstSpawn = [later] {
+    for (const Trap& trap : later) setTrap(trap);
+  };
+}
+
+}  // namespace
+
+Program& startTest(const std::string& test, const Settings& settings, Purpose purpose,
+                   std::function<bool(std::uintptr_t)> isLibraryCode) {
+  MachineOptions& options = machine.options;
+  options.settings = settings;
+  options.test = test;
+  options.explored = purpose != Purpose::DirectRun;
+  options.listing = purpose == Purpose::Listing;
+  options.allowsSpurious = settings.spurious != 0;
+  options.switchesExplicitly = settings.switchAt == SwitchAt::Explicit;
+  machine.cooperative |= options.switchesExplicitly;
+  options.stackBytes = settings.stackBytes;
+  options.isLibraryCode = std::move(isLibraryCode);
+  if (purpose == Purpose::Search) {
+    if (const auto problem = auditInstrumentation()) throw Uncheckable(*problem);
+    trapRawInstructions();
+  }
+  catchSignals(options.explored ? settings.stepSeconds : 0);
+  startProgram();
+  return fiberProgram();
+}
+
+bool isDirectRun() { return !machine.options.explored; }
+
+std::vector<std::string> declaredTests() {
+  std::vector<std::string> names;
+  for (const auto& test : machine.tests) names.push_back(test.first);
+  return names;
+}
+
+int exitStatus() { return machine.program.exitStatus; }
+
+void keepCallChains() { machine.options.keepsTraces = true; }
+
+bool isRacyWord(std::uintptr_t word) { return cellAt(word).racyBytes != 0; }
+
+std::uintptr_t threadPointerOf(const ThreadView& thread) { return threadOf(thread).threadPointer; }
+
+const Backtrace& inheritedFrames() { return inheritance.frames; }
+
+std::size_t forEachAllocation(std::size_t from, const std::function<void(Range, Backtrace)>& visit) {
+  for (; from < heapBlocks.size(); ++from) {
+    const HeapBlock& block = heapBlocks[from];
+    if (block.allocatedAt != kInternalBlock) visit(block.range, loadTrace(block.allocatedAt));
+  }
+  return heapBlocks.size();
+}
+
+void runOutsideTest(const std::function<void()>& code) {
+  const OutsideTest outside;
+  code();
+}
+
+void giveUp(const std::string& message) {
+  running = &outsideThread;
+  reportFailure(message);
+}
+
+}  // namespace heddle

@@ -1,0 +1,57 @@
+// What the worker, which hosts a test in its process, may ask of the runtime besides its `Program`.
+#pragma once
+
+#include "runtime/vocabulary/program.hpp"
+#include "runtime/vocabulary/settings.hpp"
+
+namespace heddle {
+
+enum class Purpose : std::uint8_t {
+  DirectRun,  ///< Without `explorer`: the test runs once, and little is refused.
+  Listing,    ///< Ends the program in place of calling `main`.
+  Search,
+};
+
+/// Runs the program up to its first decision. Call once. An empty `test` runs them all. `isLibraryCode` tells
+/// whether the code at an address comes from the standard library's headers. Throws `Uncheckable`.
+Program& startTest(const std::string& test, const Settings& settings, Purpose purpose,
+                   std::function<bool(std::uintptr_t)> isLibraryCode);
+bool isDirectRun();
+std::vector<std::string> declaredTests();
+int exitStatus();
+
+/// In a notice's text, stands for the test's line at which it was first noted.
+inline constexpr std::string_view kLinePlaceholder = "{line}";
+
+struct Notice {
+  bool bounds = false;  ///< A clean search is then `bounded`. Otherwise it is a caveat of `verified`.
+  Backtrace stack;
+};
+
+/// By text. They last for the life of the process.
+const std::map<std::string, Notice, std::less<>>& notices();
+
+// For telling a run. An observer may call these.
+
+/// Remembers the call chain of each plain access from now on.
+void keepCallChains();
+/// The calling thread's frames, without Heddle's own at the inner end.
+Backtrace captureStack();
+bool isRacyWord(std::uintptr_t word);
+/// Of a thread that has started; its thread-local variables lie around it.
+std::uintptr_t threadPointerOf(const ThreadView& thread);
+/// The frames of the caller of heddle::explore, which name its variables. Empty if there is none.
+const Backtrace& inheritedFrames();
+
+/// Calls `visit` for each of the test's heap blocks from the `from`th allocation on, with where it was made.
+/// Returns the number of allocations, which a checkpoint restores.
+std::size_t forEachAllocation(std::size_t from, const std::function<void(Range, Backtrace)>& visit);
+
+/// Runs Heddle's own code on a test's stack, with every hook passing through.
+void runOutsideTest(const std::function<void()>& code);
+
+/// Raises SIGTRAP as if from the frames of the fault, or if it has none, of the thread. Before that it fills
+/// `heddle_debug_threads`, from which the debugger's commands find the other threads.
+void stopInDebugger(const Fault& fault, ThreadId thread);
+
+}  // namespace heddle

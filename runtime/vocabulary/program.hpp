@@ -1,0 +1,254 @@
+// A test, as a search sees it: threads that wait at operations, a way to run one, and a way back.
+// The runtime implements it with fibers; the unit tests of reductions/ do so in memory.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "runtime/vocabulary/observer.hpp"
+#include "runtime/vocabulary/prunings.hpp"
+#include "runtime/vocabulary/split_location.hpp"
+#include "runtime/vocabulary/thread_view.hpp"
+
+namespace heddle {
+
+struct ActiveRule;
+
+/// Where the present run stands. A checkpoint restores it.
+struct RunStatus {
+  ThreadId threads = 1;
+  std::uint32_t openFiles = 0;  ///< Opened since the first checkpoint. None is taken while there are any.
+  bool exited = false;
+  bool dropped = false;     ///< By a false `assume`.
+  bool conflicted = false;  ///< Two explicit steps have raced; see runtime/scripted/explicit_steps.hpp.
+  bool futile = false;      ///< A load chose a copy of a split location that it can't read.
+  /// The code of a loop that skipped time although a reading from elsewhere may have been its starting point.
+  std::uintptr_t skippedTimeAt = 0;
+  ActiveRule* rules = nullptr;  ///< Null unless one is in force.
+};
+
+struct LocationView {
+  std::uintptr_t address = 0;
+  std::uint32_t size = 0;
+  std::uint32_t storedSize = 0;
+  const void* storage = nullptr;
+};
+
+/// What a search reads at every step, as plain data that the program keeps up to date.
+struct ProgramView {
+  const RunStatus* status = nullptr;
+  std::vector<ThreadView*> threadViews;  ///< By id; the first `status->threads` count.
+  std::vector<LocationView> locationViews{1};
+  std::vector<Fault> faults;  ///< Of this run, in order.
+  std::optional<Refusal> refusal;
+  Performed performed;  ///< The answer to the operation that is being completed.
+  Observer* observer = nullptr;
+  bool cooperative = false;  ///< The test has made a scheduler, or switches only at explicit points.
+  /// The root's steps before its first spawn, choice, rule or wait, which are run once and are no events.
+  std::uint64_t soloSteps = 1;
+
+  // None of these is restored.
+  std::map<const char*, bool> goals;  ///< By the text that `heddle_declare_goal` takes; true once met.
+  std::uint64_t stepsTaken = 0;
+  std::uint64_t plainAccesses = 0;
+  bool identityWasRead = false;  ///< By a thread other than the root.
+  bool splitNeedsOrder = false;  ///< A split location was used in a way that the split does not cover.
+  PruningUses pruningUses{};
+};
+
+/// What could tell a thread from another that runs the same code.
+struct ThreadOrigin {
+  const ThreadView* parent = nullptr;
+  const ThreadView* elderSibling = nullptr;  ///< The one that its parent started just before it.
+  std::uint32_t ordinal = 0;                 ///< Among its parent's children.
+  bool declaredSymmetric = false;            ///< With its elder sibling.
+  bool isDistinct = false;  ///< It is detached, or has children, keys, random numbers or a clock of its own.
+  std::uintptr_t body = 0;
+  std::uintptr_t argument = 0;  ///< Its result, once it has finished.
+  Range region, stack, heap;
+};
+
+struct BlockView {
+  Range range;
+  ThreadId allocatedBy = 0;
+  ThreadId freedBy = kNoThread;
+  EventId freedIn = 0;
+};
+
+/// What one step did to some bytes of a word by plain writes, or by freeing it.
+struct WriteView {
+  std::uintptr_t word = 0;
+  std::uint64_t value = 0;  ///< Of the whole word, afterwards.
+  std::uint64_t mask = 0;
+  ThreadId thread = 0;
+};
+
+/// Names a step of `--switch-at explicit`, in every process, by its thread and the place where it begins.
+using StepKey = std::uint32_t;
+
+/// Only the pure members are needed to search a program. The others have the answers of one that has no
+/// plain memory, no rules and no hand-written schedule.
+class Program {
+ public:
+  explicit Program(ProgramView& view) : view_(view) {}
+  virtual ~Program() = default;
+
+  [[nodiscard]] ProgramView& view() const { return view_; }
+  [[nodiscard]] const RunStatus& status() const { return *view_.status; }
+  [[nodiscard]] const std::vector<Fault>& faults() const { return view_.faults; }
+  [[nodiscard]] std::span<ThreadView* const> threads() const {
+    return {view_.threadViews.data(), status().threads};
+  }
+  [[nodiscard]] ThreadView& thread(ThreadId id) const { return *view_.threadViews[id]; }
+  [[nodiscard]] const LocationView& location(LocationId id) const { return view_.locationViews[id]; }
+
+  /// What memory holds there.
+  [[nodiscard]] Value load(LocationId id) const {
+    using Half [[gnu::may_alias]] = std::uint32_t;
+    const LocationView& at = location(id);
+    if (at.storedSize == 4) return *static_cast<const Half*>(at.storage);
+    if (at.storedSize == 8) return *static_cast<const Word*>(at.storage);
+    return at.storedSize == 1 ? *static_cast<const std::uint8_t*>(at.storage) : loadOddSize(id);
+  }
+
+  /// Whether it has an operation that does not block. It may still be spinning.
+  [[nodiscard]] bool canRun(const ThreadView& candidate) const {
+    if (!candidate.live()) return false;
+    const Operation& operation = *candidate.pending;
+    if (operation.kind == OpKind::Join) return thread(operation.operand).status == Status::Finished;
+    return !operation.blocking || operation.outcome(load(candidate.location), 0).effect != Effect::Blocks;
+  }
+
+  // Running.
+
+  /// Completes the thread's pending operation as `view().performed` says, and runs it to its next. `newest`
+  /// tells whether memory shows what the operation writes.
+  virtual void advance(ThreadView& thread, EventId event, const EventId* happensBefore, bool newest) = 0;
+  /// Completes the operation in the same way, but stops the thread before any more of its code.
+  virtual void stop(ThreadView& thread, EventId event, bool newest) = 0;
+  /// Lets a thread that sleeps with a deadline time out, although it chose to wait.
+  virtual void expire(ThreadView& /*thread*/) {}
+
+  /// Checkpoints form a stack. Returns how many bytes this one took.
+  virtual std::size_t saveCheckpoint() = 0;
+  /// Forgets the later ones.
+  virtual void restoreCheckpoint(std::size_t index) = 0;
+  [[nodiscard]] virtual std::size_t checkpointBytes() const { return 0; }
+
+  // Threads.
+
+  [[nodiscard]] virtual Backtrace stackOf(const ThreadView& /*thread*/) { return {}; }
+  [[nodiscard]] virtual ThreadOrigin originOf(const ThreadView& thread) const = 0;
+  /// The heap block in which `std::thread` keeps a new thread's function and arguments, if there is one.
+  [[nodiscard]] virtual Range argumentBlockOf(const ThreadView& /*thread*/) const { return {}; }
+  /// The code that has asked for the pending operation.
+  [[nodiscard]] virtual std::uintptr_t callerOf(const ThreadView& thread) const = 0;
+  /// A hash of the thread's registers, stack and pending operation; 0 if that would be dear.
+  [[nodiscard]] virtual std::uint64_t localStateOf(const ThreadView& thread) const = 0;
+  /// Those who sleep in a wait queue that has this value.
+  [[nodiscard]] virtual std::vector<const ThreadView*> waitersIn(Value /*queue*/) const { return {}; }
+  /// Describes a deadlock, or a livelock if any thread `spins`.
+  [[nodiscard]] virtual Fault describeStandstill(const std::function<bool(const ThreadView&)>& spins) = 0;
+
+  // Plain memory.
+
+  /// The earliest of the thread's latest accesses that together cover this one, if they do.
+  [[nodiscard]] virtual std::optional<EventId> coveringAccess(ThreadId /*thread*/,
+                                                              const MemoryAccess& /*access*/) const {
+    return std::nullopt;
+  }
+  /// Whether the pending operation races with a plain access, unless the value that it reads orders them.
+  [[nodiscard]] virtual bool mayRace(const ThreadView& /*thread*/, const EventId* /*happensBefore*/) const {
+    return false;
+  }
+  /// Whether a step that `matches` has made a plain write to the address, or freed it.
+  [[nodiscard]] virtual bool isOverwritten(std::uintptr_t /*address*/,
+                                           const std::function<bool(ThreadId, EventId)>& /*matches*/) const {
+    return false;
+  }
+  [[nodiscard]] virtual std::vector<BlockView> heapBlocks() const { return {}; }
+  [[nodiscard]] virtual std::size_t plainWriteCount() const { return 0; }
+  [[nodiscard]] virtual std::vector<WriteView> plainWrites(std::size_t /*from*/) const { return {}; }
+  /// The bytes that a value of this size stands for.
+  virtual void spell(Value value, void* bytes, std::size_t size) const = 0;
+
+  // Rules.
+
+  /// Evaluates each rule in force. One that has turned false adds a fault.
+  virtual void checkRules(EventId /*event*/) {}
+  /// The words that rules have ever read, in order of discovery.
+  [[nodiscard]] virtual std::span<const std::uintptr_t> wordsReadByRules() const { return {}; }
+  [[nodiscard]] virtual bool isReadByRule(std::uintptr_t /*address*/, std::size_t /*size*/) const {
+    return false;
+  }
+
+  // Hand-written schedules and explicit steps.
+
+  /// Whether a scheduler has let it go without waiting for its turn to end.
+  [[nodiscard]] virtual bool runsUnscheduled(const ThreadView& /*thread*/) const { return false; }
+  /// Whether its loop stands for a wait, and whether that wait will time out.
+  [[nodiscard]] virtual bool pollsToWait(const ThreadView& /*thread*/) const { return false; }
+  [[nodiscard]] virtual bool pollsWithDeadline(const ThreadView& /*thread*/) const { return false; }
+  /// Whether a later step has raced with what the thread did after `event`, which no graph shows.
+  [[nodiscard]] virtual bool wasRacedSince(const ThreadView& /*thread*/, EventId /*event*/) const {
+    return false;
+  }
+  /// The steps that race, if the run is `conflicted`.
+  [[nodiscard]] virtual std::set<std::pair<StepKey, StepKey>> conflictingSteps() const { return {}; }
+
+  // What a search has learnt. The program must be at its beginning.
+
+  /// Makes each plain access to these bytes a switch point, and no race.
+  virtual void makeRacy(std::uintptr_t /*address*/, std::size_t /*size*/) {}
+  virtual void uniteSteps(StepKey /*first*/, StepKey /*second*/) {}
+  /// Replaces all earlier ones.
+  virtual void splitLocations(std::vector<SplitLocation> /*split*/) {}
+
+ protected:
+  [[nodiscard]] virtual Value loadOddSize(LocationId id) const = 0;
+
+ private:
+  ProgramView& view_;
+};
+
+inline bool sleepsWithDeadline(const ThreadView& thread) {
+  return thread.status == Status::Ready && thread.pending->isTimedSleep();
+}
+
+/// Has an observer, or none, see a program for a while, in place of the one that did.
+class ScopedObserver {
+ public:
+  ScopedObserver(Program& program, Observer* observer)
+      : slot_(program.view().observer), replaced_(std::exchange(slot_, observer)) {}
+  ScopedObserver(const ScopedObserver&) = delete;
+  ScopedObserver& operator=(const ScopedObserver&) = delete;
+  ~ScopedObserver() { slot_ = replaced_; }
+
+  [[nodiscard]] Observer* replaced() const { return replaced_; }
+
+ private:
+  Observer*& slot_;
+  Observer* replaced_;
+};
+
+/// The test's source, for those who speak to the user or to another build.
+class SourceNames {
+ public:
+  virtual ~SourceNames() = default;
+
+  /// The innermost line of the user's own.
+  virtual SourceLine userLine(const Backtrace& stack) = 0;
+  /// `symbol+offset` for an address in a global, and its inverse.
+  virtual std::optional<std::string> globalName(std::uintptr_t address) = 0;
+  virtual std::optional<std::uintptr_t> globalAddress(const std::string& name) = 0;
+
+  SourceLine lineOf(const Fault& fault) {
+    return fault.where.file.empty() ? userLine(fault.stack) : fault.where;
+  }
+};
+
+}  // namespace heddle
