@@ -17,11 +17,12 @@ HEDDLE_FIELDS(Statement, verb, arguments, comment, line);
 HEDDLE_FIELDS(Script, test, settings, facts, programArguments, statements);
 
 HEDDLE_FIELDS(ClusterEvent, kind, microseconds, node, peer, groups, message, fields);
-HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails, event);
-HEDDLE_FIELDS(StoryTurn, actor, steps);
-HEDDLE_FIELDS(Note, where, text);
+HEDDLE_FIELDS(LibraryFrame, where, isStandard);
+HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails, event, decisive, frames);
+HEDDLE_FIELDS(StoryTurn, actor, steps, isEpilogue);
+HEDDLE_FIELDS(Note, where, text, step, frames);
 HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc, output,
-              nodes, initialFields, schedulerLines);
+              nodes, initialFields, schedulerLines, cause, shortStory, foldedSteps, minimalWithout, frames);
 HEDDLE_FIELDS(Tally::Goal, where, expression, met);
 HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits, states, pruned);
 HEDDLE_FIELDS(BranchPoint, where, alternatives);
@@ -35,14 +36,14 @@ HEDDLE_FIELDS(Assignment, test, settings);
 HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known);
 HEDDLE_FIELDS(request::Estimate, work, facts, seconds);
 HEDDLE_FIELDS(request::Minimise, finding, facts, seconds);
-HEDDLE_FIELDS(request::Replay, script, stopForDebugger);
+HEDDLE_FIELDS(request::Replay, script, stopForDebugger, seconds);
 
 HEDDLE_FIELDS(reply::Greeting, version);
 HEDDLE_FIELDS(reply::Tests, names);
 HEDDLE_FIELDS(reply::Fingerprint, hash, settings);
 HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts);
 HEDDLE_FIELDS(reply::Forecast, executions, branchPoints);
-HEDDLE_FIELDS(reply::Shrunk, script, minimal, alsoUnderSc);
+HEDDLE_FIELDS(reply::Shrunk, script, minimal, alsoUnderSc, minimalWithout);
 HEDDLE_FIELDS(reply::Replayed, violations, tally);
 HEDDLE_FIELDS(reply::Failure, message, scriptLine);
 

@@ -43,6 +43,7 @@ struct Minimise {
 struct Replay {
   Script script;
   bool stopForDebugger = false;  ///< Raises SIGTRAP on the failing thread's stack at the first violation.
+  double seconds = 10;           ///< For finding the cause and naming variables. The run itself is not cut.
 };
 }  // namespace request
 
@@ -63,6 +64,7 @@ struct Shrunk {
   Script script;  ///< Without comments or program arguments.
   bool minimal = false;
   std::optional<bool> alsoUnderSc;
+  std::string minimalWithout;
 };
 struct Replayed {
   /// In order of occurrence, each with its story, output and the script with fresh comments.

@@ -34,6 +34,14 @@ struct ClusterEvent {
   FieldValues fields;                            ///< Those of `node` that have changed.
 };
 
+/// A call inside a library, between the user's line and what was done there.
+struct LibraryFrame {
+  SourceLine where;
+  bool isStandard = false;  ///< In the standard library, the compiler's headers or Heddle's.
+};
+/// Innermost first.
+using LibraryFrames = std::vector<LibraryFrame>;
+
 /// One thing that a thread or node did.
 struct StoryStep {
   SourceLine where;
@@ -44,17 +52,23 @@ struct StoryStep {
   bool stale = false;
   bool fails = false;
   std::optional<ClusterEvent> event;
+  bool decisive = false;  ///< The violation's `cause` speaks of it.
+  LibraryFrames frames;
 };
 
 struct StoryTurn {
   std::string actor;  ///< "root", "thread 0", or a node's name.
   std::vector<StoryStep> steps;
+  /// No turn of the schedule: it gives the failure to a thread that did not run last, as in a deadlock.
+  bool isEpilogue = false;
 };
 
 /// A further place that explains a violation: the other side of a race, a blocked thread, an allocation.
 struct Note {
   SourceLine where;  ///< May be empty.
   std::string text;
+  std::optional<std::uint32_t> step;  ///< Of the story, counted from 0 over all turns, that it speaks of.
+  LibraryFrames frames;
 };
 
 struct Violation {
@@ -73,6 +87,13 @@ struct Violation {
   std::map<std::string, FieldValues> initialFields;
   /// For a test with a scheduler: C++ that, pasted before its joinAll(), makes it fail without explorer.
   std::string schedulerLines;
+  std::string cause;  ///< Why it happens, in a sentence or two. Empty if that was not found.
+  /// The decisive steps and what leads to them, with a library call as one step. Empty for a simulation.
+  std::vector<StoryTurn> shortStory;
+  std::uint32_t foldedSteps = 0;  ///< Those of `story` that have no line of their own in it.
+  /// With `minimal`: what a shorter script may need and this one does without, as in "stale reads".
+  std::string minimalWithout;
+  LibraryFrames frames;
 };
 
 struct TestResult {
