@@ -6,12 +6,12 @@
 #include <memory>
 #include <utility>
 
-#include "runtime/scripted/explicit_steps.hpp"
-#include "runtime/machine/extras.hpp"
-#include "runtime/machine/native.hpp"
-#include "runtime/scripted/scheduled_threads.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/include/heddle/scheduler_abi.h"
+#include "runtime/machine/extras.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/scripted/explicit_steps.hpp"
+#include "runtime/scripted/scheduled_threads.hpp"
 
 namespace heddle {
 namespace {
@@ -36,6 +36,7 @@ class SchedulerCall {
   SchedulerCall& operator=(const SchedulerCall&) = delete;
   ~SchedulerCall() { extras().calledScheduler = nullptr; }
 
+  Scheduler& operator*() const { return scheduler_; }
   Scheduler* operator->() const { return &scheduler_; }
 
   [[nodiscard]] Member& member(long long index) const {
@@ -106,6 +107,15 @@ Phase confirm(const Member& member, HandOver seen) {
 void awaitPhase(const Member& member, Value phases, Order order = Order::Acquire) {
   ++member.scheduler->calls;
   while ((phases & maskOf(confirm(member, awaitAnswer(member, phases, order)))) == 0) {
+  }
+}
+
+/// The original sleeps before it looks at a status, so a thread that it has let go nearly always runs first.
+/// The search needs no help to find that order.
+void giveWayToProceeding(const Scheduler& scheduler) {
+  if (machine.options.explored || !scheduler.spawned) return;
+  for (const Member& member : scheduler.members) {
+    if (currentHandOver(member).proceeds) perform({.kind = OpKind::Pause, .action = Action::Yield});
   }
 }
 
@@ -215,6 +225,7 @@ HEDDLE_ENTRY(int, heddle_scheduler_status, (void* handle, long long index)) {
 
 HEDDLE_ENTRY(void, heddle_scheduler_await, (void* handle, long long index, int status)) {
   const SchedulerCall scheduler(handle);
+  giveWayToProceeding(*scheduler);
   awaitPhase(scheduler.member(index), maskOf(kPhases[status]));
 }
 
@@ -223,6 +234,7 @@ HEDDLE_ENTRY(long long, heddle_scheduler_await_one,
   const SchedulerCall scheduler(handle);
   ++scheduler->calls;
   for (const long long index : std::span(indices, count)) static_cast<void>(scheduler.member(index));
+  giveWayToProceeding(*scheduler);
   for (std::size_t next = 0;; next = (next + 1) % count) {
     const Member& member = scheduler.member(indices[next]);
     // Only the thread that has the status is seen, and so ordered before the caller.
@@ -260,7 +272,7 @@ HEDDLE_ENTRY(void, heddle_scheduler_join_all, (void* handle)) {
   if (scheduler->releasedBy != nullptr) return;
   scheduler->releasedBy = running;
   for (Member& member : scheduler->members) giveOrder(member, {.phase = Phase::Running, .released = true});
-  spawnMembers(*static_cast<Scheduler*>(handle));
+  spawnMembers(*scheduler);
   for (Member& member : scheduler->members) joinMember(member);
 }
 

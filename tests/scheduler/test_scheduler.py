@@ -57,6 +57,12 @@ class ByHand(HeddleTestCase):
         self.assertIn("[  PASSED  ] 2 tests.", run(binary, check=True).stdout)
         self.assertIn("[  PASSED  ] 1 test.", run(binary, "--gtest_filter=*IsNotNeeded", check=True).stdout)
 
+    def test_threads_let_go_run_before_a_satisfied_wait_returns_but_the_search_tries_both(self):
+        binary = self.compile(PROGRAMS / "as_original.cpp", "-O0")
+        run(binary, check=True)
+        run(binary, "one", check=True)
+        self.assert_violation(self.explore(binary), "assertion")
+
     def test_the_example_needs_the_search_to_show_its_bug(self):
         fixed, buggy = (BUILD / "examples" / "scheduler" / name for name in ("fair_mutex", "fair_mutex_bug"))
         self.assert_verdict(self.explore(fixed), "verified")
