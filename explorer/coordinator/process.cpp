@@ -12,6 +12,8 @@
 
 #include <array>
 #include <cstring>
+#include <map>
+#include <mutex>
 
 namespace heddle {
 namespace {
@@ -19,12 +21,13 @@ namespace {
 // The same in every worker, so that their environments, and with them their stack addresses, are the same.
 constexpr int kSocketNumber = 200;
 constexpr int kLifelineNumber = 201;
+constexpr int kServerNumber = 202;
 constexpr std::size_t kOutputKept = 4096;
 constexpr const char* kCannotStart = "can't start a worker";
 
-/// A copy that neither of the worker's fixed numbers can overwrite while they are being set up.
+/// A copy that none of the worker's fixed numbers can overwrite while they are being set up.
 Descriptor outOfTheWay(const Descriptor& descriptor) {
-  return Descriptor(checked(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, kLifelineNumber + 1), kCannotStart));
+  return Descriptor(checked(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, kServerNumber + 1), kCannotStart));
 }
 
 /// Catches what is printed before the worker redirects its streams, such as the dynamic linker's complaint.
@@ -35,9 +38,13 @@ Descriptor boundedOutput() {
   return output;
 }
 
-std::vector<std::string> workerEnvironment() {
+/// The workers inherit it. Docker's default profile forbids it.
+bool stopRandomisingAddresses() { return personality(ADDR_NO_RANDOMIZE) >= 0; }
+
+std::vector<std::string> workerEnvironment(std::optional<int> forkServer) {
   const std::string socketPrefix = fmt::format("{}=", kWorkerVariable);
   std::vector<std::string> entries = {socketPrefix + std::to_string(kSocketNumber), "LD_BIND_NOW=1"};
+  if (forkServer) entries.push_back(fmt::format("{}={}", kForkServerVariable, *forkServer));
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!std::string_view(*entry).starts_with(socketPrefix)) entries.emplace_back(*entry);
   }
@@ -75,19 +82,17 @@ class Spawner {
     flags_ |= POSIX_SPAWN_SETPGROUP;
   }
 
-  pid_t spawn(const Program& program, bool searchPath) {
+  pid_t spawn(const Program& program, bool searchPath, std::optional<int> forkServer) {
     sigset_t signals;
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes_, &signals);
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes_, &signals);
     posix_spawnattr_setflags(&attributes_, flags_);
-    // Inherited. A container may forbid it, which matters only to a test that the probe then refuses.
-    personality(ADDR_NO_RANDOMIZE);
 
     std::vector<std::string> words = {program.path};
     words.insert(words.end(), program.arguments.begin(), program.arguments.end());
-    std::vector<std::string> environment = workerEnvironment();
+    std::vector<std::string> environment = workerEnvironment(forkServer);
     pid_t id = 0;
     const int error = (searchPath ? posix_spawnp : posix_spawn)(&id, program.path.c_str(), &actions_,
                                                                 &attributes_, nullTerminated(words).data(),
@@ -111,7 +116,18 @@ siginfo_t awaitEnd(pid_t id) {
 
 }  // namespace
 
-Process::Process(const Program& program, Streams streams) : output_(boundedOutput()) {
+const Process& Process::forkServerOf(const Program& program) {
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, std::vector<std::string>>, std::unique_ptr<Process>> servers;
+  const std::lock_guard lock(mutex);
+  std::unique_ptr<Process>& server = servers[{program.path, program.arguments}];
+  if (!server) server.reset(new Process(program, Streams::kCaught, true));
+  return *server;
+}
+
+Process::Process(const Program& program, Streams streams) : Process(program, streams, false) {}
+
+Process::Process(const Program& program, Streams streams, bool servesForks) : output_(boundedOutput()) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), kCannotStart);
   socket_ = Descriptor(ends[0]);
@@ -124,7 +140,15 @@ Process::Process(const Program& program, Streams streams) : output_(boundedOutpu
   if (streams == Streams::kCaught) spawner.catchStreams(output_);
   spawner.pass(workersSocket, kSocketNumber);
   spawner.pass(workersLifeline, kLifelineNumber);
-  id_ = spawner.spawn(program, streams == Streams::kTerminal);
+  // Copies of one process have the same addresses too. Under heddle::explore, workers are such copies
+  // already.
+  const bool isRelay = !stopRandomisingAddresses() && !servesForks && streams == Streams::kCaught &&
+                       std::getenv(kForkServerVariable) == nullptr;
+  const Descriptor server = isRelay ? outOfTheWay(forkServerOf(program).socket_) : Descriptor();
+  std::optional<int> forkServer;
+  if (servesForks) forkServer = kSocketNumber;
+  if (isRelay) spawner.pass(server, forkServer.emplace(kServerNumber));
+  id_ = spawner.spawn(program, streams == Streams::kTerminal, forkServer);
   target_ = streams == Streams::kCaught ? -id_ : id_;
 
   // When a pipe's last writer closes, the kernel signals the owner of a reader in O_ASYNC mode (fcntl(2)).

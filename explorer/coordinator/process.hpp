@@ -34,6 +34,10 @@ class Process final : public Connection {
   void wait() const;
 
  private:
+  Process(const Program& program, Streams streams, bool servesForks);
+  /// The process of which each of the program's workers is a copy. It lasts as long as this one.
+  static const Process& forkServerOf(const Program& program);
+
   pid_t id_ = 0;
   pid_t target_ = 0;  ///< For `kill`: the process, or its group if it has its own.
   Descriptor socket_;

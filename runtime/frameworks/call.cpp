@@ -89,10 +89,7 @@ void reportMissedCall() {
 
 }  // namespace
 
-void prepareNativeRun() {
-  relayIfAsked();
-  invocation().wantedTest = awaitAssignment();
-}
+void prepareNativeRun() { invocation().wantedTest = awaitAssignment(); }
 
 void beforeNativeMain() {
   Invocation& self = invocation();

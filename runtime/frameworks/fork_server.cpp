@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -12,40 +11,18 @@
 #include <cstring>
 #include <filesystem>
 
+#include "runtime/machine/fork_relay.hpp"
 #include "runtime/vocabulary/descriptor.hpp"
 #include "runtime/vocabulary/worker.hpp"
 
 namespace heddle {
 namespace {
 
-constexpr const char* kServerVariable = "HEDDLE_FORK_SERVER";
 constexpr const char* kCannotRun = "can't start explorer";
-
-/// A relay's process id, with its worker socket attached.
-struct Handover {
-  pid_t relay = 0;
-  iovec data{&relay, sizeof relay};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{
-      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-
-  cmsghdr& header() { return *reinterpret_cast<cmsghdr*>(control.data()); }
-  int& socket() { return *reinterpret_cast<int*>(CMSG_DATA(&header())); }
-};
-
-/// The child dies with the calling thread.
-pid_t forkBound() {
-  const pid_t parent = getpid();
-  const pid_t child = fork();
-  if (child != 0) return child;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(0);
-  return 0;
-}
 
 std::string explorerPath() {
   Dl_info library{};
-  dladdr(kServerVariable, &library);
+  dladdr(kCannotRun, &library);
   return std::filesystem::canonical(library.dli_fname).parent_path().parent_path() / "bin" / "explorer";
 }
 
@@ -60,18 +37,6 @@ std::string explorerPath() {
   execv(pointers[0], pointers.data());
   dprintf(STDOUT_FILENO, "can't start %s: %s\n", pointers[0], std::strerror(errno));
   _exit(0);
-}
-
-/// Returns when `explorer` and its relays have all gone.
-void forkWorkers(int server, const std::function<void(int)>& work) {
-  for (;;) {
-    Handover handover;
-    if (recvmsg(server, &handover.message, MSG_CMSG_CLOEXEC) <= 0) return;
-    const Descriptor socket(handover.socket());
-    if (forkBound() != 0) continue;
-    if (setpgid(0, handover.relay) != 0) _exit(0);
-    work(socket.get());
-  }
 }
 
 /// Neither the test's handlers nor its mask belong in a process that runs none of its other tests.
@@ -106,29 +71,16 @@ ExplorerRun runExplorer(const TestCase& test, const std::vector<std::string>& op
     resetSignals();
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) _exit(0);
-    setenv(work ? kServerVariable : kCallVariable, (work ? std::to_string(ends[1]) : test.name).c_str(), 1);
+    setenv(work ? kForkServerVariable : kCallVariable, (work ? std::to_string(ends[1]) : test.name).c_str(),
+           1);
     if (forkBound() == 0) becomeExplorer(words, ends[1], output.get(), json.get());
     close(ends[1]);
-    // The kernel then reaps the workers, and `wait` returns when no child is left.
-    std::signal(SIGCHLD, SIG_IGN);
-    forkWorkers(ends[0], work);
+    if (const std::optional<int> socket = forkWorkers(ends[0])) work(*socket);
     wait(nullptr);
     _exit(0);
   }
   while (waitpid(server, nullptr, 0) < 0 && errno == EINTR) continue;
   return {contentsOf(output), contentsOf(json)};
-}
-
-void relayIfAsked() {
-  const char* server = std::getenv(kServerVariable);
-  const char* worker = std::getenv(kWorkerVariable);
-  if (server == nullptr || worker == nullptr) return;
-  Handover handover{getpid()};
-  handover.header() = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  handover.socket() = std::atoi(worker);
-  if (sendmsg(std::atoi(server), &handover.message, MSG_NOSIGNAL) < 0) _exit(1);
-  close(handover.socket());
-  for (;;) pause();
 }
 
 }  // namespace heddle

@@ -1,8 +1,4 @@
-// Runs `explorer` on this very process.
-//
-// `explorer` starts the binary for each worker, as always. That process is only a relay: it hands its socket
-// to a frozen copy of the caller, which forks the real worker into the relay's process group. So signals and
-// kills reach the worker, and `explorer` needs to know none of this.
+// Runs `explorer` on this very process: a frozen copy of the caller is the fork server of its workers.
 #pragma once
 
 #include <functional>
@@ -25,8 +21,5 @@ struct ExplorerRun {
 /// `test` again up to the call. Throws `std::system_error`.
 ExplorerRun runExplorer(const TestCase& test, const std::vector<std::string>& options,
                         const std::function<void(int socket)>& work);
-
-/// Returns only if this process was not started as a relay.
-void relayIfAsked();
 
 }  // namespace heddle

@@ -8,14 +8,15 @@
 #include <cstdio>
 #include <utility>
 
-#include "runtime/machine/extras.hpp"
-#include "runtime/memory/locations.hpp"
-#include "runtime/machine/modules.hpp"
 #include "runtime/hooks/exceptions.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/process.hpp"
 #include "runtime/hooks/threads.hpp"
+#include "runtime/machine/extras.hpp"
+#include "runtime/machine/fork_relay.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/memory/locations.hpp"
 
 namespace heddle {
 
@@ -154,6 +155,7 @@ HEDDLE_LEAF(int, __libc_start_main,
             (Main main, int count, char** arguments, void* a, void* b, void* c, void* d)) {
   adoptRoot();
   running = &outsideThread;
+  relayOrServeForks();
   start = {main, count, arguments, {a, b, c, d}};
   if (runsNatively) {
     prepareNativeRun();

@@ -1,9 +1,9 @@
 // Random numbers: a fixed stream for each thread, the same in every execution.
 #include <cstdlib>
 
+#include "runtime/hooks/hook.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/native.hpp"
-#include "runtime/hooks/hook.hpp"
 
 namespace heddle {
 namespace {
@@ -53,7 +53,10 @@ HEDDLE_HOOK(std::uint32_t, arc4random_uniform, (std::uint32_t bound)) {
 }
 
 extern "C" [[gnu::visibility("default")]] unsigned heddle_random_device() {
-  return runsNatively ? arc4random() : static_cast<unsigned>(draw());
+  if (!runsNatively) return static_cast<unsigned>(draw());
+  unsigned value = 0;
+  heddle_real_getentropy(&value, sizeof value);
+  return value;
 }
 HEDDLE_VERSIONED(heddle_random_device, "_ZNSt13random_device9_M_getvalEv", "GLIBCXX_3.4.18");
 

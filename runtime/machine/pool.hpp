@@ -8,19 +8,16 @@ namespace heddle {
 
 /// Address space that takes memory only where it is touched.
 void* reserveAddresses(std::size_t bytes);
-[[noreturn]] void poolExhausted();
+
+/// Maps at least `bytes` at `data`, which is chosen now if it is null. Returns how many are mapped then.
+std::size_t growPool(void*& data, std::size_t mapped, std::size_t bytes);
 
 template <typename T>
 class Pool {
  public:
-  static constexpr std::size_t kCapacity = (std::size_t{4} << 30) / sizeof(T);
-
   T* extend(std::size_t count) {
-    if (size_ + count > capacity_) [[unlikely]] {
-      if (data_ != nullptr || count > kCapacity) poolExhausted();
-      data_ = static_cast<T*>(reserveAddresses(kCapacity * sizeof(T)));
-      capacity_ = kCapacity;
-    }
+    if (size_ + count > capacity_) [[unlikely]]
+      grow(size_ + count);
     T* first = data_ + size_;
     size_ += count;
     return first;
@@ -37,6 +34,13 @@ class Pool {
   [[nodiscard]] T* end() const { return data_ + size_; }
 
  private:
+  [[gnu::noinline]] void grow(std::size_t count) {
+    static_assert(sizeof(T) <= 4096, "the capacity must tell how many pages are mapped");
+    void* data = data_;
+    capacity_ = growPool(data, capacity_ * sizeof(T), count * sizeof(T)) / sizeof(T);
+    data_ = static_cast<T*>(data);
+  }
+
   T* data_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;

@@ -1,13 +1,17 @@
 #include "runtime/machine/regions.hpp"
 
+#include <fmt/format.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <unordered_map>
+#include <utility>
 
 #include "runtime/machine/faults.hpp"
 #include "runtime/machine/modules.hpp"
@@ -24,16 +28,35 @@ constexpr std::uintptr_t kRootChildRegions = kRegions / 4;
 constexpr std::uintptr_t kHeapBytes = kRegionBytes / 2;
 constexpr std::uintptr_t kRootHeapBytes = kRegionBytes * 64;
 constexpr std::uintptr_t kCarrierBytes = kRegionBytes / 8;
+constexpr std::uintptr_t kPoolBytes = std::uintptr_t{4} << 30;
+/// So much is mapped past a heap's top, so that a small overflow does the same whatever ran before.
+constexpr std::uintptr_t kSlackBytes = std::uintptr_t{32} << 10;
 
 std::vector<Thread*> threadsByToken;
+/// In the same order: where the mapped part of each one's heap ends.
+std::vector<std::uintptr_t> mappedHeapEnds;
 std::unordered_map<std::uintptr_t, Thread*> threadsByRegion;
 
-void mapAt(Range range) {
+bool tryMapAt(Range range) {
+  const OutsideTest outside;
   if (mmap(pointerTo(range.begin), range.size(), PROT_READ | PROT_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED) {
-    giveUp("the system refused address space for a thread's stack or heap");
+    return false;
   }
   madvise(pointerTo(range.begin), range.size(), MADV_NOHUGEPAGE);
+  return true;
+}
+
+void mapStack(Range range) {
+  if (!tryMapAt(range)) lackAddressSpace("a thread's stack");
+}
+
+/// Extends the mapped start of `whole` from `mappedEnd` to cover `end`, and further so that it is seldom
+/// called. Returns the new end, or 0.
+std::uintptr_t extendMapping(Range whole, std::uintptr_t mappedEnd, std::uintptr_t end) {
+  const std::uintptr_t ahead = kSlackBytes + (mappedEnd - alignDown(whole.begin, kPageBytes)) / 4;
+  const Range added{mappedEnd, std::min(alignUp(end + ahead, kPageBytes), whole.end)};
+  return added.size() == 0 || tryMapAt(added) ? added.end : 0;
 }
 
 Thread& makeThread(std::uintptr_t index, std::uint64_t pathHash) {
@@ -42,7 +65,7 @@ Thread& makeThread(std::uintptr_t index, std::uint64_t pathHash) {
   thread->pathHash = pathHash;
   thread->region = {base, base + kRegionBytes};
   thread->heap = {index == 0 ? base - kRootHeapBytes : base, base + kHeapBytes};
-  mapAt(thread->heap);
+  mappedHeapEnds.push_back(thread->heap.begin);
   // Staggering keeps the threads' hot lines out of each other's cache sets.
   thread->heap.begin += pathHash % 32 * 64;
   thread->heapTop = thread->heapFloor = thread->heap.begin;
@@ -66,7 +89,9 @@ std::uintptr_t startCarrier(const Thread& thread) {
   const std::size_t size = alignUp(threadLocalBytes() + (std::size_t{256} << 10), kPageBytes);
   if (size > kCarrierBytes) giveUp("the test has more than 128 MB of thread-local variables");
   const Range stack{thread.region.end - size, thread.region.end};
-  mapAt(stack);
+  mapStack(stack);
+  // Heddle allocates under each thread's storage, for which glibc would reserve an arena of 64 MB.
+  mallopt(M_ARENA_MAX, 1);
   sigset_t all;
   sigfillset(&all);
   pthread_attr_t attributes;
@@ -89,12 +114,41 @@ void* reserveAddresses(std::size_t bytes) {
   const OutsideTest outside;
   void* memory =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (memory == MAP_FAILED) giveUp("the system refused address space for Heddle's records");
+  if (memory == MAP_FAILED) lackAddressSpace("Heddle's records");
   madvise(memory, bytes, MADV_NOHUGEPAGE);
   return memory;
 }
 
-void poolExhausted() { giveUp("one execution needs more than 4 GB of records: make the test smaller"); }
+void lackAddressSpace(const char* purpose) {
+  running = &outsideThread;
+  rlimit limit{};
+  getrlimit(RLIMIT_AS, &limit);
+  std::string message = fmt::format("the system refused address space for {}", purpose);
+  if (limit.rlim_cur != RLIM_INFINITY)
+    message += fmt::format(": raise ulimit -v, which is {}, or make the test smaller", limit.rlim_cur / 1024);
+  giveUp(message);
+}
+
+// The pools lie after the arena, where the kernel puts nothing of its own accord.
+std::size_t growPool(void*& data, std::size_t mapped, std::size_t bytes) {
+  static std::uintptr_t nextPool = kArena.end;
+  if (bytes >= kPoolBytes) giveUp("one execution needs more than 4 GB of records: make the test smaller");
+  if (data == nullptr) data = pointerTo(std::exchange(nextPool, nextPool + kPoolBytes));
+  const Range pool{addressOf(data), addressOf(data) + kPoolBytes};
+  const std::uintptr_t end =
+      extendMapping(pool, pool.begin + alignUp(mapped, kPageBytes), pool.begin + bytes);
+  if (end == 0) lackAddressSpace("Heddle's records");
+  return end - pool.begin;
+}
+
+bool mapHeap(const Thread& thread, std::uintptr_t end) {
+  std::uintptr_t& mappedEnd = mappedHeapEnds[thread.token - 1];
+  if (end + kSlackBytes <= mappedEnd) [[likely]]
+    return true;
+  const std::uintptr_t newEnd = extendMapping(thread.heap, mappedEnd, end + kSlackBytes);
+  if (newEnd != 0) mappedEnd = newEnd;
+  return newEnd != 0;
+}
 
 Thread& rootThread() {
   static Thread& root = makeThread(0, 0);
@@ -142,7 +196,7 @@ void furnish(Thread& thread, std::size_t stackBytes) {
   if (stackBytes > kRegionBytes / 4) giveUp("a stack can be at most 256 MB");
   const std::uintptr_t top = thread.region.end - kCarrierBytes - kPageBytes;
   thread.stack = {top - alignUp(stackBytes, kPageBytes) - kPageBytes, top};
-  mapAt(thread.stack);
+  mapStack(thread.stack);
   thread.stack.end -= thread.pathHash / 32 % 64 * 64;
   if (&thread != &checkerThread()) thread.threadPointer = startCarrier(thread);
 }

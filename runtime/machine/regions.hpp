@@ -1,4 +1,5 @@
-// The fixed addresses of each thread's stack, heap and thread-local storage.
+// The fixed addresses of each thread's stack, heap and thread-local storage. Only what is in use is
+// mapped, since a limit on address space counts mappings that nothing touches.
 #pragma once
 
 #include "runtime/machine/thread.hpp"
@@ -16,6 +17,11 @@ Thread& childThread(Thread& parent, std::uint32_t ordinal);
 /// Each is null if there is no such thread.
 Thread* threadWithToken(std::uint32_t token);
 Thread* threadWithHandle(std::uintptr_t handle);
+
+/// Makes the thread's heap usable up to `end`. False if the system refuses.
+bool mapHeap(const Thread& thread, std::uintptr_t end);
+/// Gives up, and names the process's limit on address space if it has one.
+[[noreturn]] void lackAddressSpace(const char* purpose);
 
 /// Gives the thread its stack and thread-local storage.
 void furnish(Thread& thread, std::size_t stackBytes);

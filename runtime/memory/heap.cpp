@@ -1,13 +1,15 @@
 #include "runtime/memory/heap.hpp"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 
-#include "runtime/memory/accesses.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
+#include "runtime/machine/regions.hpp"
+#include "runtime/memory/accesses.hpp"
 
 namespace heddle {
 
@@ -19,6 +21,8 @@ namespace {
 constexpr std::size_t kMaxTraceFrames = 24;
 /// Holds the block's index, or for a rule's block its size.
 constexpr std::size_t kHeaderBytes = 16;
+/// A request for this much fails without Heddle too, so the test may see it fail.
+constexpr std::size_t kImpossibleBytes = std::size_t{1} << 40;
 
 void zero(Range range) {
   constexpr std::size_t kLazyBytes = std::size_t{1} << 20;
@@ -37,6 +41,7 @@ std::uintptr_t carve(std::size_t size, std::size_t alignment) {
   const std::uintptr_t address = alignUp(self.heapTop + kHeaderBytes, std::max<std::size_t>(alignment, 16));
   if (address > self.heap.end || size > self.heap.end - address) return 0;
   const std::uintptr_t end = address + alignUp(size, 16);
+  if (!mapHeap(self, end)) lackAddressSpace("a thread's heap");
   zero({self.heapTop, end});
   self.heapTop = end;
   return address;
@@ -91,8 +96,11 @@ void* allocate(std::size_t size, std::size_t alignment) {
   if (runsNatively) return allocateNatively(size, alignment);
   const std::uintptr_t address = carve(size, alignment);
   if (address == 0) {
-    if (size < running->heap.size()) {
-      refuse("a thread has used up its heap: addresses are not reused, so it may allocate 512 MB in all");
+    if (std::max(size, alignment) < kImpossibleBytes) {
+      refuse(
+          fmt::format("an allocation of {} bytes passes Heddle's limit: this thread may allocate {} MB in "
+                      "all, counting freed blocks",
+                      size, alignUp(running->heap.size(), kPageBytes) >> 20));
     }
     return nullptr;
   }

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "runtime/memory/heap.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/memory/heap.hpp"
 
 namespace heddle {
 namespace {
@@ -40,6 +40,7 @@ void* allocateNatively(std::size_t size, std::size_t alignment) {
     freeChunks[order] = pointerTo<Chunk>(chunk)->size;
   } else {
     if (std::size_t{1} << order > root.heap.end - root.heapTop) return nullptr;
+    if (!mapHeap(root, root.heapTop + (std::size_t{1} << order))) return nullptr;
     chunk = std::exchange(root.heapTop, root.heapTop + (std::size_t{1} << order));
   }
   const std::uintptr_t block = alignUp(chunk + sizeof(Chunk), alignment);

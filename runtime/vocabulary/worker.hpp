@@ -9,6 +9,9 @@ namespace heddle {
 
 /// Names the worker's socket, in the environment of a program that `explorer` has started.
 inline constexpr const char* kWorkerVariable = "HEDDLE_WORKER_SOCKET";
+/// Names the socket of a fork server, which makes the real worker. If it names the worker's own socket, the
+/// program is to be that server.
+inline constexpr const char* kForkServerVariable = "HEDDLE_FORK_SERVER";
 
 /// Called in place of the program's start-up.
 [[noreturn]] void hostMain();

@@ -1,2 +1,3 @@
 heddle_python_test(runtime test_runtime.py)
 heddle_python_test(runtime_call_table test_call_table.py)
+heddle_python_test(runtime_confinement test_confinement.py)
