@@ -1,5 +1,6 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "$<1:${Heddle_BINARY_DIR}/examples>")
 heddle_example_pair(paxos)
+heddle_example_pair(raft)
 heddle_example_pair(two_phase_commit)
 
 add_executable(rumor rumor.cpp)

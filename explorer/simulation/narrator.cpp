@@ -40,6 +40,7 @@ Narrator::Narrator(Chooser& inner, Listener& trace, SimulationHost& host, Symbol
       assignment_(assignment),
       trace_(trace),
       symboliser_(symboliser),
+      state_(host, symboliser),
       stopsForDebugger_(stopsForDebugger) {
   host_.listen(this);
 }
@@ -50,8 +51,10 @@ void Narrator::take(const Step& step) {
   if (!writing_) return ScriptWriter::take(step);
   story_.push_back({std::string(host_.nameOf(step.node))});
   runLine_ = {};
+  state_.forgetRuleReads();
   ScriptWriter::take(step);
   seeksHandler_ = false;
+  if (!host_.hasEnded()) tellChanges();
   if (story_.back().steps.empty()) story_.pop_back();
   explainFaults();
 }
@@ -76,6 +79,7 @@ void Narrator::record(const TraceEvent& traced) {
   event.groups = namesOfSides(host_, traced);
   if (traced.kind >= Event::Sent && traced.kind <= Event::Duplicated) {
     event.peer = host_.nameOf(traced.peer);
+    event.message = traced.text;
     if (const auto sending = sendings_.extract(traced.number)) {
       step.source = sending.mapped();
       step.link = "message";
@@ -84,6 +88,7 @@ void Narrator::record(const TraceEvent& traced) {
     }
     if (traced.kind == Event::Arrived) std::swap(event.node, event.peer);
   }
+  if (traced.kind == Event::Wrote) event.fields = state_.noteDiskWrite(traced);
   // The stack of a step's first event shows only the body's call of `run`.
   const StepKind kind = host_.currentStep().kind;
   if (story_.back().steps.empty() && kind != StepKind::Act && kind != StepKind::Resume) {
@@ -96,17 +101,35 @@ void Narrator::record(const TraceEvent& traced) {
 void Narrator::noteFault(const Fault& fault) {
   trace_.noteFault(fault);
   if (!writing_) return;
-  faultSteps_.push_back(story_.back().steps.size());
+  // Any other fault may have come in the middle of a change, or on a signal's small stack.
+  const bool breaksRule = fault.kind == ViolationKind::Invariant;
+  if (breaksRule || fault.kind == ViolationKind::Assertion) tellChanges();
+  newFaults_.emplace_back(story_.back().steps.size(),
+                          breaksRule ? state_.describeRuleReads() : std::vector<Note>());
   add({.fails = true}, {"violation", {}, story_.back().actor});
+}
+
+void Narrator::noteRuleRead(const RuleRead& read) {
+  if (writing_) state_.noteRuleRead(read);
+}
+
+void Narrator::tellChanges() {
+  for (auto& [node, fields] : state_.takeChanges()) {
+    const std::string name(host_.nameOf(node));
+    const bool isOwn = node == host_.currentStep().node;
+    const std::string subject = node == kTest ? "history:" : isOwn ? "now" : name + " now has";
+    add({.text = subject + ' ' + listFields(fields)}, {.kind = "state", .node = name, .fields = fields});
+  }
 }
 
 // Names can be looked up only on the host's stack, so that waits for the end of the step.
 void Narrator::explainFaults() {
   const std::size_t known = violations_.size();
-  for (const std::size_t index : std::exchange(faultSteps_, {})) {
+  for (const auto& [index, values] : std::exchange(newFaults_, {})) {
     const Fault& fault = host_.fault(faultsExplained_++);
     if (std::exchange(stopsForDebugger_, false)) stopInDebugger(fault, kRootThread);
     Violation violation = symboliser_.describe(fault);
+    violation.notes.insert(violation.notes.end(), values.begin(), values.end());
     if (const std::optional<int> owner = host_.nodeOwning(fault.address); fault.byRule && owner) {
       violation.notes.push_back({{}, fmt::format("that memory belongs to node {}", host_.nameOf(*owner))});
     }
@@ -122,6 +145,7 @@ void Narrator::explainFaults() {
   }
   for (Violation& violation : std::span(violations_).subspan(known)) {
     violation.story = story_;
+    violation.initialFields = state_.initialFields();
     violation.script = script(assignment_);
     for (int node = 0; node < host_.nodes(); ++node) violation.nodes.emplace_back(host_.nameOf(node));
     writing_ = assignment_.settings.keepGoing;
@@ -177,7 +201,8 @@ void Narrator::add(StoryStep step, ClusterEvent event) {
     if (steps.empty()) step.text = fmt::format("at {}: {}", milliseconds(host_.now()), step.text);
   }
   std::string& comment = statements_[stepStatement_].comment;
-  const bool isCommented = !step.fails && event.kind != "choice" && !comment.ends_with("...");
+  const bool isCommented =
+      !step.fails && event.kind != "choice" && event.kind != "state" && !comment.ends_with("...");
   if (isCommented && comment.size() + step.text.size() <= kLongestComment) {
     comment += (comment.empty() ? "" : "; ") + step.text;
   } else if (isCommented) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "explorer/simulation/script_writer.hpp"
-#include "explorer/worker/symboliser.hpp"
+#include "explorer/simulation/state_tracker.hpp"
 
 namespace heddle::simulation {
 
@@ -27,22 +27,26 @@ class Narrator final : public ScriptWriter, private Listener {
   [[nodiscard]] bool watchesMemory() const override { return true; }
   // The first access of a step tells which line its handler starts at.
   void noteAccess() override;
+  void noteRuleRead(const RuleRead& read) override;
 
   [[nodiscard]] SourceLine presentLine() const;
   [[nodiscard]] std::string tell(const TraceEvent& traced) const;
+  void tellChanges();
   void explainFaults();
   void add(StoryStep step, ClusterEvent event);
 
   const Assignment& assignment_;
   Listener& trace_;
   Symboliser& symboliser_;
+  StateTracker state_;
   bool stopsForDebugger_;
   std::vector<StoryTurn> story_;
   std::uint32_t stepsTold_ = 0;
   std::map<std::uint64_t, std::uint32_t> sendings_;  ///< The step that sent each message on its way.
   SourceLine runLine_;                               ///< Where the body waits.
   bool seeksHandler_ = false;
-  std::vector<std::size_t> faultSteps_;  ///< Where in the present turn each new fault stands.
+  /// Where in the present turn each new fault stands, and the values on which it broke a rule.
+  std::vector<std::pair<std::size_t, std::vector<Note>>> newFaults_;
   std::size_t faultsExplained_ = 0;
   std::vector<Violation> violations_;
 };

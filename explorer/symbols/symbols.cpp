@@ -1,6 +1,6 @@
 #include "explorer/symbols/symbols.hpp"
 
-#include "explorer/symbols/value_printer.hpp"
+#include "explorer/symbols/object_printer.hpp"
 
 namespace heddle {
 namespace {
@@ -28,6 +28,16 @@ struct Symbols::Implementation {
   symbols::CodeIndex code{modules};
   symbols::Types types{modules, code};
   symbols::Namer namer{modules, code, types};
+
+  /// Gives `print` a printer and the typed object.
+  template <typename Print>
+  auto printObject(std::uintptr_t witness, std::uintptr_t address, const ObjectSource& source, Print print) {
+    const Surroundings none;
+    symbols::Memory memory(modules, none);
+    symbols::ValuePrinter scalars(code, types, namer, memory);
+    const symbols::Type& pointer = types.typeOf(code.functionAt(witness).firstChild(DW_TAG_formal_parameter));
+    return print(symbols::ObjectPrinter(code, types, scalars, source), {address, &types.typeOf(pointer.die)});
+  }
 };
 
 Symbols::Symbols() : implementation_(std::make_unique<Implementation>()) {}
@@ -55,6 +65,21 @@ std::string Symbols::show(const Variable& variable, std::span<const std::byte> v
   symbols::Memory memory(modules, surroundings);
   return symbols::ValuePrinter(code, types, namer, memory)
       .print(static_cast<const symbols::Type*>(variable.type), value, variable.address);
+}
+
+std::vector<Field> Symbols::fieldsOf(std::uintptr_t witness, std::uintptr_t address,
+                                     const ObjectSource& source) {
+  return implementation_->printObject(
+      witness, address, source, [](symbols::ObjectPrinter printer, const symbols::TypedAddress& object) {
+        return printer.fieldsOf(object);
+      });
+}
+
+Field Symbols::objectAt(std::uintptr_t witness, std::uintptr_t address, const ObjectSource& source) {
+  return implementation_->printObject(
+      witness, address, source, [](symbols::ObjectPrinter printer, const symbols::TypedAddress& object) {
+        return Field{"", printer.print(object), object.address, object.type->size};
+      });
 }
 
 void Symbols::forgetBlocks() { implementation_->namer.forgetBlocks(); }

@@ -34,6 +34,22 @@ struct Variable {
   std::uintptr_t address = 0;
 };
 
+/// A member of an object, with all that it holds.
+struct Field {
+  std::string name;
+  std::string value;
+  std::uintptr_t address = 0;
+  std::size_t size = 0;
+};
+
+/// What it takes to print a simulation's objects.
+class ObjectSource {
+ public:
+  virtual ~ObjectSource() = default;
+  [[nodiscard]] virtual bool isReadable(std::uintptr_t address, std::size_t size) const = 0;
+  [[nodiscard]] virtual std::string nameOfNode(int node) const = 0;
+};
+
 class Symbols {
  public:
   /// Reads nothing until it is first asked. Answers about code are cached.
@@ -53,6 +69,12 @@ class Symbols {
   /// A value of that variable: `3`, `true`, `Stage::running`, `&nodes[1]`, `{slot: 1, tag: 0}`.
   std::string show(const Variable& variable, std::span<const std::byte> value,
                    const Surroundings& surroundings);
+
+  /// Of an object whose type the parameter of the function at `witness` points at. None without debug
+  /// information.
+  std::vector<Field> fieldsOf(std::uintptr_t witness, std::uintptr_t address, const ObjectSource& source);
+  /// The same object as a whole, without a name.
+  Field objectAt(std::uintptr_t witness, std::uintptr_t address, const ObjectSource& source);
 
   /// Call before describing another execution. Heap blocks are numbered in order of first mention, as in
   /// `Node#2`, and keep the type with which they were last seen.

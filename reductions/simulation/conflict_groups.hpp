@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "runtime/vocabulary/settings.hpp"
+#include "runtime/vocabulary/simulation.hpp"
 
 namespace heddle::simulation {
 
-/// Two nodes are in one group if one sends to the other or rules read both. The search starts with every
-/// node apart, and starts again whenever it sees otherwise. It can't miss that: the first step that joins
-/// two groups is reached by steps that respect them.
+/// Two nodes are in one group if one sends to the other, or if each is read by rules or writes the history.
+/// The search starts with every node apart, and starts again whenever it sees otherwise. It can't miss that:
+/// the first step that joins two groups is reached by steps that respect them.
 class ConflictGroups {
  public:
   explicit ConflictGroups(const Facts& facts = {}) : facts_(facts), isWhole_(facts.contains(kWhole)) {
@@ -23,7 +23,8 @@ class ConflictGroups {
 
   [[nodiscard]] const Facts& facts() const { return facts_; }
   [[nodiscard]] int of(int node) const {
-    return isWhole_ ? 0 : node < std::ssize(groups_) ? groups_[node] : node;
+    const int member = node - kHistory;
+    return isWhole_ ? 0 : member < std::ssize(groups_) ? groups_[member] : member;
   }
 
   void join(int one, int other) {
@@ -42,6 +43,8 @@ class ConflictGroups {
   static constexpr const char* kWhole = "whole";
 
   void merge(int one, int other) {
+    one -= kHistory;
+    other -= kHistory;
     while (std::ssize(groups_) <= std::max(one, other)) groups_.push_back(static_cast<int>(groups_.size()));
     const int absorbed = groups_[other];
     const int kept = groups_[one];
@@ -50,7 +53,7 @@ class ConflictGroups {
 
   Facts facts_;
   bool isWhole_;
-  std::vector<int> groups_;
+  std::vector<int> groups_;  ///< From `kHistory` on.
 };
 
 }  // namespace heddle::simulation

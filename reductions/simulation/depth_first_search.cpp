@@ -141,19 +141,31 @@ const Transition& DepthFirstSearch::descend(std::uint32_t option, std::uint32_t 
   const bool isLast = variant + 1 == transitions.size();
   frame.option = isLast ? option + 1 : option;
   frame.variant = isLast ? 0 : variant + 1;
-  path_.push_back({chosen.step, &transition});
-  if (transition.ending != Ending::GoesOn) return transition;
-
-  State& next = stack_[path_.size()].state;
-  next = frame.state;
-  for (const EnabledStep& earlier :
-       std::span(frame.enabled).first(reduces_ && chosen.step.isLocal() ? option : 0)) {
-    if (!isInGroup(frame, earlier)) continue;
-    (earlier.step.kind == StepKind::Deliver ? next.network[earlier.message].asleep
-                                            : next.nodes[earlier.step.node].asleep) = true;
+  if (transition.ending == Ending::GoesOn) {
+    State& next = stack_[path_.size() + 1].state;
+    next = frame.state;
+    if (reduces_ && chosen.step.isLocal()) updateSleepSet(frame, option, transition, next);
+    StateSpace::apply(next, chosen, transition);
   }
-  StateSpace::apply(next, chosen, transition);
+  path_.push_back({chosen.step, &transition});
   return transition;
+}
+
+void DepthFirstSearch::updateSleepSet(const StackFrame& frame, std::uint32_t option, const Transition& taken,
+                                      State& next) {
+  const auto asleep = [&](const EnabledStep& other) -> bool& {
+    return other.step.kind == StepKind::Deliver ? next.network[other.message].asleep
+                                                : next.nodes[other.step.node].asleep;
+  };
+  for (const EnabledStep& earlier : std::span(frame.enabled).first(option)) {
+    if (isInGroup(frame, earlier)) asleep(earlier) = true;
+  }
+  if (!taken.mayWriteHistory) return;
+  for (const EnabledStep& other : frame.enabled) {
+    if (other.step.isLocal() && asleep(other) &&
+        space_.transitions(frame.state, other, path_)[0].mayWriteHistory)
+      asleep(other) = false;
+  }
 }
 
 bool DepthFirstSearch::advance(const Slice& slice, Findings& findings, Progress& progress) {
@@ -182,7 +194,7 @@ bool DepthFirstSearch::advance(const Slice& slice, Findings& findings, Progress&
     return true;
   }
   note(space_.checkRules(next.state, path_), findings);
-  for (const int node : space_.watchedNodes()) seenGroups_.join(space_.watchedNodes().front(), node);
+  for (const int node : space_.watchedNodes()) seenGroups_.join(kHistory, node);
   if (findings.isFull()) {
     endBranch({1, 0});
     return true;
@@ -220,6 +232,7 @@ void DepthFirstSearch::note(const std::vector<Failure>& failures, Findings& find
 void DepthFirstSearch::learnGroups(const Move& move) {
   if (!move.step.isLocal()) return;
   for (const Message& message : move.transition->sent) seenGroups_.join(move.step.node, message.to);
+  if (move.transition->mayWriteHistory) seenGroups_.join(kHistory, move.step.node);
   const Ending ending = move.transition->ending;
   if (ending != Ending::GoesOn && (ending != Ending::Failed || keepsGoing_)) {
     seenGroups_.joinAll();

@@ -1,7 +1,8 @@
 // The exhaustive search: depth first, with sleep sets and persistent sets (Godefroid, LNCS 1032).
 //
 // Sleep sets leave one complete execution of each trace and still pass through every state, which rules
-// need. A persistent set is the steps of one group of nodes, and all that rules read is in one group.
+// need. A persistent set is the steps of one group of nodes, and all that rules read is in one group,
+// with the writers of the history.
 // What lies beneath a state and its sleep set is searched once and then only counted, so the count is that
 // of the traces, however the work is divided.
 #pragma once
@@ -52,6 +53,9 @@ class DepthFirstSearch {
   [[nodiscard]] bool isWanted(const StackFrame& frame, const EnabledStep& option) const;
   /// Extends the path, and prepares the state of the next frame unless the move ends the run.
   const Transition& descend(std::uint32_t option, std::uint32_t variant);
+  /// Adds the steps tried before `option`. `StateSpace::apply` wakes those of its node, and this the other
+  /// writers of the history.
+  void updateSleepSet(const StackFrame& frame, std::uint32_t option, const Transition& taken, State& next);
   /// Takes the deepest frame's next move, or leaves that frame. True if that ended a branch.
   bool advance(const Slice& slice, Findings& findings, Progress& progress);
   void endBranch(const Count& count);

@@ -8,6 +8,8 @@ namespace {
 constexpr std::size_t kMaxTransitionsOfStep = 1'000'000;
 /// Of running the test's code, against looking a transition up.
 constexpr std::uint64_t kEffortOfStep = 8;
+/// In place of the effects of a cause: they are found under the cause and the history together.
+constexpr std::uint64_t kDependsOnHistory = std::uint64_t{1} << 63;
 
 Fingerprint markedAsleep(const Fingerprint& print, bool asleep) {
   return asleep ? Fingerprint{print.high * 3 + 1, print.low * 5 + 2} : print;
@@ -81,8 +83,12 @@ const std::vector<Transition>& StateSpace::transitions(const State& state, const
   cause.add(input << 32 | (step.isLocal() ? state.nodes[step.node].state : 0));
   if (!step.isLocal()) {
     for (const NodeSlot& node : state.nodes) cause.add(node.state);
+    cause.add(state.history);
   }
-  if (const std::uint64_t* known = causes_.find(cause)) return effects_[*known];
+  const auto withHistory = [&] { return Fingerprint(cause).add(state.history); };
+  const std::uint64_t* known = causes_.find(cause);
+  if (known != nullptr && *known == kDependsOnHistory) known = causes_.find(withHistory());
+  if (known != nullptr) return effects_[*known];
 
   std::vector<Transition> learnt;
   std::vector<std::uint64_t> answers;
@@ -96,7 +102,10 @@ const std::vector<Transition>& StateSpace::transitions(const State& state, const
     learnt.push_back(learn(state, step, cause));
     answers = answers_.next();
   } while (!answers.empty());
-  causes_.put(cause, effects_.size());
+  const bool mayWriteHistory = step.isLocal() && std::ranges::any_of(learnt, &Transition::mayWriteHistory);
+  for (Transition& transition : learnt) transition.mayWriteHistory = mayWriteHistory;
+  if (mayWriteHistory) causes_.put(cause, kDependsOnHistory);
+  causes_.put(mayWriteHistory ? withHistory() : cause, effects_.size());
   const std::vector<Transition>& kept = effects_.emplace_back(std::move(learnt));
   isPositioned_ = true;
   position_.push_back({step, &kept.back()});
@@ -112,11 +121,16 @@ Transition StateSpace::learn(const State& state, const Step& step, const Fingerp
                         .drops = answers_.drops(),
                         .duplicates = answers_.duplicates(),
                         .test = state.test,
+                        .mayWriteHistory = simulation_.stepWroteHistory(),
                         .failures = failuresSince(failures)};
   if (transition.ending != Ending::GoesOn) return transition;
   for (MessageSnapshot& sent : simulation_.sentByLastStep()) {
     const Fingerprint print = sent.print.add('m');
     transition.sent.push_back({intern(names_, contents_, print, print), sent.from, sent.to});
+  }
+  if (transition.mayWriteHistory || !step.isLocal()) {
+    const Fingerprint print = simulation_.fingerprintOfHistory().add('h');
+    transition.history = intern(names_, histories_, print, print);
   }
   if (step.isLocal()) {
     transition.nodes = {learnNode(step.node)};
@@ -155,6 +169,7 @@ void StateSpace::apply(State& state, const EnabledStep& option, const Transition
   for (Message& message : state.network) message.asleep &= step.isLocal() && message.to != step.node;
   state.network.insert(state.network.end(), transition.sent.begin(), transition.sent.end());
   state.test = transition.test;
+  state.history = transition.history.value_or(state.history);
   state.left.drops -= transition.drops;
   state.left.duplicates -= transition.duplicates;
   state.left.spend(step.kind);
@@ -184,6 +199,7 @@ const std::vector<Failure>& StateSpace::checkRules(const State& state, const Pat
 
 Fingerprint StateSpace::fingerprintForRules(const State& state) const {
   Fingerprint print = tests_[state.test].print;
+  print.include(histories_[state.history]);
   for (const int node : watched_) {
     if (node < std::ssize(state.nodes)) print.include(nodes_[state.nodes[node].state].print);
   }
@@ -196,6 +212,7 @@ Fingerprint StateSpace::fingerprint(const State& state) const {
     return static_cast<std::uint64_t>(high) << 32 | static_cast<unsigned>(low);
   };
   Fingerprint print = tests_[state.test].print;
+  print.include(histories_[state.history]);
   print.add(pair(left.drops, left.duplicates)).add(pair(left.crashes, left.restarts)).add(left.partitions);
   for (const NodeSlot& node : state.nodes) print.include(markedAsleep(nodes_[node.state].print, node.asleep));
   for (const Message& message : state.network) {

@@ -2,7 +2,8 @@
 //
 // A node's step depends only on that node, its input and the test's own memory: the contexts see to that.
 // So the test's code runs once for each such triple, and once for each combination of the nodes that rules
-// read. All else is done on small numbers that stand for fingerprints.
+// read. A step that writes the history runs once more for each value of that. All else is done on small
+// numbers that stand for fingerprints.
 #pragma once
 
 #include <deque>
@@ -29,6 +30,7 @@ struct NodeSlot {
 /// What is marked asleep need not be taken from here: see `DepthFirstSearch`.
 struct State {
   std::uint32_t test = 0;
+  std::uint32_t history = 0;
   FaultBudget left;
   std::vector<NodeSlot> nodes;
   std::vector<Message> network;  ///< In order of sending.
@@ -49,7 +51,9 @@ struct Transition {
   int drops = 0;
   int duplicates = 0;
   std::uint32_t test = 0;
-  std::vector<std::uint32_t> nodes;  ///< The new state of a local step's node, or else of all.
+  bool mayWriteHistory = false;          ///< In this way of turning out, or another.
+  std::optional<std::uint32_t> history;  ///< The new one.
+  std::vector<std::uint32_t> nodes;      ///< The new state of a local step's node, or else of all.
   std::vector<Message> sent;
   std::vector<Failure> failures;
 };
@@ -114,10 +118,11 @@ class StateSpace {
   Path position_;
   std::uint64_t effort_ = 0;
 
-  FingerprintMap names_;  ///< Of nodes' states, the test's, and contents of messages.
+  FingerprintMap names_;  ///< Of nodes' states, the test's, histories and contents of messages.
   std::vector<NodeSnapshot> nodes_;
   std::vector<TestView> tests_;
   std::vector<Fingerprint> contents_;
+  std::vector<Fingerprint> histories_{1};
   FingerprintMap causes_;
   std::deque<std::vector<Transition>> effects_;
   std::vector<int> watched_;

@@ -32,6 +32,18 @@ struct TraceEvent {
   Duration time{};
 };
 
+struct RuleRead {
+  const void* rule = nullptr;
+  int node = kTest;  ///< The test also stands for the history.
+  Range memory;      ///< Empty if it asks whether the node is up, or reads its disk.
+  std::optional<std::string_view> key;
+};
+
+struct TypedObject {
+  std::uintptr_t address = 0;
+  std::uintptr_t witness = 0;  ///< A function whose parameter points at its type.
+};
+
 /// Its members are called on the test's stack, so they must not throw.
 class Listener {
  public:
@@ -43,6 +55,7 @@ class Listener {
   /// Whether the members below are called, which slows the run.
   [[nodiscard]] virtual bool watchesMemory() const { return false; }
   virtual void noteAccess() {}
+  virtual void noteRuleRead(const RuleRead& /*read*/) {}
 };
 
 /// What the runtime needs of the debug information.
@@ -79,6 +92,12 @@ class SimulationHost : public Simulation {
   /// Of the body or the running step. It may be called from either side.
   [[nodiscard]] virtual Backtrace stack() const = 0;
   [[nodiscard]] virtual std::optional<int> nodeOwning(std::uintptr_t address) = 0;
+  [[nodiscard]] virtual bool isHistory(std::uintptr_t address) = 0;
+  [[nodiscard]] virtual bool isInLiveBlock(Range range) = 0;
+  /// Empty while it is down.
+  [[nodiscard]] virtual std::optional<TypedObject> objectOf(int node) const = 0;
+  /// The address of each `History`, and its value.
+  [[nodiscard]] virtual std::vector<std::pair<std::uintptr_t, TypedObject>> historyVariables() const = 0;
 
   [[nodiscard]] virtual const Fault& fault(std::size_t index) const = 0;
   [[nodiscard]] virtual Failure failureOf(const Fault& fault) const = 0;

@@ -3,11 +3,11 @@
 #include <cstring>
 #include <utility>
 
-#include "runtime/memory/accesses.hpp"
 #include "runtime/machine/fiber.hpp"
-#include "runtime/memory/heap.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/memory/accesses.hpp"
+#include "runtime/memory/heap.hpp"
 
 namespace heddle {
 
@@ -72,6 +72,8 @@ void endRule(void* rule) {
   while ((*link)->object != rule) link = &(*link)->next;
   *link = (*link)->next;
 }
+
+const void* evaluatedRule() { return evaluated; }
 
 void checkRules(EventId event, const void* only) {
   for (ActiveRule* rule = machine.program.rules; rule != nullptr; rule = rule->next) {

@@ -6,6 +6,7 @@
 
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
+#include "runtime/machine/rules.hpp"
 #include "runtime/memory/accesses.hpp"
 
 namespace heddle::simulation {
@@ -20,16 +21,21 @@ Remark additionOf(const NodeState& node, std::string text) {
   return {.text = std::move(text), .stack = loadTrace(node.addedAt), .quote = node.name};
 }
 
-/// For a node or a trace observer.
+/// For any code but the body's.
 [[noreturn]] void trespass(const World& world, std::string_view deed, Owner victim,
                            const MemoryAccess& access = {}) {
   Fault fault{.kind = ViolationKind::Context, .address = access.address, .size = access.size};
   if (world.context.self == kTraceObserver) {
     fault.message = fmt::format("a trace observer may only read, but it {}", deed);
     fault.remarks.push_back({.text = "the observer", .stack = loadTrace(world.observerAt)});
+  } else if (world.context.self == kHistory) {
+    fault.message = fmt::format(
+        "an update may change only the history and see only what its caller can, but it {}", deed);
   } else {
     fault.message = fmt::format("a node may touch only itself, but it {}", deed);
     fault.remarks.push_back(additionOf(world.nodes[world.context.self], "the code runs as node "));
+    if (victim == kTest && access.writes)
+      fault.remarks.push_back({.text = "what nodes write down for rules alone belongs in a sim::History"});
   }
   if (victim >= 0) fault.remarks.push_back(additionOf(world.nodes[victim], "it reaches into node "));
   fail(std::move(fault));
@@ -42,7 +48,7 @@ class ContextWatcher : public Observer {
     if (context.object.contains(access.address) || context.stack.contains(access.address)) return;
     if (context.self == kTest && world_.nodesDown == 0) return;
     const Owner owner = world_.ownership.ownerAt(access.address);
-    if (owner == context.self || (owner < 0 && !access.writes)) return;
+    if (owner == context.self || (owner < 0 && owner != kHistory && !access.writes)) return;
     judge(access, owner, access.writes ? "writes {variable}" : "reads {variable}");
   }
 
@@ -77,7 +83,7 @@ class ContextWatcher : public Observer {
  private:
   [[gnu::noinline]] void judge(const MemoryAccess& access, Owner owner, const char* deed) const {
     const Context& context = world_.context;
-    if (context.self == kTest || (context.self == kTraceObserver && !access.writes)) {
+    if (context.self == kTest || (!access.writes && (context.seesAs < 0 || context.seesAs == owner))) {
       if (owner >= 0) requireUp(world_, {owner});
       return;
     }
@@ -100,6 +106,14 @@ class TellingWatcher final : public ContextWatcher {
     }
     ContextWatcher::onAccess(access);
   }
+
+  bool onRuleRead(const MemoryAccess& access) override {
+    World& world = theWorld();
+    if (const Owner owner = world.ownership.ownerAt(access.address); owner >= kHistory)
+      tellOfRuleRead(
+          world, {.node = std::max(owner, kTest), .memory = {access.address, access.address + access.size}});
+    return ContextWatcher::onRuleRead(access);
+  }
 };
 
 }  // namespace
@@ -110,6 +124,12 @@ Observer& contextWatcher(bool tellsListener) {
   return tellsListener ? telling : silent;
 }
 
+void tellOfRuleRead(const World& world, RuleRead read) {
+  const OutsideTest outside;
+  read.rule = evaluatedRule();
+  world.listener->noteRuleRead(read);
+}
+
 void requireBody(const World& world, const char* deed) {
   requireActor(world, deed);
   if (world.context.self != kTest) trespass(world, deed, kTest);
@@ -118,7 +138,7 @@ void requireBody(const World& world, const char* deed) {
 void requireActor(const World& world, const char* deed) {
   if (inRule()) breakContext(deed);
   if (!world.exists) misuse(fmt::format("the test {} while there is no cluster", deed));
-  if (world.context.self == kTraceObserver) trespass(world, deed, kTest);
+  if (world.context.self == kTraceObserver || world.context.self == kHistory) trespass(world, deed, kTest);
 }
 
 void requireOwnNode(const World& world, Id node, const char* deed) {

@@ -58,12 +58,16 @@ inline void requireUp(const World& world, Id node) {
   if (!world.nodes[node.index].isUp()) rejectDown(world, node);
 }
 
+/// There must be a listener.
+void tellOfRuleRead(const World& world, RuleRead read);
+
 /// Also notes what rules read.
 inline void requireSight(World& world, Id node, const char* deed) {
   requireNode(world, node);
   if (inRule()) {
     world.nodes[node.index].readByRule = true;
-  } else if (world.context.self >= 0 && world.context.self != node.index) {
+    if (world.listener != nullptr) tellOfRuleRead(world, {.node = node.index});
+  } else if (world.context.seesAs >= 0 && world.context.seesAs != node.index) {
     rejectSight(world, node, deed);
   }
 }

@@ -48,7 +48,7 @@ class Walk {
     const BlockIndex block = kArena.contains(word) ? ownership_.blockAt(word) : kNoBlock;
     if (block == kNoBlock || ownership_.ownerOf(block) != owner_) {
       print_.add(word);
-      if (block != kNoBlock && owner_ == kParcel) noteEscape(block);
+      if (block != kNoBlock && (owner_ == kParcel || owner_ == kHistory)) noteEscape(block);
     } else if (heapBlocks[block].freedAt != 0) {
       print_.add(kDanglingTag);
     } else {
@@ -63,8 +63,11 @@ class Walk {
     const Owner owner = ownership_.ownerOf(block);
     if (owner < 0 || heapBlocks[block].range.begin == world_.nodes[owner].object.begin) return;
     world_.assumptions.insert(
-        "A message or a value on disk holds the address of a node's heap block, so some different states may "
-        "have been taken for the same. Send a number instead.");
+        owner_ == kHistory
+            ? "A history variable holds the address of a node's heap block, so some different states may "
+              "have been taken for the same. Keep a copy instead."
+            : "A message or a value on disk holds the address of a node's heap block, so some different "
+              "states may have been taken for the same. Send a number instead.");
   }
 
   World& world_;
@@ -107,6 +110,15 @@ Fingerprint fingerprintOfNode(World& world, int node) {
 Fingerprint fingerprintOfMessage(World& world, const Task& task) {
   Fingerprint print;
   addParcel(print.add(task.step.from).add(task.step.node), world, task.object);
+  return print;
+}
+
+Fingerprint fingerprintOfHistory(World& world) {
+  Fingerprint print;
+  if (world.histories.empty()) return print;
+  Walk walk(world, kHistory, print);
+  for (const HistoryVariable& history : world.histories) walk.from(history.value);
+  walk.fromTheRest();
   return print;
 }
 

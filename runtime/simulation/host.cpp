@@ -140,6 +140,32 @@ class Host final : public SimulationHost {
     return owner >= 0 ? std::optional(owner) : std::nullopt;
   }
 
+  [[nodiscard]] bool isHistory(std::uintptr_t address) override {
+    return world_.ownership.ownerAt(address) == kHistory;
+  }
+  [[nodiscard]] bool isInLiveBlock(Range range) override {
+    const BlockIndex block = world_.ownership.blockAt(range.begin);
+    return block != kNoBlock && heapBlocks[block].freedAt == 0 &&
+           range.size() <= heapBlocks[block].range.end - range.begin;
+  }
+
+  [[nodiscard]] std::optional<TypedObject> objectOf(int node) const override {
+    const NodeState& state = world_.nodes[node];
+    if (!world_.exists || !state.isUp()) return std::nullopt;
+    return TypedObject{state.object.begin, reinterpret_cast<std::uintptr_t>(state.witness)};
+  }
+
+  [[nodiscard]] std::vector<std::pair<std::uintptr_t, TypedObject>> historyVariables() const override {
+    std::vector<std::pair<std::uintptr_t, TypedObject>> variables;
+    for (const HistoryVariable& history : world_.histories)
+      variables.push_back(
+          {history.variable, {history.value, reinterpret_cast<std::uintptr_t>(history.witness)}});
+    return variables;
+  }
+
+  Fingerprint fingerprintOfHistory() override { return simulation::fingerprintOfHistory(world_); }
+  [[nodiscard]] bool stepWroteHistory() const override { return world_.stepWroteHistory; }
+
   NodeSnapshot snapshotOfNode(int node) override {
     NodeSnapshot snapshot{fingerprintOfNode(world_, node), world_.nodes[node].status};
     for (const Task& task : world_.queue.tasks()) {
@@ -180,6 +206,7 @@ class Host final : public SimulationHost {
     }
     if (!std::exchange(waitsInConstructor_, false)) ++world_.steps;
     world_.choicesInStep = 0;
+    world_.stepWroteHistory = false;
     const std::uint32_t hiddenChanges = root_.progress;
     resumeTest();
     if (root_.progress != hiddenChanges && kind != StepKind::Resume && !world_.isTimed()) {

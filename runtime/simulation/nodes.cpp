@@ -28,6 +28,7 @@ Id addNode(World& world, std::string_view name, const sim::detail::NodeClass& no
     state.object.begin = addressOf(allocate(nodeClass.size, nodeClass.alignment));
     state.object.end = state.object.begin + nodeClass.size;
     state.addedAt = saveTrace();
+    state.witness = nodeClass.witness();
   }
   world.schedule({.time = world.now, .step = {StepKind::Start, node}});
   build(world, node);

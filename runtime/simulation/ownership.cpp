@@ -33,6 +33,12 @@ void Ownership::noteNewestBlock(Owner owner) {
   }
 }
 
+void Ownership::assign(BlockIndex first, BlockIndex end, Owner owner) {
+  if (owners_.size() < end) owners_.resize(end, kTest);
+  std::fill(owners_.begin() + first, owners_.begin() + end, owner);
+  std::erase_if(orphans_, [&](BlockIndex block) { return first <= block && block < end; });
+}
+
 BlockIndex Ownership::search(std::uintptr_t address) {
   if (!rootThread().heap.contains(address)) return kNoBlock;
   const HeapBlock* after = std::ranges::upper_bound(heapBlocks, address, {},

@@ -9,11 +9,11 @@
 
 namespace heddle::simulation {
 
-/// A node's index, `kTest`, or one of these.
+/// A node's index, `kTest`, `kHistory`, or one of these.
 using Owner = int;
-inline constexpr Owner kFactory = -2;  ///< The arguments from which nodes are built.
-inline constexpr Owner kParcel = -3;   ///< Messages and values on disk.
-inline constexpr Owner kTraceObserver = -4;
+inline constexpr Owner kFactory = -3;  ///< The arguments from which nodes are built.
+inline constexpr Owner kParcel = -4;   ///< Messages and values on disk.
+inline constexpr Owner kTraceObserver = -5;
 
 /// An index into `heapBlocks`, which are in order of address because a simulation has one thread.
 using BlockIndex = std::uint32_t;
@@ -24,6 +24,7 @@ class Ownership {
   /// Gives all existing blocks to the test.
   void reset();
   void noteNewestBlock(Owner owner);
+  void assign(BlockIndex first, BlockIndex end, Owner owner);
 
   /// The block, live or freed, that the address lies in or just past.
   BlockIndex blockAt(std::uintptr_t address) {

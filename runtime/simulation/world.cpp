@@ -36,6 +36,9 @@ void World::begin(const sim::Options& declared) {
   nodes.clear();
   queue.reset(options.mode);
   ownership.reset();
+  histories = historiesBeforeCluster;
+  for (const HistoryVariable& history : histories)
+    ownership.assign(history.firstBlock, history.endBlock, kHistory);
   observers.clear();
   unobserved.clear();
 }

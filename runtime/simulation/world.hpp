@@ -12,6 +12,7 @@ namespace heddle::simulation {
 struct NodeState {
   std::string name;
   const sim::detail::NodeClass* nodeClass = nullptr;
+  sim::detail::Witness witness = nullptr;
   Object factory;
   Range object;  ///< The same for all of its lives.
   std::uint32_t addedAt = 0;
@@ -32,13 +33,22 @@ struct NodeState {
 struct Context {
   Owner self = kTest;
   Owner allocatesFor = kTest;
-  Range stack;   ///< Its own frames.
-  Range object;  ///< Its node.
+  Range stack;          ///< Its own frames.
+  Range object;         ///< Its node.
+  Owner seesAs = self;  ///< An update of the history may read what its caller may.
 };
 
 struct TraceObserver {
   Object callback;
   std::uint32_t declaredAt = 0;
+};
+
+struct HistoryVariable {
+  std::uintptr_t variable = 0;
+  std::uintptr_t value = 0;
+  sim::detail::Witness witness = nullptr;
+  BlockIndex firstBlock = 0;  ///< Of its initial value.
+  BlockIndex endBlock = 0;
 };
 
 struct World {
@@ -50,6 +60,7 @@ struct World {
 
   /// Sentences on what an exhaustive search has had to leave out. Never reset.
   std::set<std::string_view> assumptions;
+  std::vector<HistoryVariable> historiesBeforeCluster;  ///< Each run starts with them.
 
   sim::Options options;
   bool exists = false;
@@ -66,6 +77,8 @@ struct World {
   EventQueue queue;
   Ownership ownership;
   Context context;
+  std::vector<HistoryVariable> histories;
+  bool stepWroteHistory = false;
   std::vector<TraceObserver> observers;
   std::uint32_t observerAt = 0;  ///< Where the running one was declared.
   std::vector<TraceEvent> unobserved;

@@ -15,6 +15,8 @@ namespace heddle::simulation {
 
 /// Stands for the test's body wherever a node's index is expected.
 inline constexpr int kTest = -1;
+/// Likewise for the history variables, all together.
+inline constexpr int kHistory = -2;
 
 /// Those up to `Restart` touch one node; the others may touch all.
 enum class StepKind : std::uint8_t { Start, Deliver, Fire, Crash, Restart, Act, Partition, Heal, Resume };
@@ -134,7 +136,8 @@ struct Failure {
 enum class Ending : std::uint8_t { GoesOn, Finished, Failed, Dropped };
 
 /// A local step depends only on its node, its message or timer, its draws and the test's own memory, and it
-/// changes only its node and the network.
+/// changes only its node and the network. If it writes the history, it also depends on that, though whether
+/// it does so can't.
 class Simulation {
  public:
   virtual ~Simulation() = default;
@@ -163,6 +166,8 @@ class Simulation {
   [[nodiscard]] virtual bool wasReadByRule(int node) const = 0;
   virtual NodeSnapshot snapshotOfNode(int node) = 0;
   virtual TestSnapshot snapshotOfTest() = 0;
+  virtual Fingerprint fingerprintOfHistory() = 0;
+  [[nodiscard]] virtual bool stepWroteHistory() const = 0;
   /// What the last step has put on its way, in order.
   virtual std::vector<MessageSnapshot> sentByLastStep() = 0;
 

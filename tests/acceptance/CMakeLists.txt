@@ -1,3 +1,3 @@
-foreach(folder counts litmus rules generated programs loops libraries reports scripted weakened_boost)
+foreach(folder counts litmus rules generated programs loops libraries reports scripted budget weakened_boost)
   heddle_python_test(acceptance_${folder} test_acceptance.py -k test_${folder})
 endforeach()

@@ -1,11 +1,11 @@
-foreach(name benchmark generated mistakes world)
+foreach(name benchmark generated mistakes state world)
   add_executable(simulation_${name} ${name}.cpp)
   target_compile_features(simulation_${name} PRIVATE cxx_std_20)
   target_compile_options(simulation_${name} PRIVATE -O1 -Wall -Wextra $<$<BOOL:${HEDDLE_WARNINGS_AS_ERRORS}>:-Werror>)
   target_link_libraries(simulation_${name} PRIVATE heddle::heddle)
 endforeach()
 
-foreach(name brute_force examples mistakes world)
+foreach(name brute_force examples mistakes state world)
   heddle_python_test(simulation_${name}_test test_${name}.py)
 endforeach()
 heddle_unit_test(simulation_search_test SOURCES search_test.cpp LIBRARIES heddle_simulation_search)

@@ -18,6 +18,8 @@ struct Reaction {
   std::vector<std::pair<int, int>> sends;
 };
 std::vector<std::vector<Reaction>> reactions;
+bool remembers = false;
+History<std::list<int>> writers({0});
 
 struct Note {
   std::vector<int> input;
@@ -36,6 +38,8 @@ struct Machine : Node<Note> {
   void react(int input, int fuel) {
     const Reaction reaction = pick(reactions[(self().index * kStates + state.front()[0]) * kInputs + input]);
     state = std::list<std::vector<int>>{{reaction.next}};
+    if (remembers && reaction.next != 0)
+      writers.update([&](auto& digest) { digest = std::list{(digest.front() * 3 + self().index + 1) % 4}; });
     if (reaction.persists != 0) disk.write("state", reaction.next);
     if (reaction.timer == kCancel) cancel(timer);
     if (fuel == 0) return;
@@ -63,6 +67,7 @@ int main(int /*count*/, char** words) {
   const auto next = [&] { return std::atoi(*++words); };
   const int forbidden = next(), size = next(), fuel = next(), first = next(), second = next();
   const int action = next(), target = next();
+  remembers = next() != 0;
   Cluster cluster({.mode = Mode::Exhaustive,
                    .stop = next() != 0 ? 1500ms : forever,
                    .fifo = next() != 0,
@@ -91,12 +96,12 @@ int main(int /*count*/, char** words) {
     });
   }
   auto rule = heddle::always("allowed", [&] {
-    const int pair = view(first) * 4 + view(second);
+    const int pair = view(first) * 4 + (remembers ? writers->front() : view(second));
     REACHES_ALL(pair);
     return pair != forbidden;
   });
   cluster.run();
-  int ending = 0;
+  int ending = writers->front();
   for (int node = 0; node < size; ++node) ending = (ending * 5 + view(node)) % 16;
   REACHES_ALL(ending);
 }

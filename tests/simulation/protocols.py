@@ -23,14 +23,15 @@ class Protocol:
     watched: list
     action: int
     target: int
+    remembers: bool  # Nodes write a history variable, which the rule reads in place of its second node.
     stops: bool
     fifo: bool
     budget: Budget
     reactions: dict
 
     def arguments(self, forbidden=-1):
-        words = [forbidden, self.size, self.fuel, *self.watched, self.action, self.target, self.stops,
-                 self.fifo, *self.budget]
+        words = [forbidden, self.size, self.fuel, *self.watched, self.action, self.target, self.remembers,
+                 self.stops, self.fifo, *self.budget]
         for alternatives in self.reactions.values():
             words.append(len(alternatives))
             for reaction in alternatives:
@@ -55,7 +56,7 @@ def generate(seed):
     crashes = rarely(2)
     return Protocol(
         size, dice.choice([1, 2, 2, 3]), [dice.randrange(size), dice.randrange(size)], rarely(DROP_NEXT),
-        dice.randrange(size), dice.random() < 0.5, dice.random() < 0.4,
+        dice.randrange(size), seed % 4 == 3, dice.random() < 0.5, dice.random() < 0.4,
         Budget(rarely(2), rarely(), crashes, dice.randint(0, crashes), rarely() * dice.randrange(2)),
         {key: [reaction(key[0]) for _ in range(dice.choice([1, 1, 1, 2]))]
          for key in itertools.product(range(size), range(STATES), INPUTS)})
@@ -85,6 +86,7 @@ class World:
         self.acts = protocol.action != NONE
         self.apart = self.cut_off = frozenset()
         self.cost = (0, 0)
+        self.writers = 0
 
     def copy(self):
         world = World.__new__(World)
@@ -122,6 +124,8 @@ class World:
             world.note(choice, index)
             node = world.nodes[index]
             node.state = reaction.next
+            if self.protocol.remembers and reaction.next != 0:
+                world.writers = (world.writers * 3 + index + 1) % 4
             if reaction.persists:
                 node.disk = reaction.next
             if reaction.timer == CANCEL:
@@ -227,7 +231,8 @@ def brute_force(protocol, limit):
     pending = [World(protocol)]
 
     def reach(world, views):
-        pair = views[protocol.watched[0]] * 4 + views[protocol.watched[1]]
+        pair = views[protocol.watched[0]] * 4 + (world.writers if protocol.remembers
+                                                 else views[protocol.watched[1]])
         truth.pairs[pair] = min(truth.pairs.get(pair, world.cost), world.cost)
 
     while pending:
@@ -237,9 +242,10 @@ def brute_force(protocol, limit):
         due = list(world.due_steps())
         if not due:
             truth.traces += 1
-            truth.endings.add(sum(view * 5 ** power for power, view in enumerate(reversed(views))) % 16)
+            digits = reversed([world.writers, *views])
+            truth.endings.add(sum(digit * 5 ** power for power, digit in enumerate(digits)) % 16)
         for successor in itertools.chain(due, world.placed_steps()):
-            trace = tuple(node.history for node in successor.nodes)
+            trace = (successor.writers, *(node.history for node in successor.nodes))
             if trace not in seen:
                 seen.add(trace)
                 pending.append(successor)

@@ -71,6 +71,18 @@ TEST_CASE("A rule sees a state that only one order of independent steps passes t
   CHECK(searchAll(toy).findings.size() == 1);
 }
 
+TEST_CASE("Steps that write the history are taken in every order, and no others") {
+  Toy toy;
+  toy.size = 5;
+  toy.handle = [&](int node, int /*message*/) {
+    if (node % 2 == 0) toy.remember(node + 1);
+  };
+  CHECK(searchAll(toy).executions == 6);
+  const int order = GENERATE(135, 153, 315, 351, 513, 531);
+  toy.rule = [&] { return toy.history != order; };
+  CHECK(searchAll(toy).findings.size() == 1);
+}
+
 TEST_CASE("Links keep their order only if they are FIFO") {
   Toy toy;
   stream(toy);

@@ -22,7 +22,9 @@ class BruteForceTest(HeddleTestCase):
     def compare_states_and_count(self, protocol, truth, workers):
         outcome = self.explore(GENERATED, "--workers", workers, "--", *protocol.arguments())
         self.assertLessEqual(set(outcome.kinds), {"unreached"}, outcome.output)
-        self.assertEqual(outcome.test["executions"], truth.traces, outcome.output)
+        # The search also tells apart orders of writers that leave the same history.
+        compare = self.assertGreaterEqual if protocol.remembers else self.assertEqual
+        compare(outcome.test["executions"], truth.traces, outcome.output)
         self.assertEqual(self.reached(outcome, "pair"), set(truth.pairs))
         self.assertEqual(self.reached(outcome, "ending"), truth.endings)
 

@@ -1,4 +1,4 @@
-"""Rumor, two-phase commit and Paxos behave as docs/simulation.md says."""
+"""Rumor, two-phase commit, Paxos and Raft behave as docs/simulation.md says."""
 
 from heddle_test import BUILD, ROOT
 from simulation_case import SimulationCase, line_with
@@ -69,6 +69,20 @@ class ProtocolTest(SimulationCase):
 
     def test_two_phase_commit(self):
         self.assertTrue(self.check_pair("two_phase_commit", "coordinator", 14)["minimal"])
+
+    def test_raft(self):
+        violation = self.check_pair("raft", "n[012]", 11)
+        self.assertRegex(violation["notes"][0]["text"], r"^the rule read leaders = \{1: \[n\d, n\d\]\}$")
+
+    def test_a_shallow_bug_is_found_in_a_search_that_would_never_finish(self):
+        outcome = self.explore(EXAMPLES / "raft_bug", "--workers", 1, "--minimise-seconds", 0, "--", 4)
+        self.assert_violation(outcome, "invariant")
+        self.assertLess(outcome.test["states"], 1_000_000)
+
+    def test_a_stopped_search_counts_states(self):
+        outcome = self.explore(EXAMPLES / "raft", "--workers", 1, "--time-limit", 1, "--", 4)
+        self.assert_verdict(outcome, "incomplete")
+        self.assertRegex(outcome.output, rf"executions?, {outcome.test['states']} states, ")
 
     def test_paxos(self):
         self.check_pair("paxos", "a[012]", 23, "--minimise-seconds", 0)

@@ -105,6 +105,12 @@ class ExhaustiveTest(WorldCase):
             self.assertRegex(" ".join(outcome.output.split()), "never goes quiet.*timer of heart.*stop time")
         self.assertRegex(outcome.output, r"Every run was checked for its first \d{4} steps")
 
+    def test_a_limit_of_steps_holds_whatever_its_value(self):
+        outcome = self.check("never quiet", *EXHAUSTIVE, "--max-steps", 7)
+        self.assertIn("checked for its first 7 steps", outcome.output)
+        self.assert_verdict(self.check("a long rally"), "incomplete")
+        self.expect("a long rally", "verified", 1, "--max-steps", 1000000)
+
     def test_an_endless_run_does_not_hide_a_short_bug(self):
         outcome = self.check("a short bug beside an endless run", "--max-steps", 50)
         violation = self.assert_violation(outcome, "invariant")

@@ -22,13 +22,17 @@ class Toy final : public Simulation {
   std::function<bool()> rule = [] { return true; };
 
   std::vector<int> values;
+  int history = 0;
   std::uint64_t stepsRun = 0;
 
   int watch(int node) {
     watched_[node] = true;
     return values[node];
   }
-  std::uint64_t choose(int node, std::uint64_t last) { return chooser_->draw({.node = node, .last = last}); }
+  void remember(int digit) {
+    history = history * 10 + digit;
+    wroteHistory_ = true;
+  }
   void send(int from, int to, int content) {
     const Draw fate{
         .kind = Draw::Kind::Fate, .node = from, .last = kDuplicated, .probability = 0.3, .to = to};
@@ -47,11 +51,13 @@ class Toy final : public Simulation {
     watched_.assign(size, false);
     network_.clear();
     steps_ = resumes_ = failures_ = 0;
+    history = 0;
     holds_ = true;
   }
 
   bool take(const Step& step) override {
     ++stepsRun;
+    wroteHistory_ = false;
     if (resumes_ > 0) ++steps_;
     if (step.kind == StepKind::Resume) {
       ++resumes_;
@@ -92,6 +98,8 @@ class Toy final : public Simulation {
             statuses_[node]};
   }
   TestSnapshot snapshotOfTest() override { return {}; }
+  Fingerprint fingerprintOfHistory() override { return Fingerprint().add(history); }
+  [[nodiscard]] bool stepWroteHistory() const override { return wroteHistory_; }
   std::vector<MessageSnapshot> sentByLastStep() override {
     std::vector<MessageSnapshot> sent;
     for (const auto& [from, to, content, sentAt] : network_) {
@@ -138,6 +146,7 @@ class Toy final : public Simulation {
   std::uint64_t resumes_ = 0;
   std::size_t failures_ = 0;
   bool holds_ = true;
+  bool wroteHistory_ = false;
 };
 
 }  // namespace heddle::simulation

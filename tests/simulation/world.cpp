@@ -329,3 +329,15 @@ HEDDLE_TEST("sends an address") {
   cluster.add<Echo>("echo");
   cluster.run();
 }
+
+struct Player : Node<Number> {
+  void on(Number left) {
+    if (left.value > 0) send(self(), Number{left.value - 1});
+  }
+};
+
+HEDDLE_TEST("a long rally") {
+  Cluster cluster(kExhaustive);
+  cluster.inject(cluster.add<Player>("player"), Number{2500});
+  cluster.run();
+}

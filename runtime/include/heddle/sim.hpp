@@ -3,6 +3,7 @@
 
 #include <heddle/heddle.hpp>
 #include <heddle/sim/cluster.hpp>
+#include <heddle/sim/history.hpp>
 
 namespace heddle::sim {
 

@@ -67,7 +67,7 @@ Duration heddle_sim_now() {
   if (!world.isTimed()) {
     assume("The test reads now(), which had one value: in an exhaustive search only timers move a clock.");
   }
-  return world.clockOf(inRule() ? kTest : world.context.self);
+  return world.clockOf(inRule() ? kTest : world.context.seesAs);
 }
 
 Id heddle_sim_being_built() {
@@ -121,6 +121,7 @@ void heddle_sim_write(Id node, std::string_view key, Object value) {
 const void* heddle_sim_read(Id node, std::string_view key, const Type* type) {
   World& world = theWorld();
   requireSight(world, node, "reads another's disk");
+  if (world.listener != nullptr && inRule()) tellOfRuleRead(world, {.node = node.index, .key = key});
   const OutsideTest outside;
   const auto& disk = world.nodes[node.index].disk;
   const auto entry = disk.find(key);

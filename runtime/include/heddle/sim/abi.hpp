@@ -22,12 +22,16 @@ struct Handler {
   void (*handle)(void* node, const void* message, Id from);
 };
 
+/// The address of a function that takes a pointer to a type, by which reports find its debug information.
+using Witness = void (*)();
+
 struct NodeClass {
   std::size_t size;
   std::size_t alignment;
   void (*start)(void* node);
   void (*destroy)(void* node);
   const Handler* handlers;  ///< Ended by a null message.
+  Witness (*witness)();
 };
 
 /// A borrowed object, which the runtime copies or moves if it keeps it.
@@ -76,6 +80,13 @@ void heddle_sim_write(Id node, std::string_view key, Object value);
 /// Null if the key was never written.
 const void* heddle_sim_read(Id node, std::string_view key, const Type* type);
 void heddle_sim_log(Id node, std::string_view text);
+
+/// The blocks that are allocated from the mark to the next call belong to the history.
+std::size_t heddle_sim_mark_heap();
+void heddle_sim_add_history(const void* variable, const void* value, std::size_t mark, Witness witness);
+void heddle_sim_remove_history(const void* variable);
+void heddle_sim_update_history(Object change);
+void heddle_sim_read_history();
 
 /// Unsigned bounds may have wrapped around, so the caller compares them.
 std::int64_t heddle_sim_between(std::int64_t least, std::int64_t most, bool isEmpty);

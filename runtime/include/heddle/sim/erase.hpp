@@ -68,12 +68,24 @@ void handle(void* node, const void* message, Id from) {
   }
 }
 
+/// Its variable keeps a compiler from merging it with that of another type.
+template <typename T>
+char* witness([[maybe_unused]] const T* object) {
+  static char distinct;
+  return &distinct;
+}
+
+template <typename T>
+Witness witnessOf() {
+  return reinterpret_cast<Witness>(&witness<T>);
+}
+
 template <typename T>
 inline constexpr auto handlers = T::template handlersOf<T>();
 
 template <typename T>
-inline constexpr NodeClass nodeClass{sizeof(T), alignof(T),
-                                     [](void* node) { static_cast<T*>(node)->start(); }, &destroy<T>,
-                                     handlers<T>.data()};
+inline constexpr NodeClass nodeClass{
+    sizeof(T),   alignof(T),         [](void* node) { static_cast<T*>(node)->start(); },
+    &destroy<T>, handlers<T>.data(), &witnessOf<T>};
 
 }  // namespace heddle::sim::detail
