@@ -6,10 +6,10 @@ namespace {
 /// A walk means to place a fault once in 2, 4, ... steps, up to 2 to this power.
 constexpr std::uint64_t kFaultRates = 6;
 
-/// The index of the item with the highest priority, among the preferred ones if there are any.
-template <typename Item, typename IsPreferred, typename Priority>
-std::uint32_t best(const std::vector<Item>& items, IsPreferred isPreferred, Priority priority) {
-  const auto rank = [&](const Item& item) { return std::pair(isPreferred(item), priority(item)); };
+/// The index of the item with the highest priority, among the most preferred.
+template <typename Item, typename Preference, typename Priority>
+std::uint32_t best(const std::vector<Item>& items, Preference preference, Priority priority) {
+  const auto rank = [&](const Item& item) { return std::pair(preference(item), priority(item)); };
   return static_cast<std::uint32_t>(std::ranges::max_element(items, {}, rank) - items.begin());
 }
 
@@ -18,6 +18,8 @@ std::uint32_t best(const std::vector<Item>& items, IsPreferred isPreferred, Prio
 void walkAtRandom(StateSpace& space, std::uint64_t seed, std::size_t maxSteps, Findings& findings) {
   const bool keepsPriorities = mix(seed, 1) % 2 == 0;
   const std::uint64_t stepsPerFault = std::uint64_t{2} << mix(seed, 2) % kFaultRates;
+  // Most bugs with a crash need the node back, with its memory lost, before its messages are.
+  const bool restartsAtOnce = mix(seed, 4) % 4 != 0;
   State state = space.first();
   Path path;
   Plan plan;
@@ -30,7 +32,8 @@ void walkAtRandom(StateSpace& space, std::uint64_t seed, std::size_t maxSteps, F
     const std::uint32_t option = best(
         enabled,
         [&](const EnabledStep& each) {
-          return (each.isDue() || each.step.kind == StepKind::Resume) != placesFault;
+          if (restartsAtOnce && each.step.kind == StepKind::Restart) return 2;
+          return (each.isDue() || each.step.kind == StepKind::Resume) != placesFault ? 1 : 0;
         },
         [&](const EnabledStep& each) {
           const Step& step = each.step;

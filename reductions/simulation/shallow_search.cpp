@@ -7,6 +7,9 @@ namespace {
 
 /// About a tenth of a second.
 constexpr std::uint64_t kEffortOfSmallTest = 500'000;
+/// Shallow bugs are found early or not at all, so this much comes at half of the effort, and then a
+/// sixteenth.
+constexpr std::uint64_t kOpeningEffort = 3'000'000;
 constexpr std::uint64_t kShares = 16;
 /// About 60 MB.
 constexpr std::size_t kMaxStates = 200'000;
@@ -17,7 +20,9 @@ constexpr std::size_t kMaxStepsTried = 1'000'000;
 
 void ShallowSearch::takeShare(std::uint64_t seed, Findings& findings) {
   const auto isOwed = [&] {
-    return kEffortOfSmallTest + kShares * (breadthFirstEffort_ + walkingEffort_) < space_.effort();
+    const std::uint64_t shared = space_.effort() - std::min(space_.effort(), kEffortOfSmallTest);
+    return breadthFirstEffort_ + walkingEffort_ <
+           std::max(std::min(shared / 2, kOpeningEffort), shared / kShares);
   };
   while (!breadthFirst_.isDone() && findings.list().empty() && isOwed()) {
     const std::uint64_t before = space_.effort();
