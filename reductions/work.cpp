@@ -15,6 +15,9 @@ void Tally::merge(const Tally& other) {
   assumptions.insert(other.assumptions.begin(), other.assumptions.end());
   caveats.insert(other.caveats.begin(), other.caveats.end());
   limits.insert(other.limits.begin(), other.limits.end());
+  deepening.insert(other.deepening.begin(), other.deepening.end());
+  metWeakReads |= other.metWeakReads;
+  metSpuriousEvents |= other.metSpuriousEvents;
 }
 
 }  // namespace heddle

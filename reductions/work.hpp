@@ -30,6 +30,10 @@ struct Tally {
   std::set<std::string> limits;       ///< Sentences. Any makes a clean search `Incomplete`.
   std::uint64_t states = 0;           ///< Searched by a search that remembers them.
   std::map<std::string, std::uint64_t> pruned;  ///< How often each pruning took effect, by name.
+  Facts deepening;  ///< With these added, the search would cut its endless loops later.
+  /// Whether a sample met a load that weak memory lets be stale, and a chance of a spurious event.
+  bool metWeakReads = false;
+  bool metSpuriousEvents = false;
 
   void merge(const Tally& other);
 };

@@ -9,14 +9,14 @@
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/files.hpp"
 #include "explorer/coordinator/merge.hpp"
-#include "explorer/coordinator/program.hpp"
+#include "explorer/coordinator/workers/test_binary.hpp"
 
 namespace heddle {
 namespace {
 
-void listCommand(const Options& options, const Site& site) {
-  Pool pool(programOf(options), site);
-  for (const std::string& name : selectTests(pool, options, Stop())) say(stdout, name + '\n');
+void listCommand(const Options& options, const Launcher& launcher) {
+  Pool pool(binaryOf(options), launcher);
+  say(stdout, fmt::format("{}\n", fmt::join(selectTests(listTests(pool, Stop()), options), "\n")));
 }
 
 void mergeCommand(const Options& options, const Output& output, Result& result) {
@@ -24,20 +24,22 @@ void mergeCommand(const Options& options, const Output& output, Result& result) 
   for (const std::string& path : options.operands) {
     reports.emplace_back(path, parseShard(MappedFile(path).bytes(), path));
   }
-  result = mergeShards(reports);
+  Result merged = mergeShards(reports);
+  result.binary = std::move(merged.binary);
+  result.tests = std::move(merged.tests);
   for (const TestResult& test : result.tests) output.print(test, result.binary);
 }
 
 /// True if the command has no verdict to report.
-bool perform(const Options& options, const SiteMaker& makeSite, Result& result) {
+bool perform(const Options& options, const LauncherFactory& makeLauncher, Result& result) {
   const Output output(options);
   if (options.command < Command::kHelp) output.claimReports();
   if (options.command < Command::kMerge) result.binary = options.operands.front();
   switch (options.command) {
-    case Command::kRun: runCommand(options, makeSite(options.workers), output, result); return false;
-    case Command::kReplay: replayCommand(options, makeSite(1), output, result); return false;
+    case Command::kRun: runCommand(options, makeLauncher(options.workers), output, result); return false;
+    case Command::kReplay: replayCommand(options, makeLauncher(1), output, result); return false;
     case Command::kMerge: mergeCommand(options, output, result); return false;
-    case Command::kList: listCommand(options, makeSite(1)); break;
+    case Command::kList: listCommand(options, makeLauncher(1)); break;
     case Command::kHelp: say(stdout, helpText()); break;
     case Command::kVersion: say(stdout, "explorer (Heddle) " HEDDLE_VERSION "\n"); break;
   }
@@ -46,18 +48,17 @@ bool perform(const Options& options, const SiteMaker& makeSite, Result& result) 
 
 }  // namespace
 
-Program programOf(const Options& options) {
+TestBinary binaryOf(const Options& options) {
   requireTestBinary(options.operands.front());
   return {options.operands.front(), options.programArguments.value_or(std::vector<std::string>())};
 }
 
-std::vector<std::string> selectTests(Pool& pool, const Options& options, const Stop& stop) {
-  std::vector<std::string> all = listTests(pool, stop);
-  if (all.empty()) throw CheckError(pool.program().path + " has no tests");
+std::vector<std::string> selectTests(std::vector<std::string> all, const Options& options) {
+  if (all.empty()) throw CheckError(options.operands.front() + " has no tests");
   std::vector<std::string> sorted = all;
   std::ranges::sort(sorted);
-  if (const auto twin = std::ranges::adjacent_find(sorted); twin != sorted.end()) {
-    throw CheckError(fmt::format("two tests are named '{}'", *twin));
+  if (const auto repeated = std::ranges::adjacent_find(sorted); repeated != sorted.end()) {
+    throw CheckError(fmt::format("two tests are named '{}'", *repeated));
   }
   if (options.testGlobs.empty()) return all;
 
@@ -75,15 +76,16 @@ std::vector<std::string> selectTests(Pool& pool, const Options& options, const S
   return all;
 }
 
-int explorerMain(int count, char** words, const SiteMaker& makeSite) {
-  std::signal(SIGPIPE, SIG_IGN);
+int explorerMain(int count, char** words, const LauncherFactory& makeLauncher) {
+  prepareStandardStreams();
   catchStopSignals();
   Options options;
   options.explorer = words[0];
   Result result;
   try {
     parseOptions({words + 1, words + count}, options);
-    if (perform(options, makeSite, result)) return 0;
+    result.requiresVerified = options.requiresVerified;
+    if (perform(options, makeLauncher, result)) return Output::finishText();
   } catch (const Stopped&) {
     TestResult& unlisted = result.tests.emplace_back(TestResult{result.binary, Verdict::Incomplete});
     unlisted.tally.limits.insert("The run was stopped before the binary had listed its tests.");

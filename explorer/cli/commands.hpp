@@ -3,21 +3,21 @@
 
 #include "explorer/cli/options.hpp"
 #include "explorer/cli/output.hpp"
-#include "explorer/coordinator/pool.hpp"
+#include "explorer/coordinator/workers/pool.hpp"
 
 namespace heddle {
 
-void runCommand(const Options& options, const Site& site, const Output& output, Result& result);
-void replayCommand(const Options& options, const Site& site, const Output& output, Result& result);
+void runCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result);
+void replayCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result);
 
-/// The binary's tests that `--test` selects. Throws `CheckError` if there are none, or `Stopped`.
-std::vector<std::string> selectTests(Pool& pool, const Options& options, const Stop& stop);
+/// Those of the binary's tests that `--test` selects. Throws `CheckError` if there are none.
+std::vector<std::string> selectTests(std::vector<std::string> all, const Options& options);
 /// The binary, which is checked, with its arguments.
-Program programOf(const Options& options);
+TestBinary binaryOf(const Options& options);
 
 /// Where a search runs, given `--workers`.
-using SiteMaker = std::function<Site(std::optional<unsigned> workers)>;
+using LauncherFactory = std::function<Launcher(std::optional<unsigned> workers)>;
 /// The whole of `explorer`. Returns its exit status.
-int explorerMain(int count, char** words, const SiteMaker& makeSite);
+int explorerMain(int count, char** words, const LauncherFactory& makeLauncher);
 
 }  // namespace heddle

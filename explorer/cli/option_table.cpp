@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "explorer/protocol/names.hpp"
+#include "explorer/reports/reports.hpp"
 
 namespace heddle {
 namespace {
@@ -90,14 +91,22 @@ constexpr Option kCoverage[] = {
      [](Options& o, Text v) { o.settings.simulate = choice<SimulationMode>(v); }},
     {"keep-going", "", kRunOrReplay, "Report every distinct violation, not only the first",
      [](Options& o, Text /*none*/) { o.settings.keepGoing = true; }},
+    {"require", "verified", kReporting, "Exit with 3 if a test is only bounded",
+     [](Options& o, Text v) {
+       o.requiresVerified = expect(v == "verified" ? std::optional(true) : std::nullopt, "the word verified");
+     }},
 };
 
 constexpr Option kSearch[] = {
     {"reduction", "none|optimal|auto", kRun,
      "Run every interleaving, one execution per trace, or fewer still (auto)",
      [](Options& o, Text v) { o.settings.reduction = choice<Reduction>(v); }},
-    {"strategy", "exhaustive|pct|random", kRun, "Cover all schedules, or sample them (exhaustive)",
-     [](Options& o, Text v) { o.settings.strategy = choice<StrategyKind>(v); }},
+    {"strategy", "exhaustive|pct|random", kRun,
+     "Only cover all schedules, or only sample them (cover all, and sample beside a long search)",
+     [](Options& o, Text v) {
+       o.settings.strategy = choice<StrategyKind>(v);
+       o.auxiliarySearches = false;
+     }},
     {"seed", "N", kRun, "The first seed of a sample (1)",
      [](Options& o, Text v) {
        o.settings.seed = whole(v, 0, kMaxSeed);
@@ -123,8 +132,11 @@ constexpr Option kSearch[] = {
 };
 
 constexpr Option kLimits[] = {
-    {"time-limit", "SECONDS", kRunOrReplay, "Stop after this long, over all tests",
+    {"time-limit", "SECONDS", kRunOrReplay, "Stop after this long; the tests share the time",
      [](Options& o, Text v) { o.timeLimit = seconds(v, 0.001); }},
+    {"budget", "SECONDS", kRun,
+     "For each test: verify it in this time, or else cover what fits and end as bounded",
+     [](Options& o, Text v) { o.budget = seconds(v, 0.001); }},
     {"max-steps", "N", kRunOrReplay, "Give up an execution after this many steps (1000000)",
      [](Options& o, Text v) {
        o.settings.maxSteps = whole(v, 1, kMaxCount);
@@ -138,15 +150,12 @@ constexpr Option kLimits[] = {
      [](Options& o, Text v) { o.settings.stackBytes = stackBytes(v); }},
 };
 
-constexpr Option kReports[] = {
-    {"json", "FILE", kReporting, "The result as JSON", [](Options& o, Text v) { o.reports["json"] = v; }},
-    {"junit", "FILE", kReporting, "The result as JUnit XML",
-     [](Options& o, Text v) { o.reports["junit"] = v; }},
-    {"sarif", "FILE", kReporting, "The result as SARIF, with the schedule as a code flow",
-     [](Options& o, Text v) { o.reports["sarif"] = v; }},
-    {"html", "FILE", kReporting, "One page that steps through each violation",
-     [](Options& o, Text v) { o.reports["html"] = v; }},
-};
+template <std::size_t... kIndex>
+constexpr auto reportRows(std::index_sequence<kIndex...> /*formats*/) {
+  return std::array{Option{kReportFormats[kIndex].name, "FILE", kReporting, kReportFormats[kIndex].help,
+                           [](Options& o, Text v) { o.reports[kReportFormats[kIndex].name] = v; }}...};
+}
+constexpr auto kReports = reportRows(std::make_index_sequence<std::size(kReportFormats)>());
 
 constexpr Option kOther[] = {
     {"scripts", "DIR", kRun, "Where counterexamples go (heddle-out)",

@@ -122,7 +122,7 @@ void requireConsistent(const Options& options) {
                     options.operands[1], options.operands[0]));
   }
   require(!options.settings.preemptions || options.settings.strategy == StrategyKind::Exhaustive,
-          "--preemptions bounds an exhaustive search, so it can't go with --strategy pct or random");
+          "--preemptions bounds an exhaustive search, so it can't go with a --strategy that samples");
 }
 
 void parseWords(Words words, Options& options) {

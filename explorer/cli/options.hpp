@@ -20,6 +20,9 @@ struct Options {
   Facts facts;
   std::optional<unsigned> workers;
   std::optional<double> timeLimit;
+  std::optional<double> budget;
+  bool requiresVerified = false;
+  bool auxiliarySearches = true;  ///< Unless a strategy is named.
   double minimiseSeconds = 10;
   std::string scriptsFolder = "heddle-out";
   std::string checkpointFile;

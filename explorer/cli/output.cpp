@@ -1,13 +1,15 @@
 #include "explorer/cli/output.hpp"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <filesystem>
 
-#include "explorer/reports/reports.hpp"
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/files.hpp"
+#include "explorer/reports/reports.hpp"
 
 namespace heddle {
 namespace {
@@ -16,17 +18,36 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kStandardOutput = "-";
 
-std::string render(const std::string& format, const Result& result) {
-  if (format == "json") return jsonReport(result);
-  if (format == "junit") return junitReport(result);
-  return format == "sarif" ? sarifReport(result) : htmlReport(result);
+/// Why text for standard output was first lost, or 0.
+int textError = 0;
+
+/// Returns 0, or the cause.
+int write(std::FILE* stream, std::string_view text) {
+  const bool written = std::fwrite(text.data(), 1, text.size(), stream) == text.size();
+  return written && std::fflush(stream) == 0 ? 0 : errno;
+}
+
+std::system_error standardOutputError(int cause) {
+  return {cause, std::generic_category(), "can't write to standard output"};
+}
+
+void complain(const std::string& error) {
+  say(stderr, formatSummary({.error = error}, {wantsColour(fileno(stderr))}));
 }
 
 }  // namespace
 
+void prepareStandardStreams() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  for (const int number : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(number, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
 void say(std::FILE* stream, std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stream);
-  std::fflush(stream);
+  const int cause = write(stream, text);
+  if (stream == stdout && cause != EPIPE && textError == 0) textError = cause;
 }
 
 Output::Output(const Options& options) : options_(options) {
@@ -66,30 +87,38 @@ void Output::print(const TestResult& test, const std::string& binary) const {
   say(stream_, formatTestResult(test, binary, style_));
 }
 
+int Output::finishText() {
+  if (textError == 0) return 0;
+  complain(standardOutputError(textError).what());
+  return exitCode(Verdict::Error);
+}
+
+void Output::writeReport(const std::string& path, const std::string& text) const {
+  if (path != kStandardOutput) {
+    requireExpendable(path);
+    writeFile(path, text);
+  } else if (const int cause = write(stdout, text); cause != 0) {
+    throw standardOutputError(cause);
+  }
+}
+
 int Output::finish(const Result& result) const {
-  const auto complain = [&](const std::string& error) {
-    say(stderr, formatSummary({result.binary, error}, {wantsColour(fileno(stderr))}));
-  };
   if (result.error.empty()) {
     say(stream_, formatSummary(result, style_));
   } else {
     complain(result.error);
   }
-  Verdict verdict = overallVerdict(result);
-  for (const auto& [format, path] : options_.reports) {
+  bool lost = finishText() != 0;
+  for (const ReportFormat& format : kReportFormats) {
+    const auto path = options_.reports.find(format.name);
     try {
-      if (path == kStandardOutput) {
-        say(stdout, render(format, result));
-      } else {
-        requireExpendable(path);
-        writeFile(path, render(format, result));
-      }
+      if (path != options_.reports.end()) writeReport(path->second, format.render(result));
     } catch (const std::runtime_error& error) {
       if (error.what() != result.error) complain(error.what());
-      verdict = Verdict::Error;
+      lost = true;
     }
   }
-  return exitCode(verdict);
+  return lost ? exitCode(Verdict::Error) : exitCode(result);
 }
 
 }  // namespace heddle

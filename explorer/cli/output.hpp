@@ -20,8 +20,11 @@ class Output {
   void print(const TestResult& test, const std::string& binary) const;
   /// Prints the summary, writes the reports, and returns the exit status.
   [[nodiscard]] int finish(const Result& result) const;
+  /// For a command that only prints. Returns the exit status: 0, unless some of the text was lost.
+  [[nodiscard]] static int finishText();
 
  private:
+  void writeReport(const std::string& path, const std::string& text) const;
   void requireExpendable(const std::string& path) const;
 
   const Options& options_;
@@ -29,7 +32,12 @@ class Output {
   TerminalStyle style_;
 };
 
-/// Writes and flushes. A reader that has gone away changes nothing else.
+/// Makes a failed write an error rather than a signal, and keeps other files from taking a closed stream's
+/// number.
+void prepareStandardStreams();
+
+/// Writes and flushes. A failure on standard output shows in the exit status, unless the reader has gone
+/// away.
 void say(std::FILE* stream, std::string_view text);
 
 }  // namespace heddle

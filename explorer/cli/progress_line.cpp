@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "explorer/cli/output.hpp"
 #include "explorer/script/printable.hpp"
@@ -67,17 +68,17 @@ std::string describeProgress(std::uint64_t executions, double seconds, std::opti
 ProgressLine::ProgressLine(const std::string& test)
     : test_(printable(test)), live_(isLiveTerminal()), nextAt_(live_ ? kLiveSeconds : kFirstLogSeconds) {}
 
-ProgressLine::~ProgressLine() {
-  if (visible_) say(stderr, kEraseLine);
+void ProgressLine::clear() {
+  if (std::exchange(visible_, false)) say(stderr, kEraseLine);
 }
 
-void ProgressLine::update(const SearchState& state, std::optional<double> estimate) {
+void ProgressLine::update(const TestState& state, std::optional<double> estimate) {
   const double elapsed = now() - started_;
   if (state.endedByFinding() && live_) show("found a violation; shrinking its script");
   if (elapsed < nextAt_ || state.over()) return;
   nextAt_ = elapsed + (live_ ? kLiveSeconds : std::min(elapsed, kLongestLogSeconds));
-  std::string text = describeProgress(state.tally.executions, state.seconds, estimate);
-  if (!state.suspects.empty()) text += fmt::format(", {} found", state.suspects.size());
+  std::string text = describeProgress(state.main.tally.executions, state.seconds, estimate);
+  if (!state.witnesses.empty()) text += fmt::format(", {} found", state.witnesses.size());
   show(text);
 }
 

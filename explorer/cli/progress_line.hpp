@@ -12,9 +12,11 @@ class ProgressLine {
   explicit ProgressLine(const std::string& test);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine();
+  ~ProgressLine() { clear(); }
 
-  void update(const SearchState& state, std::optional<double> estimate);
+  void update(const TestState& state, std::optional<double> estimate);
+  /// Makes room for another message.
+  void clear();
 
  private:
   void show(const std::string& text);

@@ -4,11 +4,11 @@
 #include <filesystem>
 
 #include "explorer/cli/commands.hpp"
-#include "explorer/script/script_text.hpp"
 #include "explorer/coordinator/counterexample.hpp"
-#include "explorer/coordinator/debugger.hpp"
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/verdict.hpp"
+#include "explorer/coordinator/workers/debugger.hpp"
+#include "explorer/script/script_text.hpp"
 
 namespace heddle {
 namespace {
@@ -28,7 +28,7 @@ std::vector<std::string> scriptsIn(const std::string& operand) {
 
 struct Replayer {
   const Options& options;
-  const Site& site;
+  const Launcher& launcher;
   std::string binary;
   Stop stop;
 
@@ -41,8 +41,8 @@ struct Replayer {
 
   [[nodiscard]] reply::Replayed run(const Script& script) const {
     try {
-      Pool pool({binary, script.programArguments}, site);
-      return replay(pool, script, &stop);
+      Pool pool({binary, script.programArguments}, launcher);
+      return replay(pool, script, stop);
     } catch (const Stopped&) {
       reply::Replayed unfinished;
       unfinished.tally.limits.insert(stop.reason());
@@ -90,8 +90,8 @@ struct Replayer {
 
 }  // namespace
 
-void replayCommand(const Options& options, const Site& site, const Output& output, Result& result) {
-  const Replayer replayer{options, site, programOf(options).path, Stop(options.timeLimit)};
+void replayCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result) {
+  const Replayer replayer{options, launcher, binaryOf(options).path, Stop(options.timeLimit)};
   std::vector<std::string> paths;
   for (std::size_t index = 1; index < options.operands.size(); ++index) {
     std::ranges::move(scriptsIn(options.operands[index]), std::back_inserter(paths));

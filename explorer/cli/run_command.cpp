@@ -1,23 +1,30 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <list>
 
 #include "explorer/cli/commands.hpp"
 #include "explorer/cli/progress_line.hpp"
 #include "explorer/cli/script_folder.hpp"
-#include "explorer/script/printable.hpp"
 #include "explorer/coordinator/check.hpp"
 #include "explorer/coordinator/checkpoint_file.hpp"
-#include "explorer/coordinator/program.hpp"
 #include "explorer/coordinator/verdict.hpp"
+#include "explorer/coordinator/workers/test_binary.hpp"
+#include "explorer/reports/terminal/wording.hpp"
+#include "explorer/script/printable.hpp"
 
 namespace heddle {
 namespace {
 
-Identity identify(const Options& options, const Program& program, std::vector<std::string> tests) {
+/// Under a time limit each test first gets this long, so that the small ones are done before the large share
+/// the rest.
+constexpr double kFirstRoundSeconds = 1;
+constexpr double kShortestShare = 0.05;
+
+Identity identify(const Options& options, const TestBinary& binary, std::vector<std::string> tests) {
   const bool outlivesTheRun = options.shard || !options.checkpointFile.empty();
-  Identity identity{outlivesTheRun ? buildChecksum(program) : 0,
-                    program.arguments,
+  Identity identity{outlivesTheRun ? buildChecksum(binary) : 0,
+                    binary.arguments,
                     std::move(tests),
                     options.settings,
                     options.facts,
@@ -27,27 +34,6 @@ Identity identify(const Options& options, const Program& program, std::vector<st
   identity.settings.traceFile.clear();
   identity.settings.stepSeconds = Settings().stepSeconds;
   return identity;
-}
-
-TestResult checkTest(Pool& pool, const Options& options, const Stop& stop, CheckpointFile& checkpoint,
-                     const std::string& name) {
-  ProgressLine progress(name);
-  const auto observe = [&](const SearchState& state, std::optional<double> estimate) {
-    progress.update(state, estimate);
-    checkpoint.saveIfDue();
-  };
-  const Check check{
-      {name, options.settings}, options.shard.value_or(Shard()), options.minimiseSeconds, stop, observe};
-  return runCheck(pool, check, checkpoint.search(name));
-}
-
-ShardTest judgeShard(TestResult& test, const SearchState& state, Shard shard) {
-  ShardTest part{test, state.facts, state.begun ? std::optional(state.division) : std::nullopt};
-  test.tally.assumptions.insert(
-      fmt::format("This is shard {} of {}; 'explorer merge' gives the verdict from all their --json reports.",
-                  shard.index, shard.count));
-  judgePart(test);
-  return part;
 }
 
 /// These are no errors, since each may suit only some of a binary's tests.
@@ -67,36 +53,110 @@ void noteIdleOptions(const Settings& given, const std::vector<TestResult>& tests
       "--seed and --iterations had no effect, because no test was sampled; see --strategy and --simulate");
 }
 
-}  // namespace
+class Run {
+ public:
+  Run(const Options& options, const Launcher& launcher, const Output& output, Result& result)
+      : options_(options), output_(output), result_(result), pool_(binaryOf(options), launcher) {}
 
-void runCommand(const Options& options, const Site& site, const Output& output, Result& result) {
-  const Stop stop(options.timeLimit);
-  Pool pool(programOf(options), site);
-  const Identity identity = identify(options, pool.program(), selectTests(pool, options, stop));
-  ShardReport shardReport{identity, options.shard.value_or(Shard()).index, result.binary};
-  CheckpointFile checkpoint(options.checkpointFile, {identity, shardReport.shard});
-  if (checkpoint.resumed()) {
-    say(stderr, fmt::format("Resuming from {}.\n", printable(options.checkpointFile)));
-  } else {
-    output.claimLogs();
+  void perform() {
+    if (checkpoint_.resumed()) {
+      say(stderr, fmt::format("Resuming from {}.\n", printable(options_.checkpointFile)));
+    } else {
+      output_.claimLogs();
+    }
+    checkAll();
+    noteIdleOptions(options_.settings, result_.tests);
+    if (checkpoint_.close()) {
+      say(stderr, fmt::format("The same command resumes from {}.\n", printable(options_.checkpointFile)));
+    }
+    if (options_.shard) result_.shard = formatShard(shardReport_);
+    result_.error = scripts_.error();
   }
 
-  ScriptFolder scripts(options);
-  for (const std::string& name : identity.tests) {
-    TestResult& test = result.tests.emplace_back(checkTest(pool, options, stop, checkpoint, name));
-    scripts.save(test);
-    if (options.shard) {
-      shardReport.tests.push_back(judgeShard(test, checkpoint.search(name), *options.shard));
+ private:
+  struct Waiting {
+    std::size_t index;
+    Check check;
+  };
+
+  // The tests take turns. Each gets an equal share of the time that is left, and what it does not use goes to
+  // the others.
+  void checkAll() {
+    const std::vector<std::string>& names = identity_.tests;
+    std::list<Waiting> waiting;
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      waiting.push_back({index, Check(pool_, optionsFor(names[index]), checkpoint_.search(names[index]))});
+      result_.tests.push_back({.name = names[index], .error = "the run ended before this test did"});
+    }
+    shardReport_.tests.resize(names.size());
+    for (bool first = options_.timeLimit && names.size() > 1; !waiting.empty(); first = false) {
+      auto left = static_cast<double>(waiting.size());
+      waiting.remove_if([&](Waiting& test) {
+        const double share = std::max(kShortestShare, stop_.secondsLeft() / left--);
+        takeTurn(test, first ? std::min(share, kFirstRoundSeconds) : share);
+        return test.check.done() && (conclude(test), true);
+      });
+    }
+  }
+
+  CheckOptions optionsFor(const std::string& name) {
+    const auto announce = [this, name](Violation& preliminary) {
+      Violation saved = preliminary;
+      scripts_.save(name, saved);
+      preliminary.scriptPath = saved.scriptPath;
+      if (progress_) progress_->clear();
+      say(stderr, printable(fmt::format("{}: {} at {}; a first script is in {}", name, headline(saved),
+                                        place(saved.where), saved.scriptPath)) +
+                      '\n');
+    };
+    return {{name, options_.settings},
+            {options_.auxiliarySearches, options_.budget, options_.facts, options_.shard.value_or(Shard())},
+            options_.minimiseSeconds,
+            stop_,
+            announce};
+  }
+
+  void takeTurn(Waiting& test, double seconds) {
+    progress_.emplace(identity_.tests[test.index]);
+    test.check.run(seconds, [&](const TestState& state, std::optional<double> estimate) {
+      progress_->update(state, estimate);
+      checkpoint_.saveIfDue();
+    });
+    progress_.reset();
+  }
+
+  void conclude(const Waiting& waiting) {
+    TestResult& test = result_.tests[waiting.index] = waiting.check.result();
+    test.checkpointed = !options_.checkpointFile.empty();
+    for (Violation& violation : test.violations) scripts_.save(test.name, violation);
+    if (options_.shard) {
+      const SearchState& state = checkpoint_.search(test.name).main;
+      shardReport_.tests[waiting.index] = {test, state.facts,
+                                           state.begun ? std::optional(state.division) : std::nullopt};
+      judgeShard(test, options_.shard->index, options_.shard->count);
     } else {
       judgeWhole(test);
     }
-    output.print(test, result.binary);
+    output_.print(test, result_.binary);
   }
-  noteIdleOptions(options.settings, result.tests);
-  if (checkpoint.close()) {
-    say(stderr, fmt::format("The same command resumes from {}.\n", printable(options.checkpointFile)));
-  }
-  if (options.shard) result.shard = formatShard(shardReport);
+
+  const Options& options_;
+  const Output& output_;
+  Result& result_;
+  const Stop stop_{options_.timeLimit};
+  Pool pool_;
+  const std::vector<std::string> allTests_ = listTests(pool_, stop_);
+  const Identity identity_ = identify(options_, pool_.binary(), selectTests(allTests_, options_));
+  ShardReport shardReport_{identity_, options_.shard.value_or(Shard()).index, result_.binary};
+  CheckpointFile checkpoint_{options_.checkpointFile, {identity_, shardReport_.shard}};
+  ScriptFolder scripts_{options_, allTests_};
+  std::optional<ProgressLine> progress_;
+};
+
+}  // namespace
+
+void runCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result) {
+  Run(options, launcher, output, result).perform();
 }
 
 }  // namespace heddle

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "explorer/coordinator/errors.hpp"
+
 namespace heddle {
 namespace {
 
@@ -12,129 +14,198 @@ constexpr double kSliceSeconds = 0.5;
 constexpr double kFirstSliceSeconds = 0.1;
 constexpr std::uint64_t kFirstSliceExecutions = 1000;
 /// A worker keeps its work at least this long, so that a search that does not branch is not passed around.
-constexpr double kUndisturbedSeconds = 0.003;
-constexpr double kWindDownSeconds = 2;
+constexpr double kUninterruptedSeconds = 0.003;
+/// One long execution may stretch an auxiliary turn by this much, and by this share of the time so far.
+constexpr double kOverrunSeconds = 1;
+constexpr double kOverrunShare = 0.25;
 
 }  // namespace
 
-Balancer::Balancer(Pool& pool, SearchState& state, unsigned seats)
-    : pool_(pool), state_(state), seats_(seats) {}
+Balancer::Balancer(Pool& pool, TestState& test, const PortfolioOptions& portfolio, unsigned slots)
+    : pool_(pool), test_(test), portfolio_(test, portfolio, slots), slots_(slots) {}
 
-void Balancer::advance() {
+void Balancer::advance(const Stop& stop) {
+  secondsLeft_ = stop.secondsLeft();
+  endOverdueTurns();
   handOut();
   const std::size_t idle = alone_ ? 0 : count(Task::kNone);
-  reclaimFor(idle, kUndisturbedSeconds);
-  if (std::optional<Answer> answer = idle > 0 ? pool_.next(kUndisturbedSeconds) : pool_.next()) {
-    take(std::move(*answer));
+  reclaim(Task::kMain, idle);
+  if (std::optional<Response> response = pool_.next(idle > 0 ? kUninterruptedSeconds : secondsLeft_)) {
+    take(std::move(*response));
   }
 }
 
+// Work goes to the lowest slot, which keeps the workers few.
 void Balancer::handOut() {
-  custody_.resize(state_.pending.size());
-  // The newest work goes first, to the lowest seat, which keeps the pending work small and workers few.
-  std::size_t parcel = custody_.size();
-  for (unsigned seat = 0; seat < seats_.size(); ++seat) {
-    if (seats_[seat].task != Task::kNone) continue;
-    if (!state_.sampled() && estimator_.due(now() - started_) && count(Task::kSampling) == 0) {
-      sample(seat, false);
+  for (unsigned slot = 0; slot < slots_.size(); ++slot) {
+    if (slots_[slot].task != Task::kNone) continue;
+    if (!test_.main.sampled() && estimator_.due(test_.seconds - begunAt_) && count(Task::kEstimate) == 0) {
+      requestEstimate(slot, false);
       continue;
     }
-    while (parcel > 0 && custody_[parcel - 1].seat) --parcel;
-    if (parcel == 0) return;
-    custody_[--parcel].seat = seat;
-    seats_[seat] = {Task::kExploring, now()};
-    seatsUsed_.insert(seat);
-    pool_.submit(seat, state_.explore(state_.pending[parcel], alone_ ? kFirstSliceSeconds : kSliceSeconds,
-                                      alone_ ? kFirstSliceExecutions : 0));
+    const auto leases = [&](const Portfolio::Turn& turn) {
+      return lease(slot, *turn.search, turn.seconds, 0);
+    };
+    if (std::ranges::any_of(portfolio_.due(slot), leases)) continue;
+    lease(slot, test_.main, alone_ ? kFirstSliceSeconds : kSliceSeconds, alone_ ? kFirstSliceExecutions : 0);
   }
 }
 
-void Balancer::sample(unsigned seat, bool last) {
+// The newest work goes first, which keeps the pending work small.
+bool Balancer::lease(unsigned slot, SearchState& search, double seconds, std::uint64_t executions) {
+  std::vector<Lease>& leases = leases_[&search];
+  leases.resize(search.pending.size());
+  std::size_t index = leases.size();
+  while (index > 0 && leases[index - 1].slot) --index;
+  if (index == 0) return false;
+  leases[--index].slot = slot;
+  const bool isMain = &search == &test_.main;
+  slots_[slot] = {isMain ? Task::kMain : Task::kAuxiliary, &search, now(), seconds, now()};
+  slotsUsed_.insert(slot);
+  if (!isMain) portfolio_.charge(search, seconds);
+  pool_.submit(slot, test_.explore(search, search.pending[index], seconds, executions), search.settings);
+  return true;
+}
+
+void Balancer::requestEstimate(unsigned slot, bool last) {
+  SearchState& search = test_.main;
   request::Estimate request{
-      {}, state_.facts, estimator_.beginSample(now() - started_, state_.tally.executions, last)};
-  for (const Work& work : state_.pending) request.work.frontier.append(work.frontier);
-  seats_[seat] = {Task::kSampling, now()};
-  pool_.submit(seat, std::move(request));
+      {}, search.facts, estimator_.beginSample(test_.seconds - begunAt_, search.tally.executions, last)};
+  for (const Work& work : search.pending) request.work.frontier.append(work.frontier);
+  slots_[slot] = {Task::kEstimate, &search, now()};
+  pool_.submit(slot, std::move(request), search.settings);
 }
 
 // Those that have gone longest without running dry are likely to hold the most.
-void Balancer::reclaimFor(std::size_t idleSeats, double minimumAge) {
-  const auto waitingSince = [](const Seat& seat) {
-    return seat.task == Task::kExploring ? seat.disturbed : std::numeric_limits<double>::infinity();
+void Balancer::reclaim(Task task, std::size_t count) {
+  const auto busySince = [task](const Slot& slot) {
+    return slot.task == task ? slot.interrupted : std::numeric_limits<double>::infinity();
   };
-  for (const double latest = now() - minimumAge; idleSeats > 0; --idleSeats) {
-    const auto oldest = std::ranges::min_element(seats_, {}, waitingSince);
-    if (waitingSince(*oldest) >= latest) return;
-    oldest->disturbed = now();
-    pool_.askToHandBack(static_cast<unsigned>(oldest - seats_.begin()));
+  for (const double latest = now() - kUninterruptedSeconds; count > 0; --count) {
+    const auto oldest = std::ranges::min_element(slots_, {}, busySince);
+    if (busySince(*oldest) >= latest) return;
+    oldest->interrupted = now();
+    pool_.askToHandBack(static_cast<unsigned>(oldest - slots_.begin()));
   }
 }
 
-void Balancer::take(Answer answer) {
-  if (std::exchange(seats_[answer.seat].task, Task::kNone) == Task::kSampling) {
-    if (answer.reply) estimator_.endSample(answer.take<reply::Forecast>());
+void Balancer::endOverdueTurns() {
+  const double overrun = kOverrunSeconds + kOverrunShare * test_.seconds;
+  for (unsigned slot = 0; slot < slots_.size(); ++slot) {
+    const Slot turn = slots_[slot];
+    if (turn.task != Task::kAuxiliary || now() < turn.started + turn.allowed + overrun) continue;
+    pool_.terminate(slot);
+    release(slot);
+  }
+}
+
+std::optional<std::size_t> Balancer::release(unsigned slot) {
+  const Slot ended = std::exchange(slots_[slot], {});
+  const double seconds = now() - ended.started;
+  if (ended.task == Task::kAuxiliary) portfolio_.charge(*ended.search, seconds - ended.allowed);
+  portfolio_.accrue(seconds, secondsNeeded(), secondsLeft_);
+  if (ended.task == Task::kEstimate) return std::nullopt;
+  std::vector<Lease>& leases = leases_[ended.search];
+  const auto lease = std::ranges::find(leases, std::optional(slot), &Lease::slot);
+  lease->slot.reset();
+  return lease - leases.begin();
+}
+
+void Balancer::cancel(const SearchState& search) {
+  for (unsigned slot = 0; slot < slots_.size(); ++slot) {
+    if (slots_[slot].search != &search) continue;
+    pool_.terminate(slot);
+    release(slot);
+  }
+}
+
+void Balancer::take(Response response) {
+  SearchState& search = *slots_[response.slot].search;
+  const std::optional<std::size_t> index = release(response.slot);
+  if (!index) {
+    if (response.reply) estimator_.endSample(response.take<reply::Forecast>());
     return;
   }
-  const auto custody = std::ranges::find(custody_, std::optional(answer.seat), &Custody::seat);
-  custody->seat.reset();
-  if (answer.reply) {
-    takeProgress(custody - custody_.begin(), answer.seat, answer.take<reply::Progress>());
-  } else if (std::exchange(custody->killedAWorker, true)) {
-    answer.reportSecondDeath();
+  try {
+    if (response.reply) {
+      const auto progress = response.take<reply::Progress>();
+      // The crash may have left one of libc's locks held.
+      if (std::ranges::count(progress.findings, ViolationKind::Crash, &Finding::kind) > 0) {
+        pool_.terminate(response.slot);
+      }
+      takeProgress(search, *index, progress);
+    } else if (std::exchange(leases_[&search][*index].killedAWorker, true)) {
+      response.reportSecondDeath();
+    }
+  } catch (const CheckError& error) {
+    if (&search == &test_.main) throw;
+    // If the main search finishes, it has met the same error or shown that it does not count.
+    search.error = error.what();
+    cancel(search);
+    pool_.terminate(search.settings);
   }
 }
 
-void Balancer::takeProgress(std::size_t parcel, unsigned seat, const reply::Progress& progress) {
-  alone_ = false;
-  // The crash may have left one of libc's locks held.
-  if (std::ranges::count(progress.findings, ViolationKind::Crash, &Finding::kind) > 0) pool_.dismiss(seat);
-  if (!state_.absorb(progress)) {
-    abandon();
-    custody_.clear();
+void Balancer::takeProgress(SearchState& search, std::size_t index, const reply::Progress& progress) {
+  const bool isMain = &search == &test_.main;
+  std::vector<Lease>& leases = leases_[&search];
+  if (isMain) alone_ = false;
+  if (!test_.absorb(search, progress)) {
+    cancel(search);
+    leases.clear();
+    if (!isMain) return;
     estimator_ = {};
-    started_ = now();
+    begunAt_ = countedFrom_ = test_.seconds;
     alone_ = true;
     return;
   }
-  state_.pending.erase(state_.pending.begin() + static_cast<std::ptrdiff_t>(parcel));
-  custody_.erase(custody_.begin() + static_cast<std::ptrdiff_t>(parcel));
-  const std::size_t waiting = custody_.size() - count(Task::kExploring);
-  const std::size_t idle = count(Task::kNone);
-  for (Work& work : deal(progress.rest, idle > waiting ? idle - waiting : 1)) {
-    if (!work.empty()) state_.pending.push_back(std::move(work));
+  search.pending.erase(search.pending.begin() + static_cast<std::ptrdiff_t>(index));
+  leases.erase(leases.begin() + static_cast<std::ptrdiff_t>(index));
+  const std::size_t wanted = isMain ? count(Task::kMain) + count(Task::kNone) : portfolio_.slots();
+  for (Work& work : split(progress.rest, wanted > leases.size() ? wanted - leases.size() : 1)) {
+    if (!work.empty()) search.pending.push_back(std::move(work));
   }
-  custody_.resize(state_.pending.size());
+  leases.resize(search.pending.size());
+  if (&search == &test_.bounded && search.finished()) {
+    pool_.terminate(search.settings);
+    portfolio_.raiseBound();
+  }
 }
 
-void Balancer::collectUntil(double deadline) {
-  while (count(Task::kNone) < seats_.size() && now() < deadline && !state_.endedByFinding()) {
-    reclaimFor(seats_.size(), kUndisturbedSeconds);
-    if (std::optional<Answer> answer = pool_.next()) take(std::move(*answer));
+void Balancer::drain(const Stop& stop) {
+  while (count(Task::kNone) < slots_.size() && !stop.due() && !test_.over()) {
+    for (const Task task : {Task::kMain, Task::kAuxiliary}) reclaim(task, slots_.size());
+    if (std::optional<Response> response = pool_.next(stop.secondsLeft())) take(std::move(*response));
   }
   abandon();
 }
 
-void Balancer::windDown() {
-  collectUntil(now() + kWindDownSeconds);
-  if (!state_.begun || state_.over() || state_.sampled()) return;
-  sample(0, true);
-  collectUntil(now() + kWindDownSeconds);
+void Balancer::estimateRest(const Stop& stop) {
+  if (!test_.main.begun || test_.over() || test_.main.sampled() || stop.due()) return;
+  requestEstimate(0, true);
+  drain(stop);
 }
 
 void Balancer::abandon() {
-  for (unsigned seat = 0; seat < seats_.size(); ++seat) {
-    if (std::exchange(seats_[seat].task, Task::kNone) != Task::kNone) pool_.dismiss(seat);
-  }
-  for (Custody& custody : custody_) custody.seat.reset();
+  for (const SearchState* search : {&test_.main, &test_.sampler, &test_.bounded}) cancel(*search);
 }
 
 std::optional<double> Balancer::estimatedExecutions() const {
-  if (!state_.sampled()) return estimator_.total(state_.tally.executions);
-  std::uint64_t total = state_.tally.executions;
-  for (const Work& work : state_.pending) total += work.seeds;
+  const SearchState& search = test_.main;
+  if (!search.sampled()) return estimator_.total(search.tally.executions);
+  if (search.settings.iterations == kEndlessSeeds) return std::nullopt;
+  std::uint64_t total = search.tally.executions;
+  for (const Work& work : search.pending) total += work.seeds;
   return static_cast<double>(total);
 }
 
-std::size_t Balancer::count(Task task) const { return std::ranges::count(seats_, task, &Seat::task); }
+std::optional<double> Balancer::secondsNeeded() const {
+  const auto done = static_cast<double>(test_.main.tally.executions);
+  const std::optional<double> total = estimatedExecutions();
+  if (!total) return std::nullopt;
+  return (test_.seconds - countedFrom_) * (*total - done) / std::max(done, 1.0);
+}
+
+std::size_t Balancer::count(Task task) const { return std::ranges::count(slots_, task, &Slot::task); }
 
 }  // namespace heddle

@@ -1,60 +1,74 @@
 // Keeps every worker busy until the work runs out.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "explorer/coordinator/estimator.hpp"
-#include "explorer/coordinator/pool.hpp"
-#include "explorer/coordinator/search_state.hpp"
+#include "explorer/coordinator/portfolio.hpp"
+#include "explorer/coordinator/workers/pool.hpp"
 
 namespace heddle {
 
-/// A worker answers with all that it has not explored, and that is dealt out among the idle ones. Work that
-/// is out stays in `state.pending` until it is answered for, so the state can be saved at any moment.
+/// A worker replies with all that it has not explored, and that is split among the idle ones. Work that is
+/// leased to a slot stays pending until its reply has come, so the state can be saved at any moment.
 class Balancer {
  public:
-  /// Uses the pool's first `seats` seats.
-  Balancer(Pool& pool, SearchState& state, unsigned seats);
+  /// Uses the pool's first `slots` slots.
+  Balancer(Pool& pool, TestState& test, const PortfolioOptions& portfolio, unsigned slots);
 
-  /// Hands out work and takes at most one answer. The search must be begun and not over.
-  void advance();
-  /// Takes back what is out, and samples what is left.
-  void windDown();
-  /// Kills the workers that owe an answer. Their work stays pending.
+  /// Hands out work and takes at most one response. The main search must be begun, and the test not over.
+  void advance(const Stop& stop);
+  /// Takes back the work that is out, until `stop`.
+  void drain(const Stop& stop);
+  /// Estimates the work that is left, if there is time.
+  void estimateRest(const Stop& stop);
+  /// Kills the workers that owe a response. Their work stays pending.
   void abandon();
 
   [[nodiscard]] std::optional<double> estimatedExecutions() const;
   [[nodiscard]] std::vector<BranchPoint> branchPoints() const { return estimator_.branchPoints(); }
-  [[nodiscard]] unsigned seatsUsed() const { return static_cast<unsigned>(seatsUsed_.size()); }
+  [[nodiscard]] unsigned slotsUsed() const { return static_cast<unsigned>(slotsUsed_.size()); }
 
  private:
-  enum class Task : std::uint8_t { kNone, kExploring, kSampling };
-  struct Seat {
+  enum class Task : std::uint8_t { kNone, kMain, kAuxiliary, kEstimate };
+  struct Slot {
     Task task = Task::kNone;
-    double disturbed = 0;  ///< When it was given work, or last asked to hand it back.
+    SearchState* search = nullptr;
+    double started = 0;
+    double allowed = 0;      ///< The seconds that the request may take.
+    double interrupted = 0;  ///< When it was given work, or last asked to hand it back.
   };
-  /// Goes with the element of `state.pending` that has the same index.
-  struct Custody {
-    std::optional<unsigned> seat;
+  /// Goes with the element of a search's `pending` that has the same index.
+  struct Lease {
+    std::optional<unsigned> slot;
     bool killedAWorker = false;
   };
 
   void handOut();
-  void sample(unsigned seat, bool last);
-  void reclaimFor(std::size_t idleSeats, double minimumAge);
-  void take(Answer answer);
-  void takeProgress(std::size_t parcel, unsigned seat, const reply::Progress& progress);
-  void collectUntil(double deadline);
+  bool lease(unsigned slot, SearchState& search, double seconds, std::uint64_t executions);
+  void requestEstimate(unsigned slot, bool last);
+  void reclaim(Task task, std::size_t count);
+  void endOverdueTurns();
+  /// Frees the slot, and returns the index of the work that it held, if any.
+  std::optional<std::size_t> release(unsigned slot);
+  void cancel(const SearchState& search);
+  void take(Response response);
+  void takeProgress(SearchState& search, std::size_t index, const reply::Progress& progress);
+  [[nodiscard]] std::optional<double> secondsNeeded() const;
   [[nodiscard]] std::size_t count(Task task) const;
 
   Pool& pool_;
-  SearchState& state_;
-  std::vector<Seat> seats_;
-  std::vector<Custody> custody_;
-  std::set<unsigned> seatsUsed_;
+  TestState& test_;
+  Portfolio portfolio_;
+  std::vector<Slot> slots_;
+  std::map<const SearchState*, std::vector<Lease>> leases_;
+  std::set<unsigned> slotsUsed_;
   Estimator estimator_;
-  double started_ = now();
-  bool alone_ = true;  ///< Until the first answer.
+  double begunAt_ = test_.seconds;  ///< On the test's clock, when the main search last started or resumed.
+  double countedFrom_ = 0;          ///< Likewise, when its count of executions was last 0.
+  double secondsLeft_ = 0;
+  bool alone_ = true;  ///< Until the main search's first reply.
 };
 
 }  // namespace heddle

@@ -3,13 +3,25 @@
 #include <ctime>
 #include <filesystem>
 
-#include "explorer/coordinator/balancer.hpp"
 #include "explorer/coordinator/counterexample.hpp"
 #include "explorer/coordinator/errors.hpp"
-#include "explorer/coordinator/opening.hpp"
+#include "explorer/coordinator/search_start.hpp"
 
 namespace heddle {
 namespace {
+
+/// After a signal or the time limit, everything ends within this time. Taking work back may use part of it.
+constexpr double kGraceSeconds = 0.85;
+constexpr double kDrainSeconds = 0.5;
+/// A search that keeps going stops this much earlier for each violation that is yet to be confirmed.
+constexpr double kSecondsPerWitness = 0.5;
+/// An estimate is not worth its time after so short a share.
+constexpr double kShortShareSeconds = 1;
+
+/// Half the time is kept for the story, and the other witnesses get as much.
+Stop proofStop(const Stop& pause, double witnesses) {
+  return pause.within(pause.secondsLeft() / (2 * witnesses));
+}
 
 double processSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -28,72 +40,133 @@ class Log {
   std::uintmax_t size_;
 };
 
-void search(Pool& pool, const Check& check, SearchState& state, Balancer& balancer) {
-  if (check.stop.due()) return;
-  const Log graphs(check.assignment.settings.graphsFile);
-  const Log trace(check.assignment.settings.traceFile);
-  const double origin = now() - state.seconds;
-  state.settings = probe(pool, check.assignment, check.stop);
-  while (!state.over() && !check.stop.due()) {
-    if (state.begun) {
-      balancer.advance();
-    } else {
-      graphs.rewind();
-      trace.rewind();
-      begin(pool, state, check.shard, check.stop);
-    }
-    state.seconds = now() - origin;
-    check.observe(state, balancer.estimatedExecutions());
-  }
-  if (!state.over()) balancer.windDown();
-  state.seconds = now() - origin;
+}  // namespace
+
+// A trace is in order of seeds only if one worker writes it.
+Check::Check(Pool& pool, CheckOptions options, TestState& state)
+    : pool_(pool),
+      options_(std::move(options)),
+      state_(state),
+      balancer_(pool, state, options_.portfolio,
+                options_.assignment.settings.traceFile.empty() ? pool.slots() : 1) {}
+
+double Check::budgetLeft() const {
+  return options_.portfolio.budget.value_or(std::numeric_limits<double>::infinity()) - secondsRun_;
 }
 
-/// Runs `action`, and keeps the first error that any action throws.
+bool Check::done() const {
+  return state_.over() || !error_.empty() || budgetLeft() <= 0 || options_.stop.due();
+}
+
+/// Keeps the first error that any action throws.
 template <typename Action>
-void noteError(TestResult& result, Action action) {
+void Check::noteError(Action action) {
   try {
     action();
   } catch (const Stopped&) {
     // The state shows that the search is not over.
   } catch (const std::runtime_error& error) {
-    if (result.error.empty()) result.error = error.what();
+    if (error_.empty()) error_ = error.what();
   }
 }
 
-}  // namespace
-
-TestResult runCheck(Pool& pool, const Check& check, SearchState& state) {
+void Check::run(double seconds, const Observer& observe) {
+  const double started = now();
   const double processSecondsBefore = processSeconds();
-  TestResult result{check.assignment.test};
-  // A trace is in order of seeds only if one worker writes it.
-  Balancer balancer(pool, state, check.assignment.settings.traceFile.empty() ? pool.seats() : 1);
-  if (!state.over()) noteError(result, [&] { search(pool, check, state, balancer); });
-  balancer.abandon();
+  const Stop pause = options_.stop.within(std::min(seconds, budgetLeft()));
+  confirmWitnesses(pause);
+  if (!done()) noteError([&] { search(pause, observe); });
+  balancer_.abandon();
+  confirmWitnesses(pause);
+  secondsRun_ += now() - started;
+  processSeconds_ += processSeconds() - processSecondsBefore;
+}
 
-  result.settings = state.settings;
-  result.tally = state.tally;
-  result.workers = balancer.seatsUsed();
-  if (!state.over() && result.error.empty()) {
-    result.tally.limits.insert(check.stop.reason());
-    result.estimatedExecutions = balancer.estimatedExecutions();
-    result.branchPoints = balancer.branchPoints();
+void Check::search(const Stop& pause, const Observer& observe) {
+  const Settings& asked = options_.assignment.settings;
+  const Log graphs(asked.graphsFile);
+  const Log trace(asked.traceFile);
+  const double allotted = pause.secondsLeft();
+  const double origin = now() - state_.seconds;
+  // Starting the test may take longer than its share, and nothing would ever come of that share.
+  state_.main.settings = probe(pool_, options_.assignment, options_.stop.within(budgetLeft()));
+  if (options_.portfolio.budget && state_.main.sampled() && !asked.iterationsGiven) {
+    state_.main.settings.iterations = kEndlessSeeds;
   }
-  const double searchEnded = now();
-  for (const Suspect& suspect : state.suspects) {
-    noteError(result, [&] {
-      result.violations.push_back(
-          confirm(pool, {result.name, state.settings}, suspect, check.minimiseSeconds));
-    });
+  const auto secondsToConfirm = [&] {
+    return std::min(allotted / 2,
+                    kSecondsPerWitness * static_cast<double>(state_.witnesses.size() - confirmed_));
+  };
+  while (!state_.over() && pause.secondsLeft() > secondsToConfirm()) {
+    if (state_.main.begun) {
+      balancer_.advance(pause);
+    } else {
+      graphs.rewind();
+      trace.rewind();
+      begin(pool_, state_, options_.portfolio.shard, pause);
+    }
+    state_.seconds = now() - origin;
+    observe(state_, balancer_.estimatedExecutions());
   }
-  result.seconds = state.seconds + (now() - searchEnded);
-  result.coordinatorSeconds = processSeconds() - processSecondsBefore;
+  const Stop last = options_.stop.delayedBy(kGraceSeconds).within(kGraceSeconds);
+  balancer_.drain(last.within(kDrainSeconds));
+  const bool othersWait = !options_.stop.due() && allotted < budgetLeft() && allotted <= kShortShareSeconds;
+  if (state_.witnesses.empty() && !othersWait) balancer_.estimateRest(last);
+  state_.seconds = now() - origin;
+}
+
+void Check::confirmWitnesses(const Stop& pause) {
+  const double started = now();
+  for (; confirmed_ < state_.witnesses.size(); ++confirmed_) {
+    const auto waiting = static_cast<double>(state_.witnesses.size() - confirmed_);
+    const Confirmation confirmation{options_.assignment.test, options_.minimiseSeconds,
+                                    proofStop(pause, waiting), options_.stop.delayedBy(kGraceSeconds),
+                                    options_.announce};
+    noteError([&] { violations_.push_back(confirm(pool_, state_.witnesses[confirmed_], confirmation)); });
+  }
+  secondsConfirming_ += now() - started;
+}
+
+void Check::addAuxiliaryResults(TestResult& result) const {
+  Tally others = state_.sampler.tally;
+  result.samples = others.executions;
+  others.merge(state_.covered);
+  result.tally.caveats.merge(others.caveats);
+  if (state_.over()) return;
+  result.coveredPreemptions = state_.coveredPreemptions;
+  result.tally.merge({.goals = others.goals,
+                      .assumptions = state_.covered.assumptions,
+                      .metWeakReads = others.metWeakReads,
+                      .metSpuriousEvents = others.metSpuriousEvents});
+  for (const SearchState* search : {&state_.sampler, &state_.bounded}) {
+    if (result.error.empty()) result.error = search->error;
+  }
+}
+
+TestResult Check::result() const {
+  TestResult result{.name = options_.assignment.test,
+                    .settings = state_.main.settings,
+                    .tally = state_.main.tally,
+                    .seconds = state_.seconds + secondsConfirming_,
+                    .error = error_,
+                    .violations = violations_,
+                    .workers = balancer_.slotsUsed(),
+                    .coordinatorSeconds = processSeconds_};
+  addAuxiliaryResults(result);
+  if (state_.over() || !result.error.empty()) return result;
+  if (budgetLeft() <= 0) {
+    result.spentBudget = options_.portfolio.budget;
+  } else {
+    result.tally.limits.insert(options_.stop.reason());
+  }
+  result.estimatedExecutions = balancer_.estimatedExecutions();
+  result.branchPoints = balancer_.branchPoints();
   return result;
 }
 
 std::vector<std::string> listTests(Pool& pool, const Stop& stop) {
   pool.assign({});
-  return pool.ask<reply::Tests>(request::List(), &stop).names;
+  return pool.ask<reply::Tests>(request::List(), stop).names;
 }
 
 }  // namespace heddle

@@ -34,9 +34,9 @@ CheckpointFile::CheckpointFile(std::string path, Checkpoint fresh)
   save();
 }
 
-SearchState& CheckpointFile::search(const std::string& test) {
+TestState& CheckpointFile::search(const std::string& test) {
   const Identity& identity = checkpoint_.identity;
-  return checkpoint_.searches.try_emplace(test, SearchState{identity.settings, identity.facts}).first->second;
+  return checkpoint_.searches.try_emplace(test, TestState{{identity.settings, identity.facts}}).first->second;
 }
 
 void CheckpointFile::saveIfDue() {

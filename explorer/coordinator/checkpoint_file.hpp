@@ -13,7 +13,7 @@ class CheckpointFile {
   CheckpointFile(std::string path, Checkpoint fresh);
 
   [[nodiscard]] bool resumed() const { return resumed_; }
-  SearchState& search(const std::string& test);
+  TestState& search(const std::string& test);
 
   /// Every few seconds, or more rarely if saving is slow.
   void saveIfDue();

@@ -10,7 +10,7 @@ namespace {
 constexpr double kGrowth = 1.5;
 constexpr double kShareOfElapsed = 0.005;
 constexpr double kShortestSample = 0.05;
-constexpr double kLastSample = 0.25;
+constexpr double kLastSample = 0.15;
 constexpr double kLongestSample = 1;
 constexpr double kLongestInterval = 120;
 
@@ -20,7 +20,7 @@ double Estimator::beginSample(double elapsed, std::uint64_t done, bool last) {
   nextAt_ = std::min(elapsed * kGrowth, elapsed + kLongestInterval);
   doneAtSample_ = done;
   sampleSeconds_ =
-      std::clamp(elapsed * kShareOfElapsed, last ? kLastSample : kShortestSample, kLongestSample);
+      last ? kLastSample : std::clamp(elapsed * kShareOfElapsed, kShortestSample, kLongestSample);
   return sampleSeconds_;
 }
 

@@ -12,8 +12,8 @@ class Estimator {
  public:
   /// Whether a sample is due, `elapsed` seconds into the search.
   [[nodiscard]] bool due(double elapsed) const { return elapsed >= nextAt_; }
-  /// Notes that the work left after `done` executions is being sampled. Returns the seconds to spend on it,
-  /// which are more for the `last` sample, since no search waits for that.
+  /// Notes that the work left after `done` executions is being sampled. Returns the seconds to spend on it.
+  /// The `last` sample is taken after the time limit.
   double beginSample(double elapsed, std::uint64_t done, bool last);
   void endSample(const reply::Forecast& forecast);
 

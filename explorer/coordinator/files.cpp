@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <boost/crc.hpp>
+#include <cstdio>
 #include <filesystem>
 
 #include "runtime/vocabulary/descriptor.hpp"
@@ -11,13 +12,22 @@
 namespace heddle {
 namespace {
 
-Descriptor createWith(const std::string& path, std::string_view bytes) {
-  const std::string what = "can't write " + path;
-  std::error_code reportedByOpen;
-  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), reportedByOpen);
-  Descriptor file(checked(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), what));
-  while (!bytes.empty()) bytes.remove_prefix(checked(write(file.get(), bytes.data(), bytes.size()), what));
-  return file;
+void checkedWrite(const std::string& path, std::string_view bytes, bool durable, const std::string& what) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  if (const fs::path folder = fs::path(path).parent_path(); !folder.empty())
+    fs::create_directories(folder, error);
+  if (error) throw std::system_error(error, what);
+  std::FILE* file = std::fopen(path.c_str(), "we");
+  checked(file == nullptr ? -1 : 0, what);
+  const bool written = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() &&
+                       std::fflush(file) == 0 && (!durable || fsync(fileno(file)) == 0);
+  const int cause = errno;
+  // A network file system may refuse the bytes only now.
+  if (std::fclose(file) == 0 && written) return;
+  const std::system_error failure(written ? errno : cause, std::generic_category(), what);
+  if (is_regular_file(fs::symlink_status(path, error))) fs::remove(path, error);
+  throw std::system_error(failure);
 }
 
 }  // namespace
@@ -38,12 +48,14 @@ MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
-void writeFile(const std::string& path, std::string_view bytes) { createWith(path, bytes); }
+void writeFile(const std::string& path, std::string_view bytes) {
+  checkedWrite(path, bytes, false, "can't write " + path);
+}
 
 void replaceFile(const std::string& path, std::string_view bytes) {
   const std::string what = "can't write " + path;
   const std::string draft = path + ".part";
-  checked(fsync(createWith(draft, bytes).get()), what);
+  checkedWrite(draft, bytes, true, what);
   checked(std::rename(draft.c_str(), path.c_str()), what);
 }
 

@@ -21,7 +21,7 @@ class MappedFile {
   std::string_view bytes_;
 };
 
-/// Creates missing folders. The path may name a device or a pipe.
+/// Creates missing folders. The path may name a device or a pipe. A failure leaves no partial file.
 void writeFile(const std::string& path, std::string_view bytes);
 /// Likewise, but a crash or a power cut leaves either the old file or the new one.
 void replaceFile(const std::string& path, std::string_view bytes);

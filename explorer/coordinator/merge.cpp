@@ -35,10 +35,12 @@ void add(TestResult& whole, const TestResult& part, std::uint32_t shard) {
   whole.seconds += part.seconds;
   whole.coordinatorSeconds += part.coordinatorSeconds;
   whole.workers += part.workers;
+  whole.samples += part.samples;
+  whole.spentBudget = std::max(whole.spentBudget, part.spentBudget);
   if (whole.error.empty() && !part.error.empty())
     whole.error = fmt::format("shard {}: {}", shard, part.error);
   for (const Violation& violation : part.violations) {
-    const auto matches = [&](const Violation& known) { return sameFault(known, violation); };
+    const auto matches = [&](const Violation& known) { return sameViolation(known, violation); };
     if (std::ranges::none_of(whole.violations, matches)) whole.violations.push_back(violation);
   }
 }

@@ -14,32 +14,42 @@ bool SearchState::absorb(const reply::Progress& progress) {
     return false;
   }
   tally.merge(progress.tally);
+  return true;
+}
+
+Work SearchState::whole() const {
+  return sampled() ? Work{{}, settings.seed, settings.iterations} : Work{Frontier::whole()};
+}
+
+bool TestState::absorb(SearchState& search, const reply::Progress& progress) {
+  if (!search.absorb(progress)) return false;
   for (const Finding& finding : progress.findings) {
-    const auto matches = [&](const Suspect& suspect) { return sameFault(suspect.finding, finding); };
-    if (!endedByFinding() && std::none_of(suspects.begin(), suspects.end(), matches)) {
-      suspects.push_back({finding, facts});
+    const auto matches = [&](const Witness& witness) { return sameViolation(witness.finding, finding); };
+    if (!endedByFinding() && std::ranges::none_of(witnesses, matches)) {
+      witnesses.push_back({finding, search.settings, search.facts});
     }
   }
   return true;
 }
 
-request::Explore SearchState::explore(Work work, double seconds, std::uint64_t executions) const {
-  request::Explore request{std::move(work), facts, seconds, executions};
-  for (const Suspect& suspect : suspects) {
-    request.known.push_back({suspect.finding.kind, suspect.finding.where});
+request::Explore TestState::explore(const SearchState& search, Work work, double seconds,
+                                    std::uint64_t executions) const {
+  request::Explore request{std::move(work), search.facts, seconds, executions};
+  for (const Witness& witness : witnesses) {
+    request.known.push_back({witness.finding.kind, witness.finding.where});
   }
   return request;
 }
 
-std::vector<Work> deal(const Work& work, std::size_t hands) {
-  std::vector<Work> dealt;
+std::vector<Work> split(const Work& work, std::size_t parts) {
+  std::vector<Work> pieces;
   std::uint64_t nextSeed = work.firstSeed;
-  for (Frontier& frontier : work.frontier.deal(hands)) {
-    const std::uint64_t seeds = work.seeds / hands + (dealt.size() < work.seeds % hands ? 1 : 0);
-    dealt.push_back({std::move(frontier), nextSeed, seeds});
+  for (Frontier& frontier : work.frontier.deal(parts)) {
+    const std::uint64_t seeds = work.seeds / parts + (pieces.size() < work.seeds % parts ? 1 : 0);
+    pieces.push_back({std::move(frontier), nextSeed, seeds});
     nextSeed += seeds;
   }
-  return dealt;
+  return pieces;
 }
 
 }  // namespace heddle

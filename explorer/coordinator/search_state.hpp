@@ -1,4 +1,4 @@
-// All that is known about one test's search. Workers hold nothing that is not here.
+// All that is known about one test's searches. Workers hold nothing that is not here.
 #pragma once
 
 #include <vector>
@@ -15,40 +15,54 @@ struct Shard {
   bool operator==(const Shard&) const = default;
 };
 
-/// A finding, with the facts under which its plan runs.
-struct Suspect {
+/// A finding, with the settings and facts under which its plan runs.
+struct Witness {
   Finding finding;
+  Settings settings;
   Facts facts;
 };
-
-/// What makes two findings or violations one and the same.
-template <typename One, typename Other>
-bool sameFault(const One& one, const Other& other) {
-  return one.kind == other.kind && one.where.line == other.where.line && one.where.file == other.where.file;
-}
 
 struct SearchState {
   Settings settings;
   Facts facts;
-  std::vector<Suspect> suspects;
-  double seconds = 0;
 
   /// Once this is set, `tally` and `pending` together cover the search exactly once.
   bool begun = false;
   Tally tally;
   std::vector<Work> pending;
-  std::uint64_t division = 0;  ///< A checksum of the work before it was dealt to the shards.
+  std::uint64_t division = 0;  ///< A checksum of the work before it was split among the shards.
+  std::string error;           ///< What has ended an auxiliary search.
 
-  /// Adds all but the rest of the work. False if new facts have voided the search, which is then not begun.
+  /// Adds the counts. False if new facts have voided the search, which is then not begun.
   bool absorb(const reply::Progress& progress);
-  [[nodiscard]] request::Explore explore(Work work, double seconds, std::uint64_t executions) const;
+  [[nodiscard]] Work whole() const;
 
   [[nodiscard]] bool sampled() const { return settings.strategy != StrategyKind::Exhaustive; }
-  [[nodiscard]] bool endedByFinding() const { return !suspects.empty() && !settings.keepGoing; }
-  [[nodiscard]] bool over() const { return endedByFinding() || (begun && pending.empty()); }
+  [[nodiscard]] bool finished() const { return begun && pending.empty(); }
 };
 
-/// Splits work into `hands` parts, some of which may be empty. Seeds stay in order.
-std::vector<Work> deal(const Work& work, std::size_t hands);
+struct TestState {
+  SearchState main;  ///< The search that was asked for.
+  /// The auxiliary searches of portfolio.hpp, which are not begun until they get a share of the time.
+  SearchState sampler;
+  SearchState bounded;
+  /// The highest bound on preemptions under which `bounded` has finished, and what that rests on.
+  std::optional<std::uint32_t> coveredPreemptions;
+  Tally covered;
+
+  std::vector<Witness> witnesses;
+  double seconds = 0;
+
+  /// Adds the counts to `search`, which is one of this test's, and keeps the findings. False as above.
+  bool absorb(SearchState& search, const reply::Progress& progress);
+  [[nodiscard]] request::Explore explore(const SearchState& search, Work work, double seconds,
+                                         std::uint64_t executions) const;
+
+  [[nodiscard]] bool endedByFinding() const { return !witnesses.empty() && !main.settings.keepGoing; }
+  [[nodiscard]] bool over() const { return endedByFinding() || main.finished(); }
+};
+
+/// Some of the parts may be empty. Seeds stay in order.
+std::vector<Work> split(const Work& work, std::size_t parts);
 
 }  // namespace heddle

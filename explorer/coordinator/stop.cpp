@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <csignal>
@@ -39,11 +40,30 @@ void catchStopSignals() {
   if (underNohup) std::signal(SIGHUP, SIG_IGN);
 }
 
-bool Stop::due() const { return caught != 0 || (seconds_ && now() - start_ >= *seconds_); }
+Stop::Stop(std::optional<double> timeLimit)
+    : timeLimit_(timeLimit), end_(timeLimit.value_or(std::numeric_limits<double>::infinity())) {}
+
+Stop Stop::within(double seconds) const {
+  Stop sooner = *this;
+  sooner.end_ = Deadline(std::min(end_.secondsLeft(), seconds));
+  return sooner;
+}
+
+Stop Stop::delayedBy(double seconds) const {
+  Stop later = *this;
+  later.end_ = Deadline(end_.secondsLeft() + seconds);
+  later.delayAfterSignal_ += seconds;
+  return later;
+}
+
+double Stop::secondsLeft() const {
+  return caught == 0 ? end_.secondsLeft()
+                     : std::min(end_.secondsLeft(), caughtAt + delayAfterSignal_ - now());
+}
 
 std::string Stop::reason() const {
   if (caught != 0) return fmt::format("SIG{} stopped the search.", sigabbrev_np(caught));
-  return fmt::format("--time-limit {} stopped the search.", seconds_.value_or(0));
+  return fmt::format("--time-limit {} stopped the search.", timeLimit_.value_or(0));
 }
 
 }  // namespace heddle

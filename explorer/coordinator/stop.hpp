@@ -1,8 +1,11 @@
-// What ends a search early: a signal or the time limit.
+// What ends work early: a signal, the time limit, or the end of the time that was allotted to that work.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
+
+#include "reductions/deadline.hpp"
 
 namespace heddle {
 
@@ -14,16 +17,24 @@ void catchStopSignals();
 
 class Stop {
  public:
-  /// Comes on a signal, or `seconds` from now.
-  explicit Stop(std::optional<double> seconds = std::nullopt) : seconds_(seconds) {}
+  /// Comes on a signal, or `timeLimit` seconds from now.
+  explicit Stop(std::optional<double> timeLimit = std::nullopt);
 
-  [[nodiscard]] bool due() const;
+  /// This stop, or `seconds` from now if that is sooner.
+  [[nodiscard]] Stop within(double seconds) const;
+  /// Comes `seconds` after this one, to leave time for winding up.
+  [[nodiscard]] Stop delayedBy(double seconds) const;
+
+  /// Infinite if only a signal can bring it.
+  [[nodiscard]] double secondsLeft() const;
+  [[nodiscard]] bool due() const { return secondsLeft() <= 0; }
   /// A sentence for `Tally::limits`.
   [[nodiscard]] std::string reason() const;
 
  private:
-  double start_ = now();
-  std::optional<double> seconds_;
+  std::optional<double> timeLimit_;
+  Deadline end_;
+  double delayAfterSignal_ = 0;
 };
 
 }  // namespace heddle

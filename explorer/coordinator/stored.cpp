@@ -6,14 +6,15 @@
 #include <boost/algorithm/hex.hpp>
 #include <cstdio>
 
-#include "explorer/protocol/fields.hpp"
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/files.hpp"
+#include "explorer/protocol/fields.hpp"
 
 namespace heddle::codec {
 
-HEDDLE_FIELDS(Suspect, finding, facts);
-HEDDLE_FIELDS(SearchState, settings, facts, suspects, seconds, begun, tally, pending, division);
+HEDDLE_FIELDS(Witness, finding, settings, facts);
+HEDDLE_FIELDS(SearchState, settings, facts, begun, tally, pending, division, error);
+HEDDLE_FIELDS(TestState, main, sampler, bounded, coveredPreemptions, covered, witnesses, seconds);
 HEDDLE_FIELDS(Identity, build, programArguments, tests, settings, facts, shards);
 HEDDLE_FIELDS(Checkpoint, identity, shard, searches);
 HEDDLE_FIELDS(ShardTest, result, facts, division);

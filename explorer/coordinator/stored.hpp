@@ -24,7 +24,7 @@ std::string_view difference(const Identity& one, const Identity& other);
 struct Checkpoint {
   Identity identity;
   std::uint32_t shard = 1;
-  std::map<std::string, SearchState> searches;  ///< By test.
+  std::map<std::string, TestState> searches;  ///< By test.
 };
 
 struct ShardTest {

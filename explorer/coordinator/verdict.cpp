@@ -1,11 +1,35 @@
 #include "explorer/coordinator/verdict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explorer/protocol/names.hpp"
 
 namespace heddle {
 namespace {
+
+std::string atMost(std::uint32_t preemptions) {
+  return fmt::format("at most {} preemption{}", preemptions, preemptions == 1 ? "" : "s");
+}
+
+bool ranAnything(const TestResult& test) {
+  return test.tally.executions > 0 || (test.spentBudget && (test.samples > 0 || test.coveredPreemptions));
+}
+
+void stateBudget(TestResult& test) {
+  const std::string spent = fmt::format("--budget {} ran out", *test.spentBudget);
+  if (!ranAnything(test)) {
+    test.tally.limits.insert(spent + " before any execution had ended.");
+    return;
+  }
+  const bool sampled = test.settings.strategy != StrategyKind::Exhaustive;
+  const std::uint64_t samples = sampled ? test.tally.executions : test.samples;
+  std::vector<std::string> covered;
+  if (test.coveredPreemptions) covered.push_back("every schedule with " + atMost(*test.coveredPreemptions));
+  if (samples > 0) covered.push_back(fmt::format("{} sampled schedules", samples));
+  if (!sampled)
+    covered.push_back(fmt::format("{} executions of the exhaustive search", test.tally.executions));
+  test.tally.assumptions.insert(fmt::format("{}. It covered {}.", spent, fmt::join(covered, "; ")));
+}
 
 void stateBound(const Settings& settings, Tally& tally) {
   if (settings.strategy != StrategyKind::Exhaustive) {
@@ -16,8 +40,8 @@ void stateBound(const Settings& settings, Tally& tally) {
                                                                      settings.seed + settings.iterations - 1);
     tally.assumptions.insert(fmt::format("Only a sample was run: {} with {}.", runs, seeds));
   } else if (settings.preemptions) {
-    tally.assumptions.insert(fmt::format("Only schedules with at most {} preemption{} were covered.",
-                                         *settings.preemptions, *settings.preemptions == 1 ? "" : "s"));
+    tally.assumptions.insert(
+        fmt::format("Only schedules with {} were covered.", atMost(*settings.preemptions)));
   }
 }
 
@@ -46,11 +70,23 @@ void judgePart(TestResult& test) {
                                                    : Verdict::Verified;
 }
 
+void judgeShard(TestResult& test, std::uint32_t index, std::uint32_t count) {
+  if (test.spentBudget) stateBudget(test);
+  test.tally.assumptions.insert(
+      fmt::format("This is shard {} of {}; 'explorer merge' gives the verdict from all their --json reports.",
+                  index, count));
+  judgePart(test);
+}
+
 void judgeWhole(TestResult& test) {
-  stateBound(test.settings, test.tally);
+  if (test.spentBudget) {
+    stateBudget(test);
+  } else if (test.settings.iterations != kEndlessSeeds) {
+    stateBound(test.settings, test.tally);
+  }
   const bool endedByViolation = !test.violations.empty() && !test.settings.keepGoing;
   if (test.error.empty() && test.tally.limits.empty() && !endedByViolation) {
-    if (test.tally.executions > 0) {
+    if (ranAnything(test)) {
       judgeGoals(test);
     } else if (test.violations.empty()) {
       test.error = test.tally.dropped > 0 ? "every execution was dropped by assume(), so nothing was checked"

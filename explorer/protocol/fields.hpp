@@ -24,10 +24,12 @@ HEDDLE_FIELDS(Note, where, text, step, frames);
 HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc, output,
               nodes, initialFields, schedulerLines, cause, shortStory, foldedSteps, minimalWithout, frames);
 HEDDLE_FIELDS(Tally::Goal, where, expression, met);
-HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits, states, pruned);
+HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits, states, pruned,
+              deepening, metWeakReads, metSpuriousEvents);
 HEDDLE_FIELDS(BranchPoint, where, alternatives);
 HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
-              branchPoints, workers, coordinatorSeconds);
+              branchPoints, workers, coordinatorSeconds, samples, spentBudget, coveredPreemptions,
+              checkpointed);
 
 HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
 HEDDLE_FIELDS(Finding, kind, where, plan);

@@ -11,10 +11,12 @@ Verdict overallVerdict(const Result& result) {
   return worst;
 }
 
-int exitCode(Verdict verdict) {
+int exitCode(const Result& result) { return exitCode(overallVerdict(result), result.requiresVerified); }
+
+int exitCode(Verdict verdict, bool requiresVerified) {
   switch (verdict) {
-    case Verdict::Verified:
-    case Verdict::Bounded: return 0;
+    case Verdict::Verified: return 0;
+    case Verdict::Bounded: return requiresVerified ? 3 : 0;
     case Verdict::Violation: return 1;
     case Verdict::Incomplete: return 3;
     case Verdict::Error: break;

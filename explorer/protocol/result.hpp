@@ -16,6 +16,9 @@
 
 namespace heddle {
 
+/// As `Settings::iterations`: so many seeds that only time ends the sample.
+inline constexpr std::uint64_t kEndlessSeeds = std::uint64_t{1} << 50;
+
 enum class Verdict : std::uint8_t { Verified, Bounded, Incomplete, Violation, Error };
 
 /// The names and values of a simulated node's fields.
@@ -108,18 +111,25 @@ struct TestResult {
   std::vector<BranchPoint> branchPoints;      ///< Likewise; most alternatives first.
   std::uint32_t workers = 0;                  ///< How many processes took part in the search.
   double coordinatorSeconds = 0;              ///< CPU time that `explorer` itself spent.
+  std::uint64_t samples = 0;                  ///< Run beside an exhaustive search, and not in its tally.
+  std::optional<double> spentBudget;          ///< The seconds of `--budget`, if that ended the search.
+  /// Of an unfinished search: every schedule with at most so many was run.
+  std::optional<std::uint32_t> coveredPreemptions;
+  bool checkpointed = false;
 };
 
 struct Result {
   std::string binary;  ///< As the user named it.
-  std::string error;   ///< Why no test could be run.
+  std::string error;   ///< Why no test could be run, or why a script was lost.
   std::vector<TestResult> tests;
   /// From `--shard`: text that `explorer merge` reads back from the JSON report's `"shard"` field.
   std::string shard;
+  bool requiresVerified = false;
 };
 
 /// The worst of the tests' verdicts, or `Error` if no test was run.
 Verdict overallVerdict(const Result& result);
-int exitCode(Verdict verdict);
+int exitCode(Verdict verdict, bool requiresVerified = false);
+int exitCode(const Result& result);
 
 }  // namespace heddle

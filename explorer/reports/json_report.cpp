@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "explorer/protocol/names.hpp"
 #include "explorer/reports/page_data.hpp"
 #include "explorer/reports/reports.hpp"
+#include "explorer/reports/terminal/abridge.hpp"
 #include "explorer/reports/terminal/sources.hpp"
 #include "explorer/reports/terminal/wording.hpp"
 #include "explorer/script/script_text.hpp"
@@ -14,6 +16,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
+constexpr StoryLimits kStoryLimits{.steps = 10'000};
 /// The page shows this many source lines on each side of a step's.
 constexpr std::uint32_t kContextLines = 7;
 
@@ -57,6 +60,12 @@ Json turnJson(const StoryTurn& turn) {
   return {{"actor", turn.actor}, {"steps", std::move(steps)}};
 }
 
+Json storyJson(const std::vector<StoryTurn>& story) {
+  Json turns = Json::array();
+  for (const StoryTurn& turn : story) turns.push_back(turnJson(turn));
+  return turns;
+}
+
 Json violationJson(const Violation& violation) {
   Json json = located(violation.where, {{"kind", name(violation.kind)}, {"message", violation.message}});
   json["script"] = violation.scriptPath.empty() ? Json() : Json(violation.scriptPath);
@@ -73,8 +82,9 @@ Json violationJson(const Violation& violation) {
   json["nodes"] = violation.nodes;
   for (const auto& [node, fields] : violation.initialFields)
     json["initial_fields"][node] = fieldsJson(fields);
-  json["turns"] = Json::array();
-  for (const StoryTurn& turn : violation.story) json["turns"].push_back(turnJson(turn));
+  json["steps"] = std::transform_reduce(violation.story.begin(), violation.story.end(), std::size_t{0},
+                                        std::plus(), [](const StoryTurn& turn) { return turn.steps.size(); });
+  json["turns"] = storyJson(abridged(violation.story, kStoryLimits));
   return json;
 }
 
@@ -90,7 +100,8 @@ Json settingsJson(const Settings& settings) {
     json.update({{"simulate", name(*settings.simulate)}, {"faults", settings.simulatedFaults}});
   }
   if (settings.strategy != StrategyKind::Exhaustive) {
-    json.update({{"seed", settings.seed}, {"iterations", settings.iterations}});
+    json.update({{"seed", settings.seed},
+                 {"iterations", settings.iterations == kEndlessSeeds ? Json() : Json(settings.iterations)}});
   }
   return json;
 }
@@ -106,7 +117,10 @@ Json testJson(const TestResult& test) {
                {"workers", test.workers},
                {"coordinator_seconds", test.coordinatorSeconds},
                {"assumptions", test.tally.assumptions},
+               {"caveats", test.tally.caveats},
                {"limits", test.tally.limits},
+               {"samples", test.samples},
+               {"covered_preemptions", valueOrNull(test.coveredPreemptions)},
                {"estimated_executions", valueOrNull(test.estimatedExecutions)}});
   if (test.tally.states > 0) json["states"] = test.tally.states;
   json["branch_points"] = Json::array();
@@ -126,7 +140,8 @@ Json resultJson(const Result& result) {
   Json json = {{"format", kFormat},
                {"version", HEDDLE_VERSION},
                {"binary", result.binary},
-               {"verdict", name(overallVerdict(result))}};
+               {"verdict", name(overallVerdict(result))},
+               {"exit_status", exitCode(result)}};
   if (!result.error.empty()) json["error"] = result.error;
   json["tests"] = Json::array();
   for (const TestResult& test : result.tests) json["tests"].push_back(testJson(test));
@@ -168,9 +183,11 @@ std::string pageData(const Result& result) {
   for (const TestResult& test : result.tests) {
     testEntry->update({{"outcome", outcome(test)},
                        {"coverage", coverage(test.settings)},
-                       {"caveats", caveats(test.tally)}});
+                       {"caveats", qualifications(test.tally)}});
     auto violationEntry = (*testEntry++)["violations"].begin();
     for (const Violation& violation : test.violations) {
+      // The page plays a cluster from its events, so it needs them all.
+      if (!violation.nodes.empty()) (*violationEntry)["turns"] = storyJson(violation.story);
       (violationEntry++)
           ->update({{"script_text", violation.script ? formatScript(*violation.script) : ""},
                     {"replay", replayCommand(violation, result.binary, "explorer")},

@@ -34,13 +34,13 @@ std::string xmlLines(std::string_view text) {
 
 class Suite {
  public:
-  explicit Suite(const std::string& binary)
-      : binary_(binary), name_(xmlLine(binary.substr(binary.rfind('/') + 1))) {}
+  explicit Suite(const Result& result)
+      : result_(result), name_(xmlLine(result.binary.substr(result.binary.rfind('/') + 1))) {}
 
   void add(const TestResult& test) {
-    const std::string report = xmlLines(formatTestResult(test, binary_));
+    const std::string report = xmlLines(formatTestResult(test, result_.binary));
     std::string body;
-    if (test.verdict == Verdict::Verified || test.verdict == Verdict::Bounded) {
+    if (exitCode(test.verdict, result_.requiresVerified) == 0) {
       body = fmt::format("<system-out>{}</system-out>", report);
     } else if (test.verdict == Verdict::Violation && !test.violations.empty()) {
       const Violation& first = test.violations.front();
@@ -73,7 +73,7 @@ class Suite {
   }
 
  private:
-  const std::string& binary_;
+  const Result& result_;
   std::string name_;
   std::string cases_;
   std::size_t tests_ = 0;
@@ -85,7 +85,7 @@ class Suite {
 }  // namespace
 
 std::string junitReport(const Result& result) {
-  Suite suite(result.binary);
+  Suite suite(result);
   for (const TestResult& test : result.tests) suite.add(test);
   if (!result.error.empty())
     suite.add({.name = "explorer", .verdict = Verdict::Error, .error = result.error});

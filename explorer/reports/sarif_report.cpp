@@ -7,6 +7,7 @@
 
 #include "explorer/protocol/names.hpp"
 #include "explorer/reports/reports.hpp"
+#include "explorer/reports/terminal/abridge.hpp"
 #include "explorer/reports/terminal/sources.hpp"
 #include "explorer/reports/terminal/wording.hpp"
 #include "explorer/script/script_text.hpp"
@@ -15,6 +16,12 @@ namespace heddle {
 namespace {
 
 using Json = nlohmann::ordered_json;
+
+// GitHub's code scanning shows 1,000 thread flow locations and 100 other locations of a result, rejects ten
+// times as many, and takes 10 MB in all. Each step is in two flows.
+constexpr StoryLimits kFlowLimits{.steps = 380};
+constexpr std::size_t kMaxRelatedLocations = 99;
+constexpr std::size_t kMaxStatements = 500;
 
 std::string_view meaning(ViolationKind kind) {
   switch (kind) {
@@ -62,16 +69,22 @@ class SarifWriter {
   explicit SarifWriter(const Result& result) : result_(result), root_(std::filesystem::current_path()) {}
 
   Json run() {
-    if (!result_.error.empty()) notify(result_.error);
+    if (!result_.error.empty()) notify("error", result_.error);
     for (const TestResult& test : result_.tests) {
       for (const Violation& violation : test.violations) results_.push_back(finding(test, violation));
-      if (test.verdict == Verdict::Error || test.verdict == Verdict::Incomplete) {
-        notify(fmt::format("{}: {}: {}", test.name, name(test.verdict), outcome(test)));
+      if (test.verdict != Verdict::Violation && exitCode(test.verdict, result_.requiresVerified) != 0) {
+        notify("error", fmt::format("{}: {}: {}", test.name, name(test.verdict), outcome(test)));
+      }
+      for (const std::string& sentence : qualifications(test.tally)) {
+        notify("note", fmt::format("{}: {}", test.name, sentence));
       }
     }
+    // Code scanning discards a run that did not succeed, so that it closes no alert. Its results would go
+    // too.
+    const bool succeeded = !results_.empty() || exitCode(result_) == 0;
     const Json driver = {{"name", "Heddle"}, {"semanticVersion", HEDDLE_VERSION}, {"rules", rules()}};
-    const Json invocation = {{"executionSuccessful", notifications_.empty()},
-                             {"exitCode", exitCode(overallVerdict(result_))},
+    const Json invocation = {{"executionSuccessful", succeeded},
+                             {"exitCode", exitCode(result_)},
                              {"toolExecutionNotifications", notifications_}};
     const std::string rootUri = "file://" + percentEncoded((root_ / "").string());
     return {{"tool", {{"driver", driver}}},
@@ -89,8 +102,8 @@ class SarifWriter {
     return rules;
   }
 
-  void notify(std::string_view text) {
-    notifications_.push_back({{"level", "error"}, {"message", message(text)}});
+  void notify(std::string_view level, std::string_view text) {
+    notifications_.push_back({{"level", level}, {"message", message(text)}});
   }
 
   /// Relative to the working directory where it can be, as code scanning services want it.
@@ -103,7 +116,6 @@ class SarifWriter {
   }
 
   Json location(const SourceLine& where) {
-    if (where.file.empty()) return Json::object();
     Json physical = {{"artifactLocation", artifact(sourcePath(where))}};
     if (where.line > 0) physical["region"] = {{"startLine", where.line}};
     return {{"physicalLocation", physical}};
@@ -120,9 +132,11 @@ class SarifWriter {
   Json codeFlows(const Violation& violation) {
     Json schedule = Json::array();
     std::map<std::string, Json> byActor;
-    for (const StoryTurn& turn : violation.story) {
+    SourceLine latest = anchor(violation);
+    for (const StoryTurn& turn : abridged(violation.story, kFlowLimits)) {
       for (const StoryStep& step : turn.steps) {
-        const Json entry = {{"location", location(step.where, turn.actor + ": " + step.text)},
+        if (!step.where.file.empty()) latest = step.where;
+        const Json entry = {{"location", location(latest, turn.actor + ": " + step.text)},
                             {"executionOrder", schedule.size() + 1},
                             {"importance", step.fails || step.stale ? "essential" : "important"}};
         schedule.push_back(entry);
@@ -137,7 +151,8 @@ class SarifWriter {
             {{"message", message("The schedule, thread by thread")}, {"threadFlows", threads}}};
   }
 
-  /// Code scanning drops a result without a location, so one that has no line takes the nearest there is.
+  /// Code scanning rejects a file in which any location lacks a file, so such a one takes the nearest there
+  /// is.
   [[nodiscard]] SourceLine anchor(const Violation& violation) const {
     if (!violation.where.file.empty()) return violation.where;
     const auto note = std::find_if(violation.notes.begin(), violation.notes.end(),
@@ -148,12 +163,14 @@ class SarifWriter {
   Json finding(const TestResult& test, const Violation& violation) {
     Json related = Json::array();
     for (const Note& note : violation.notes) {
-      related.push_back(location(note.where, note.text));
+      if (related.size() == kMaxRelatedLocations) break;
+      related.push_back(location(note.where.file.empty() ? anchor(violation) : note.where, note.text));
       related.back()["id"] = related.size();
     }
     Json properties = {
         {"test", test.name}, {"model", name(test.settings.model)}, {"minimal", violation.minimal}};
-    if (violation.script) properties["script"] = formatScript(*violation.script);
+    if (violation.script && violation.script->statements.size() <= kMaxStatements)
+      properties["script"] = formatScript(*violation.script);
     if (!violation.scriptPath.empty())
       properties["replay"] = replayCommand(violation, result_.binary, "explorer");
     return {{"ruleId", name(violation.kind)},

@@ -16,8 +16,9 @@
 namespace heddle {
 namespace {
 
-constexpr std::array<std::string_view, 9> kKeys = {
-    "test", "model", "switch-at", "races", "spurious", "stack-bytes", "max-steps", "fact", "argument"};
+constexpr std::array<std::string_view, 10> kKeys = {"test",     "model",       "switch-at", "races",
+                                                    "spurious", "stack-bytes", "max-steps", "fact",
+                                                    "argument", "statements"};
 constexpr std::uint64_t kMaxCount = std::numeric_limits<std::uint32_t>::max();
 constexpr std::size_t kLineWidth = 78;
 
@@ -27,7 +28,7 @@ class HeaderReader {
  public:
   explicit HeaderReader(std::string_view comments) : scanner_(comments) { script_.test = "main"; }
 
-  Script read() {
+  Header read() {
     findSignature();
     const std::uint64_t version = scanner_.number(kMaxCount);
     if (version != kScriptVersion) {
@@ -45,7 +46,7 @@ class HeaderReader {
       if (scanner_.line() == lastFieldLine_ && scanner_.sees(",")) scanner_.failExpecting("';'");
       scanner_.takeUntil("\n");
     }
-    return std::move(script_);
+    return {std::move(script_), statements_};
   }
 
  private:
@@ -93,6 +94,7 @@ class HeaderReader {
     if (key == "test") script_.test = text(";\n");
     if (key == "fact") script_.facts.insert(text("; \t\n"));
     if (key == "argument") script_.programArguments.push_back(argument());
+    if (key == "statements") statements_ = scanner_.number(kMaxCount);
     if (key == "model") settings.model = choice<Model>(key);
     if (key == "switch-at") settings.switchAt = choice<SwitchAt>(key);
     if (key == "races") settings.races = choice<Races>(key);
@@ -124,6 +126,7 @@ class HeaderReader {
 
   Scanner scanner_;
   Script script_;
+  std::uint64_t statements_ = 0;
   std::set<std::string> seen_;
   std::uint32_t lastFieldLine_ = 0;
 };
@@ -135,9 +138,9 @@ std::string bareOrQuoted(const std::string& text) {
 
 }  // namespace
 
-Script parseHeader(std::string_view comments) { return HeaderReader(comments).read(); }
+Header parseHeader(std::string_view comments) { return HeaderReader(comments).read(); }
 
-std::string formatHeader(const Script& script) {
+std::string formatHeader(const Script& script, bool counts) {
   std::string header = fmt::format("// heddle script {}", kScriptVersion);
   std::size_t lineStart = 0;
   const auto add = [&](std::string_view key, std::string_view value) {
@@ -160,6 +163,7 @@ std::string formatHeader(const Script& script) {
   if (settings.maxSteps > defaults.maxSteps) add("max-steps", std::to_string(settings.maxSteps));
   for (const std::string& fact : script.facts) add("fact", bareOrQuoted(fact));
   for (const std::string& argument : script.programArguments) add("argument", stringLiteral(argument));
+  if (counts) add("statements", std::to_string(script.statements.size()));
   return header + '\n';
 }
 

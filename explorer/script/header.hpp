@@ -8,10 +8,15 @@
 
 namespace heddle {
 
-/// `comments` is the top of the file without its comment marks, each line still in its place.
-/// Returns a script with no statements.
-Script parseHeader(std::string_view comments);
+struct Header {
+  Script script;                 ///< With no statements.
+  std::uint64_t statements = 0;  ///< How many at least must follow.
+};
 
-std::string formatHeader(const Script& script);
+/// `comments` is the top of the file without its comment marks, each line still in its place.
+Header parseHeader(std::string_view comments);
+
+/// With `counts`, it says how many statements follow.
+std::string formatHeader(const Script& script, bool counts);
 
 }  // namespace heddle

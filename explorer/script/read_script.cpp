@@ -107,10 +107,17 @@ Script parseScript(std::string_view text) {
   }
   const std::string lines = normalised(text);
   Scanner scanner(lines);
-  Script script = parseHeader(leadingComments(scanner));
+  auto [script, promised] = parseHeader(leadingComments(scanner));
   for (; !scanner.atEnd(); scanner.skipSpacesAndComments())
     script.statements.push_back(readStatement(scanner));
-  return script;
+  if (script.statements.size() < promised) {
+    throw ScriptError(
+        fmt::format("it is cut short: {} of its {} statements are there. If you removed some on "
+                    "purpose, correct or remove the header's 'statements'",
+                    script.statements.size(), promised),
+        0);
+  }
+  return std::move(script);
 }
 
 Script loadScript(const std::string& path) {
@@ -118,7 +125,12 @@ Script loadScript(const std::string& path) {
     return ScriptError(fmt::format("{}: {}", printable(path), cause), line);
   };
   try {
-    return parseScript(readFile(path, kMaxScriptBytes));
+    const std::string text = readFile(path, kMaxScriptBytes);
+    Script script = parseScript(text);
+    if (script.statements.empty() && (!text.ends_with('\n') || text.ends_with(";\n"))) {
+      throw ScriptError("it is cut short: it ends in the middle of its header", 0);
+    }
+    return script;
   } catch (const std::system_error& error) {
     throw failure(error.code().message(), 0);
   } catch (const ScriptError& error) {

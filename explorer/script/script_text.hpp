@@ -33,8 +33,11 @@ Script parseScript(std::string_view text);
 /// Throws `ScriptError`.
 Script loadScript(const std::string& path);
 
+/// The header of a file counts the statements, so that a copy that is cut short is refused.
+enum class ScriptUse : std::uint8_t { kDisplay, kFile };
+
 /// The header and one line for each statement, with its comment.
-std::string formatScript(const Script& script);
+std::string formatScript(const Script& script, ScriptUse use = ScriptUse::kDisplay);
 /// `sch.verb(arguments);` with neither comment nor newline.
 std::string formatStatement(const Statement& statement);
 

@@ -36,13 +36,13 @@ std::string formatStatement(const Statement& statement) {
   return fmt::format("sch.{}({});", statement.verb, arguments);
 }
 
-std::string formatScript(const Script& script) {
+std::string formatScript(const Script& script, ScriptUse use) {
   std::size_t width = 0;
   for (const Statement& statement : script.statements) {
     const std::size_t length = formatStatement(statement).size();
     if (length <= kWidestAligned) width = std::max(width, length);
   }
-  std::string text = formatHeader(script);
+  std::string text = formatHeader(script, use == ScriptUse::kFile);
   for (const Statement& statement : script.statements) {
     const std::string code = formatStatement(statement);
     const std::string comment = formatComment(statement.comment);

@@ -20,8 +20,10 @@ void deliverRun(const ExplorerRun& run, const heddle_call& call) {
     call.add_violation(call.result, textOf(violation["kind"]), textOf(violation["message"]),
                        textOf(violation["file"]), violation["line"].get<int>(), textOf(violation["script"]));
   }
-  call.set_verdict(call.result, textOf(report["verdict"]), test["executions"].get<unsigned long long>(),
-                   run.output.c_str());
+  // Under --require verified, a bounded test must not convert to true.
+  const bool fallsShort = report["verdict"] == "bounded" && report["exit_status"] != 0;
+  call.set_verdict(call.result, fallsShort ? "incomplete" : textOf(report["verdict"]),
+                   test["executions"].get<unsigned long long>(), run.output.c_str());
 }
 
 }  // namespace heddle

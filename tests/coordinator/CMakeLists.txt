@@ -7,4 +7,5 @@ heddle_unit_test(stored_test SOURCES stored_test.cpp LIBRARIES heddle_coordinato
 heddle_python_test(coordinator_search test_search.py)
 heddle_python_test(coordinator_command_line test_command_line.py)
 heddle_python_test(coordinator_scale test_scale.py)
+heddle_python_test(coordinator_time test_time.py)
 heddle_python_test(coordinator_gate test_gate.py)

@@ -2,7 +2,8 @@
 //
 // A node of size n has children of sizes n-1 and n-2, and those under 2 are leaves. So the tree is lopsided,
 // and has a Fibonacci number of leaves. They are its executions, and are numbered from the left.
-// Most orders name a leaf: bug, fact, goal, assume, limit, refuse, die, die-once, hang and stall-once.
+// Most orders name a leaf: bug, fact, goal, assume, caveat, limit, refuse, die, die-once, hang and
+// stall-once. A seed runs the leaf of that number, and a bound of K preemptions leaves a tree of size 8 * K.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -81,7 +82,8 @@ class Mock {
   static SourceLine lineOf(std::uint64_t leaf) { return at(leaf % 1000); }
 
   Node nodeAt(const Plan& plan) const {
-    Node node{number("size", 10)};
+    Node node{assignment_.test == "small" ? 5 : number("size", 10)};
+    if (const auto bound = assignment_.settings.preemptions) node.size = std::min(node.size, 8UL * *bound);
     for (const Decision& decision : plan) {
       if (decision.variant == 1) node.firstLeaf += leavesUnder(node.size - 1);
       node.size -= 1 + decision.variant;
@@ -106,6 +108,7 @@ class Mock {
     if (has("goal"))
       tally.goals.try_emplace("goal", Tally::Goal{at(7), "rare"}).first->second.met |= names("goal", leaf);
     if (names("assume", leaf)) tally.assumptions.insert("A counter was ignored.");
+    if (names("caveat", leaf)) tally.caveats.insert("Addresses are not reused.");
     if (names("limit", leaf)) tally.limits.insert("An execution was too long.");
     if (names("fact", leaf) && !request.facts.contains("racy")) progress.facts.insert("racy");
     if (!assignment_.settings.graphsFile.empty()) appendLine(assignment_.settings.graphsFile, leaf);
@@ -157,7 +160,16 @@ class Mock {
     return forecast;
   }
 
+  void hangIn(const std::string& phase) const {
+    if (!has("stuck") || text("stuck") != phase) return;
+    appendLine("hanging", getpid());
+    for (;;) pause();
+  }
+
   Reply answer(const request::Minimise& request) const {
+    hangIn("script");
+    if (request.seconds > 1) hangIn("proof");
+    if (has("stuck")) std::this_thread::sleep_for(std::chrono::duration<double>(request.seconds));
     const Statement turn{kTurnVerb, {{"", request.finding.plan.at(0).stamp}}};
     return reply::Shrunk{{assignment_.test, assignment_.settings, request.facts, {}, {turn}},
                          request.seconds > 0};
@@ -165,6 +177,7 @@ class Mock {
 
   /// Each statement names a leaf.
   Reply answer(const request::Replay& request) const {
+    hangIn("story");
     reply::Replayed replayed{{}, {1}};
     if (has("earlier")) replayed.violations.push_back({ViolationKind::Invariant, "earlier", at(1)});
     for (const Statement& statement : request.script.statements) {

@@ -15,7 +15,6 @@ Checkpoint sampleCheckpoint() {
   SearchState state;
   state.settings.preemptions = 2;
   state.facts = {"racy"};
-  state.suspects.push_back({{ViolationKind::Leak, {"a.cpp", "/", 3}, {{1, 2, 3}}}, state.facts});
   state.begun = true;
   state.tally.executions = 41;
   state.tally.goals["goal"].met = true;
@@ -25,7 +24,10 @@ Checkpoint sampleCheckpoint() {
   state.pending[1].seeds = 9;
   Checkpoint checkpoint;
   checkpoint.identity.tests = {"main"};
-  checkpoint.searches["main"] = state;
+  TestState& test = checkpoint.searches["main"];
+  test.main = state;
+  test.witnesses.push_back(
+      {{ViolationKind::Leak, {"a.cpp", "/", 3}, {{1, 2, 3}}}, state.settings, state.facts});
   return checkpoint;
 }
 
@@ -46,7 +48,7 @@ bool isRead(const std::string& bytes) {
   try {
     const Checkpoint checkpoint = parseCheckpoint(bytes, "saved");
     for (const auto& [test, state] : checkpoint.searches) {
-      for (const Work& work : state.pending) deal(work, 2);
+      for (const Work& work : state.main.pending) split(work, 2);
     }
     return true;
   } catch (const CheckError& error) {
@@ -62,8 +64,8 @@ TEST_CASE("the checksum has the check value of CRC-64/XZ") {
 TEST_CASE("a checkpoint reads back as it was written") {
   const std::string bytes = formatCheckpoint(sampleCheckpoint());
   const Checkpoint read = parseCheckpoint(bytes, "saved");
-  CHECK(read.searches.at("main").tally.executions == 41);
-  CHECK(read.searches.at("main").pending.at(0).frontier.size() == 2);
+  CHECK(read.searches.at("main").main.tally.executions == 41);
+  CHECK(read.searches.at("main").main.pending.at(0).frontier.size() == 2);
   CHECK(formatCheckpoint(read) == bytes);
 }
 

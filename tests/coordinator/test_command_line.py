@@ -18,7 +18,8 @@ class Usage(CoordinatorCase):
                 ("--shard 1", "I/N"), ("--stack-size 1K", "64K"), ("--stack-size 1G", "256M"),
                 ("--gdb", "not an option of 'explorer run'"), ("stray", "go after --"),
                 ("--preemptions 1 --strategy pct", "--preemptions"), ("--fact a;b", "one word"),
-                ("--test --keep-going", "--test")]:
+                ("--test --keep-going", "--test"), ("--require bounded", "verified"),
+                ("--budget 0", "seconds")]:
             with self.subTest(options):
                 outcome = self.search(options)
                 self.assert_error(outcome, complaint)
@@ -81,8 +82,17 @@ class Selection(CoordinatorCase):
         self.assert_error(self.search("", "test=a test=a"), "two tests are named 'a'")
 
     def test_similar_names_keep_their_own_scripts(self):
-        outcome = self.search("", "test=a/b test=a:b bug=5")
-        self.assertEqual(len({violation["script"] for violation in outcome.violations}), 2)
+        names = ["a/b", "a:b", "aéb", "aüb", "A/B"]
+        orders = " ".join(f"test={name}" for name in names) + " bug=5"
+        together = [violation["script"] for violation in self.search("", orders).violations]
+        self.assertEqual(len({path.lower() for path in together}), len(names))
+        self.assertEqual([self.search(f"--test {name}", orders).violations[0]["script"] for name in names],
+                         together)
+
+    def test_a_run_that_knows_one_test_spares_the_script_of_another(self):
+        paths = [self.search("", f"test={name} bug=5").violations[0]["script"] for name in ["a<", "a>", "a<"]]
+        self.assertNotEqual(paths[0], paths[1])
+        self.assertEqual(paths[0], paths[2])
 
 
 class Reports(CoordinatorCase):
@@ -98,6 +108,21 @@ class Reports(CoordinatorCase):
     def test_a_report_that_cannot_be_written_stops_the_run_before_the_search(self):
         self.assert_error(self.search("--html .", "pids=pids"), "can't write .")
         self.assertEqual(self.numbers("pids"), [])
+
+    def test_output_that_is_lost_is_an_error(self):
+        for words, cause in [("--json - >/dev/full", "No space"), (">/dev/full", "No space"),
+                             ("--help >/dev/full", "No space"), ("--sarif - >&-", "Bad file descriptor"),
+                             ("--junit /dev/full", "No space")]:
+            with self.subTest(words):
+                done = run("sh", "-c", f'"$0" "$1" {words}', EXPLORER, MOCK, cwd=self.folder)
+                self.assertEqual(done.returncode, 2)
+                self.assertRegex(done.stderr, f"can't write .*: {cause}")
+
+    def test_a_file_that_is_too_large_is_not_left_in_part(self):
+        done = run("prlimit", "--fsize=5000", EXPLORER, MOCK, "--html", "r.html", cwd=self.folder)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("can't write r.html: File too large", done.stderr)
+        self.assertEqual(list(self.folder.iterdir()), [])
 
     def test_a_forgotten_file_name_does_not_destroy_the_binary(self):
         binary = shutil.copy(MOCK, self.folder / "test")
@@ -121,6 +146,14 @@ class Replays(CoordinatorCase):
         self.assert_error(self.replay(MOCK, self.script("a.script", 900)), "a.script: line 3: no such thread")
         self.assert_error(self.replay(MOCK, self.script("a.script", "(")), "line 3")
         self.assert_error(self.replay(MOCK, "absent.script"), "absent.script")
+
+    def test_a_saved_script_that_is_cut_short_is_refused(self):
+        text = (self.folder / self.search("", "bug=5 size=10").violations[0]["script"]).read_text()
+        for length in range(0, text.rindex(";") + 1, 3):
+            with self.subTest(text[:length]):
+                cut = self.write("cut.script", text[:length])
+                self.assert_verdict(self.replay(MOCK, cut, "--allow-unfit"), "error")
+        self.assert_error(self.replay(MOCK, self.write("cut.script", text[:text.index("sch.")])), "cut short")
 
     def test_allow_unfit_passes_only_a_well_formed_script(self):
         self.assert_verdict(self.replay(MOCK, self.script("a.script", 900), "--allow-unfit"), "bounded")

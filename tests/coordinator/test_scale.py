@@ -19,15 +19,16 @@ class Checkpoints(CoordinatorCase):
     def test_a_search_in_instalments_has_the_same_result(self):
         for instalment in range(1000):
             options = f"--checkpoint saved --time-limit 0.25 --keep-going --workers {1 + instalment % 3}"
-            outcome = self.search(options, "size=15 pause=500 bug=5 test=a test=b")
+            outcome = self.search(options, "size=15 pause=500 bug=5 caveat=0 test=a test=b")
             if not self.saved.exists():
                 break
         self.assertGreater(instalment, 0)
         self.assertEqual([test["executions"] for test in outcome.report["tests"]], [leaves(15)] * 2)
         self.assertEqual(outcome.kinds, ["assertion"] * 2)
+        self.assertEqual([len(test["caveats"]) for test in outcome.report["tests"]], [1, 1])
 
     def test_resuming_after_kill_9(self):
-        options = "--checkpoint saved --workers 1 --graphs graphs"
+        options = "--checkpoint saved --workers 1 --graphs graphs --strategy exhaustive"
         orders = "size=17 pause=100 stall-once=2000"
         explorer = self.start(options, orders)
         wait_until(lambda: self.numbers("hanging"))
@@ -72,13 +73,14 @@ class Shards(CoordinatorCase):
         return run_explorer("merge", *reports, cwd=self.folder)
 
     def test_counts_add_up_and_only_the_whole_is_verified(self):
-        reports = self.shards(3, "size=22 goal=20000")
+        reports = self.shards(3, "size=22 goal=20000 caveat=20001")
         parts = [self.report(name)["tests"][0] for name in reports]
         self.assertEqual([part["verdict"] for part in parts], ["bounded"] * 3)
         self.assertGreater(min(part["executions"] for part in parts), leaves(22) / 4)
         merged = self.merge(*reversed(reports))
         self.assert_verdict(merged, "verified")
         self.assertEqual(merged.test["executions"], leaves(22))
+        self.assertEqual(merged.test["caveats"], ["Addresses are not reused."])
         partial = self.merge(reports[0], reports[2])
         self.assert_verdict(partial, "incomplete")
         self.assertIn("missing: 2", partial.stdout)
@@ -88,6 +90,11 @@ class Shards(CoordinatorCase):
         merged = self.merge(*self.shards(4, "size=2"))
         self.assert_verdict(merged, "verified")
         self.assertEqual(merged.test["executions"], 2)
+
+    def test_shards_that_spend_their_budgets_are_bounded(self):
+        reports = self.shards(2, "size=60", "--budget 0.3")
+        self.assert_verdict(self.merge(*reports), "bounded")
+        self.assertEqual(self.merge(*reports, "--require", "verified").status, 3)
 
     def test_seeds_are_shared_out(self):
         reports = self.shards(3, "size=12 bug=100", "--strategy random --iterations 100 --keep-going")

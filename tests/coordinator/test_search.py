@@ -47,6 +47,19 @@ class Verdicts(CoordinatorCase):
         self.assert_verdict(self.search("", "assume=80 limit=3"), "incomplete")
         self.assert_verdict(self.search("", "limit=3 bug=80"), "violation")
 
+    def test_a_caveat_is_printed_and_weakens_nothing(self):
+        outcome = self.search("--require verified --workers 2", "size=18 caveat=3000")
+        self.assert_verdict(outcome, "verified")
+        self.assertEqual(outcome.test["caveats"], ["Addresses are not reused."])
+        self.assertIn("\n  caveat: Addresses are not reused.\n", outcome.stdout)
+
+    def test_require_verified_fails_a_bounded_test(self):
+        outcome = self.search("--require verified --junit report.xml", "assume=80")
+        self.assertEqual((outcome.verdict, outcome.status), ("bounded", 3))
+        self.assertIn("--require verified is not met", outcome.stdout)
+        self.assertIn('<error type="bounded"', (self.folder / "report.xml").read_text())
+        self.assert_verdict(self.search("--require verified", "assume=3 bug=80"), "violation")
+
     def test_a_goal_must_be_met_somewhere(self):
         self.assert_verdict(self.search("--workers 4", "size=18 goal=4000"), "verified")
         violation = self.assert_violation(self.search("", "goal=4000"), "unreached", 7)
@@ -89,7 +102,8 @@ class Counterexamples(CoordinatorCase):
     def test_a_script_that_cannot_be_saved_is_still_shown(self):
         self.write("taken", "a file")
         outcome = self.search("--scripts taken", "bug=5")
-        self.assert_violation(outcome, "assertion")
+        self.assert_error(outcome, "can't write taken/mock_worker.main.1.script: Not a directory")
+        self.assertEqual(outcome.kinds, ["assertion"])
         self.assertIn("sch.switchContextTo(5);", outcome.stdout)
         self.assertIn("not saved", outcome.stdout)
 

@@ -42,13 +42,17 @@ Result failing(const std::string& test, const Violation& violation) {
 
 Result verdicts() {
   Result result = failing("stale", staleRead());
-  result.tests.push_back({.name = "clean", .verdict = Verdict::Verified, .tally = {.executions = 6}});
+  result.tests.push_back({.name = "clean",
+                          .verdict = Verdict::Verified,
+                          .tally = {.executions = 6, .caveats = {"Addresses are not reused."}}});
   result.tests.push_back({.name = "sampled", .verdict = Verdict::Bounded, .settings = {.preemptions = 2}});
-  result.tests.push_back({.name = "large",
-                          .verdict = Verdict::Incomplete,
-                          .tally = {.executions = 10, .limits = {"The time limit was reached."}},
-                          .estimatedExecutions = 1000,
-                          .branchPoints = {{at(2), 30}, {at(4), 10}}});
+  result.tests.push_back(
+      {.name = "large",
+       .verdict = Verdict::Incomplete,
+       .tally = {.executions = 10, .limits = {"The time limit was reached."}, .metSpuriousEvents = true},
+       .seconds = 60,
+       .estimatedExecutions = 1000,
+       .branchPoints = {{at(2), 30}, {at(4), 10}}});
   result.tests.push_back({.name = "broken", .verdict = Verdict::Error, .error = "fork is not supported"});
   result.tests.push_back(
       failing("goal", {.kind = ViolationKind::Unreached, .message = "seen"}).tests.front());
@@ -69,6 +73,17 @@ Result longStory() {
   Violation violation = staleRead();
   violation.story[1].steps.resize(20000, {at(1), "store data <- 1"});
   return failing("long", violation);
+}
+
+Result manyTurns() {
+  Violation violation = staleRead();
+  violation.story.insert(violation.story.begin() + 3, 30000, {"thread 1", {{.text = "yields"}}});
+  violation.story.push_back(
+      {"root", {{.where = at(4), .text = "again", .source = 30003, .link = "reads-from"}}});
+  violation.script->statements.resize(30000, violation.script->statements.back());
+  violation.notes.resize(3000, {.text = "a thread waits"});
+  for (int line = 0; line < 3000; ++line) violation.output += "printed\n";
+  return failing("turns", violation);
 }
 
 Result cluster() {
@@ -99,11 +114,9 @@ void save(const char* path, const std::string& text) {
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
-  const std::map<std::string, Result (*)()> samples = {{"verdicts", verdicts},
-                                                       {"awkward", awkward},
-                                                       {"long", longStory},
-                                                       {"cluster", cluster},
-                                                       {"unusable", unusable}};
+  const std::map<std::string, Result (*)()> samples = {{"verdicts", verdicts}, {"awkward", awkward},
+                                                       {"long", longStory},    {"turns", manyTurns},
+                                                       {"cluster", cluster},   {"unusable", unusable}};
   const Result result = samples.at(argv[1])();
   save("report.txt", terminalReport(result));
   save("report.ansi", terminalReport(result, {.colour = true}));

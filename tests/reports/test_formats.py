@@ -69,6 +69,24 @@ class Terminal(SampleTestCase):
         self.assertIn("... 19976 more steps ...", text)
         self.assertLess(len(text.splitlines()), 80)
 
+    def test_many_turns_notes_and_lines_of_output_are_cut(self):
+        text = self.report("turns", "txt")
+        self.assertRegex(text, r"(?s)in 30005 turns.*more steps and \d+ whole turns.*assertion fails")
+        self.assertIn("30001 lines, in out/it's.script", text)
+        self.assertLess(len(text.splitlines()), 160)
+
+    def test_recommends_only_what_would_help(self):
+        advice = self.report("verdicts", "txt").split("What would help:")[1]
+        self.assertEqual(re.findall(r"^  (--[a-z]+)", advice, re.MULTILINE),
+                         ["--checkpoint", "--shard", "--spurious", "--budget"])
+
+
+class Caveats(SampleTestCase):
+    def test_are_in_every_report(self):
+        self.generate("verdicts")
+        for suffix in ["txt", "json", "xml", "sarif", "html"]:
+            self.assertIn("Addresses are not reused.", (self.folder / f"report.{suffix}").read_text("utf-8"))
+
 
 class Json(SampleTestCase):
     def test_has_the_contracts_fields(self):
@@ -80,6 +98,13 @@ class Json(SampleTestCase):
         violation = report["tests"][0]["violations"][0]
         self.assertEqual({key: violation[key] for key in expected}, expected)
         self.assertIsNone(report["tests"][5]["violations"][0]["script"])
+
+    def test_a_long_story_is_cut_and_its_links_still_hold(self):
+        (violation,) = json.loads(self.report("turns", "json"))["tests"][0]["violations"]
+        steps = [step for turn in violation["turns"] for step in turn["steps"]]
+        self.assertEqual(violation["steps"], 30007)
+        self.assertLess(len(steps), 10000)
+        self.assertEqual(steps[steps[-1]["source"]]["text"], "load ready -> true")
 
     def test_keeps_text_and_replaces_stray_bytes(self):
         report = json.loads(self.report("awkward", "json"))
@@ -150,6 +175,23 @@ class Sarif(SampleTestCase):
     def test_a_run_that_checked_nothing_did_not_succeed(self):
         (invocation,) = self.run_of("unusable")["invocations"]
         self.assertEqual((invocation["executionSuccessful"], invocation["exitCode"]), (False, 2))
+
+    def test_a_run_with_results_succeeded_whatever_became_of_its_other_tests(self):
+        (invocation,) = self.run_of("verdicts")["invocations"]
+        self.assertEqual((invocation["executionSuccessful"], invocation["exitCode"]), (True, 2))
+        self.assertIn("fork is not supported", json.dumps(invocation["toolExecutionNotifications"]))
+
+    def test_keeps_within_the_limits_of_code_scanning(self):
+        for sample in ["long", "turns"]:
+            (result,) = self.run_of(sample)["results"]
+            steps = [step["location"] for flow in result["codeFlows"] for thread in flow["threadFlows"]
+                     for step in thread["locations"]]
+            self.assertLessEqual(len(steps), 1000)
+            self.assertLess(len(result["relatedLocations"]), 100)
+            self.assertIn("root: assertion fails", [step["message"]["text"] for step in steps])
+            for location in steps + result["relatedLocations"]:
+                self.assertIn("uri", location["physicalLocation"]["artifactLocation"])
+            self.assertLess((self.folder / "report.sarif").stat().st_size, 1_000_000)
 
     def test_text_is_neither_a_placeholder_nor_a_link(self):
         self.assertIn(r"\]\]> &amp; {{0}} é", self.run_of("awkward")["results"][0]["message"]["text"])

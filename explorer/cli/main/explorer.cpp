@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "explorer/cli/commands.hpp"
-#include "explorer/coordinator/process.hpp"
+#include "explorer/coordinator/workers/process.hpp"
 
 namespace {
 
@@ -22,5 +22,5 @@ int becomeClusterProgram(char** words) {
 int main(int count, char** words) {
   const char* ranks = std::getenv("OMPI_COMM_WORLD_SIZE");
   if (ranks != nullptr && std::atoi(ranks) > 1) return becomeClusterProgram(words);
-  return heddle::explorerMain(count, words, heddle::localSite);
+  return heddle::explorerMain(count, words, heddle::localLauncher);
 }

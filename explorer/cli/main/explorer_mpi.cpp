@@ -3,6 +3,7 @@
 #include "explorer/coordinator/mpi/cluster.hpp"
 
 int main(int count, char** words) {
-  return heddle::runOnCluster(
-      [&](const heddle::ClusterSite& makeSite) { return heddle::explorerMain(count, words, makeSite); });
+  return heddle::runOnCluster([&](const heddle::ClusterLauncher& makeLauncher) {
+    return heddle::explorerMain(count, words, makeLauncher);
+  });
 }

@@ -5,20 +5,20 @@
 #include <thread>
 
 #include "explorer/coordinator/errors.hpp"
-#include "explorer/coordinator/process.hpp"
-#include "explorer/coordinator/program.hpp"
+#include "explorer/coordinator/workers/process.hpp"
+#include "explorer/coordinator/workers/test_binary.hpp"
 
 namespace heddle {
 namespace {
 
 class RelayedWorker {
  public:
-  RelayedWorker(Post& post, std::uint64_t number, const Program& program)
-      : process(program), reader_([this, &post, number] {
+  RelayedWorker(Communicator& communicator, std::uint64_t number, const TestBinary& binary)
+      : process(binary), reader_([this, &communicator, number] {
           while (const auto reply = process.receive())
-            post.send({0, Message::kReply, number, encode(*reply)});
-          const std::string fate = process.fate();
-          post.send({0, Message::kGone, number, {fate.begin(), fate.end()}});
+            communicator.send({0, Message::kReply, number, encode(*reply)});
+          const std::string exitReason = process.exitReason();
+          communicator.send({0, Message::kGone, number, {exitReason.begin(), exitReason.end()}});
         }) {}
   RelayedWorker(const RelayedWorker&) = delete;
   RelayedWorker& operator=(const RelayedWorker&) = delete;
@@ -32,7 +32,7 @@ class RelayedWorker {
 
 class Relay {
  public:
-  explicit Relay(Post& post) : post_(post) {}
+  explicit Relay(Communicator& communicator) : communicator_(communicator) {}
 
   void take(const Message& message) {
     if (message.kind == Message::kQuit) quit_ = true;
@@ -50,27 +50,27 @@ class Relay {
   void start(const Message& message) {
     std::istringstream words({message.body.begin(), message.body.end()});
     std::string build;
-    Program program;
+    TestBinary binary;
     std::getline(words, build, '\0');
-    std::getline(words, program.path, '\0');
-    for (std::string word; std::getline(words, word, '\0');) program.arguments.push_back(word);
+    std::getline(words, binary.path, '\0');
+    for (std::string word; std::getline(words, word, '\0');) binary.arguments.push_back(word);
     try {
       if (build != checkedBuild_) {
-        requireTestBinary(program.path);
-        if (std::to_string(buildChecksum(program)) != build) {
-          throw CheckError(program.path + " or one of its libraries differs from rank 0's");
+        requireTestBinary(binary.path);
+        if (std::to_string(buildChecksum(binary)) != build) {
+          throw CheckError(binary.path + " or one of its libraries differs from rank 0's");
         }
         checkedBuild_ = build;
       }
-      workers_.try_emplace(message.worker, post_, message.worker, program);
+      workers_.try_emplace(message.worker, communicator_, message.worker, binary);
     } catch (const std::runtime_error& error) {
-      const reply::Failure failure{"rank " + std::to_string(post_.rank()) + ": " + error.what()};
-      post_.send({0, Message::kReply, message.worker, encode(failure)});
-      post_.send({0, Message::kGone, message.worker});
+      const reply::Failure failure{"rank " + std::to_string(communicator_.rank()) + ": " + error.what()};
+      communicator_.send({0, Message::kReply, message.worker, encode(failure)});
+      communicator_.send({0, Message::kGone, message.worker});
     }
   }
 
-  Post& post_;
+  Communicator& communicator_;
   std::map<std::uint64_t, RelayedWorker> workers_;
   std::string checkedBuild_;
   bool quit_ = false;
@@ -78,9 +78,9 @@ class Relay {
 
 }  // namespace
 
-void relay(Post& post) {
-  Relay relay(post);
-  post.pump([&](const Message& message) { relay.take(message); }, [&] { return relay.quit(); });
+void relay(Communicator& communicator) {
+  Relay relay(communicator);
+  communicator.pump([&](const Message& message) { relay.take(message); }, [&] { return relay.quit(); });
 }
 
 }  // namespace heddle

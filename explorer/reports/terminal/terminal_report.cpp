@@ -8,6 +8,7 @@
 #include <map>
 
 #include "explorer/protocol/names.hpp"
+#include "explorer/reports/terminal/advice.hpp"
 #include "explorer/reports/terminal/paint.hpp"
 #include "explorer/reports/terminal/sources.hpp"
 #include "explorer/reports/terminal/wording.hpp"
@@ -56,29 +57,10 @@ std::string branchPoints(const TestResult& test, const TerminalStyle& style) {
   return text;
 }
 
-std::string advice(const Settings& settings, const TerminalStyle& style) {
-  if (settings.strategy != StrategyKind::Exhaustive) return {};
-  std::string text = fmt::format("\n{}\n", paint(style, ink::kBold, "What would help:"));
-  const auto suggest = [&text](std::string_view option, std::string_view effect) {
-    text += fmt::format("  {:<19}{}\n", option, effect);
-  };
-  if (settings.simulate) {
-    suggest("a smaller test", "fewer nodes, messages or faults");
-    suggest("--simulate timed", "samples the runs");
-    return text;
-  }
-  suggest("a smaller test", "most bugs show with two or three threads of one or two operations");
-  if (settings.reduction != Reduction::Auto)
-    suggest("--reduction auto", "the same verdict from fewer executions");
-  suggest("--checkpoint FILE", "lets the same command go on from where it stopped");
-  suggest("--shard I/N", "splits the search over N jobs");
-  if (settings.model != Model::Sc)
-    suggest("--model sc", "leaves out stale reads, and the bugs that need them");
-  if (settings.spurious > 0)
-    suggest("--spurious 0", "leaves out spurious wake-ups and compare-exchange failures");
-  if (!settings.preemptions) suggest("--preemptions 2", "only the schedules with at most two preemptions");
-  suggest("--strategy pct", "samples the schedules");
-  return text;
+std::string advice(const TestResult& test, const TerminalStyle& style) {
+  std::string text;
+  for (const auto& [option, effect] : adviceFor(test)) text += fmt::format("  {:<19}{}\n", option, effect);
+  return text.empty() ? text : fmt::format("\n{}\n{}", paint(style, ink::kBold, "What would help:"), text);
 }
 
 }  // namespace
@@ -99,26 +81,31 @@ std::string formatTestResult(const TestResult& test, const std::string& binary, 
   text += paint(style, ink::kBold, test.name) + ": " + verdictLines(test.verdict, outcome(test), style);
   if (test.verdict == Verdict::Error) return text;
   text += fmt::format("  under {}\n", coverage(test.settings));
-  for (const std::string& sentence : caveats(test.tally)) text += fmt::format("  {}\n", printable(sentence));
+  for (const std::string& sentence : qualifications(test.tally))
+    text += fmt::format("  {}\n", printable(sentence));
   if (test.tally.dropped > 0) {
     text += fmt::format("  assume() dropped {}.\n", counted(test.tally.dropped, "execution"));
   }
-  if (test.verdict != Verdict::Incomplete) return text;
+  if (test.verdict != Verdict::Incomplete && !(test.verdict == Verdict::Bounded && test.spentBudget))
+    return text;
   text += estimate(test) + branchPoints(test, style);
   const bool tooLarge = test.estimatedExecutions || !test.branchPoints.empty();
-  return tooLarge ? text + advice(test.settings, style) : text;
+  return tooLarge ? text + advice(test, style) : text;
 }
 
 std::string formatSummary(const Result& result, const TerminalStyle& style) {
   if (!result.error.empty()) return verdictLines(Verdict::Error, result.error, style);
-  if (result.tests.size() < 2) return {};
+  const std::string unmet = result.requiresVerified && overallVerdict(result) == Verdict::Bounded
+                                ? "--require verified is not met, because a test is only bounded.\n"
+                                : "";
+  if (result.tests.size() < 2) return unmet;
   std::map<Verdict, std::size_t> counts;
   for (const TestResult& test : result.tests) ++counts[test.verdict];
   std::vector<std::string> parts;
   for (const auto& [verdict, count] : counts) parts.push_back(fmt::format("{} {}", count, name(verdict)));
   const std::string tally =
       fmt::format("{} ({})", counted(result.tests.size(), "test"), fmt::join(parts, ", "));
-  return '\n' + verdictLines(overallVerdict(result), tally, style);
+  return '\n' + verdictLines(overallVerdict(result), tally, style) + unmet;
 }
 
 std::string terminalReport(const Result& result, const TerminalStyle& style) {

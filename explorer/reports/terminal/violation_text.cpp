@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
+#include "explorer/reports/terminal/abridge.hpp"
 #include "explorer/reports/terminal/paint.hpp"
 #include "explorer/reports/terminal/sources.hpp"
 #include "explorer/reports/terminal/terminal_report.hpp"
@@ -11,8 +13,11 @@
 namespace heddle {
 namespace {
 
-/// A long turn shows this many steps at each end.
-constexpr std::size_t kStepsAtEachEnd = 12;
+constexpr StoryLimits kStoryLimits{.steps = 100, .stepsOfTurn = 36};
+constexpr std::size_t kMaxNotes = 20;
+/// Of the test's output, and of a script that is also in a file.
+constexpr std::size_t kMaxBlockLines = 40;
+constexpr std::size_t kMaxLineBytes = 1000;
 /// A longer cell pushes the rest of its own row aside, rather than widening the column.
 constexpr std::size_t kWidestColumn = 56;
 
@@ -22,6 +27,22 @@ Script withoutComments(Script script) {
   return script;
 }
 
+std::string lastLines(const std::string& text) {
+  const std::vector<std::string> lines = splitLines(text);
+  const std::size_t first = lines.size() - std::min(lines.size(), kMaxBlockLines);
+  std::string kept = first == 0 ? "" : fmt::format("... {} ...\n", counted(first, "earlier line"));
+  for (const std::string& line : std::span(lines).subspan(first)) {
+    kept += line.size() > kMaxLineBytes ? line.substr(0, kMaxLineBytes) + " ...\n" : line + '\n';
+  }
+  return kept;
+}
+
+/// A part of a script would pass for the whole, so none of a long one is shown.
+std::string unlessLong(const std::string& code, std::string_view home) {
+  const auto lines = static_cast<std::size_t>(std::ranges::count(code, '\n'));
+  return lines <= kMaxBlockLines ? code : fmt::format("{}, in {}", counted(lines, "line"), home);
+}
+
 class ViolationWriter {
  public:
   ViolationWriter(const Violation& violation, const TerminalStyle& style)
@@ -29,18 +50,19 @@ class ViolationWriter {
 
   std::string write(const std::string& binary) {
     diagnostic(violation_.where, ink::kRed, headline(violation_));
-    for (const Note& note : violation_.notes) diagnostic(note.where, ink::kPlain, "note: " + note.text);
+    notes();
     if (violation_.alsoUnderSc) text_ += paint(style_, ink::kYellow, weakMemoryRemark(violation_)) + '\n';
     story();
-    block("Output of the failing run:", "  | ", violation_.output);
-    if (violation_.script) block("Script:", "  ", formatScript(withoutComments(*violation_.script)));
-    block("To fail without explorer, paste into the test:", "  ", violation_.schedulerLines);
+    block("Output of the failing run:", "  | ", lastLines(violation_.output));
+    if (violation_.script) block("Script:", "  ", scriptText());
+    block("To fail without explorer, paste into the test:", "  ",
+          unlessLong(violation_.schedulerLines, "the JSON report"));
     block("To replay it:", "  ", replayCommand(violation_, binary, style_.explorer));
     return std::move(text_);
   }
 
  private:
-  /// A line of the story. One without a step stands for the steps left out, or for an empty turn.
+  /// A line of the story. One without a step stands for an empty turn.
   struct Row {
     std::string actor;
     std::string place;
@@ -61,6 +83,20 @@ class ViolationWriter {
     }
   }
 
+  void notes() {
+    const std::vector<Note>& all = violation_.notes;
+    for (const Note& note : std::span(all).first(std::min(all.size(), kMaxNotes))) {
+      diagnostic(note.where, ink::kPlain, "note: " + note.text);
+    }
+    if (all.size() > kMaxNotes)
+      text_ += fmt::format("... {} ...\n", counted(all.size() - kMaxNotes, "more note"));
+  }
+
+  [[nodiscard]] std::string scriptText() const {
+    const std::string text = formatScript(withoutComments(*violation_.script));
+    return violation_.scriptPath.empty() ? text : unlessLong(text, violation_.scriptPath);
+  }
+
   void heading(std::string_view title) { text_ += fmt::format("\n{}\n", paint(style_, ink::kBold, title)); }
 
   void block(std::string_view title, std::string_view margin, std::string_view body) {
@@ -71,23 +107,13 @@ class ViolationWriter {
 
   static void addRows(const StoryTurn& turn, std::vector<Row>& rows) {
     const std::size_t first = rows.size();
-    const std::size_t count = turn.steps.size();
-    std::size_t hidden = 0;
-    for (std::size_t index = 0; index < count; ++index) {
-      const StoryStep& step = turn.steps[index];
-      const bool nearEnd = index < kStepsAtEachEnd || count - index <= kStepsAtEachEnd;
-      if (count > 3 * kStepsAtEachEnd && !nearEnd && !step.fails && !step.stale) {
-        ++hidden;
-        continue;
-      }
-      if (hidden > 0) rows.push_back({.action = fmt::format("... {} ...", counted(hidden, "more step"))});
-      hidden = 0;
+    for (const StoryStep& step : turn.steps) {
       const bool saysStale = step.text.find("stale") != std::string::npos;
       rows.push_back({.place = printable(shortPlace(step.where)),
                       .action = printable(step.text) + (step.stale && !saysStale ? " (stale)" : ""),
                       .step = &step});
     }
-    if (count == 0) rows.push_back({.action = "runs"});
+    if (turn.steps.empty()) rows.push_back({.action = "runs"});
     rows[first].actor = printable(turn.actor);
   }
 
@@ -110,7 +136,8 @@ class ViolationWriter {
     heading(fmt::format("How it happens, in {}{}:", counted(violation_.story.size(), "turn"),
                         violation_.minimal ? " (minimal)" : ""));
     std::vector<Row> rows;
-    for (const StoryTurn& turn : violation_.story) addRows(turn, rows);
+    const std::vector<StoryTurn> shown = abridged(violation_.story, kStoryLimits);
+    for (const StoryTurn& turn : shown) addRows(turn, rows);
     const std::size_t actorWidth = columnWidth(rows, &Row::actor);
     const std::size_t placeWidth = columnWidth(rows, &Row::place);
     const std::size_t actionWidth = columnWidth(rows, &Row::action);

@@ -34,6 +34,12 @@ std::string pathWord(const std::string& path) {
   return shellWord(path.starts_with('-') ? "./" + path : path);
 }
 
+std::string seeds(const Settings& settings) {
+  const std::string first = fmt::format("--seed {}", settings.seed);
+  return settings.iterations == kEndlessSeeds ? first
+                                              : fmt::format("{} --iterations {}", first, settings.iterations);
+}
+
 }  // namespace
 
 std::string counted(std::uint64_t count, std::string_view noun) {
@@ -63,15 +69,14 @@ std::string coverage(const Settings& settings) {
     return "--simulate exhaustive, with " + settings.simulatedFaults;
   }
   if (settings.simulate) {
-    return fmt::format("--simulate timed --seed {} --iterations {}", settings.seed, settings.iterations);
+    return "--simulate timed " + seeds(settings);
   }
   std::string options = fmt::format("--model {} --spurious {} --switch-at {}", name(settings.model),
                                     settings.spurious, name(settings.switchAt));
   if (settings.races != Races::Report) options += fmt::format(" --races {}", name(settings.races));
   if (settings.preemptions) options += fmt::format(" --preemptions {}", *settings.preemptions);
   if (settings.strategy != StrategyKind::Exhaustive) {
-    options += fmt::format(" --strategy {} --seed {} --iterations {}", name(settings.strategy), settings.seed,
-                           settings.iterations);
+    options += fmt::format(" --strategy {} {}", name(settings.strategy), seeds(settings));
   }
   return options;
 }
@@ -92,9 +97,10 @@ std::string outcome(const TestResult& test) {
   return test.error;
 }
 
-std::vector<std::string> caveats(const Tally& tally) {
+std::vector<std::string> qualifications(const Tally& tally) {
   std::vector<std::string> sentences(tally.limits.begin(), tally.limits.end());
   sentences.insert(sentences.end(), tally.assumptions.begin(), tally.assumptions.end());
+  for (const std::string& caveat : tally.caveats) sentences.push_back("caveat: " + caveat);
   return sentences;
 }
 

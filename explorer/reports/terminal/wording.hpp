@@ -25,8 +25,8 @@ std::string_view weakMemoryRemark(const Violation& violation);
 std::string coverage(const Settings& settings);
 /// What the verdict means for this test, with its counts.
 std::string outcome(const TestResult& test);
-/// The assumptions made and the limits reached.
-std::vector<std::string> caveats(const Tally& tally);
+/// A sentence for each limit reached, assumption made and caveat.
+std::vector<std::string> qualifications(const Tally& tally);
 
 /// For a POSIX shell. Empty if the script was not saved.
 std::string replayCommand(const Violation& violation, const std::string& binary, const std::string& explorer);

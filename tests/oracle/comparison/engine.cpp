@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "explorer/coordinator/workers/process.hpp"
 #include "explorer/protocol/names.hpp"
-#include "explorer/coordinator/process.hpp"
 #include "tests/oracle/brute_force/graph_line.hpp"
 
 namespace oracle {
@@ -45,7 +45,7 @@ class Worker {
   template <typename Answer>
   Answer receive() {
     std::optional<heddle::Reply> answer = process_.receive();
-    if (!answer) throw Mismatch("the worker " + process_.fate());
+    if (!answer) throw Mismatch("the worker " + process_.exitReason());
     if (const auto* failure = std::get_if<reply::Failure>(&*answer)) {
       throw Mismatch("the worker failed: " + failure->message);
     }

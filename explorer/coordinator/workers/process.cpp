@@ -1,4 +1,4 @@
-#include "explorer/coordinator/process.hpp"
+#include "explorer/coordinator/workers/process.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -82,7 +82,7 @@ class Spawner {
     flags_ |= POSIX_SPAWN_SETPGROUP;
   }
 
-  pid_t spawn(const Program& program, bool searchPath, std::optional<int> forkServer) {
+  pid_t spawn(const TestBinary& binary, bool searchPath, std::optional<int> forkServer) {
     sigset_t signals;
     sigemptyset(&signals);
     posix_spawnattr_setsigmask(&attributes_, &signals);
@@ -90,14 +90,14 @@ class Spawner {
     posix_spawnattr_setsigdefault(&attributes_, &signals);
     posix_spawnattr_setflags(&attributes_, flags_);
 
-    std::vector<std::string> words = {program.path};
-    words.insert(words.end(), program.arguments.begin(), program.arguments.end());
+    std::vector<std::string> words = {binary.path};
+    words.insert(words.end(), binary.arguments.begin(), binary.arguments.end());
     std::vector<std::string> environment = workerEnvironment(forkServer);
     pid_t id = 0;
-    const int error = (searchPath ? posix_spawnp : posix_spawn)(&id, program.path.c_str(), &actions_,
+    const int error = (searchPath ? posix_spawnp : posix_spawn)(&id, binary.path.c_str(), &actions_,
                                                                 &attributes_, nullTerminated(words).data(),
                                                                 nullTerminated(environment).data());
-    if (error != 0) throw std::system_error(error, std::generic_category(), "can't start " + program.path);
+    if (error != 0) throw std::system_error(error, std::generic_category(), "can't start " + binary.path);
     return id;
   }
 
@@ -116,18 +116,18 @@ siginfo_t awaitEnd(pid_t id) {
 
 }  // namespace
 
-const Process& Process::forkServerOf(const Program& program) {
+const Process& Process::forkServerOf(const TestBinary& binary) {
   static std::mutex mutex;
   static std::map<std::pair<std::string, std::vector<std::string>>, std::unique_ptr<Process>> servers;
   const std::lock_guard lock(mutex);
-  std::unique_ptr<Process>& server = servers[{program.path, program.arguments}];
-  if (!server) server.reset(new Process(program, Streams::kCaught, true));
+  std::unique_ptr<Process>& server = servers[{binary.path, binary.arguments}];
+  if (!server) server.reset(new Process(binary, Streams::kCaught, true));
   return *server;
 }
 
-Process::Process(const Program& program, Streams streams) : Process(program, streams, false) {}
+Process::Process(const TestBinary& binary, Streams streams) : Process(binary, streams, false) {}
 
-Process::Process(const Program& program, Streams streams, bool servesForks) : output_(boundedOutput()) {
+Process::Process(const TestBinary& binary, Streams streams, bool servesForks) : output_(boundedOutput()) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), kCannotStart);
   socket_ = Descriptor(ends[0]);
@@ -144,11 +144,11 @@ Process::Process(const Program& program, Streams streams, bool servesForks) : ou
   // already.
   const bool isRelay = !stopRandomisingAddresses() && !servesForks && streams == Streams::kCaught &&
                        std::getenv(kForkServerVariable) == nullptr;
-  const Descriptor server = isRelay ? outOfTheWay(forkServerOf(program).socket_) : Descriptor();
+  const Descriptor server = isRelay ? outOfTheWay(forkServerOf(binary).socket_) : Descriptor();
   std::optional<int> forkServer;
   if (servesForks) forkServer = kSocketNumber;
   if (isRelay) spawner.pass(server, forkServer.emplace(kServerNumber));
-  id_ = spawner.spawn(program, streams == Streams::kTerminal, forkServer);
+  id_ = spawner.spawn(binary, streams == Streams::kTerminal, forkServer);
   target_ = streams == Streams::kCaught ? -id_ : id_;
 
   // When a pipe's last writer closes, the kernel signals the owner of a reader in O_ASYNC mode (fcntl(2)).
@@ -167,7 +167,7 @@ void Process::send(const Request& request) { Channel(socket_.get()).send(request
 
 std::optional<Reply> Process::receive() { return Channel(socket_.get()).receiveReply(); }
 
-std::string Process::fate() {
+std::string Process::exitReason() {
   kill();
   const siginfo_t end = awaitEnd(id_);
   const char* signalName = sigabbrev_np(end.si_status);
@@ -190,14 +190,14 @@ void Process::kill() {
 }
 
 // A message of no bytes is no request, and a worker takes it as it takes the socket's end.
-void Process::sendFarewell() const {
+void Process::sendShutdown() const {
   const std::uint32_t length = 0;
   ::send(socket_.get(), &length, sizeof length, MSG_NOSIGNAL);
 }
 
 void Process::wait() const { awaitEnd(id_); }
 
-Site localSite(std::optional<unsigned> seats) {
+Launcher localLauncher(std::optional<unsigned> slots) {
   // Each worker takes three descriptors, and the usual soft limit is 1024.
   rlimit descriptors{};
   getrlimit(RLIMIT_NOFILE, &descriptors);
@@ -208,8 +208,8 @@ Site localSite(std::optional<unsigned> seats) {
 
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
-  return {seats.value_or(std::max(1, CPU_COUNT(&cores))),
-          [](const Program& program, unsigned /*seat*/) { return std::make_shared<Process>(program); }};
+  return {slots.value_or(std::max(1, CPU_COUNT(&cores))),
+          [](const TestBinary& binary, unsigned /*slot*/) { return std::make_shared<Process>(binary); }};
 }
 
 }  // namespace heddle

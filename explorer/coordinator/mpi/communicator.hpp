@@ -1,10 +1,9 @@
 // Messages between ranks. This is the only user of MPI.
 #pragma once
 
-#include <condition_variable>
 #include <functional>
-#include <mutex>
 
+#include "explorer/coordinator/workers/timed_queue.hpp"
 #include "explorer/protocol/protocol.hpp"
 
 namespace heddle {
@@ -17,7 +16,7 @@ struct Message {
     kKill,
     kQuit,
     kReply,
-    kGone,  ///< The worker's fate.
+    kGone,  ///< Why the worker ended.
   };
 
   int rank = 0;  ///< The other end.
@@ -27,27 +26,25 @@ struct Message {
 };
 
 /// Initialises MPI, and finalises it. Messages between two ranks keep their order.
-class Post {
+class Communicator {
  public:
-  Post();
-  Post(const Post&) = delete;
-  Post& operator=(const Post&) = delete;
-  ~Post();
+  Communicator();
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator();
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int ranks() const { return ranks_; }
 
   /// From any thread.
-  void send(Message message);
+  void send(Message message) { outgoing_.push(std::move(message)); }
   /// On the constructing thread: moves messages until `done()` and all have been sent.
   void pump(const std::function<void(Message)>& deliver, const std::function<bool()>& done);
 
  private:
   int rank_ = 0;
   int ranks_ = 1;
-  std::mutex mutex_;
-  std::condition_variable queued_;
-  std::vector<Message> outbox_;
+  TimedQueue<Message> outgoing_;
 };
 
 }  // namespace heddle

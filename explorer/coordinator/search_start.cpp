@@ -1,4 +1,4 @@
-#include "explorer/coordinator/opening.hpp"
+#include "explorer/coordinator/search_start.hpp"
 
 #include <deque>
 
@@ -13,19 +13,18 @@ constexpr std::size_t kMaxDecisionsHeld = 1'000'000;
 
 /// Shards can't talk to each other, so each runs the same first executions, one by one, and arrives at the
 /// same subtrees. Their sizes differ wildly. Breadth first evens them out better than shortest plan first.
-std::optional<Frontier> divide(Pool& pool, SearchState& state, std::uint32_t shards, const Stop& stop) {
+std::optional<Frontier> divide(Pool& pool, TestState& test, std::uint32_t shards, const Stop& stop) {
   std::deque<Plan> unopened(1);
   std::size_t decisionsHeld = 0;
   for (std::size_t run = 0; run < kExecutionsPerShard * shards; ++run) {
-    if (unopened.empty() || decisionsHeld > kMaxDecisionsHeld || state.endedByFinding()) break;
-    if (stop.due()) throw Stopped();
+    if (unopened.empty() || decisionsHeld > kMaxDecisionsHeld || test.endedByFinding()) break;
     Work oldest;
     oldest.frontier.add(unopened.back());
     decisionsHeld -= unopened.back().size();
     unopened.pop_back();
-    const auto progress = pool.ask<reply::Progress>(state.explore(std::move(oldest), 0, 1), &stop);
-    if (!progress.findings.empty()) pool.dismiss(0);
-    if (!state.absorb(progress)) return std::nullopt;
+    const auto progress = pool.ask<reply::Progress>(test.explore(test.main, std::move(oldest), 0, 1), stop);
+    if (!progress.findings.empty()) pool.terminate(0);
+    if (!test.absorb(test.main, progress)) return std::nullopt;
     progress.rest.frontier.forEach([&](const Plan& plan) {
       unopened.push_front(plan);
       decisionsHeld += plan.size();
@@ -45,7 +44,7 @@ std::uint64_t checksumOf(const Work& work, const Facts& facts) {
 
 Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop) {
   pool.assign(assignment);
-  std::vector<Answer> answers = pool.askEach(2, request::Probe(), &stop);
+  std::vector<Response> answers = pool.askEach(2, request::Probe(), stop);
   const auto one = answers[0].take<reply::Fingerprint>();
   const auto other = answers[1].take<reply::Fingerprint>();
   if (one.hash != other.hash || one.settings != other.settings) {
@@ -57,23 +56,23 @@ Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop) {
   // --simulate is for a binary's simulations, and must not hide the model under which its other tests run.
   if (!one.settings) settings.simulate.reset();
   if (settings != assignment.settings) pool.assign({assignment.test, settings});
-  if (pool.seats() == 1) pool.dismiss(1);
+  if (pool.slots() == 1) pool.terminate(1);
   return settings;
 }
 
-void begin(Pool& pool, SearchState& state, Shard shard, const Stop& stop) {
+void begin(Pool& pool, TestState& test, Shard shard, const Stop& stop) {
+  SearchState& state = test.main;
   state.tally = {};
-  Work work =
-      state.sampled() ? Work{{}, state.settings.seed, state.settings.iterations} : Work{Frontier::whole()};
+  Work work = state.whole();
   if (shard.count > 1 && !state.sampled()) {
-    std::optional<Frontier> frontier = divide(pool, state, shard.count, stop);
+    std::optional<Frontier> frontier = divide(pool, test, shard.count, stop);
     if (!frontier) return;
     work.frontier = std::move(*frontier);
     // The executions that all shards have run count once.
     if (shard.index > 1) state.tally.executions = state.tally.blocked = state.tally.dropped = 0;
   }
   state.division = checksumOf(work, state.facts);
-  if (Work own = deal(work, shard.count)[shard.index - 1]; !own.empty()) state.pending = {std::move(own)};
+  if (Work own = split(work, shard.count)[shard.index - 1]; !own.empty()) state.pending = {std::move(own)};
   state.begun = true;
 }
 

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "explorer/coordinator/connection.hpp"
+#include "explorer/coordinator/workers/connection.hpp"
 #include "runtime/vocabulary/descriptor.hpp"
 
 namespace heddle {
@@ -17,26 +17,26 @@ class Process final : public Connection {
   };
 
   /// Throws `std::system_error`.
-  explicit Process(const Program& program, Streams streams = Streams::kCaught);
+  explicit Process(const TestBinary& binary, Streams streams = Streams::kCaught);
   ~Process() override;
 
   void send(const Request& request) override;
   std::optional<Reply> receive() override;
-  std::string fate() override;
+  std::string exitReason() override;
   void askToHandBack() override;
   /// Returns when it is dead.
   void kill() override;
 
   [[nodiscard]] pid_t id() const { return id_; }
   /// Makes a waiting worker exit, but keeps the socket for another that a debugger may start.
-  void sendFarewell() const;
+  void sendShutdown() const;
   /// Returns when it has ended by itself.
   void wait() const;
 
  private:
-  Process(const Program& program, Streams streams, bool servesForks);
+  Process(const TestBinary& binary, Streams streams, bool servesForks);
   /// The process of which each of the program's workers is a copy. It lasts as long as this one.
-  static const Process& forkServerOf(const Program& program);
+  static const Process& forkServerOf(const TestBinary& binary);
 
   pid_t id_ = 0;
   pid_t target_ = 0;  ///< For `kill`: the process, or its group if it has its own.
@@ -45,7 +45,7 @@ class Process final : public Connection {
   Descriptor output_;
 };
 
-/// Seats on this machine: as many as the cores that this process may use, unless a number is given.
-Site localSite(std::optional<unsigned> seats);
+/// Slots on this machine: as many as the cores that this process may use, unless a number is given.
+Launcher localLauncher(std::optional<unsigned> slots);
 
 }  // namespace heddle

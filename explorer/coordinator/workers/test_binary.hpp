@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "explorer/coordinator/connection.hpp"
+#include "explorer/coordinator/workers/connection.hpp"
 
 namespace heddle {
 
@@ -11,6 +11,6 @@ namespace heddle {
 void requireTestBinary(const std::string& path);
 
 /// A checksum of the binary and of the libraries that it loads, apart from the system's.
-std::uint64_t buildChecksum(const Program& program);
+std::uint64_t buildChecksum(const TestBinary& binary);
 
 }  // namespace heddle

@@ -1,4 +1,4 @@
-#include "explorer/coordinator/mpi/post.hpp"
+#include "explorer/coordinator/mpi/communicator.hpp"
 
 #include <mpi.h>
 
@@ -10,8 +10,8 @@ namespace heddle {
 namespace {
 
 // MPI's own waits spin, which would take a core from the workers. So this polls, less often when idle.
-constexpr std::chrono::microseconds kShortestNap{50};
-constexpr std::chrono::microseconds kLongestNap{2000};
+constexpr double kShortestNap = 50e-6;
+constexpr double kLongestNap = 2e-3;
 
 /// The kind travels as the tag, and the worker's number follows the body.
 class Sending {
@@ -52,38 +52,29 @@ std::optional<Message> arrival() {
 
 }  // namespace
 
-Post::Post() {
+Communicator::Communicator() {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
 }
 
-Post::~Post() { MPI_Finalize(); }
+Communicator::~Communicator() { MPI_Finalize(); }
 
-void Post::send(Message message) {
-  const std::lock_guard lock(mutex_);
-  outbox_.push_back(std::move(message));
-  queued_.notify_one();
-}
-
-void Post::pump(const std::function<void(Message)>& deliver, const std::function<bool()>& done) {
+void Communicator::pump(const std::function<void(Message)>& deliver, const std::function<bool()>& done) {
   std::list<Sending> underWay;
   for (auto nap = kShortestNap;;) {
     const bool last = done();
-    std::unique_lock lock(mutex_);
-    queued_.wait_for(lock, nap, [&] { return !outbox_.empty(); });
-    std::vector<Message> leaving = std::exchange(outbox_, {});
-    lock.unlock();
-
-    for (Message& message : leaving) underWay.emplace_back(std::move(message));
+    for (auto message = outgoing_.pop(nap); message; message = outgoing_.pop(0)) {
+      underWay.emplace_back(std::move(*message));
+    }
     nap = underWay.empty() ? std::min(2 * nap, kLongestNap) : kShortestNap;
     underWay.remove_if([](Sending& sending) { return sending.finished(); });
     while (std::optional<Message> message = arrival()) {
       deliver(std::move(*message));
       nap = kShortestNap;
     }
-    if (last && underWay.empty()) return;
+    if (last && underWay.empty() && outgoing_.empty()) return;
   }
 }
 

@@ -1,4 +1,4 @@
-#include "explorer/coordinator/program.hpp"
+#include "explorer/coordinator/workers/test_binary.hpp"
 
 #include <elf.h>
 #include <fmt/core.h>
@@ -9,7 +9,7 @@
 
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/files.hpp"
-#include "explorer/coordinator/process.hpp"
+#include "explorer/coordinator/workers/process.hpp"
 
 namespace heddle {
 namespace {
@@ -39,10 +39,10 @@ void requireTestBinary(const std::string& path) {
   }
 }
 
-std::uint64_t buildChecksum(const Program& program) {
-  Process process(program);
-  if (!process.receive()) throw CheckError(fmt::format("{} {}", program.path, process.fate()));
-  std::set<std::string> paths = {std::filesystem::canonical(program.path)};
+std::uint64_t buildChecksum(const TestBinary& binary) {
+  Process process(binary);
+  if (!process.receive()) throw CheckError(fmt::format("{} {}", binary.path, process.exitReason()));
+  std::set<std::string> paths = {std::filesystem::canonical(binary.path)};
   std::ifstream mappings(fmt::format("/proc/{}/maps", process.id()));
   for (std::string line; std::getline(mappings, line);) {
     const std::string path = line.substr(std::min(line.find('/'), line.size()));

@@ -12,12 +12,12 @@
 namespace heddle {
 
 /// The test binary and what is passed to it.
-struct Program {
+struct TestBinary {
   std::string path;
   std::vector<std::string> arguments;
 };
 
-/// One thread at a time sends, receives and asks for the fate. Any thread may call the other two.
+/// One thread at a time sends, receives and asks why it ended. Any thread may call the other two.
 class Connection {
  public:
   virtual ~Connection() = default;
@@ -27,17 +27,17 @@ class Connection {
   /// Blocks. Empty once the worker has gone.
   virtual std::optional<Reply> receive() = 0;
   /// After `receive` gave nothing: how the worker ended, such as "was killed by SIGKILL".
-  virtual std::string fate() = 0;
+  virtual std::string exitReason() = 0;
 
   virtual void askToHandBack() = 0;
   virtual void kill() = 0;
 };
 
-/// Where workers run. Each seat holds one at a time.
-struct Site {
-  unsigned seats = 1;
-  /// Seat 1 can be started even if there is only one, for a second opinion on determinism.
-  std::function<std::shared_ptr<Connection>(const Program& program, unsigned seat)> start;
+/// Starts workers. A slot is a place where one of them computes at a time.
+struct Launcher {
+  unsigned slots = 1;
+  /// Slot 1 can be started even if there is only one, for a second opinion on determinism.
+  std::function<std::shared_ptr<Connection>(const TestBinary& binary, unsigned slot)> start;
 };
 
 }  // namespace heddle

@@ -1,8 +1,8 @@
 // The start of a search, which gives it its first work.
 #pragma once
 
-#include "explorer/coordinator/pool.hpp"
 #include "explorer/coordinator/search_state.hpp"
+#include "explorer/coordinator/workers/pool.hpp"
 
 namespace heddle {
 
@@ -11,6 +11,6 @@ namespace heddle {
 Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop);
 
 /// Makes the shard's part of the search pending, unless new facts turn up first.
-void begin(Pool& pool, SearchState& state, Shard shard, const Stop& stop);
+void begin(Pool& pool, TestState& test, Shard shard, const Stop& stop);
 
 }  // namespace heddle

@@ -1,0 +1,106 @@
+#include "explorer/coordinator/portfolio.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace heddle {
+namespace {
+
+/// The sampler's share beside a search that will soon end, or that has had its fill of samples.
+constexpr double kSmallShare = 0.02;
+/// Its share during the first minute of a search that is far from its end.
+constexpr double kEarlyShare = 0.25;
+constexpr double kEarlySeconds = 60;
+/// Each auxiliary search's share of a budget that may not suffice, and of one that clearly does not.
+constexpr double kDoubtfulShare = 0.15;
+constexpr double kHopelessShare = 0.45;
+/// An estimate is often out by this factor.
+constexpr double kEstimateError = 10;
+/// A search that has no estimate after this long counts as far from its end.
+constexpr double kSecondsWithoutEstimate = 1.5;
+/// A shorter turn would not repay the start of a process.
+constexpr double kShortestTurn = 0.03;
+constexpr double kLongestTurn = 0.5;
+
+}  // namespace
+
+Portfolio::Portfolio(TestState& test, PortfolioOptions options, unsigned slots)
+    : test_(test), options_(std::move(options)), slots_(slots) {}
+
+void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLeft) {
+  sampler_.share = bounded_.share = 0;
+  const Settings& asked = test_.main.settings;
+  if (!options_.enabled || test_.main.sampled() || asked.simulate) return;
+  double share = kSmallShare;
+  if (!options_.budget) {
+    const bool far = secondsNeeded ? *secondsNeeded > kEstimateError * test_.seconds
+                                   : test_.seconds > kSecondsWithoutEstimate;
+    if (far && test_.seconds < kEarlySeconds) share = kEarlyShare;
+  } else if (secondsNeeded && *secondsNeeded > kEstimateError * secondsLeft) {
+    share = kHopelessShare;
+  } else if (secondsNeeded ? *secondsNeeded > secondsLeft / 2
+                           : test_.seconds > std::min(kSecondsWithoutEstimate, secondsLeft / 2)) {
+    share = kDoubtfulShare;
+  }
+  // A sample would stray beyond a bound that was asked for.
+  if (!asked.preemptions && test_.sampler.error.empty()) sampler_.share = share;
+  if (mayBound()) bounded_.share = share;
+}
+
+bool Portfolio::mayBound() const {
+  const std::uint32_t next = test_.coveredPreemptions ? *test_.coveredPreemptions + 1 : 0;
+  return options_.budget && options_.shard.count == 1 && test_.bounded.error.empty() &&
+         !test_.bounded.finished() && next < test_.main.settings.preemptions.value_or(next + 1);
+}
+
+void Portfolio::accrue(double seconds, std::optional<double> secondsNeeded, double secondsLeft) {
+  setShares(secondsNeeded, secondsLeft);
+  for (Account* account : {&sampler_, &bounded_}) account->credit += account->share * seconds;
+}
+
+unsigned Portfolio::slots() const {
+  return std::max(1U, static_cast<unsigned>(std::ceil((sampler_.share + bounded_.share) * slots_)));
+}
+
+std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
+  std::vector<Turn> turns;
+  const auto consider = [&](SearchState& search, const Account& account) {
+    if (slot >= slots() || account.share == 0 || account.credit < kShortestTurn || !search.error.empty())
+      return;
+    if (!search.begun) begin(search);
+    turns.push_back({&search, std::min(account.credit, kLongestTurn)});
+  };
+  consider(test_.sampler, sampler_);
+  consider(test_.bounded, bounded_);
+  if (bounded_.credit > sampler_.credit) std::ranges::reverse(turns);
+  return turns;
+}
+
+void Portfolio::charge(const SearchState& search, double seconds) {
+  (&search == &test_.sampler ? sampler_ : bounded_).credit -= seconds;
+}
+
+void Portfolio::begin(SearchState& search) {
+  Settings& settings = search.settings = test_.main.settings;
+  settings.graphsFile.clear();
+  if (&search == &test_.sampler) {
+    settings.strategy = StrategyKind::Pct;
+    settings.iterations = kEndlessSeeds;
+    search.pending = {split(search.whole(), options_.shard.count)[options_.shard.index - 1]};
+  } else {
+    settings.preemptions = test_.coveredPreemptions ? *test_.coveredPreemptions + 1 : 0;
+    search.pending = {search.whole()};
+  }
+  search.facts.insert(options_.facts.begin(), options_.facts.end());
+  search.begun = true;
+}
+
+void Portfolio::raiseBound() {
+  SearchState& search = test_.bounded;
+  if (!search.tally.limits.empty()) return;
+  test_.coveredPreemptions = search.settings.preemptions;
+  test_.covered = search.tally;
+  search = {};
+}
+
+}  // namespace heddle

@@ -1,0 +1,45 @@
+#include "explorer/reports/terminal/advice.hpp"
+
+#include <algorithm>
+
+namespace heddle {
+namespace {
+
+/// More time, or more machines, can bring a search within reach only if it needs no more than this.
+constexpr double kSecondsForOneJob = 7 * 24 * 3600;
+constexpr double kSecondsForManyJobs = 100 * kSecondsForOneJob;
+constexpr double kSecondsWorthSplitting = 600;
+
+}  // namespace
+
+std::vector<Advice> adviceFor(const TestResult& test) {
+  const Settings& settings = test.settings;
+  std::vector<Advice> advice;
+  const auto suggestIf = [&](bool helps, std::string_view option, std::string_view effect) {
+    if (helps) advice.push_back({option, effect});
+  };
+  if (settings.strategy != StrategyKind::Exhaustive) return advice;
+  if (settings.simulate) {
+    return {{"a smaller test", "fewer nodes, messages or faults"}, {"--simulate timed", "samples the runs"}};
+  }
+  suggestIf(true, "a smaller test", "most bugs show with two or three threads of one or two operations");
+  suggestIf(settings.reduction != Reduction::Auto, "--reduction auto",
+            "the same verdict from fewer executions");
+  if (test.estimatedExecutions) {
+    const double seconds =
+        test.seconds * *test.estimatedExecutions / std::max(1.0, static_cast<double>(test.tally.executions));
+    suggestIf(seconds < kSecondsForOneJob && !test.checkpointed, "--checkpoint FILE",
+              "lets the same command go on from where it stopped");
+    suggestIf(seconds > kSecondsWorthSplitting && seconds < kSecondsForManyJobs, "--shard I/N",
+              "splits the search over N jobs");
+  }
+  suggestIf(settings.model != Model::Sc && test.tally.metWeakReads, "--model sc",
+            "leaves out stale reads, and the bugs that need them");
+  suggestIf(test.tally.metSpuriousEvents, "--spurious 0",
+            "leaves out spurious wake-ups and compare-exchange failures");
+  suggestIf(!test.spentBudget, "--budget SECONDS",
+            "covers the fewest preemptions first, and ends as bounded");
+  return advice;
+}
+
+}  // namespace heddle
