@@ -7,8 +7,12 @@ file(GLOB searches CONFIGURE_DEPENDS *.cpp assumptions/*.cpp graph/*.cpp loops/*
 list(REMOVE_ITEM searches ${sources})
 add_library(heddle_searches STATIC ${searches})
 heddle_configure(heddle_searches)
-target_link_libraries(heddle_searches PUBLIC heddle_reductions heddle_fmt)
+target_link_libraries(heddle_searches PUBLIC heddle_reductions heddle_fmt Boost::headers)
+file(GLOB states CONFIGURE_DEPENDS states/*.cpp)
+target_sources(heddle_searches PRIVATE ${states})
 # Vector clocks are joined with SSE4.1's packed maximum.
 target_compile_options(heddle_searches PUBLIC -march=x86-64-v2)
-# One unit, for inlining.
-set_target_properties(heddle_searches PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# One unit for each search, for inlining.
+set_target_properties(heddle_searches PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${searches} PROPERTIES UNITY_GROUP graphs)
+set_source_files_properties(${states} PROPERTIES UNITY_GROUP states)

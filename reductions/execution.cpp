@@ -61,7 +61,8 @@ void Execution::run(const Pending& pending, const Decision& decision) {
   const Operation& operation = *pending.operation;
   if ((decision.flags & Decision::kDeferral) != 0) [[unlikely]]
     return addDeferral(decision);
-  if (size() >= nextCheckpoint_ && operation.kind <= OpKind::Choose) checkpoint();
+  if (size() >= nextCheckpoint_ && operation.kind <= OpKind::Choose && !view_.findsLoopsByStates)
+    checkpoint();
 
   ThreadView& thread = program_.thread(pending.thread);
   const Value value = valueAt(graph, pending, decision.source);

@@ -140,6 +140,9 @@ class Execution {
   void restart();
   /// Makes a return to this point cheap.
   void checkpoint();
+  [[nodiscard]] EventId eventsSinceCheckpoint() const { return size() - checkpoints_.back(); }
+  /// While it does, no iteration counts as a stutter, and the caller takes the checkpoints.
+  void findLoopsByStates(bool finds) { view_.findsLoopsByStates = finds; }
 
   /// The next fault of this run that has not been taken, except those that only follow from a stopped step.
   const Fault* takeFault() { return takenFaults_ == view_.faults.size() ? nullptr : takeNextFault(); }

@@ -9,7 +9,7 @@ HEDDLE_FIELDS(SourceLine, file, directory, line, function);
 HEDDLE_FIELDS(Frontier::Entry, shared, rest);
 
 HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, disabled,
-              spurious, seed, iterations, maxSteps, stackBytes, stepSeconds, keepGoing, graphsFile, simulate,
+              spurious, seed, iterations, maxSteps, stackBytes, stateBytes, stepSeconds, keepGoing, graphsFile, simulate,
               traceFile, seedGiven, iterationsGiven, maxStepsGiven, simulatedFaults, stalls, patience, reuse);
 
 HEDDLE_FIELDS(Argument, name, number, text);

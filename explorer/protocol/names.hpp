@@ -18,7 +18,7 @@ constexpr auto namesOf(Model /*any*/) {
   });
 }
 constexpr auto namesOf(Reduction /*any*/) {
-  return std::to_array<std::string_view>({"none", "optimal", "auto"});
+  return std::to_array<std::string_view>({"none", "optimal", "auto", "states"});
 }
 constexpr auto namesOf(StrategyKind /*any*/) {
   return std::to_array<std::string_view>({

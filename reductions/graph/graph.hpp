@@ -70,6 +70,8 @@ class Graph {
   [[nodiscard]] std::uint32_t newest(LocationId location) const {
     return static_cast<std::uint32_t>(locations_[location].size() - 1);
   }
+  /// One more than the highest that is known.
+  [[nodiscard]] LocationId locations() const { return static_cast<LocationId>(locations_.size()); }
   [[nodiscard]] std::span<const EventId> allWrites() const { return allWrites_; }
   [[nodiscard]] std::span<const EventId> seqCstEvents() const { return seqCst_; }
   [[nodiscard]] std::span<const EventId> deferrals() const { return deferrals_; }
@@ -79,6 +81,8 @@ class Graph {
   [[nodiscard]] Clock porf(EventId id) const { return row(id * kRows); }
   /// The event and all that happen before it, by the orders written in the source.
   [[nodiscard]] Clock happensBefore(EventId id) const { return row(id * kRows + 1); }
+  /// What an acquiring reader of the write comes to know.
+  [[nodiscard]] Clock released(EventId id) const { return row(events_[id].releasedRow); }
   [[nodiscard]] bool contains(Clock clock, EventId id) const { return id <= clock[events_[id].thread()]; }
   /// Entries in a clock; a multiple of four.
   [[nodiscard]] std::uint32_t width() const { return width_; }

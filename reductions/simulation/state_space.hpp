@@ -9,7 +9,7 @@
 #include <deque>
 
 #include "reductions/simulation/enumerated_choices.hpp"
-#include "reductions/simulation/fingerprint_map.hpp"
+#include "reductions/fingerprint_map.hpp"
 #include "reductions/simulation/slice.hpp"
 
 namespace heddle::simulation {

@@ -29,6 +29,7 @@ int waitOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, Patience 
   Waking waking = chooseWaking(timed, machine.options.allowsSpurious);
   if (waking == Waking::Notified) enqueue(queueOfCondition(condition));
   if (unlockMutex(mutex, true) != 0) fail(ViolationKind::Misuse, "waits without holding {variable}", mutex);
+  forgetResults(static_cast<std::uint64_t>(waking));
   const Woken woken =
       waking == Waking::Notified ? sleepUntilWoken(queueOfCondition(condition), timed) : Woken::No;
   if (waking == Waking::Notified && woken == Woken::No) waking = Waking::TimedOut;
@@ -36,6 +37,7 @@ int waitOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, Patience 
   // earlier time-out only if another waiter would have had the notification.
   if (timed && woken == Woken::InsteadOfOthers && isInLibraryHeader(caller) && chooseTimeOut())
     waking = Waking::TimedOut;
+  forgetResults(waking == Waking::TimedOut);
   lockMutex(mutex, {}, Action::Relock);
   if (waking != Waking::TimedOut) return 0;
   reachDeadline(patience.deadline);
@@ -112,6 +114,7 @@ HEDDLE_HOOK(int, pthread_barrier_wait, (Barrier * barrier)) {
                                      .transition = arrive});
   ++running->progress;
   if (arrival.outcome.written != 0) {
+    forgetResults();
     sleepUntilWoken(addressOf(barrier), false, Order::Acquire);
     return 0;
   }

@@ -39,6 +39,7 @@ long waitOnFutex(const std::uint32_t* word, std::uint32_t expected, const timesp
   }
   if (waking == Waking::Notified) {
     enqueue(queueOf(word));
+    forgetResults();
     if (sleepUntilWoken(queueOf(word), timeout != nullptr) == Woken::No) waking = Waking::TimedOut;
   }
   if (waking != Waking::TimedOut) return 0;
@@ -104,6 +105,7 @@ HEDDLE_ENTRY(int, heddle_wait_end, (const volatile void* address, int sleep, lon
     unlockQueue(queueOf(address));
   } else {
     enqueue(queueOf(address));
+    forgetResults();
     timesOut = sleepUntilWoken(queueOf(address), timed) == Woken::No;
   }
   if (timesOut) passTime(timeout);

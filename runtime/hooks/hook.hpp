@@ -1,6 +1,7 @@
 // How a function of the C library, or of the compilers' instrumentation, is taken over.
 #pragma once
 
+#include "runtime/arch/x86_64/calls/hook_call.hpp"
 #include "runtime/machine/fiber.hpp"
 
 #define HEDDLE_ASM_FUNCTION(name, body)                                                   \
@@ -26,17 +27,28 @@
   extern "C" result heddle_real_##name parameters
 
 /// An exported function that may reach a switch point. Its body is `heddle_hook_NAME`.
-#define HEDDLE_ENTRY(result, name, parameters)                                                       \
+#define HEDDLE_ENTRY(result, name, parameters)                                                           \
+  HEDDLE_DEFINE_MASKS(name, parameters);                                                                 \
+  HEDDLE_ASM_FUNCTION(#name,                                                                             \
+                      "mov heddle_running(%rip), %r11\n" HEDDLE_ASM_SAVE_CALL HEDDLE_ASM_SAVE_HOOK_CALL( \
+                          name) "jmp heddle_hook_" #name "\n");                                          \
+  extern "C" [[gnu::used]] result heddle_hook_##name parameters
+
+/// The same for one that is called too often to save its arguments.
+#define HEDDLE_ACCESS_ENTRY(name, parameters)                                                        \
   HEDDLE_ASM_FUNCTION(                                                                               \
       #name, "mov heddle_running(%rip), %r11\n" HEDDLE_ASM_SAVE_CALL "jmp heddle_hook_" #name "\n"); \
-  extern "C" [[gnu::used]] result heddle_hook_##name parameters
+  extern "C" [[gnu::used]] void heddle_hook_##name parameters
 
 /// The same for a library's function, which Heddle's own code reaches unchanged.
 #define HEDDLE_HOOK(result, name, parameters)                                                            \
   HEDDLE_REAL(result, name, parameters);                                                                 \
+  HEDDLE_DEFINE_MASKS(name, parameters);                                                                 \
   HEDDLE_ASM_FUNCTION(#name,                                                                             \
                       "mov heddle_running(%rip), %r11\n cmpb $0, 56(%r11)\n"                             \
-                      "jne heddle_real_" #name "\n" HEDDLE_ASM_SAVE_CALL "jmp heddle_hook_" #name "\n"); \
+                      "jne heddle_real_" #name                                                           \
+                      "\n" HEDDLE_ASM_SAVE_CALL HEDDLE_ASM_SAVE_HOOK_CALL(name) "jmp heddle_hook_" #name \
+                                                                                "\n");                   \
   extern "C" [[gnu::used]] result heddle_hook_##name parameters
 
 /// An exported function that leaves the thread's CallState alone, so that other hooks may call it.

@@ -1,9 +1,9 @@
 // One-time initialisation: pthread_once, and the guards of local statics.
-#include "runtime/memory/locations.hpp"
-#include "runtime/machine/modules.hpp"
-#include "runtime/machine/native.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/memory/locations.hpp"
 
 namespace heddle {
 
@@ -59,7 +59,12 @@ int runOnce(int* control, void (*routine)()) {
   struct Attempt {
     int* control;
     Value result = kIdle;
-    ~Attempt() { leaveOnce(addressOf(control), result, false); }
+    HookState entry = *running;
+    ~Attempt() {
+      running->call = entry.call, running->hook = entry.hook;
+      forgetResults(result);
+      leaveOnce(addressOf(control), result, false);
+    }
   } attempt{control};
   routine();
   attempt.result = kDone;

@@ -5,7 +5,7 @@
 namespace heddle {
 
 #define HEDDLE_PLAIN(name, size, writes)                                                         \
-  HEDDLE_ENTRY(void, name, (const void* address)) {                                              \
+  HEDDLE_ACCESS_ENTRY(name, (const void* address)) {                                              \
     if (running->quiet == 0) notePlainAccess({addressOf(address), size, writes, HEDDLE_CALLER}); \
   }
 

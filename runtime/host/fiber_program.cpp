@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "runtime/loops/visits.hpp"
+#include "runtime/machine/fingerprint.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/memory/accesses.hpp"
 #include "runtime/memory/heap.hpp"
+#include "runtime/memory/racy_accesses.hpp"
 #include "runtime/memory/split_locations.hpp"
 #include "runtime/objects/wait_queues.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
@@ -50,6 +53,24 @@ class FiberProgram final : public Program {
   std::size_t saveCheckpoint() override { return heddle::saveCheckpoint(); }
   void restoreCheckpoint(std::size_t index) override { heddle::restoreCheckpoint(index); }
   [[nodiscard]] std::size_t checkpointBytes() const override { return heddle::checkpointBytes(); }
+
+  [[nodiscard]] const char* stateOutsideFingerprint() const override {
+    return heddle::stateOutsideFingerprint();
+  }
+  [[nodiscard]] Fingerprint fingerprint(bool ignoresDelays) const override {
+    return fingerprintOfProgram(ignoresDelays);
+  }
+  [[nodiscard]] std::uint32_t callChainOf(const ThreadView& thread) const override {
+    return threadOf(thread).stack.contains(threadOf(thread).call.stackPointer) ? callSite(threadOf(thread))
+                                                                               : 0;
+  }
+  [[nodiscard]] bool isFreed(LocationId id) const override {
+    return locationAt(id).page->isFreed(locationAt(id).address);
+  }
+  [[nodiscard]] bool excusesRaces(const MemoryAccess& access) const override {
+    return isWhollyRacy(access.address, access.size) ||
+           (access.size == 1 && modules.cppLibrary.contains(access.address));
+  }
 
   Backtrace stackOf(const ThreadView& thread) override { return heddle::stackOf(threadOf(thread)); }
 

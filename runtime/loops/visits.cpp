@@ -237,6 +237,10 @@ bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)
   return false;
 }
 
+std::span<const std::uint64_t> liveMasksOf(const Thread& thread, bool ignoresDelays) {
+  return analysisFor(static_cast<DeadValues::Delays>(ignoresDelays)).liveMasks(thread.call, thread.stack.end);
+}
+
 const void* spinCounterOf(const Thread& thread) {
   const OutsideTest outside;
   return analysisFor(DeadValues::Delays::Ignored).spinCounter(thread.call, thread.stack.end);

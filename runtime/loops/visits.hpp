@@ -26,6 +26,9 @@ bool isAsAtLastVisit(Thread& thread, const Operation& operation);
 /// Whether a live register or a live word of the thread's stack has a value that `matches`.
 bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)>& matches);
 
+/// See `DeadValues::liveMasks`.
+std::span<const std::uint64_t> liveMasksOf(const Thread& thread, bool ignoresDelays);
+
 /// See `DeadValues::spinCounter`.
 const void* spinCounterOf(const Thread& thread);
 

@@ -151,6 +151,10 @@ void restoreCheckpoint(std::size_t index) {
 
 std::size_t checkpointBytes() { return copies.size(); }
 
+void forEachWatchedRange(const std::function<void(Range, const void*)>& visit) {
+  for (const HotRange& hot : hotRanges) visit(hot.range, &originals[hot.original]);
+}
+
 bool unprotectPage(std::uintptr_t address) {
   const Range page{alignDown(address, kPageBytes), alignDown(address, kPageBytes) + kPageBytes};
   for (const Range& range : protectedRanges) {

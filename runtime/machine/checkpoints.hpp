@@ -47,6 +47,9 @@ bool unprotectPage(std::uintptr_t address);
 /// Call before the kernel writes there.
 void unprotect(Range range);
 
+/// Calls `visit(range, bytes)` for each part of the data that may have changed, with its first contents.
+void forEachWatchedRange(const std::function<void(Range, const void*)>& visit);
+
 /// Has a restore to any earlier checkpoint call `undo(handle)`, unless `forgetUndo` is called first.
 void undoOnRestore(void (*undo)(std::uintptr_t), std::uintptr_t handle);
 bool forgetUndo(void (*undo)(std::uintptr_t), std::uintptr_t handle);

@@ -52,7 +52,7 @@ constinit Thread outsideThread{{{.outside = true, .quiet = 1}}};
 [[gnu::used]] constinit Thread* running = &outsideThread;
 Machine machine;
 
-static_assert(offsetof(Thread, call) == 0 && offsetof(Thread, outside) == 56);
+static_assert(offsetof(Thread, call) == 0 && offsetof(Thread, outside) == 56 && offsetof(Thread, hook) == 64);
 
 namespace {
 
@@ -162,6 +162,16 @@ Performed performInRule(const Operation& operation) {
       {operation.address & ~kVirtualBit, operation.size});
 }
 
+[[gnu::noinline]] Performed awaitStateSearch(const Operation& operation) {
+  HookCall& hook = running->hook;
+  hook.frame = addressOf(__builtin_frame_address(0));
+  suspend();
+  const Performed& result = machine.performed;
+  const Value read = operation.kind == OpKind::Store ? 0 : result.read;
+  hook.history = mix(mix(hook.history, read), operation.address + 2 * result.variant + result.wrote());
+  return result;
+}
+
 /// Empty if the operation has to go to the host after all.
 [[gnu::noinline]] std::optional<Performed> performWithoutHost(const Operation& operation,
                                                               LoopPoint loopPoint) {
@@ -217,6 +227,8 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
   self.pending = &operation;
   endStep();
   self.repeat.since = kNoVisit;
+  if (machine.findsLoopsByStates) [[unlikely]]
+    return awaitStateSearch(operation);
   if (loopPoint == LoopPoint::Yes) visitLoopPoint(self, operation);
   suspend();
   return machine.performed;

@@ -8,6 +8,7 @@
 #include "runtime/vocabulary/bytes.hpp"
 #include "runtime/vocabulary/frame.hpp"
 #include "runtime/vocabulary/thread_view.hpp"
+#include "runtime/arch/x86_64/calls/hook_call.hpp"
 
 namespace heddle {
 
@@ -18,6 +19,7 @@ struct HookState {
   CallState call;
   bool outside = false;    ///< Only of the stand-in for Heddle's own code.
   std::uint8_t quiet = 0;  ///< While not 0, its accesses and operations are neither checked nor explored.
+  HookCall hook;
 };
 
 /// What a checkpoint restores.
@@ -45,6 +47,13 @@ struct ThreadState : HookState, ThreadView {
   void* (*body)(void*) = nullptr;
   void* argument = nullptr;  ///< Later, its result.
   ThreadExtras* extras = nullptr;
+
+  /// Clears what only tells how it came here, and what a fingerprint takes from elsewhere.
+  void forgetHistory() {
+    call = {}, hook = {}, repeat = {};
+    pending = nullptr, context = nullptr;
+    drift = epoch = location = events = progress = heapDrift = visits = timeOuts = 0;
+  }
 };
 
 /// One for each spawn path, for the life of the process, so that no address depends on the schedule.
@@ -85,6 +94,9 @@ class OutsideTest {
  private:
   Thread* thread_;
 };
+
+/// Says that of all that the running hook has learnt from its operations, only `kept` still matters.
+inline void forgetResults(std::uint64_t kept = 0) { running->hook.history = kept; }
 
 /// Orders threads by spawn path.
 bool precedes(const Thread* first, const Thread* second);

@@ -254,6 +254,7 @@ void noteUnseenWrite(std::uintptr_t address, std::size_t size) {
 }
 
 void forgetReads(std::uintptr_t word) {
+  if (machine.observer != nullptr) machine.observer->onForgetReads({word, word + 8});
   Cell& cell = cellAt(word);
   AccessRecord* previous = nullptr;
   for (std::uint32_t index = cell.plain; index != 0; index = accessRecords[index].next) {
@@ -273,6 +274,7 @@ void noteScopeEnd(const MemoryAccess& variable) {
   const Thread& self = *running;
   if (machine.solo || inRule() || !machine.options.reportsRaces || machine.options.switchesExplicitly) return;
   if (endsOftenInStep(variable)) return;
+  if (machine.observer != nullptr) machine.observer->onImplicitWrite({variable.address, variable.address + variable.size});
   forEachWord(variable.address, std::min(variable.size, kWatchedLocalBytes),
               [&](std::uintptr_t word, std::uint8_t bytes) {
                 Cell& cell = cellAt(word);
@@ -295,6 +297,7 @@ void noteScopeEnd(const MemoryAccess& variable) {
 void noteRelease(Range block) {
   const Thread& self = *running;
   endStep();
+  if (machine.observer != nullptr) machine.observer->onImplicitWrite(block);
   for (std::uintptr_t begin = block.begin; begin < block.end; begin = alignUp(begin + 1, 1024)) {
     const std::uintptr_t end = std::min(block.end, alignUp(begin + 1, 1024));
     ShadowPage& page = shadowPage(begin);

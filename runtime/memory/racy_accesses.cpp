@@ -29,6 +29,16 @@ Operation turnRacyLock(Action action, Value operand) {
 
 }  // namespace
 
+bool isWhollyRacy(std::uintptr_t address, std::size_t size) {
+  bool racy = machine.options.hasRacyBytes;
+  if (racy) {
+    forEachWord(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
+      racy = racy && (bytes & ~cellAt(word).racyBytes) == 0;
+    });
+  }
+  return racy;
+}
+
 bool makeRacy(std::uintptr_t address, std::size_t size) {
   bool added = false;
   forEachWord(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
@@ -42,6 +52,7 @@ bool makeRacy(std::uintptr_t address, std::size_t size) {
 void switchIfRacy(const MemoryAccess& access) {
   if (!isRacy(access.address, access.size)) return;
   const bool callIsKnown = running->call.stackPointer != 0 && wordAt(running->call.stackPointer) == access.pc;
+  if (callIsKnown) running->hook = {.masks = &kNoArguments, .returnAddress = access.pc};
   perform(turnRacyLock<0, 0>(access.writes ? Action::RacyWrite : Action::RacyRead, access.address),
           callIsKnown && !access.writes ? LoopPoint::Yes : LoopPoint::No);
 }

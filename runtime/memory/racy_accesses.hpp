@@ -9,6 +9,8 @@
 
 namespace heddle {
 
+bool isWhollyRacy(std::uintptr_t address, std::size_t size);
+
 void switchIfRacy(const MemoryAccess& access);
 
 /// Empty unless it is an atomic operation on racy bytes.

@@ -25,6 +25,10 @@ class Observer {
   virtual bool onRuleRead(const MemoryAccess& /*access*/) { return false; }
   /// Before an access that `--switch-at explicit` makes with no switch point.
   virtual void onOperation(const Operation& /*operation*/, const Performed& /*result*/) {}
+  /// The start or the end of a lifetime, which conflicts with other accesses as a write does.
+  virtual void onImplicitWrite(Range /*bytes*/) {}
+  /// This step's reads of these bytes are not to count.
+  virtual void onForgetReads(Range /*bytes*/) {}
   virtual void onAllocate(Range /*block*/) {}
   virtual void onFree(Range /*block*/) {}
   /// Before the thread is suspended or stopped.

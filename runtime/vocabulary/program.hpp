@@ -13,6 +13,7 @@
 #include "runtime/vocabulary/prunings.hpp"
 #include "runtime/vocabulary/split_location.hpp"
 #include "runtime/vocabulary/thread_view.hpp"
+#include "runtime/vocabulary/fingerprint.hpp"
 
 namespace heddle {
 
@@ -48,6 +49,7 @@ struct ProgramView {
   Performed performed;  ///< The answer to the operation that is being completed.
   Observer* observer = nullptr;
   bool cooperative = false;  ///< The test has made a scheduler, or switches only at explicit points.
+  bool findsLoopsByStates = false;  ///< No thread's `repeat` is set, and fingerprints may be taken.
   /// The root's steps before its first spawn, choice, rule or wait, which are run once and are no events.
   std::uint64_t soloSteps = 1;
 
@@ -138,6 +140,19 @@ class Program {
   /// Forgets the later ones.
   virtual void restoreCheckpoint(std::size_t index) = 0;
   [[nodiscard]] virtual std::size_t checkpointBytes() const { return 0; }
+
+  // States.
+
+  /// What the test does that a fingerprint leaves out, to follow "the test"; or null.
+  [[nodiscard]] virtual const char* stateOutsideFingerprint() const { return "has no fingerprint"; }
+  /// With `ignoresDelays` it leaves out what only decides how long a thread pauses.
+  [[nodiscard]] virtual Fingerprint fingerprint(bool /*ignoresDelays*/) const { return {}; }
+  /// Names the calls that have led to the thread's pending operation.
+  [[nodiscard]] virtual std::uint32_t callChainOf(const ThreadView& /*thread*/) const { return 0; }
+  /// Whether any access to it would be a use after free.
+  [[nodiscard]] virtual bool isFreed(LocationId /*location*/) const { return false; }
+  /// Whether the plain access is no race, whatever other threads do.
+  [[nodiscard]] virtual bool excusesRaces(const MemoryAccess& /*access*/) const { return false; }
 
   // Threads.
 

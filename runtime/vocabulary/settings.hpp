@@ -17,7 +17,7 @@ enum class Model : std::uint8_t {
 #define HEDDLE_MODEL(enumerator, ...) enumerator,
 #include "runtime/vocabulary/models.def"
 };
-enum class Reduction : std::uint8_t { None, Optimal, Auto };
+enum class Reduction : std::uint8_t { None, Optimal, Auto, States };
 enum class StrategyKind : std::uint8_t {
 #define HEDDLE_STRATEGY(enumerator, ...) enumerator,
 #include "runtime/vocabulary/strategies.def"
@@ -42,6 +42,7 @@ struct Settings {
   std::uint64_t iterations = 10000;  ///< How many seeds it runs.
   std::uint32_t maxSteps = 1000000;  ///< In one execution.
   std::uint64_t stackBytes = std::uint64_t{8} << 20;
+  std::uint64_t stateBytes = std::uint64_t{1} << 30;  ///< What the state search may use.
   double stepSeconds = 10;  ///< CPU time that one step may take before the test counts as stuck.
   bool keepGoing = false;
   std::string graphsFile;  ///< If set, each complete execution's graph is appended to it as a line.

@@ -10,6 +10,7 @@
 #include "runtime/vocabulary/settings.hpp"
 #include "runtime/vocabulary/source_line.hpp"
 #include "runtime/vocabulary/violation_kind.hpp"
+#include "runtime/vocabulary/fingerprint.hpp"
 
 namespace heddle::simulation {
 
@@ -78,26 +79,6 @@ struct FaultBudget {
     if (kind == StepKind::Restart) --restarts;
     if (kind == StepKind::Partition) --partitions;
   }
-};
-
-/// Equal fingerprints must mean equal behaviour. The reverse is not needed: a stray byte only costs time.
-struct Fingerprint {
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
-
-  Fingerprint& add(std::uint64_t word) {
-    low = mix(low, word);
-    high = mix(high + 0x2545f4914f6cdd1d, word * 0xd6e8feb86659fd93 + (word >> 32));
-    return *this;
-  }
-  Fingerprint& add(const Fingerprint& other) { return add(other.low).add(other.high); }
-  /// For a multiset: the order of the members does not matter.
-  void include(const Fingerprint& member) {
-    low += member.low;
-    high += member.high;
-  }
-
-  bool operator==(const Fingerprint&) const = default;
 };
 
 enum class NodeStatus : std::uint8_t {

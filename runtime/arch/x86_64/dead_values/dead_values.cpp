@@ -1,12 +1,13 @@
 #include "runtime/arch/x86_64/dead_values/dead_values.hpp"
 
 #include <bit>
+#include <numeric>
 #include <unordered_map>
 
-#include "runtime/arch/x86_64/dead_values/exposure.hpp"
-#include "runtime/elf/unwind_tables.hpp"
 #include "runtime/arch/x86_64/dead_values/bounded_spins.hpp"
+#include "runtime/arch/x86_64/dead_values/exposure.hpp"
 #include "runtime/arch/x86_64/dead_values/value_flow.hpp"
+#include "runtime/elf/unwind_tables.hpp"
 
 namespace heddle {
 namespace {
@@ -48,6 +49,14 @@ struct Cursor {
   Address framePointer = 0;
 };
 
+using Chain = std::vector<Address>;
+struct ChainHash {
+  std::size_t operator()(const Chain& chain) const {
+    return std::accumulate(chain.begin(), chain.end(), Address{0},
+                           [](Address hash, Address part) { return hash * 8191 + part; });
+  }
+};
+
 }  // namespace
 
 struct DeadValues::Implementation {
@@ -58,6 +67,9 @@ struct DeadValues::Implementation {
   std::unordered_map<Address, std::optional<Function>> functions;
   std::unordered_map<Address, Site> sites;
   std::array<std::pair<Address, Site*>, 512> recent{};
+  /// By the size of the stack, and the site and the place of each frame.
+  std::unordered_map<Chain, std::vector<std::uint64_t>, ChainHash> masks;
+  Chain chain;
 
   Function* functionOf(Address returnAddress) {
     const auto extent = code::functionAt(returnAddress - 1);
@@ -175,6 +187,27 @@ bool DeadValues::isDead(const CallState& call, std::uintptr_t stackTop, SavedReg
   const Cursor frame = self.innermost(call, stackTop);
   return frame.site != nullptr &&
          !self.reachesUse(frame.site->registers[static_cast<int>(candidate)], frame, stackTop);
+}
+
+std::span<const std::uint64_t> DeadValues::liveMasks(const CallState& call, std::uintptr_t stackTop) {
+  Implementation& self = implementation();
+  self.chain.assign(1, stackTop - call.stackPointer);
+  for (Cursor frame = self.innermost(call, stackTop); frame.site != nullptr;
+       frame = self.callerOf(frame, stackTop)) {
+    self.chain.push_back(reinterpret_cast<Address>(frame.site));
+    self.chain.push_back(stackTop - frame.cfa);
+  }
+  std::vector<std::uint64_t>& masks = self.masks[self.chain];
+  if (!masks.empty()) return masks;
+  for (std::size_t number = 0; number < kSavedRegisters.size(); ++number)
+    masks.push_back(isDead(call, stackTop, static_cast<SavedRegister>(number)) ? 0 : ~std::uint64_t{0});
+  for (Address word = call.stackPointer; word < stackTop; word += kWord) {
+    const std::uint8_t dead = deadBytes(call, stackTop, word);
+    std::uint64_t& mask = masks.emplace_back();
+    for (int byte = 0; byte < kWord; ++byte)
+      mask |= (dead >> byte & 1) != 0 ? 0 : std::uint64_t{0xff} << 8 * byte;
+  }
+  return masks;
 }
 
 const void* DeadValues::spinCounter(const CallState& call, std::uintptr_t stackTop) {

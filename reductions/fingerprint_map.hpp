@@ -3,9 +3,9 @@
 #include <utility>
 #include <vector>
 
-#include "runtime/vocabulary/simulation.hpp"
+#include "runtime/vocabulary/fingerprint.hpp"
 
-namespace heddle::simulation {
+namespace heddle {
 
 /// A hash table from fingerprints to numbers. One with a limit forgets an entry for each that it gains
 /// once it is full.
@@ -39,6 +39,18 @@ class FingerprintMap {
     *slot = {key, value};
   }
 
+  /// The entry for `key`, which is `value` if it is new. The table must have no limit.
+  std::uint64_t insert(const Fingerprint& key, std::uint64_t value) {
+    if (isFull()) grow();
+    Slot& slot = slots_[indexOf(key)];
+    if (slot.value != kEmpty) return slot.value;
+    ++size_;
+    slot = {key, value};
+    return value;
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return slots_.size() * sizeof(Slot); }
+
  private:
   static constexpr std::size_t kFirstSlots = 1024;
   static constexpr std::uint64_t kEmpty = ~std::uint64_t{0};
@@ -68,4 +80,4 @@ class FingerprintMap {
   std::size_t size_ = 0;
 };
 
-}  // namespace heddle::simulation
+}  // namespace heddle

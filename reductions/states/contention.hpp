@@ -1,0 +1,37 @@
+// The state search's partial-order reduction: a step runs eagerly, with no other thread tried before it,
+// unless its site is known to be contended.
+//
+// Lemma (eager-steps): suppose that on no path of the finished graph a thread comes to an operation that
+// `contends` with an eager one of which it does not know through porf. Then each eager step is a persistent
+// set (Godefroid, 1996): take the shortest run of other threads that leads from such a step's state to a
+// conflict. The graph has that run too, after the step and up to commuting, or else a shorter one would
+// exist. This makes unlocks, wake-ups, and all that a lock guards or that no other thread can reach yet, part
+// of their neighbours' transitions (Lipton, 1975), with no rule for any of them.
+//
+// The search assumes the premise, checks it at the end with `eagernessHazards`, and redoes the transitions of
+// the sites that broke it. This class only notices most of those sooner, on the path at hand.
+#pragma once
+
+#include <unordered_set>
+
+#include "reductions/execution.hpp"
+#include "reductions/states/state_graph.hpp"
+
+namespace heddle::states {
+
+class Contention {
+ public:
+  [[nodiscard]] bool contains(Site site) const { return sites_.contains(site); }
+  /// False if it was known.
+  bool add(Site site) { return site != 0 && sites_.insert(site).second; }
+  [[nodiscard]] std::size_t size() const { return sites_.size(); }
+
+  /// Call after each event, with the operation that it did and its step's site if that was eager.
+  void noteEvent(const Execution& execution, const Operation& operation, Site eagerSite);
+
+ private:
+  std::unordered_set<Site> sites_;
+  std::vector<Site> eagerSites_;  ///< By event.
+};
+
+}  // namespace heddle::states

@@ -1,0 +1,226 @@
+#include "reductions/states/exploration.hpp"
+
+#include <algorithm>
+
+#include "reductions/strategies/interleaving.hpp"
+
+namespace heddle::states {
+namespace {
+
+/// A transition ends in a state after about this many events, so that an eager loop comes back to one.
+constexpr std::size_t kLongTransition = 256;
+/// The warm-up ends after this many runs in a row that find nothing, or this many events in all.
+constexpr int kQuietRuns = 40;
+constexpr EventId kWarmUpEvents = 200'000;
+constexpr EventId kLongestWarmUpRun = 5'000;
+
+bool isRunnable(const Execution& execution, const ThreadView& thread) {
+  return execution.canRun(thread) && thread.pending->kind != OpKind::Exit;
+}
+
+}  // namespace
+
+Exploration::Exploration(Execution& execution, Contention& contention, Staleness staleness)
+    : execution_(execution), contention_(contention), views_(execution, std::move(staleness)) {}
+
+void Exploration::checkConsistency() {
+  if (!views_.empty() && !isConsistent(execution_))
+    throw HandOver{"the test relies on more of the memory model than release and acquire"};
+}
+
+void Exploration::throwIfFaulty(Results& results) {
+  if (program_.faults().empty()) return;
+  checkConsistency();
+  results.takeFaults();
+  throw HandOver{"it ends at the first violation"};
+}
+
+void Exploration::checkAssumptions(Results& results) {
+  throwIfFaulty(results);
+  if (program_.view().cooperative) throw HandOver{"the test has a schedule of its own"};
+  if (execution_.size() >= execution_.settings().maxSteps)
+    throw HandOver{"an execution reached --max-steps without coming back to a state"};
+  if (execution_.sawRule() != hasRules_) throw StartAgain{};
+  if (!program_.view().goals.empty() && (program_.status().dropped || !views_.empty()))
+    throw HandOver{"a goal may have been met in an execution that does not count"};
+}
+
+void Exploration::warmUp(Results& results) {
+  std::uint64_t random = 0;
+  const auto below = [&](std::size_t bound) { return (random = mix(random, 1)) % bound; };
+  EventId events = 0;
+  for (int quiet = 0; isEager_ && quiet < kQuietRuns && events < kWarmUpEvents; events += execution_.size()) {
+    const std::size_t known = contention_.size();
+    const std::size_t meanTurn = std::size_t{1} << below(6);
+    stepper_.reset();
+    checkAssumptions(results);
+    for (Site site = 0; execution_.size() < kLongestWarmUpRun && !program_.status().dropped;) {
+      const ThreadView* thread = &execution_.current();
+      const bool continues = execution_.midStep() && execution_.canRun(*thread);
+      if (!continues && (!isRunnable(execution_, *thread) || below(meanTurn) == 0)) {
+        std::size_t runnable = 0;
+        for (const ThreadView* other : execution_.threads()) {
+          if (isRunnable(execution_, *other) && below(++runnable) == 0) thread = other;
+        }
+        if (runnable == 0) break;
+      }
+      if (!continues) site = stepper_.siteOf(*thread);
+      std::vector<Decision> moves;
+      views_.addMoves(*thread, moves);
+      stepper_.run(moves[below(3) == 0 ? below(moves.size()) : 0], site);
+      checkAssumptions(results);
+    }
+    quiet = contention_.size() == known ? quiet + 1 : 0;
+  }
+}
+
+// An eager step that has only one move goes first, since it needs no state.
+Exploration::Choice Exploration::choose(Site stepSite) {
+  Choice choice{.first = moves_.size()};
+  if (execution_.midStep() && execution_.canRun(execution_.current())) {
+    views_.addMoves(execution_.current(), moves_);
+    return {.first = choice.first, .eagerSite = stepSite, .isMidStep = true};
+  }
+  const auto threads = execution_.threads();
+  const ThreadView* branching = nullptr;
+  std::size_t index = execution_.current().id;
+  for (std::size_t left = isEager_ ? threads.size() : 0; left > 0; --left, ++index) {
+    const ThreadView& thread = *threads[index < threads.size() ? index : index - threads.size()];
+    if (!isRunnable(execution_, thread)) continue;
+    const Site site = stepper_.siteOf(thread);
+    if (contention_.contains(site)) continue;
+    views_.addMoves(thread, moves_);
+    if (moves_.size() == choice.first + 1) return {.first = choice.first, .eagerSite = site};
+    moves_.resize(choice.first);
+    if (branching == nullptr) branching = &thread;
+  }
+  if (branching != nullptr) {
+    views_.addMoves(*branching, moves_);
+    return {.first = choice.first, .eagerSite = stepper_.siteOf(*branching)};
+  }
+  for (const ThreadView* thread : threads) {
+    if (isRunnable(execution_, *thread)) views_.addMoves(*thread, moves_);
+  }
+  choice.isFull = moves_.size() != choice.first;
+  if (!choice.isFull) addExits();
+  return choice;
+}
+
+void Exploration::addExits() {
+  forEachExitingThread(execution_, [&](const ThreadView& thread) { views_.addMoves(thread, moves_); });
+}
+
+Fingerprint Exploration::fingerprint(const Choice& choice) {
+  if (const char* what = program_.stateOutsideFingerprint()) throw HandOver{std::string("the test ") + what};
+  Fingerprint print = program_.fingerprint(execution_.uses(Pruning::BackOff) && !hasRules_);
+  print.add(execution_.graph().spuriousEvents());
+  if (choice.isMidStep) print.add(execution_.current().id).add(choice.eagerSite);
+  if (!views_.empty() && !views_.addTo(print)) throw HandOver{"a thread may read any of too many old values"};
+  return print;
+}
+
+void Exploration::open(StateId state, const Choice& choice) {
+  if (graph_[state].isLast) {
+    const std::size_t before = moves_.size();
+    addExits();
+    if (moves_.size() == before) moves_.push_back({.thread = kNoThread});
+  }
+  const auto moves = static_cast<std::uint32_t>(moves_.size() - choice.first);
+  graph_.allocateEdges(state, moves);
+  graph_[state].isFull = choice.isFull;
+  graph_[state].awaitsWaking = std::ranges::any_of(execution_.threads(), [&](const ThreadView* thread) {
+    return sleepsWithDeadline(*thread) && !execution_.canRun(*thread);
+  });
+  stack_.push_back({state, execution_.size(), choice});
+}
+
+Edge Exploration::endAt(StateId end) {
+  stepper_.addProbes(labels_);
+  return {end, graph_.intern(labels_)};
+}
+
+Edge Exploration::finish(Results& results) {
+  const Ending ending = execution_.ending();
+  if (ending == Ending::Deadlock) checkConsistency();
+  results.finish();
+  if (ending == Ending::Deadlock) throw HandOver{"it ends at the first violation"};
+  return endAt(ending == Ending::Blocked ? StateGraph::kBlocked : StateGraph::kEnd);
+}
+
+Edge Exploration::runTransition(StateId from, Decision decision, Site eagerSite, Results& results) {
+  labels_.clear();
+  if (decision.thread == kNoThread) return endAt(StateGraph::kBlocked);
+  for (;;) {
+    labels_.push_back(stepper_.runAndLabel(decision, eagerSite));
+    checkAssumptions(results);
+    // No other thread may follow a step that a false `assume` ends, so they all have to be tried before it.
+    if (program_.status().dropped) contention_.add(eagerSite);
+    if (program_.status().dropped || program_.status().exited) return finish(results);
+    const Choice choice = choose(eagerSite);
+    if (moves_.size() == choice.first) return finish(results);
+    if (moves_.size() == choice.first + 1 && !choice.isFull && labels_.size() < kLongTransition) {
+      decision = moves_.back();
+      moves_.pop_back();
+      eagerSite = choice.eagerSite;
+      if (!choice.isMidStep && eagerSite != 0) execution_.countUse(Pruning::EagerSteps);
+      continue;
+    }
+    const TransitionId transition = graph_.intern(labels_);
+    const auto [state, isNew] = graph_.insert(fingerprint(choice), {from, transition});
+    if (isNew) {
+      ++results.progress.tally.states;
+      open(state, choice);
+    } else {
+      execution_.countUse(Pruning::States);
+      moves_.resize(choice.first);
+    }
+    return {state, transition};
+  }
+}
+
+// States are numbered in the order of the search, so neighbours in it share most of their paths.
+void Exploration::reopen(std::vector<StateId> states) {
+  open_ = std::move(states);
+  std::ranges::sort(open_, std::greater{});
+  open_.erase(std::unique(open_.begin(), open_.end()), open_.end());
+}
+
+void Exploration::resume() {
+  stepper_.reset();
+  if (graph_.size() == StateGraph::kRoot) open_ = {graph_.insert({}, {}).first};
+  if (!stack_.empty()) stepper_.goTo(stack_.back().state);
+}
+
+bool Exploration::run(Results& results) {
+  const ScopedObserver observer(program_, &stepper_);
+  while (!stack_.empty() || !open_.empty()) {
+    if (results.wantsAnswer()) return false;
+    if (graph_.bytes() > execution_.settings().stateBytes / 2)
+      throw HandOver{"its states have filled --memory"};
+    if (stack_.empty()) {
+      const StateId state = open_.back();
+      open_.pop_back();
+      const Site site = stepper_.goTo(state);
+      checkAssumptions(results);
+      const Choice choice = program_.status().exited ? Choice{} : choose(site);
+      if (moves_.empty()) throw HandOver{"the test has only one thread"};
+      open(state, choice);
+    }
+    Frame& frame = stack_.back();
+    const Frame from = frame;
+    if (from.taken == graph_[from.state].edges) {
+      moves_.resize(from.choice.first);
+      stack_.pop_back();
+      continue;
+    }
+    execution_.returnTo(from.size);
+    stepper_.noteReturn(from.size);
+    if (++frame.taken < graph_[from.state].edges) stepper_.checkpoint();
+    const Edge edge =
+        runTransition(from.state, moves_[from.choice.first + from.taken], from.choice.eagerSite, results);
+    graph_.edge(from.state, from.taken) = edge;
+  }
+  return true;
+}
+
+}  // namespace heddle::states

@@ -1,0 +1,75 @@
+// Builds the state graph, depth first. A transition is one step and all the eager ones that can follow it.
+#pragma once
+
+#include "reductions/results.hpp"
+#include "reductions/states/stepper.hpp"
+
+namespace heddle::states {
+
+/// Thrown when the state search can't give the verdict. It completes "The state search stopped, since ...".
+struct HandOver {
+  std::string reason;
+};
+
+class Exploration {
+ public:
+  /// Thrown when the test has done something that changes what a state or a step is.
+  struct StartAgain {};
+
+  Exploration(Execution& execution, Contention& contention, Staleness staleness);
+
+  [[nodiscard]] StateGraph& graph() { return graph_; }
+  [[nodiscard]] Stepper& stepper() { return stepper_; }
+  [[nodiscard]] const Views& views() const { return views_; }
+
+  /// Random runs, which find most of the contended sites before any work rests on the others.
+  void warmUp(Results& results);
+  /// Has `run` find the edges of these states anew.
+  void reopen(std::vector<StateId> states);
+  /// Call when something else has moved the execution.
+  void resume();
+  /// False if `results` wants an answer before all open states are done.
+  bool run(Results& results);
+  /// Hands the execution's faults, if it has any, to `results`, and throws.
+  void throwIfFaulty(Results& results);
+
+ private:
+  /// The moves at the end of `moves_`, from `first` on.
+  struct Choice {
+    std::size_t first = 0;
+    Site eagerSite = 0;
+    bool isFull = false;
+    bool isMidStep = false;
+  };
+  struct Frame {
+    StateId state;
+    EventId size;
+    Choice choice;
+    std::uint32_t taken = 0;
+  };
+
+  Choice choose(Site stepSite);
+  void addExits();
+  Fingerprint fingerprint(const Choice& choice);
+  void open(StateId state, const Choice& choice);
+  Edge runTransition(StateId from, Decision decision, Site eagerSite, Results& results);
+  Edge finish(Results& results);
+  Edge endAt(StateId end);
+  void checkAssumptions(Results& results);
+  void checkConsistency();
+
+  Execution& execution_;
+  Program& program_ = execution_.program();
+  Contention& contention_;
+  bool hasRules_ = execution_.sawRule();
+  bool isEager_ = execution_.uses(Pruning::EagerSteps);
+  StateGraph graph_;
+  Views views_;
+  Stepper stepper_{execution_, graph_, contention_, views_};
+  std::vector<StateId> open_;
+  std::vector<Frame> stack_;
+  std::vector<Decision> moves_;
+  std::vector<LabelId> labels_;
+};
+
+}  // namespace heddle::states

@@ -1,0 +1,200 @@
+#include "reductions/states/hazards.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+
+namespace heddle::states {
+namespace {
+
+template <typename T>
+void append(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+template <typename T>
+void makeSet(std::vector<T>& all) {
+  std::sort(all.begin(), all.end());
+  all.erase(std::unique(all.begin(), all.end()), all.end());
+}
+
+struct Access {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+  ThreadId thread = 0;
+  LocationId location = 0;  ///< 0 if it is plain.
+  bool writes = false;
+
+  auto operator<=>(const Access&) const = default;
+};
+
+/// In order of address, each with the points that make it.
+std::vector<std::pair<Access, std::vector<Point>>> distinctAccesses(const StateGraph& graph) {
+  std::map<Access, std::vector<Point>> points;
+  for (LabelId id = 0; id < graph.labels().size(); ++id) {
+    const Label& label = graph.labels()[id];
+    const Operation& operation = label.operation;
+    if (operation.accessesMemory() && !isVirtual(operation.address) && !label.isProbe) {
+      points[{operation.address, operation.address + operation.size, label.thread, label.location,
+              label.writes}]
+          .push_back({id, Point::During});
+    }
+    for (const PlainAccess& access : graph.accesses(id)) {
+      std::vector<Point>& made =
+          points[{access.range.begin, access.range.end, label.thread, 0, access.writes}];
+      if (made.empty() || made.back().label != id) made.push_back({id, Point::After});
+    }
+  }
+  return {std::make_move_iterator(points.begin()), std::make_move_iterator(points.end())};
+}
+
+/// Labels that play the same part in a hazard; the first speaks for all.
+using Groups = std::vector<std::vector<LabelId>>;
+
+template <typename KeyOf>
+Groups groupBy(const StateGraph& graph, const std::vector<LabelId>& labels, KeyOf keyOf) {
+  std::map<typename std::invoke_result_t<KeyOf, Label>::value_type, std::vector<LabelId>> byKey;
+  for (const LabelId id : labels) {
+    if (const auto key = keyOf(graph.labels()[id])) byKey[*key].push_back(id);
+  }
+  Groups groups;
+  for (auto& entry : byKey) groups.push_back(std::move(entry.second));
+  return groups;
+}
+
+/// The labels of each location that two threads access.
+Groups sharedLocations(const StateGraph& graph) {
+  Groups byLocation;
+  for (LabelId id = 0; id < graph.labels().size(); ++id) {
+    const Label& label = graph.labels()[id];
+    if (!label.operation.accessesMemory()) continue;
+    if (label.location >= byLocation.size()) byLocation.resize(label.location + 1);
+    byLocation[label.location].push_back(id);
+  }
+  std::erase_if(byLocation, [&](const std::vector<LabelId>& labels) {
+    return std::ranges::all_of(
+        labels, [&](LabelId id) { return graph.labels()[id].thread == graph.labels()[labels[0]].thread; });
+  });
+  return byLocation;
+}
+
+auto requestOf(const Label& label) {
+  const Operation& operation = label.operation;
+  return std::tuple(operation.kind, reinterpret_cast<std::uintptr_t>(operation.transition), operation.operand,
+                    operation.expected, operation.blocking, label.writes || label.isProbe);
+}
+
+/// One hazard for the sources that have one `familyOf` and that `threaten` the same sinks.
+template <typename FamilyOf, typename Threatens>
+void addHazards(const StateGraph& graph, Relation relation, const Groups& sources, const Groups& sinks,
+                FamilyOf familyOf, Threatens threatens, std::vector<Hazard>& hazards) {
+  std::map<std::pair<std::uint64_t, std::vector<std::size_t>>, std::vector<Point>> merged;
+  for (const std::vector<LabelId>& group : sources) {
+    const Label& source = graph.labels()[group[0]];
+    std::vector<std::size_t> threatened;
+    for (std::size_t index = 0; index < sinks.size(); ++index) {
+      if (threatens(source, graph.labels()[sinks[index][0]])) threatened.push_back(index);
+    }
+    if (threatened.empty()) continue;
+    std::vector<Point>& points = merged[{familyOf(source), std::move(threatened)}];
+    for (const LabelId id : group) points.push_back({id, Point::During});
+  }
+  for (auto& [key, points] : merged) {
+    Hazard& hazard = hazards.emplace_back(Hazard{relation, std::move(points)});
+    for (const std::size_t index : key.second) {
+      for (const LabelId id : sinks[index]) hazard.sinks.push_back({id, Point::Before});
+    }
+  }
+}
+
+// Nothing comes between an update and the write that it reads, so before one an access can only read.
+bool mayGoBefore(const Label& write, const Label& access) {
+  if (!write.reads()) return true;
+  const Outcome first = access.operation.outcome(write.found, 0);
+  for (std::uint32_t variant = 0; variant < first.variants; ++variant) {
+    if (access.operation.outcome(write.found, variant).effect == Effect::Reads) return true;
+  }
+  return false;
+}
+
+/// What keeps the operation from taking an old write.
+Relation coherenceOf(const Operation& operation, Model model) {
+  return model == Model::Tso || operation.fresh ? Relation::Porf : Relation::HappensBefore;
+}
+
+}  // namespace
+
+std::vector<Hazard> raceHazards(const StateGraph& graph) {
+  const auto accesses = distinctAccesses(graph);
+  std::vector<std::vector<std::size_t>> conflicts(accesses.size());
+  for (std::size_t first = 0; first < accesses.size(); ++first) {
+    const Access& one = accesses[first].first;
+    for (std::size_t second = first + 1; second < accesses.size() && accesses[second].first.begin < one.end;
+         ++second) {
+      const Access& other = accesses[second].first;
+      const bool areAtomic = one.location != 0 && one.location == other.location;
+      if (one.thread == other.thread || areAtomic || !(one.writes || other.writes)) continue;
+      conflicts[first].push_back(second);
+      conflicts[second].push_back(first);
+    }
+  }
+  // The fields of an object mostly have the same sources, or the same sinks.
+  std::map<std::vector<Point>, std::vector<std::size_t>> bySources;
+  for (std::size_t index = 0; index < accesses.size(); ++index) {
+    if (!conflicts[index].empty()) append(bySources[accesses[index].second], conflicts[index]);
+  }
+  std::map<std::vector<Point>, std::vector<Point>> bySinks;
+  for (auto& [sources, conflicting] : bySources) {
+    makeSet(conflicting);
+    std::vector<Point> sinks;
+    for (const std::size_t index : conflicting) append(sinks, accesses[index].second);
+    makeSet(sinks);
+    append(bySinks[std::move(sinks)], sources);
+  }
+  std::vector<Hazard> hazards;
+  for (auto& [sinks, sources] : bySinks)
+    hazards.push_back({Relation::HappensBefore, std::move(sources), sinks});
+  return hazards;
+}
+
+std::vector<Hazard> eagernessHazards(const StateGraph& graph) {
+  std::vector<Hazard> hazards;
+  for (const std::vector<LabelId>& labels : sharedLocations(graph)) {
+    const Groups sources = groupBy(graph, labels, [](const Label& label) {
+      const std::tuple key(label.eagerSite, label.writes, label.found);
+      return label.eagerSite != 0 ? std::optional(key) : std::nullopt;
+    });
+    const Groups sinks =
+        groupBy(graph, labels, [](const Label& label) { return std::optional(requestOf(label)); });
+    addHazards(
+        graph, Relation::Porf, sources, sinks, [](const Label& source) { return source.eagerSite; },
+        [](const Label& source, const Label& sink) {
+          return contends(sink.operation, sink.writes || sink.isProbe, source.writes, source.found);
+        },
+        hazards);
+  }
+  return hazards;
+}
+
+std::vector<Hazard> stalenessHazards(const StateGraph& graph, Model model) {
+  std::vector<Hazard> hazards;
+  if (model == Model::Sc) return hazards;
+  for (const std::vector<LabelId>& labels : sharedLocations(graph)) {
+    const Groups sources = groupBy(graph, labels, [](const Label& label) {
+      return label.writes ? std::optional(std::pair(label.reads(), label.found)) : std::nullopt;
+    });
+    for (const Relation relation : {Relation::HappensBefore, Relation::Porf}) {
+      const Groups sinks = groupBy(graph, labels, [&](const Label& label) {
+        const bool counts =
+            !label.operation.blocking && !label.isProbe && coherenceOf(label.operation, model) == relation;
+        return counts ? std::optional(requestOf(label)) : std::nullopt;
+      });
+      addHazards(
+          graph, relation, sources, sinks, [](const Label&) { return 0; }, mayGoBefore, hazards);
+    }
+  }
+  return hazards;
+}
+
+}  // namespace heddle::states

@@ -1,0 +1,178 @@
+#include "reductions/states/state_search.hpp"
+
+#include <algorithm>
+
+#include "reductions/states/cycles.hpp"
+#include "reductions/states/exploration.hpp"
+#include "reductions/states/ignorance.hpp"
+#include "reductions/states/witnesses.hpp"
+#include "reductions/strategies/interleaving.hpp"
+
+namespace heddle {
+namespace states {
+namespace {
+
+/// How long each thread is given to show that it spins, in events and in turns.
+constexpr int kEventsToSpin = 2000;
+constexpr int kTurnsToSpin = 20;
+
+class StateSearch final : public Strategy {
+ public:
+  explicit StateSearch(Execution& execution) : execution_(execution) {}
+
+  Work explore(const Work& work, Results& results) override {
+    if (results.knownFacts() != facts_) exploration_.reset();
+    facts_ = results.knownFacts();
+    execution_.checkRulesAtEachStep(true);
+    execution_.findLoopsByStates(true);
+    bool isOver = true;
+    try {
+      isOver = search(results);
+    } catch (const HandOver& handOver) {
+      results.progress.tally.limits.insert("The state search stopped, since " + handOver.reason + ".");
+    }
+    if (isOver) exploration_.reset();
+    execution_.findLoopsByStates(false);
+    execution_.settleGoals(true);
+    return isOver ? Work{} : work;
+  }
+
+  reply::Forecast estimate(const request::Estimate& /*request*/) override { return {}; }
+
+ private:
+  bool search(Results& results) {
+    for (;;) {
+      try {
+        if (!exploration_) {
+          exploration_.emplace(execution_, contention_, staleness_);
+          exploration_->warmUp(results);
+        }
+        exploration_->resume();
+        if (!exploration_->run(results)) return false;
+        if (analyse(results)) return true;
+      } catch (const Exploration::StartAgain&) {
+        exploration_.reset();
+      }
+    }
+  }
+
+  /// False if there is more to explore.
+  bool analyse(Results& results) {
+    StateGraph& graph = exploration_->graph();
+    const Components components(graph);
+    if (reopenContended(components)) return false;
+    const Cycles cycles = findCycles(graph, components);
+    for (const Site site : cycles.ignoring) contention_.add(site);
+    for (const Hazard& hazard : mayStrike(graph, components, eagernessHazards(graph)))
+      contention_.add(graph.labels()[hazard.sources.front().label].eagerSite);
+    if (reopenContended(components)) return false;
+    if (!cycles.ignoring.empty()) throw HandOver{"a step has no end"};
+    if (!cycles.last.empty()) {
+      for (const StateId state : cycles.last) graph[state].isLast = true;
+      exploration_->reopen(cycles.last);
+      return false;
+    }
+    for (const Hazard& hazard : mayStrike(graph, components, raceHazards(graph))) {
+      const Witness witness = findStrike(graph, components, hazard, spareBytes());
+      if (witness.outcome != Witness::None) showRace(witness, results);
+    }
+    if (cycles.livelock) showLivelock(*cycles.livelock, results);
+    coverStaleReads(components);
+    return true;
+  }
+
+  [[nodiscard]] std::size_t spareBytes() const { return execution_.settings().stateBytes / 4; }
+
+  bool reopenContended(const Components& components) {
+    const StateGraph& graph = exploration_->graph();
+    const std::vector<bool> isVoid =
+        graph.transitionsWith([&](LabelId id) { return contention_.contains(graph.labels()[id].eagerSite); });
+    std::vector<StateId> states;
+    std::ranges::copy_if(components.states(), std::back_inserter(states), [&](StateId state) {
+      return std::ranges::any_of(graph.edges(state), [&](Edge edge) { return isVoid[edge.transition]; });
+    });
+    if (states.empty()) return false;
+    exploration_->reopen(std::move(states));
+    return true;
+  }
+
+  /// Starts again with more views, unless those that there are suffice.
+  void coverStaleReads(const Components& components) {
+    const StateGraph& graph = exploration_->graph();
+    const auto hazards = mayStrike(graph, components, stalenessHazards(graph, execution_.model()));
+    const auto isRobust = [&](const Hazard& hazard) {
+      return findNonRobustness(graph, components, hazard, spareBytes()).outcome == Witness::None;
+    };
+    if (exploration_->views().empty() && hazards.empty()) return;
+    if (exploration_->views().empty() && execution_.uses(Pruning::Robustness) &&
+        std::ranges::all_of(hazards, isRobust))
+      return execution_.countUse(Pruning::Robustness);
+    for (const Hazard& hazard : hazards) {
+      for (const Point sink : hazard.sinks) {
+        const Label& label = graph.labels()[sink.label];
+        staleness_.readers[label.location].insert(label.thread);
+      }
+    }
+    staleness_.hasFences |= std::ranges::any_of(
+        graph.labels(), [](const Label& label) { return label.operation.kind == OpKind::Fence; });
+    if (staleness_ != exploration_->views().covered()) throw Exploration::StartAgain{};
+  }
+
+  [[noreturn]] void showRace(const Witness& witness, Results& results) {
+    Stepper& stepper = exploration_->stepper();
+    stepper.reset();
+    for (const TransitionId transition : witness.path) {
+      if (!stepper.replay(transition)) break;
+    }
+    exploration_->throwIfFaulty(results);
+    throw HandOver{"it can neither show nor rule out a data race"};
+  }
+
+  // The run has to stutter, as it will when its script is replayed.
+  [[noreturn]] void showLivelock(StateId state, Results& results) {
+    execution_.findLoopsByStates(false);
+    exploration_->stepper().reset();
+    exploration_->stepper().goTo(state);
+    bool moved = true;
+    for (int turn = 0; moved && turn < kTurnsToSpin; ++turn) {
+      moved = false;
+      const std::size_t first = execution_.current().id;
+      for (std::size_t offset = 0; offset < execution_.threads().size(); ++offset)
+        moved |=
+            runUntilStuck(*execution_.threads()[(first + offset) % execution_.threads().size()], results);
+    }
+    if (!moved && execution_.ending() == Ending::Livelock && isConsistent(execution_)) results.finish();
+    throw HandOver{results.progress.findings.empty()
+                       ? "it has found a cycle with no way out, and can't show it"
+                       : "it ends at the first violation"};
+  }
+
+  bool runUntilStuck(const ThreadView& thread, Results& results) {
+    int events = 0;
+    for (; events < kEventsToSpin && hasWork(execution_, thread) && thread.pending->kind != OpKind::Exit;
+         ++events) {
+      std::optional<Decision> chosen;
+      forEachMoveOf(execution_, thread, [&](const Move& move) {
+        if (!chosen || (move.cause == Cause::TimeOut && !move.stale)) chosen = move.decision;
+      });
+      execution_.run(*chosen);
+      exploration_->throwIfFaulty(results);
+    }
+    return events > 0;
+  }
+
+  Execution& execution_;
+  Facts facts_;
+  Contention contention_;
+  Staleness staleness_;
+  std::optional<Exploration> exploration_;
+};
+
+}  // namespace
+}  // namespace states
+
+std::unique_ptr<Strategy> makeStateSearch(Execution& execution) {
+  return std::make_unique<states::StateSearch>(execution);
+}
+
+}  // namespace heddle

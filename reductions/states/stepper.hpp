@@ -1,0 +1,57 @@
+// Moves the execution for the state search, and turns its events into labels and back.
+#pragma once
+
+#include "reductions/states/contention.hpp"
+#include "reductions/states/views.hpp"
+
+namespace heddle::states {
+
+class Stepper final : public Observer {
+ public:
+  Stepper(Execution& execution, StateGraph& graph, Contention& contention, const Views& views)
+      : execution_(execution), graph_(graph), contention_(contention), views_(views) {}
+
+  /// Of the step that begins with the thread's pending operation.
+  Site siteOf(const ThreadView& thread);
+  void run(const Decision& decision, Site eagerSite);
+  /// The program must report to this observer.
+  LabelId runAndLabel(const Decision& decision, Site eagerSite);
+  /// Appends one for each thread that waits at an access.
+  void addProbes(std::vector<LabelId>& labels);
+
+  /// Runs the transition again, up to its first fault. False if it does not fit.
+  bool replay(TransitionId transition);
+  /// Forgets where the execution is.
+  void reset();
+  /// Goes along the path by which the state was first reached. Returns its last label's eager site.
+  Site goTo(StateId state);
+  /// Call when the execution has gone back by other means.
+  void noteReturn(EventId size) {
+    while (!path_.empty() && path_.back().size > size) path_.pop_back();
+  }
+  /// Makes a return to this point cheap, unless the checkpoints are too many for that.
+  void checkpoint();
+
+  void onAccess(const MemoryAccess& access) override;
+  void onImplicitWrite(Range range) override { accesses_.push_back({range, true}); }
+  void onForgetReads(Range range) override;
+
+ private:
+  struct Passed {
+    TransitionId transition;
+    EventId size;
+  };
+
+  Label describe(const ThreadView& thread) const;
+
+  Execution& execution_;
+  Program& program_ = execution_.program();
+  StateGraph& graph_;
+  Contention& contention_;
+  const Views& views_;
+  std::vector<PlainAccess> accesses_;
+  std::vector<Site> sitesAfter_{0};  ///< By event, of its thread's next step; 0 until asked for.
+  std::vector<Passed> path_;
+};
+
+}  // namespace heddle::states

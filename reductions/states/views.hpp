@@ -1,0 +1,60 @@
+// Weak memory in the state search: the old messages that a thread may still take, and who has seen which.
+//
+// This is the view-based model of release and acquire (Kang, Hur, Lahav, Vafeiadis and Dreyer, POPL 2017,
+// without promises), kept only for the locations and threads that may need it. It has no psc, so it allows
+// all that rc11 and tso do, and more: a violation counts only if the real model allows its execution.
+//
+// An update that writes what it read and releases nothing is silent: it shares its source's message. So a
+// spin on a test-and-set comes back to the same state.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "reductions/execution.hpp"
+#include "runtime/vocabulary/fingerprint.hpp"
+
+namespace heddle::states {
+
+/// What the views cover. With nothing, every access takes the newest write.
+struct Staleness {
+  std::map<LocationId, std::set<ThreadId>> readers;
+  bool hasFences = false;
+
+  bool operator==(const Staleness&) const = default;
+};
+
+class Views {
+ public:
+  Views(Execution& execution, Staleness covered) : execution_(execution), covered_(std::move(covered)) {}
+
+  [[nodiscard]] const Staleness& covered() const { return covered_; }
+  [[nodiscard]] bool empty() const { return covered_.readers.empty(); }
+
+  /// Appends the ways in which the thread can go on, the ordinary one first.
+  void addMoves(const ThreadView& thread, std::vector<Decision>& moves) const;
+  [[nodiscard]] bool isSilent(EventId id) const;
+  /// How many messages are newer than the write of this rank, and the reverse.
+  [[nodiscard]] std::uint32_t ageOf(LocationId location, std::uint32_t rank) const;
+  [[nodiscard]] std::optional<std::uint32_t> rankOf(LocationId location, std::uint32_t age) const;
+
+  /// False if a location has too many messages.
+  bool addTo(Fingerprint& print) const;
+
+ private:
+  /// The age of the newest message that the clock has seen, or else `oldest`.
+  [[nodiscard]] std::uint32_t ageSeenBy(Clock clock, LocationId location, std::uint32_t oldest) const;
+  [[nodiscard]] std::uint32_t oldestNeeded(LocationId location, const std::set<ThreadId>& readers) const;
+  void addThreadViews(Fingerprint& print, LocationId location, std::uint32_t oldest) const;
+  [[nodiscard]] std::uint32_t ageAcquirable(ThreadId thread, LocationId location, std::uint32_t oldest) const;
+
+  Execution& execution_;
+  const Graph& graph_ = execution_.graph();
+  Staleness covered_;
+};
+
+/// Runs the execution again, and tells whether its memory model allows it. If so it is back where it was.
+bool isConsistent(Execution& execution);
+
+}  // namespace heddle::states

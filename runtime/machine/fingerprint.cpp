@@ -1,0 +1,133 @@
+#include "runtime/machine/fingerprint.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cstring>
+
+#include "runtime/loops/visits.hpp"
+#include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/machine/regions.hpp"
+#include "runtime/memory/heap.hpp"
+#include "runtime/memory/locations.hpp"
+#include "runtime/objects/clock.hpp"
+
+namespace heddle {
+namespace {
+
+Fingerprint hashOf(Range range, std::uint64_t seed) {
+  const XXH128_hash_t hash = XXH3_128bits_withSeed(pointerTo(range.begin), range.size(), seed);
+  return {hash.low64, hash.high64};
+}
+
+/// Collects the parts that have a fixed order, to hash them at once.
+class Words {
+ public:
+  Words() { words_.truncate(0); }
+
+  Word* extend(std::size_t count) { return words_.extend(count); }
+  void add(std::uint64_t word) { words_.push(word); }
+  void add(const void* bytes, std::size_t size) {
+    Word* words = extend(size / 8 + 1);
+    words[size / 8] = 0;
+    moveBytes(words, bytes, size);
+  }
+  /// A member that is added to the struct later is covered, unless it is cleared first.
+  template <typename T>
+  void addStruct(T value) {
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(&value);
+#endif
+    add(&value, sizeof value);
+  }
+  [[nodiscard]] Fingerprint hash() const {
+    return hashOf({addressOf(words_.begin()), addressOf(words_.end())}, 0);
+  }
+
+ private:
+  static inline Pool<std::uint64_t> words_;
+};
+
+/// Adds the places in Heddle's code at which the thread waits. False unless they lead up to its saved call.
+bool addHookFrames(const Thread& thread, Words& words) {
+  std::uintptr_t frame = thread.hook.frame;
+  for (; thread.stack.contains(frame) && modules.heddle.contains(wordAt(frame + 8)); frame = wordAt(frame))
+    words.add(wordAt(frame + 8));
+  return frame + 8 == thread.call.stackPointer && wordAt(frame + 8) == thread.hook.returnAddress;
+}
+
+// A hook's own frames are full of history, so `HookCall` stands for them.
+void addStack(const Thread& thread, bool ignoresDelays, Words& words) {
+  if (!addHookFrames(thread, words))
+    return words.add(thread.context, thread.stack.end - addressOf(thread.context));
+  words.add(thread.hook.history);
+  for (std::size_t index = 0; index < thread.hook.arguments.size(); ++index)
+    words.add(thread.hook.arguments[index] & (*thread.hook.masks)[index]);
+  const auto masks = liveMasksOf(thread, ignoresDelays && thread.pending->action != Action::Yield);
+  Word* live = words.extend(masks.size());
+  const std::size_t registers = thread.call.registers.size();
+  for (std::size_t index = 0; index < registers; ++index)
+    live[index] = thread.call.registers[index] & masks[index];
+  const Word* stack = pointerTo<Word>(thread.call.stackPointer);
+  for (std::size_t index = registers; index < masks.size(); ++index)
+    live[index] = stack[index - registers] & masks[index];
+}
+
+void addThread(const Thread& thread, bool ignoresDelays, Words& words) {
+  if (thread.status == Status::Finished) {
+    words.add(thread.pathHash);
+    words.add(thread.joined ? 1 : thread.detached ? 2 : 0);
+    return words.add(thread.joined || thread.detached ? 0 : addressOf(thread.argument));
+  }
+  ThreadState state = thread;
+  state.forgetHistory();
+  words.addStruct(state);
+  if (thread.status != Status::Ready) return;
+  words.addStruct(*thread.pending);
+  for (const ThreadLocalBlock& block : modules.threadLocals)
+    words.add(pointerTo(thread.threadPointer + block.offset), block.size);
+  addStack(thread, ignoresDelays, words);
+}
+
+void includeHeap(Fingerprint& print) {
+  const Range early{rootThread().heap.begin, rootThread().heapFloor};
+  for (const HeapBlock& block : heapBlocks) {
+    const bool isEarly = early.contains(block.range.begin);
+    if (block.freedAt == 0 && !isEarly) print.include(hashOf(block.range, block.range.begin));
+    if (block.freedAt != 0 && (isEarly || machine.options.settings.reuse != 0))
+      print.include(Fingerprint().add(block.range.begin).add(block.range.end));
+  }
+}
+
+}  // namespace
+
+Fingerprint fingerprintOfProgram(bool ignoresDelays) {
+  Words words;
+  ProgramState program = machine.program;
+  program.clockSite = 0;
+  words.addStruct(program);
+  for (const Thread* thread : std::span(machine.threads.data(), program.threads))
+    addThread(*thread, ignoresDelays, words);
+  for (const Location& location : locations) {
+    if (location.virtualValue == 0) continue;
+    words.add(location.address);
+    words.add(location.virtualValue);
+  }
+  Fingerprint print = words.hash();
+  // A page counts only once it has changed, since the search begins to watch it only then.
+  forEachWatchedRange([&](Range range, const void* original) {
+    if (std::memcmp(pointerTo(range.begin), original, range.size()) != 0)
+      print.include(hashOf(range, 0).add(range.begin));
+  });
+  includeHeap(print);
+  return print;
+}
+
+const char* stateOutsideFingerprint() {
+  if (machine.program.openFiles != 0) return "has a file open";
+  if (!clockChanges.empty() && clockChanges.back().epoch != 0) return "depends on the time";
+  return nullptr;
+}
+
+}  // namespace heddle
