@@ -40,7 +40,7 @@ constexpr auto namesOf(Verdict /*any*/) {
 constexpr auto namesOf(ViolationKind /*any*/) {
   return std::to_array<std::string_view>({"assertion", "invariant", "deadlock", "livelock", "data-race",
                                           "use-after-free", "double-free", "leak", "exception", "crash",
-                                          "misuse", "context", "exit", "unreached"});
+                                          "misuse", "context", "exit", "unreached", "out-of-bounds"});
 }
 
 template <typename Enum>

@@ -31,6 +31,7 @@ std::string_view meaning(ViolationKind kind) {
     case ViolationKind::Livelock: return "A thread spins on values that nothing will change.";
     case ViolationKind::DataRace: return "Two accesses conflict, and neither happens before the other.";
     case ViolationKind::UseAfterFree: return "An access does not happen before the release of its block.";
+    case ViolationKind::OutOfBounds: return "An access lies just outside a heap block.";
     case ViolationKind::DoubleFree: return "A block is released twice.";
     case ViolationKind::Leak: return "A block is unreachable at exit.";
     case ViolationKind::Exception: return "An exception is not caught, or std::terminate is called.";

@@ -5,16 +5,13 @@
 #include <algorithm>
 #include <bit>
 #include <cerrno>
-#include <cstdarg>
-#include <cstdio>
 #include <cstring>
 
-#include "runtime/memory/heap.hpp"
-#include "runtime/machine/native.hpp"
-#include "runtime/machine/regions.hpp"
-#include "runtime/hooks/formats.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/machine/regions.hpp"
+#include "runtime/memory/heap.hpp"
 
 extern "C" {
 void* __libc_malloc(std::size_t);
@@ -34,15 +31,31 @@ inline bool testIsRunning() { return !running->outside || runsNatively; }
 inline bool isForTest(std::uintptr_t pc) { return testIsRunning() && !modules.isSystem(pc); }
 inline bool inArena(const void* pointer) { return kArena.contains(addressOf(pointer)); }
 
-void* allocateOrSetErrno(std::size_t size, std::size_t alignment = 16) {
-  void* block = allocate(size, alignment);
+inline bool allocatesForTest(std::uintptr_t pc) {
+  return isForTest(pc) || (modules.libc.contains(pc) && LentHeap::frame() != 0);
+}
+
+/// libstdc++.so hands its own blocks from thread to thread by atomics that have no hook.
+std::uintptr_t checkedCaller(std::uintptr_t pc) {
+  if (modules.libc.contains(pc)) {
+    std::uintptr_t frame = LentHeap::frame();
+    while (frame != 0 && modules.heddle.contains(wordAt(frame + 8))) frame = wordAt(frame);
+    pc = frame != 0 ? wordAt(frame + 8) : 0;
+  }
+  return modules.cppLibrary.contains(pc) ? 0 : pc;
+}
+
+void* allocateOrSetErrno(std::size_t size, std::uintptr_t pc, bool zeroed = false,
+                         std::size_t alignment = 16) {
+  void* block = allocate({size, alignment, zeroed, checkedCaller(pc)});
   if (block == nullptr) errno = ENOMEM;
   return block;
 }
 
 void* allocateAligned(std::size_t alignment, std::size_t size, std::uintptr_t pc) {
-  return isForTest(pc) ? allocateOrSetErrno(size, std::bit_ceil(alignment))
-                       : __libc_memalign(alignment, size);
+  // The C library rejects an alignment that can't be rounded up.
+  if (!allocatesForTest(pc) || alignment > SIZE_MAX / 2 + 1) return __libc_memalign(alignment, size);
+  return allocateOrSetErrno(size, pc, false, std::bit_ceil(alignment));
 }
 
 void releaseForTest(void* pointer) {
@@ -56,12 +69,12 @@ void releaseForTest(void* pointer) {
 }
 
 void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
+  if (pointer == nullptr && allocatesForTest(pc)) return allocateOrSetErrno(size, pc);
   if (!inArena(pointer) && !isForTest(pc)) return __libc_realloc(pointer, size);
-  if (pointer == nullptr) return allocateOrSetErrno(size);
   if (runsNatively && inArena(pointer) && growNatively(pointer, size)) return pointer;
   const std::size_t kept =
       std::min(size, inArena(pointer) ? sizeOfBlock(pointer) : heddle_real_malloc_usable_size(pointer));
-  void* moved = size == 0 ? nullptr : allocateOrSetErrno(size);
+  void* moved = size == 0 ? nullptr : allocateOrSetErrno(size, pc);
   if (moved == nullptr && size != 0) return nullptr;
   noteRange(pointer, kept, false, pc);
   noteRange(moved, kept, true, pc);
@@ -72,22 +85,23 @@ void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
 
 char* duplicate(const char* text, std::size_t length, std::uintptr_t pc) {
   noteRange(text, length, false, pc);
-  auto* copy =
-      static_cast<char*>(isForTest(pc) ? allocateOrSetErrno(length + 1) : __libc_calloc(length + 1, 1));
-  return copy == nullptr ? nullptr : static_cast<char*>(moveBytes(copy, text, length));
+  void* copy = isForTest(pc) ? allocateOrSetErrno(length + 1, pc, true) : __libc_calloc(length + 1, 1);
+  if (copy == nullptr) return nullptr;
+  noteRange(copy, length, true, pc);
+  return static_cast<char*>(moveBytes(copy, text, length));
 }
 
 }  // namespace
 
 HEDDLE_LEAF(void*, malloc, (std::size_t size)) {
-  return isForTest(HEDDLE_CALLER) ? allocateOrSetErrno(size) : __libc_malloc(size);
+  return allocatesForTest(HEDDLE_CALLER) ? allocateOrSetErrno(size, HEDDLE_CALLER) : __libc_malloc(size);
 }
 
 HEDDLE_LEAF(void*, calloc, (std::size_t count, std::size_t size)) {
   std::size_t bytes = 0;
-  if (!isForTest(HEDDLE_CALLER) || __builtin_mul_overflow(count, size, &bytes))
+  if (!allocatesForTest(HEDDLE_CALLER) || __builtin_mul_overflow(count, size, &bytes))
     return __libc_calloc(count, size);
-  return allocateOrSetErrno(bytes);
+  return allocateOrSetErrno(bytes, HEDDLE_CALLER, true);
 }
 
 HEDDLE_LEAF(void*, realloc, (void* pointer, std::size_t size)) {
@@ -109,6 +123,10 @@ HEDDLE_LEAF(void*, memalign, (std::size_t alignment, std::size_t size)) {
 }
 
 HEDDLE_LEAF(void*, valloc, (std::size_t size)) { return allocateAligned(kPageBytes, size, HEDDLE_CALLER); }
+
+HEDDLE_LEAF(void*, pvalloc, (std::size_t size)) {
+  return allocateAligned(kPageBytes, std::max(size, alignUp(size, kPageBytes)), HEDDLE_CALLER);
+}
 
 HEDDLE_LEAF(int, posix_memalign, (void** result, std::size_t alignment, std::size_t size)) {
   if (!std::has_single_bit(alignment) || alignment < sizeof(void*)) return EINVAL;
@@ -135,22 +153,11 @@ HEDDLE_LEAF(char*, strndup, (const char* text, std::size_t limit)) {
   return duplicate(text, strnlen(text, limit), HEDDLE_CALLER);
 }
 
-HEDDLE_LEAF(int, asprintf, (char** result, const char* format, ...)) {
-  va_list arguments;
-  va_start(arguments, format);
-  notePrinted(format, arguments, HEDDLE_CALLER);
-  char* text = nullptr;
-  const int length = vasprintf(&text, format, arguments);
-  va_end(arguments);
-  if (length < 0) return length;
-  *result = duplicate(text, length, HEDDLE_CALLER);
-  __libc_free(text);
-  return length;
-}
-
 // libstdc++ has no frame pointers, so through its `operator new` a trace would miss the caller.
 extern "C" [[gnu::visibility("default")]] void* heddle_new(std::size_t size) {
-  void* block = testIsRunning() ? allocate(size) : __libc_malloc(size);
+  void* block = testIsRunning()
+                    ? allocate({.size = size, .zeroed = false, .pc = checkedCaller(HEDDLE_CALLER)})
+                    : __libc_malloc(size);
   return block != nullptr ? block : reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, "_Znwm"))(size);
 }
 HEDDLE_VERSIONED(heddle_new, "_Znwm", "GLIBCXX_3.4");
@@ -163,7 +170,11 @@ HEDDLE_HOOK(void*, mmap, (void* hint, std::size_t size, int protection, int flag
   }
   if (!anonymous || (flags & MAP_FIXED) != 0)
     refuse("mmap of a writable file or at a fixed address is not modelled");
-  return pointerTo(alignUp(addressOf(allocateInternal(alignUp(size, kPageBytes) + kPageBytes)), kPageBytes));
+  if (size == 0) return errno = EINVAL, MAP_FAILED;
+  size = alignUp(size, kPageBytes);
+  const std::uintptr_t pages = alignUp(addressOf(allocateInternal(size + kPageBytes)), kPageBytes);
+  if (running->quiet == 0) noteScopeEnd({pages, size, true, hookCaller()}, Boundary::Allocation);
+  return pointerTo(pages);
 }
 
 HEDDLE_HOOK(void*, mmap64,
@@ -172,7 +183,21 @@ HEDDLE_HOOK(void*, mmap64,
 }
 
 HEDDLE_HOOK(int, munmap, (void* address, std::size_t size)) {
-  return machine.options.explored ? 0 : heddle_real_munmap(address, size);
+  if (!machine.options.explored) return heddle_real_munmap(address, size);
+  if (addressOf(address) % kPageBytes != 0 || size == 0) return errno = EINVAL, -1;
+  // Any other mapping has to stay for the next execution.
+  if (inArena(address) && running->quiet == 0 && !inRule())
+    noteRelease({addressOf(address), addressOf(address) + alignUp(size, kPageBytes)});
+  return 0;
+}
+
+HEDDLE_HOOK(int, madvise, (void* address, std::size_t size, int advice)) {
+  if (!machine.options.explored || !inArena(address)) return heddle_real_madvise(address, size, advice);
+  if (addressOf(address) % kPageBytes != 0) return errno = EINVAL, -1;
+  if (advice != MADV_DONTNEED && advice != MADV_FREE) return 0;
+  noteRange(address, alignUp(size, kPageBytes), true, hookCaller());
+  fillBytes(address, 0, alignUp(size, kPageBytes));
+  return 0;
 }
 
 }  // namespace heddle

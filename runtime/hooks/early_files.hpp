@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cstdint>
-#include <cstdio>
 #include <tuple>
 #include <vector>
 
@@ -15,10 +14,9 @@ namespace heddle {
 class EarlyFiles {
  public:
   /// A file opened for appending is a log of all executions, and is left alone.
-  void add(int descriptor, FILE* stream = nullptr) {
+  void add(int descriptor) {
     const off_t size = sizeOf(descriptor);
-    if (size >= 0 && (fcntl(descriptor, F_GETFL) & O_APPEND) == 0)
-      files_.push_back({descriptor, stream, size == 0});
+    if (size >= 0 && (fcntl(descriptor, F_GETFL) & O_APPEND) == 0) files_.push_back({descriptor, size == 0});
   }
   void remove(int descriptor) {
     std::erase_if(files_, [&](const File& file) { return file.descriptor == descriptor; });
@@ -27,7 +25,6 @@ class EarlyFiles {
   /// Remembers where they stand, and returns their number.
   std::uint32_t mark() {
     for (File& file : files_) {
-      if (file.stream != nullptr) std::fflush(file.stream);
       file.offset = lseek(file.descriptor, 0, SEEK_CUR);
       file.size = sizeOf(file.descriptor);
     }
@@ -36,7 +33,6 @@ class EarlyFiles {
 
   void rewind() const {
     for (const File& file : files_) {
-      if (file.stream != nullptr) std::fflush(file.stream), std::clearerr(file.stream);
       // It fails for a descriptor that can only read, which wrote nothing.
       if (file.beganEmpty) std::ignore = ftruncate(file.descriptor, file.size);
       lseek(file.descriptor, file.offset, SEEK_SET);
@@ -46,7 +42,6 @@ class EarlyFiles {
  private:
   struct File {
     int descriptor;
-    FILE* stream;
     bool beganEmpty;  ///< Then all that it holds is the test's own, and may be cut off.
     off_t offset = 0;
     off_t size = 0;
@@ -54,14 +49,12 @@ class EarlyFiles {
 
   static off_t sizeOf(int descriptor) {
     struct stat status {};
-    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+    return fstat(descriptor, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
+               ? status.st_size
+               : -1;
   }
 
   std::vector<File> files_;
 };
-
-/// `EarlyFiles::mark` and `rewind` for the C library's streams.
-std::uint32_t markOpenStreams();
-void rewindOpenStreams();
 
 }  // namespace heddle

@@ -43,12 +43,9 @@ Count filled(void* buffer, Count count) {
 
 }  // namespace
 
-std::uint32_t markOpenFiles() { return markOpenStreams() + earlyFiles.mark(); }
+std::uint32_t markOpenFiles() { return earlyFiles.mark(); }
 
-void rewindOpenFiles() {
-  rewindOpenStreams();
-  earlyFiles.rewind();
-}
+void rewindOpenFiles() { earlyFiles.rewind(); }
 
 HEDDLE_HOOK(int, open, (const char* path, int flags, int mode)) {
   return opened(heddle_real_open(path, flags, mode));

@@ -1,4 +1,4 @@
-// The printf and scanf families.
+// Follows the formats of the printf and scanf families.
 #include "runtime/hooks/formats.hpp"
 
 #include <algorithm>
@@ -8,11 +8,11 @@
 
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/machine/notices.hpp"
 
 namespace heddle {
 
 HEDDLE_REAL(int, vsnprintf, (char*, std::size_t, const char*, va_list));
-HEDDLE_REAL(int, vfprintf, (FILE*, const char*, va_list));
 
 namespace {
 
@@ -29,21 +29,38 @@ struct Conversion {
   [[nodiscard]] bool is(std::string_view letters) const { return letters.find(letter) != letters.npos; }
   [[nodiscard]] bool isFloat() const { return is("aAeEfFgG"); }
   [[nodiscard]] bool isWide() const { return integerSize > sizeof(int); }
+  [[nodiscard]] bool isWideText() const { return isWide() || is("CS"); }
 };
 
-std::size_t readNumber(const char*& at) {
+/// Reads any letter that is not ASCII as one that means nothing in a conversion.
+struct FormatCursor {
+  const char* position;
+  bool wide;
+
+  char operator*() const {
+    const wchar_t letter = wide ? *reinterpret_cast<const wchar_t*>(position) : *position;
+    return letter >= 0 && letter < 0x80 ? static_cast<char>(letter) : '?';
+  }
+  char take() {
+    const char letter = **this;
+    position += wide ? sizeof(wchar_t) : 1;
+    return letter;
+  }
+};
+
+std::size_t readNumber(FormatCursor& at) {
   std::size_t number = 0;
-  for (; *at >= '0' && *at <= '9'; ++at) number = number * 10 + (*at - '0');
+  while (*at >= '0' && *at <= '9') number = number * 10 + (at.take() - '0');
   return number;
 }
 
 /// Moves `at` past the next conversion. Its letter is 0 if there is none.
-Conversion nextConversion(const char*& at, bool scans) {
+Conversion nextConversion(FormatCursor& at, bool scans) {
   const auto skip = [&](std::string_view letters) {
-    return letters.find(*at) != letters.npos && ++at != nullptr;
+    return letters.find(*at) != letters.npos && at.take() != 0;
   };
   Conversion conversion;
-  while (*at != 0 && (*at++ != '%' || skip("%"))) continue;
+  while (*at != 0 && (at.take() != '%' || skip("%"))) continue;
   while (skip("-+ #0'I")) continue;
   conversion.starWidth = skip("*");
   conversion.width = readNumber(at);
@@ -53,32 +70,32 @@ Conversion nextConversion(const char*& at, bool scans) {
   }
   conversion.allocates = scans && skip("m");
   while (skip("h")) conversion.integerSize = std::max<std::size_t>(conversion.integerSize / 2, 1);
-  for (; skip("ljztqL"); conversion.integerSize = sizeof(long))
-    conversion.floatSize = conversion.isWide() || at[-1] != 'l' ? sizeof(long double) : sizeof(double);
-  if (*at == 0 || *at == '$' || (*at >= '0' && *at <= '9')) return {};
-  conversion.letter = *at++;
+  for (char length = *at; skip("ljztqL"); conversion.integerSize = sizeof(long))
+    conversion.floatSize = conversion.isWide() || length != 'l' ? sizeof(long double) : sizeof(double);
+  if (*at == 0) return {};
+  if (*at == '$' || (*at >= '0' && *at <= '9')) {
+    noteCaveat("the format at {line} picks its arguments by number, so what they point to is not checked");
+    return {};
+  }
+  conversion.letter = at.take();
   if (scans && conversion.letter == '[') {
     skip("^");
     skip("]");
-    while (*at != 0 && *at++ != ']') continue;
+    while (*at != 0 && at.take() != ']') continue;
   }
   return conversion;
 }
 
 std::size_t sizeScanned(const Conversion& conversion, const void* target) {
   if (conversion.allocates || conversion.letter == 'p') return sizeof(void*);
-  if (conversion.letter == 'c') return std::max<std::size_t>(conversion.width, 1);
-  if (conversion.is("s[")) return std::strlen(static_cast<const char*>(target)) + 1;
+  if (conversion.is("cC"))
+    return std::max<std::size_t>(conversion.width, 1) * (conversion.isWideText() ? sizeof(wchar_t) : 1);
+  if (conversion.is("sS[")) return sizeOfText(target, conversion.isWideText());
   return conversion.isFloat() ? conversion.floatSize : conversion.integerSize;
 }
 
-int printTo(FILE* stream, const char* format, va_list arguments, std::uintptr_t pc) {
-  notePrinted(format, arguments, pc);
-  return heddle_real_vfprintf(stream, format, arguments);
-}
-
 int printTo(char* to, std::size_t room, const char* format, va_list arguments, std::uintptr_t pc) {
-  notePrinted(format, arguments, pc);
+  notePrinted({format}, arguments, pc);
   if (running->quiet == 0 && room != 0) {
     va_list copy;
     va_copy(copy, arguments);
@@ -89,30 +106,15 @@ int printTo(char* to, std::size_t room, const char* format, va_list arguments, s
   return heddle_real_vsnprintf(to, room, format, arguments);
 }
 
-template <typename Source>
-int scanFrom(int (*scan)(Source, const char*, va_list), Source source, const char* format, va_list arguments,
-             std::uintptr_t pc) {
-  if constexpr (std::is_same_v<Source, FILE*>) {
-    noteInput();
-  } else {
-    noteText(source, pc);
-  }
-  va_list copy;
-  va_copy(copy, arguments);
-  const int assigned = scan(source, format, copy);
-  va_end(copy);
-  noteScanned(format, arguments, assigned, pc);
-  return assigned;
-}
-
 }  // namespace
 
-void notePrinted(const char* format, va_list arguments, std::uintptr_t pc) {
+void notePrinted(Format format, va_list arguments, std::uintptr_t pc) {
   if (running->quiet != 0 || modules.heddle.contains(pc)) return;
-  noteText(format, pc);
+  noteRange(format.text, sizeOfText(format.text, format.wide), false, pc);
+  FormatCursor at{static_cast<const char*>(format.text), format.wide};
   va_list rest;
   va_copy(rest, arguments);
-  for (Conversion conversion; (conversion = nextConversion(format, false)).letter != 0;) {
+  for (Conversion conversion; (conversion = nextConversion(at, false)).letter != 0;) {
     if (conversion.starWidth) va_arg(rest, int);
     if (conversion.starPrecision) {
       const int precision = va_arg(rest, int);
@@ -125,8 +127,8 @@ void notePrinted(const char* format, va_list arguments, std::uintptr_t pc) {
     } else if (conversion.is("diouxXbBcCsSpn")) {
       const char* argument = va_arg(rest, const char*);
       if (conversion.letter == 'n') noteRange(argument, conversion.integerSize, true, pc);
-      if (conversion.letter == 's' && !conversion.isWide() && argument != nullptr)
-        noteText(argument, pc, conversion.precision);
+      if (conversion.is("sS") && argument != nullptr)
+        noteRange(argument, sizeOfText(argument, conversion.isWideText(), conversion.precision), false, pc);
     } else if (conversion.letter != 'm') {
       break;
     }
@@ -134,12 +136,13 @@ void notePrinted(const char* format, va_list arguments, std::uintptr_t pc) {
   va_end(rest);
 }
 
-void noteScanned(const char* format, va_list arguments, int assigned, std::uintptr_t pc) {
+void noteScanned(Format format, va_list arguments, int assigned, std::uintptr_t pc) {
   if (running->quiet != 0) return;
-  noteText(format, pc);
+  noteRange(format.text, sizeOfText(format.text, format.wide), false, pc);
+  FormatCursor at{static_cast<const char*>(format.text), format.wide};
   va_list rest;
   va_copy(rest, arguments);
-  for (Conversion conversion; (conversion = nextConversion(format, true)).letter != 0;) {
+  for (Conversion conversion; (conversion = nextConversion(at, true)).letter != 0;) {
     if (conversion.starWidth) continue;
     if (conversion.letter == 'n' ? assigned < 0 : assigned-- <= 0) break;
     void* target = va_arg(rest, void*);
@@ -148,35 +151,22 @@ void noteScanned(const char* format, va_list arguments, int assigned, std::uintp
   va_end(rest);
 }
 
-/// Defines a function with `...` and its twin with a `va_list`. Both return `call`.
-#define HEDDLE_VARIADIC(name, twin, call, ...)                                                               \
-  HEDDLE_LEAF(int, twin, (__VA_OPT__(__VA_ARGS__, ) const char* format, va_list arguments)) { return call; } \
-  HEDDLE_LEAF(int, name, (__VA_OPT__(__VA_ARGS__, ) const char* format, ...)) {                              \
-    va_list arguments;                                                                                       \
-    va_start(arguments, format);                                                                             \
-    const int result = call;                                                                                 \
-    va_end(arguments);                                                                                       \
-    return result;                                                                                           \
+/// Defines a function with `...` and its form with a `va_list`. They measure their text before they write it,
+/// so that a loop which writes the same text again has changed nothing.
+#define HEDDLE_VARIADIC(name, listed, call, ...)                                                \
+  HEDDLE_LEAF(int, listed, (__VA_OPT__(__VA_ARGS__, ) const char* format, va_list arguments)) { \
+    return call;                                                                                \
+  }                                                                                             \
+  HEDDLE_LEAF(int, name, (__VA_OPT__(__VA_ARGS__, ) const char* format, ...)) {                 \
+    va_list arguments;                                                                          \
+    va_start(arguments, format);                                                                \
+    const int result = call;                                                                    \
+    va_end(arguments);                                                                          \
+    return result;                                                                              \
   }
 
-HEDDLE_VARIADIC(printf, vprintf, printTo(stdout, format, arguments, HEDDLE_CALLER))
-HEDDLE_VARIADIC(fprintf, vfprintf, printTo(stream, format, arguments, HEDDLE_CALLER), FILE* stream)
 HEDDLE_VARIADIC(sprintf, vsprintf, printTo(to, INT32_MAX, format, arguments, HEDDLE_CALLER), char* to)
 HEDDLE_VARIADIC(snprintf, vsnprintf, printTo(to, room, format, arguments, HEDDLE_CALLER), char* to,
                 std::size_t room)
-
-// glibc's headers rename these for each edition of C.
-#define HEDDLE_SCANS(edition)                                                                         \
-  HEDDLE_REAL(int, edition##vsscanf, (const char*, const char*, va_list));                            \
-  HEDDLE_REAL(int, edition##vfscanf, (FILE*, const char*, va_list));                                  \
-  HEDDLE_VARIADIC(edition##sscanf, edition##vsscanf,                                                  \
-                  scanFrom(heddle_real_##edition##vsscanf, text, format, arguments, HEDDLE_CALLER),   \
-                  const char* text)                                                                   \
-  HEDDLE_VARIADIC(edition##fscanf, edition##vfscanf,                                                  \
-                  scanFrom(heddle_real_##edition##vfscanf, stream, format, arguments, HEDDLE_CALLER), \
-                  FILE* stream)
-
-HEDDLE_SCANS(__isoc99_)
-HEDDLE_SCANS(__isoc23_)
 
 }  // namespace heddle

@@ -6,9 +6,14 @@
 
 namespace heddle {
 
-/// Neither changes `arguments`. Arguments that are picked by number are not followed.
-void notePrinted(const char* format, va_list arguments, std::uintptr_t pc);
+struct Format {
+  const void* text;
+  bool wide = false;
+};
+
+/// Neither changes `arguments`. Arguments that are picked by number are not followed, which is a caveat.
+void notePrinted(Format format, va_list arguments, std::uintptr_t pc);
 /// Call after the scan, with its result.
-void noteScanned(const char* format, va_list arguments, int assigned, std::uintptr_t pc);
+void noteScanned(Format format, va_list arguments, int assigned, std::uintptr_t pc);
 
 }  // namespace heddle

@@ -1,12 +1,19 @@
-// Routines of the C library that keep a result or a position in static storage, or that move the caller's
-// data. Their state is kept here instead, where races on it are seen and checkpoints restore it.
+// Routines of the C library that keep a result or a position in static storage. Their state is kept here
+// instead, where races on it are seen and checkpoints restore it.
+#include <unistd.h>
+
 #include <bit>
+#include <cerrno>
+#include <clocale>
 #include <cstring>
 #include <ctime>
+#include <tuple>
 
-#include "runtime/machine/checkpoints.hpp"
+#include "runtime/hooks/binding.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/machine/checkpoints.hpp"
+#include "runtime/memory/heap.hpp"
 
 namespace heddle {
 namespace {
@@ -39,16 +46,62 @@ char* spellTime(char* (*spell)(const Time*, char*), const Time* time) {
   return spell(time, text.data()) != nullptr ? keep(timeText, text)->data() : nullptr;
 }
 
+/// Of a token that has been found. It has been ended unless the text did, just before `rest`.
+template <typename Letter>
+Letter* noteToken(Letter* token, const Letter* rest, const Letter* delimiters) {
+  constexpr bool kWide = sizeof(Letter) > 1;
+  noteRange(delimiters, sizeOfText(delimiters, kWide), false, hookCaller());
+  if (token == nullptr) return nullptr;
+  const std::size_t size = sizeOfText(token, kWide);
+  noteRange(token, size, false, hookCaller());
+  if (addressOf(rest) == addressOf(token) + size) noteWritten(rest - 1, sizeof(Letter), hookCaller());
+  return token;
+}
+
+template <typename Letter>
+Letter** notePosition(Letter** position) {
+  noteRange(position, sizeof(*position), true, hookCaller());
+  return position;
+}
+
+/// The C library's own array would outlive the execution, so each change makes a new one. Returns 0.
+int replaceVariable(std::string_view name, char* entry) {
+  noteRange(&environment, 1, true, hookCaller());
+  ++running->progress;
+  std::size_t count = 0;
+  while (environ != nullptr && environ[count] != nullptr) ++count;
+  auto** entries = static_cast<char**>(allocateInternal((count + 2) * sizeof(char*)));
+  *std::remove_copy_if(environ, environ + count, entries, [&](std::string_view old) {
+    return old.starts_with(name) && old.substr(name.size()).starts_with('=');
+  }) = entry;
+  setJournaled(&environ, addressOf(entries));
+  return 0;
+}
+
+bool isVariableName(const char* name) {
+  if (name != nullptr) noteText(name, hookCaller());
+  if (name != nullptr && *name != 0 && std::strchr(name, '=') == nullptr) return true;
+  errno = EINVAL;
+  return false;
+}
+
 }  // namespace
 
+HEDDLE_HOOK(char*, strtok_r, (char* text, const char* delimiters, char** rest)) {
+  char* token = heddle_real_strtok_r(text, delimiters, notePosition(rest));
+  return noteToken(token, *rest, delimiters);
+}
+HEDDLE_HOOK(wchar_t*, wcstok, (wchar_t * text, const wchar_t* delimiters, wchar_t** rest)) {
+  wchar_t* token = heddle_real_wcstok(text, delimiters, notePosition(rest));
+  return noteToken(token, *rest, delimiters);
+}
+HEDDLE_HOOK(char*, strsep, (char** rest, const char* delimiters)) {
+  char* token = heddle_real_strsep(notePosition(rest), delimiters);
+  return noteToken(token, *rest, delimiters);
+}
 HEDDLE_HOOK(char*, strtok, (char* text, const char* delimiters)) {
-  noteRange(&strtokPosition, sizeof(char*), true, hookCaller());
-  noteText(delimiters, hookCaller());
-  char* position = strtokPosition;
-  char* token = strtok_r(text, delimiters, &position);
-  setJournaled(&strtokPosition, addressOf(position));
-  if (token != nullptr) noteToken(token, position, hookCaller());
-  return token;
+  setJournaled(&strtokPosition, addressOf(strtokPosition));
+  return heddle_hook_strtok_r(text, delimiters, &strtokPosition);
 }
 
 HEDDLE_HOOK(tm*, gmtime, (const time_t* time)) { return convertTime(gmtime_r, time); }
@@ -58,20 +111,42 @@ HEDDLE_HOOK(char*, asctime, (const tm* time)) { return spellTime(asctime_r, time
 
 HEDDLE_HOOK(char*, getenv, (const char* name)) {
   noteRange(&environment, 1, false, hookCaller());
+  noteText(name, hookCaller());
   return heddle_real_getenv(name);
 }
+
 HEDDLE_HOOK(int, setenv, (const char* name, const char* value, int replaces)) {
-  noteRange(&environment, 1, true, hookCaller());
-  return heddle_real_setenv(name, value, replaces);
-}
-HEDDLE_HOOK(int, unsetenv, (const char* name)) {
-  noteRange(&environment, 1, true, hookCaller());
-  return heddle_real_unsetenv(name);
+  if (!isVariableName(name)) return -1;
+  if (replaces == 0 && heddle_hook_getenv(name) != nullptr) return 0;
+  noteText(value, hookCaller());
+  auto* entry = static_cast<char*>(allocateInternal(std::strlen(name) + std::strlen(value) + 2));
+  stpcpy(stpcpy(stpcpy(entry, name), "="), value);
+  return replaceVariable(name, entry);
 }
 
-HEDDLE_HOOK(void, qsort, (void* items, std::size_t count, std::size_t size, void* compare)) {
-  if (count > 1) noteRange(items, count * size, true, hookCaller());
-  heddle_real_qsort(items, count, size, compare);
+HEDDLE_HOOK(int, unsetenv, (const char* name)) {
+  return isVariableName(name) ? replaceVariable(name, nullptr) : -1;
+}
+
+HEDDLE_HOOK(int, putenv, (char* entry)) {
+  noteText(entry, hookCaller());
+  const std::size_t length = std::strcspn(entry, "=");
+  return replaceVariable({entry, length}, entry[length] != 0 ? entry : nullptr);
+}
+
+HEDDLE_HOOK(int, clearenv, ()) {
+  noteRange(&environment, 1, true, hookCaller());
+  setJournaled(&environ, 0);
+  return 0;
+}
+
+HEDDLE_HOOK(char*, setlocale, (int category, const char* name)) {
+  if (name != nullptr && std::strcmp(name, heddle_real_setlocale(category, nullptr)) != 0)
+    refuseLateCall("setlocale");
+  char* chosen = heddle_real_setlocale(category, name);
+  // This loads the locale's conversions now, instead of onto a heap that some call has been lent.
+  std::ignore = std::mbstowcs(nullptr, "", 0);
+  return chosen;
 }
 
 }  // namespace heddle

@@ -1,6 +1,6 @@
 // The compilers' hooks for plain reads and writes.
-#include "runtime/memory/accesses.hpp"
 #include "runtime/hooks/hook.hpp"
+#include "runtime/memory/accesses.hpp"
 
 namespace heddle {
 
@@ -45,39 +45,38 @@ HEDDLE_LEAF(void, heddle_forget_reads, (const void* word)) {
 }
 
 // What a library tells ThreadSanitizer to believe, Heddle checks.
-#define HEDDLE_IGNORED(name) HEDDLE_ASM_FUNCTION(#name, "xor %eax, %eax\n ret\n")
 
-HEDDLE_IGNORED(__tsan_func_entry);
-HEDDLE_IGNORED(__tsan_func_exit);
-HEDDLE_IGNORED(__tsan_acquire);
-HEDDLE_IGNORED(__tsan_release);
-HEDDLE_IGNORED(__tsan_ignore_thread_begin);
-HEDDLE_IGNORED(__tsan_ignore_thread_end);
-HEDDLE_IGNORED(__tsan_mutex_create);
-HEDDLE_IGNORED(__tsan_mutex_destroy);
-HEDDLE_IGNORED(__tsan_mutex_pre_lock);
-HEDDLE_IGNORED(__tsan_mutex_post_lock);
-HEDDLE_IGNORED(__tsan_mutex_pre_unlock);
-HEDDLE_IGNORED(__tsan_mutex_post_unlock);
-HEDDLE_IGNORED(__tsan_mutex_pre_signal);
-HEDDLE_IGNORED(__tsan_mutex_post_signal);
-HEDDLE_IGNORED(__tsan_mutex_pre_divert);
-HEDDLE_IGNORED(__tsan_mutex_post_divert);
-HEDDLE_IGNORED(AnnotateHappensBefore);
-HEDDLE_IGNORED(AnnotateHappensAfter);
-HEDDLE_IGNORED(AnnotateBenignRace);
-HEDDLE_IGNORED(AnnotateBenignRaceSized);
-HEDDLE_IGNORED(AnnotateIgnoreReadsBegin);
-HEDDLE_IGNORED(AnnotateIgnoreReadsEnd);
-HEDDLE_IGNORED(AnnotateIgnoreWritesBegin);
-HEDDLE_IGNORED(AnnotateIgnoreWritesEnd);
-HEDDLE_IGNORED(AnnotateIgnoreSyncBegin);
-HEDDLE_IGNORED(AnnotateIgnoreSyncEnd);
-HEDDLE_IGNORED(AnnotateNewMemory);
-HEDDLE_IGNORED(AnnotateRWLockCreate);
-HEDDLE_IGNORED(AnnotateRWLockDestroy);
-HEDDLE_IGNORED(AnnotateRWLockAcquired);
-HEDDLE_IGNORED(AnnotateRWLockReleased);
-HEDDLE_IGNORED(AnnotateThreadName);
+HEDDLE_ASM_RETURN_ZERO(__tsan_func_entry);
+HEDDLE_ASM_RETURN_ZERO(__tsan_func_exit);
+HEDDLE_ASM_RETURN_ZERO(__tsan_acquire);
+HEDDLE_ASM_RETURN_ZERO(__tsan_release);
+HEDDLE_ASM_RETURN_ZERO(__tsan_ignore_thread_begin);
+HEDDLE_ASM_RETURN_ZERO(__tsan_ignore_thread_end);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_create);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_destroy);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_pre_lock);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_post_lock);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_pre_unlock);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_post_unlock);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_pre_signal);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_post_signal);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_pre_divert);
+HEDDLE_ASM_RETURN_ZERO(__tsan_mutex_post_divert);
+HEDDLE_ASM_RETURN_ZERO(AnnotateHappensBefore);
+HEDDLE_ASM_RETURN_ZERO(AnnotateHappensAfter);
+HEDDLE_ASM_RETURN_ZERO(AnnotateBenignRace);
+HEDDLE_ASM_RETURN_ZERO(AnnotateBenignRaceSized);
+HEDDLE_ASM_RETURN_ZERO(AnnotateIgnoreReadsBegin);
+HEDDLE_ASM_RETURN_ZERO(AnnotateIgnoreReadsEnd);
+HEDDLE_ASM_RETURN_ZERO(AnnotateIgnoreWritesBegin);
+HEDDLE_ASM_RETURN_ZERO(AnnotateIgnoreWritesEnd);
+HEDDLE_ASM_RETURN_ZERO(AnnotateIgnoreSyncBegin);
+HEDDLE_ASM_RETURN_ZERO(AnnotateIgnoreSyncEnd);
+HEDDLE_ASM_RETURN_ZERO(AnnotateNewMemory);
+HEDDLE_ASM_RETURN_ZERO(AnnotateRWLockCreate);
+HEDDLE_ASM_RETURN_ZERO(AnnotateRWLockDestroy);
+HEDDLE_ASM_RETURN_ZERO(AnnotateRWLockAcquired);
+HEDDLE_ASM_RETURN_ZERO(AnnotateRWLockReleased);
+HEDDLE_ASM_RETURN_ZERO(AnnotateThreadName);
 
 }  // namespace heddle

@@ -8,10 +8,12 @@
 #include <cstdio>
 #include <utility>
 
+#include "runtime/hooks/binding.hpp"
 #include "runtime/hooks/exceptions.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/process.hpp"
+#include "runtime/hooks/stdio.hpp"
 #include "runtime/hooks/threads.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/fork_relay.hpp"
@@ -91,6 +93,7 @@ void orderExitHandlers() {
   if (machine.options.explored && !inheritance.taken) {
     for (std::size_t count = modules.finalisers.size(); count > 1; --count) modules.finalisers[count - 1]();
   }
+  flushStreams();
   running->call = call;
   endProgram(status, leaks);
 }
@@ -124,6 +127,7 @@ int runNativeMain(int count, char** arguments, char** environment) {
 void runInheritedTest() {
   if (machine.options.listing) endProgram(0, Leaks::Ignored);
   catchTermination();
+  bindImports();
   {
     const OutsideTest outside;
     inheritedTest.prepare();
@@ -154,6 +158,7 @@ void setInheritedTest(const std::string& name, void (*body)(void*), void* argume
 HEDDLE_LEAF(int, __libc_start_main,
             (Main main, int count, char** arguments, void* a, void* b, void* c, void* d)) {
   adoptRoot();
+  if (!runsNatively) bindImports();
   running = &outsideThread;
   relayOrServeForks();
   start = {main, count, arguments, {a, b, c, d}};
@@ -168,6 +173,7 @@ HEDDLE_LEAF(int, __libc_start_main,
 // Each instrumented file calls this from a constructor, and a shared library's run before the program starts.
 HEDDLE_LEAF(void, __tsan_init, ()) {
   adoptRoot();
+  if (!runsNatively) bindImports();
   if (!machine.solo && machine.options.explored && machine.program.threads > 1) {
     const std::size_t known = modules.data.size();
     scanModules();

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <cwchar>
 
-#include "runtime/memory/accesses.hpp"
 #include "runtime/machine/modules.hpp"
+#include "runtime/memory/accesses.hpp"
 
 namespace heddle {
 
@@ -31,14 +32,15 @@ inline void noteInput() {
 
 inline constexpr std::size_t kUnboundedText = ~std::size_t{0} / 2;
 
-inline void noteText(const char* text, std::uintptr_t pc, std::size_t limit = kUnboundedText) {
-  if (running->quiet == 0) noteRange(text, std::min(strnlen(text, limit) + 1, limit), false, pc);
+/// In bytes, with its terminator, but of at most `limit` characters.
+inline std::size_t sizeOfText(const void* text, bool wide, std::size_t limit = kUnboundedText) {
+  if (!wide) return std::min(strnlen(static_cast<const char*>(text), limit) + 1, limit);
+  limit = std::min<std::size_t>(limit, INT32_MAX);
+  return std::min(wcsnlen(static_cast<const wchar_t*>(text), limit) + 1, limit) * sizeof(wchar_t);
 }
 
-/// Of a token that `strtok` has found. It has ended the token unless the text did, just before `rest`.
-inline void noteToken(const char* token, const char* rest, std::uintptr_t pc) {
-  noteText(token, pc);
-  if (rest[-1] == 0) noteWritten(rest - 1, 1, pc);
+inline void noteText(const char* text, std::uintptr_t pc, std::size_t limit = kUnboundedText) {
+  if (running->quiet == 0) noteRange(text, sizeOfText(text, false, limit), false, pc);
 }
 
 }  // namespace heddle

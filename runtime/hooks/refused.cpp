@@ -1,30 +1,10 @@
-// Calls that would block the worker or escape the model. docs/guarantees.md has the table of all calls.
+// Signals: handlers are installed, and none is ever sent.
 #include <csignal>
 
+#include "runtime/hooks/binding.hpp"
 #include "runtime/hooks/hook.hpp"
 
 namespace heddle {
-
-// Run directly, a binary may do these while it has one thread, so that its other tests are unaffected.
-extern "C" [[gnu::used]] void heddle_check_call(const char* name) {
-  std::size_t live = 0;
-  for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads))
-    live += thread->live() ? 1 : 0;
-  if (machine.options.explored || live > 1) refuse(std::string(name) + " is not modelled");
-}
-
-#define HEDDLE_REFUSED(name)                                                                              \
-  HEDDLE_ASM_REAL(name);                                                                                  \
-  HEDDLE_ASM_FUNCTION(#name,                                                                              \
-                      "mov heddle_running(%rip), %r11\n cmpb $0, 56(%r11)\n jne heddle_real_" #name       \
-                      "\n"                                                                                \
-                      "push %rdi\n push %rsi\n push %rdx\n push %rcx\n push %r8\n push %r9\n push %rax\n" \
-                      ".cfi_adjust_cfa_offset 56\n lea .Lname_" #name                                     \
-                      "(%rip), %rdi\n call heddle_check_call\n"                                           \
-                      "pop %rax\n pop %r9\n pop %r8\n pop %rcx\n pop %rdx\n pop %rsi\n pop %rdi\n"        \
-                      ".cfi_adjust_cfa_offset -56\n jmp heddle_real_" #name "\n");
-
-#include "runtime/hooks/refused.def"
 
 namespace {
 
@@ -59,7 +39,7 @@ HEDDLE_HOOK(int, sigprocmask, (int how, const sigset_t* mask, sigset_t* previous
 HEDDLE_HOOK(int, raise, (int number)) {
   if (number == SIGABRT || number == SIGSEGV || number == SIGTRAP)
     fail(ViolationKind::Crash, "the program raises a fatal signal");
-  heddle_check_call("raise");
+  refuseCall("raise");
   return heddle_real_raise(number);
 }
 

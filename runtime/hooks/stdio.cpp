@@ -1,91 +1,229 @@
-// The C library's streams. One that an execution opens is closed when the search leaves that execution.
-#include <cstdio>
+// The C library's streams and directories. One that the test opens lies on the test's heap, buffer and all,
+// so it has a lifetime like any block, and checkpoints restore it. Its descriptor is an ordinary one.
+#include "runtime/hooks/stdio.hpp"
+
+#include <fcntl.h>
+#include <stdio_ext.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstring>
 
-#include "runtime/hooks/early_files.hpp"
+#include "runtime/hooks/binding.hpp"
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/ranges.hpp"
-#include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/regions.hpp"
+#include "runtime/memory/heap.hpp"
+
+extern "C" {
+void _IO_doallocbuf(FILE*);
+void _IO_un_link(FILE*);
+int heddle_hook_open(const char* path, int flags, int mode);
+int heddle_hook_close(int descriptor);
+}
 
 namespace heddle {
 namespace {
 
-EarlyFiles earlyStreams;
+/// Takes the place of the C library's list, which no checkpoint restores.
+struct OpenStream {
+  FILE* stream;  ///< Null once it is closed.
+  OpenStream* next;
+};
+OpenStream* openStreams = nullptr;
 
-void closeStream(std::uintptr_t stream) { std::fclose(pointerTo<FILE>(stream)); }
+bool isOnTestsHeap(const void* object) { return kArena.contains(addressOf(object)); }
 
-FILE* opened(FILE* stream) {
-  if (stream == nullptr) return stream;
-  checkpointEra == 0 ? earlyStreams.add(fileno(stream), stream)
-                     : undoOnRestore(closeStream, addressOf(stream));
+// A lock's state is its owner's token, and above that the depth of recursion.
+constexpr Value kStreamLockLevel = 1 << 16;
+
+void* lockOf(const void* object) { return pointerTo(addressOf(object) | kVirtualBit); }
+
+Outcome takeStreamLock(const Operation& operation, Value read, std::uint32_t /*variant*/) {
+  if (read == 0) return becomes(operation.operand);
+  return read % kStreamLockLevel == operation.operand ? becomes(read + kStreamLockLevel) : kBlocks;
+}
+
+Outcome giveStreamLockBack(const Operation& operation, Value read, std::uint32_t /*variant*/) {
+  if (read % kStreamLockLevel != operation.operand) return {};
+  return becomes(read >= kStreamLockLevel ? read - kStreamLockLevel : 0);
+}
+
+int lockLibraryObject(const void* object, Patience patience) {
+  return acquire<takeStreamLock>(lockOf(object), Action::Lock, Order::Acquire, patience, running->token);
+}
+
+bool unlockLibraryObject(const void* object, bool continuesStep) {
+  return updateState(addressOf(lockOf(object)), Action::Unlock, Order::Release, continuesStep, running->token,
+                     giveStreamLockBack)
+      .wrote();
+}
+
+/// Makes `open()` allocate for the test, on behalf of the running hook.
+template <typename Open>
+auto onTestsHeap(Open open) {
+  const LentHeap heap(addressOf(__builtin_frame_address(0)));
+  return open();
+}
+
+FILE* listed(FILE* stream) {
+  if (stream == nullptr) return nullptr;
+  _IO_un_link(stream);
+  setJournaled(&openStreams, addressOf(makeInternal(OpenStream{stream, openStreams})));
+  // Threads write in no explored order, so none of them may be the one that allocates.
+  if (__freadable(stream) == 0) onTestsHeap([&] { _IO_doallocbuf(stream); });
   return stream;
+}
+
+/// -1 for a mode that `fopen` rejects.
+int flagsOfMode(std::string_view mode) {
+  mode = mode.substr(0, mode.find(','));
+  const auto has = [&](char letter) { return mode.find(letter) != std::string_view::npos; };
+  if (mode.empty() || std::string_view("rwa").find(mode[0]) == std::string_view::npos) return -1;
+  const int access = has('+') ? O_RDWR : mode[0] == 'r' ? O_RDONLY : O_WRONLY;
+  const int creation = mode[0] == 'r' ? 0 : O_CREAT | (mode[0] == 'w' ? O_TRUNC : O_APPEND);
+  return access | creation | (has('x') ? O_EXCL : 0) | (has('e') ? O_CLOEXEC : 0);
+}
+
+// A direct run may also end when its last thread does.
+[[gnu::destructor]] void flushAtExit() {
+  if (!machine.options.explored) flushStreams();
 }
 
 }  // namespace
 
-std::uint32_t markOpenStreams() { return earlyStreams.mark(); }
-void rewindOpenStreams() { earlyStreams.rewind(); }
+LibraryLock::LibraryLock(const void* object, bool isExplored, std::uintptr_t pc)
+    : object_(object),
+      isHeld_(isExplored && machine.program.threads > 1 && running->quiet == 0 && !inRule()) {
+  if (isHeld_) lockLibraryObject(object, {});
+  noteRange(object, 1, false, pc);
+}
+
+LibraryLock::~LibraryLock() {
+  if (isHeld_) unlockLibraryObject(object_, true);
+}
+
+bool LibraryLock::isTests() const { return isOnTestsHeap(object_); }
+
+// The order of calls is explored where the test can tell: on a stream that it reads, or may hold locked.
+LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc) {
+  if (stream == nullptr) return flushStreams(), LibraryLock();
+  const bool isLocked =
+      use == StreamUse::Locked && __fsetlocking(stream, FSETLOCKING_QUERY) == FSETLOCKING_INTERNAL;
+  if (!isLocked) noteRange(stream, 1, true, pc);
+  if (!isOnTestsHeap(stream) && stream->_IO_buf_base == nullptr) _IO_doallocbuf(stream);
+  const bool isRead = __freadable(stream) != 0 && stream != stdin;
+  if (isRead) unprotect({addressOf(stream->_IO_buf_base), addressOf(stream->_IO_buf_end)});
+  const bool isInMemory = isOnTestsHeap(stream) && stream->_fileno < 0;
+  return {stream, isLocked && (isRead || isInMemory || importsStreamLocks()), pc};
+}
+
+LibraryLock useDirectory(DIR* directory, std::uintptr_t pc) {
+  noteInput();
+  noteRange(directory, 1, false, pc);
+  if (isOnTestsHeap(directory))
+    unprotect({addressOf(directory), addressOf(directory) + sizeOfBlock(directory)});
+  return {directory, true, pc};
+}
+
+void flushStreams() {
+  for (const OpenStream* open = openStreams; open != nullptr; open = open->next) {
+    if (open->stream != nullptr && open->stream->_fileno >= 0) std::fflush(open->stream);
+  }
+}
+
+HEDDLE_HOOK(FILE*, fdopen, (int descriptor, const char* mode)) {
+  noteText(mode, hookCaller());
+  return listed(onTestsHeap([&] { return heddle_real_fdopen(descriptor, mode); }));
+}
 
 HEDDLE_HOOK(FILE*, fopen, (const char* path, const char* mode)) {
-  return opened(heddle_real_fopen(path, mode));
+  noteText(path, hookCaller());
+  const int flags = flagsOfMode(mode);
+  if (flags < 0) return errno = EINVAL, nullptr;
+  const int descriptor = heddle_hook_open(path, flags, 0666);
+  if (descriptor < 0) return nullptr;
+  FILE* stream = heddle_hook_fdopen(descriptor, mode);
+  if ((flags & (O_APPEND | O_ACCMODE)) == (O_APPEND | O_WRONLY)) std::fseek(stream, 0, SEEK_END);
+  return stream;
 }
-HEDDLE_HOOK(FILE*, fopen64, (const char* path, const char* mode)) { return heddle_hook_fopen(path, mode); }
-HEDDLE_HOOK(FILE*, tmpfile, ()) { return opened(heddle_real_tmpfile()); }
 
-// One that was open at the first checkpoint has to stay open for the next execution.
+HEDDLE_HOOK(FILE*, tmpfile, ()) {
+  const int descriptor = heddle_hook_open(P_tmpdir, O_RDWR | O_TMPFILE | O_EXCL, 0600);
+  return descriptor < 0 ? nullptr : heddle_hook_fdopen(descriptor, "w+");
+}
+
+HEDDLE_HOOK(FILE*, fmemopen, (void* buffer, std::size_t size, const char* mode)) {
+  if (buffer != nullptr) noteRange(buffer, size, (flagsOfMode(mode) & O_ACCMODE) != O_RDONLY, hookCaller());
+  return listed(onTestsHeap([&] { return heddle_real_fmemopen(buffer, size, mode); }));
+}
+HEDDLE_HOOK(FILE*, fopencookie, (void* cookie, const char* mode, cookie_io_functions_t functions)) {
+  return listed(onTestsHeap([&] { return heddle_real_fopencookie(cookie, mode, functions); }));
+}
+
+// The C library doesn't list these, or set their descriptor.
+#define HEDDLE_MEMORY_STREAM(name)                                              \
+  HEDDLE_HOOK(FILE*, name, (void** text, std::size_t* size)) {                  \
+    FILE* stream = onTestsHeap([&] { return heddle_real_##name(text, size); }); \
+    if (stream != nullptr) stream->_fileno = -1;                                \
+    return stream;                                                              \
+  }
+HEDDLE_MEMORY_STREAM(open_memstream)
+HEDDLE_MEMORY_STREAM(open_wmemstream)
+
 HEDDLE_HOOK(int, fclose, (FILE * stream)) {
-  if (checkpointEra == 0) earlyStreams.remove(fileno(stream));
-  return checkpointEra == 0 || forgetUndo(closeStream, addressOf(stream)) ? heddle_real_fclose(stream)
-                                                                          : std::fflush(stream);
+  const LibraryLock lock(stream, importsStreamLocks(), hookCaller());
+  if (!isOnTestsHeap(stream)) {
+    // It was there before the test, and has to be there for the next execution.
+    noteRange(stream, 1, true, hookCaller());
+    return machine.solo || !machine.options.explored ? heddle_real_fclose(stream) : std::fflush(stream);
+  }
+  for (OpenStream* open = openStreams; open != nullptr; open = open->next) {
+    if (open->stream == stream) open->stream = nullptr;
+  }
+  // The C library closes a copy, since the next execution may need the descriptor itself.
+  const int descriptor = stream->_fileno;
+  if (const OutsideTest outside; descriptor >= 0) stream->_fileno = dup(descriptor);
+  const CallState call = running->call;
+  const int result = onTestsHeap([&] { return heddle_real_fclose(stream); });
+  running->call = call;
+  return descriptor >= 0 && heddle_hook_close(descriptor) != 0 ? EOF : result;
 }
 
-HEDDLE_HOOK(std::size_t, fread, (void* buffer, std::size_t unit, std::size_t count, FILE* stream)) {
-  unprotect({addressOf(buffer), addressOf(buffer) + unit * count});
-  noteInput();
-  count = heddle_real_fread(buffer, unit, count, stream);
-  noteRange(buffer, unit * count, true, hookCaller());
-  return count;
-}
-HEDDLE_HOOK(char*, fgets, (char* line, int room, FILE* stream)) {
-  noteInput();
-  if (heddle_real_fgets(line, room, stream) == nullptr) return nullptr;
-  noteRange(line, std::strlen(line) + 1, true, hookCaller());
-  return line;
-}
-HEDDLE_HOOK(ssize_t, getdelim, (char** line, std::size_t* room, int end, FILE* stream)) {
-  noteInput();
-  noteRange(line, sizeof(*line), false, hookCaller());
-  const ssize_t length = heddle_real_getdelim(line, room, end, stream);
-  noteRange(*line, length + 1, true, hookCaller());
-  return length;
-}
-HEDDLE_HOOK(ssize_t, __getdelim, (char** line, std::size_t* room, int end, FILE* stream)) {
-  return heddle_hook_getdelim(line, room, end, stream);
-}
-HEDDLE_HOOK(ssize_t, getline, (char** line, std::size_t* room, FILE* stream)) {
-  return heddle_hook_getdelim(line, room, '\n', stream);
-}
-HEDDLE_HOOK(int, fgetc, (FILE * stream)) {
-  noteInput();
-  return heddle_real_fgetc(stream);
-}
-HEDDLE_HOOK(int, getc, (FILE * stream)) { return heddle_hook_fgetc(stream); }
-
-HEDDLE_HOOK(std::size_t, fwrite, (const void* buffer, std::size_t unit, std::size_t count, FILE* stream)) {
-  noteRange(buffer, unit * count, false, hookCaller());
-  return heddle_real_fwrite(buffer, unit, count, stream);
-}
-HEDDLE_HOOK(int, fputs, (const char* text, FILE* stream)) {
-  noteRange(text, std::strlen(text) + 1, false, hookCaller());
-  return heddle_real_fputs(text, stream);
-}
-HEDDLE_HOOK(int, puts, (const char* text)) {
-  noteRange(text, std::strlen(text) + 1, false, hookCaller());
-  return heddle_real_puts(text);
+HEDDLE_HOOK(DIR*, fdopendir, (int descriptor)) {
+  return onTestsHeap([&] { return heddle_real_fdopendir(descriptor); });
 }
 
-// No thread switches inside a stdio call, and output is not part of the model, so streams need no lock.
-HEDDLE_HOOK(void, flockfile, (FILE * /*stream*/)) {}
-HEDDLE_HOOK(void, funlockfile, (FILE * /*stream*/)) {}
+HEDDLE_HOOK(DIR*, opendir, (const char* path)) {
+  noteText(path, hookCaller());
+  const int descriptor = heddle_hook_open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
+  return descriptor < 0 ? nullptr : heddle_hook_fdopendir(descriptor);
+}
+
+HEDDLE_HOOK(int, closedir, (DIR * directory)) {
+  if (directory == nullptr) return errno = EINVAL, -1;
+  noteRange(directory, 1, true, hookCaller());
+  if (!isOnTestsHeap(directory)) return 0;
+  const int descriptor = dirfd(directory);
+  release(directory);
+  return heddle_hook_close(descriptor);
+}
+
+HEDDLE_HOOK(void, flockfile, (FILE * stream)) {
+  lockLibraryObject(stream, {});
+  noteRange(stream, 1, false, hookCaller());
+}
+
+HEDDLE_HOOK(int, ftrylockfile, (FILE * stream)) {
+  noteRange(stream, 1, false, hookCaller());
+  return lockLibraryObject(stream, {Patience::Never});
+}
+
+HEDDLE_HOOK(void, funlockfile, (FILE * stream)) {
+  noteRange(stream, 1, false, hookCaller());
+  if (!unlockLibraryObject(stream, false))
+    fail(ViolationKind::Misuse, "unlocks a stream that this thread does not hold");
+}
 
 }  // namespace heddle

@@ -93,6 +93,13 @@ HEDDLE_LEAF(void*, memchr, (const void* bytes, int byte, Size size)) {
   return found;
 }
 
+HEDDLE_LEAF(void*, memccpy, (char* to, const void* from, int byte, Size size)) {
+  const void* found = heddle_real_memchr(from, byte, size);
+  if (found != nullptr) size = addressOf(found) - addressOf(from) + 1;
+  copyChecked(to, from, size, HEDDLE_CALLER);
+  return found != nullptr ? to + size : nullptr;
+}
+
 HEDDLE_LEAF(Size, strlen, (const char* text)) { return lengthChecked(text, kUnboundedText, HEDDLE_CALLER); }
 HEDDLE_LEAF(Size, strnlen, (const char* text, Size limit)) {
   return lengthChecked(text, limit, HEDDLE_CALLER);

@@ -7,10 +7,10 @@
 #include <csetjmp>
 #include <utility>
 
-#include "runtime/machine/extras.hpp"
-#include "runtime/machine/regions.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/machine/extras.hpp"
+#include "runtime/machine/regions.hpp"
 
 namespace heddle {
 namespace {
@@ -58,6 +58,7 @@ void finishThread(void* result) {
     runThreadDestructors();
     runKeyDestructors();
   }
+  if (running->quiet == 0) noteThreadEnd();
   perform(kEnd);
   __builtin_unreachable();
 }

@@ -1,16 +1,14 @@
 #include "runtime/memory/accesses.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <utility>
 
 #include "runtime/loops/endless_steps.hpp"
-#include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/machine/fiber.hpp"
+#include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/heap.hpp"
-#include "runtime/machine/modules.hpp"
 #include "runtime/memory/racy_accesses.hpp"
+#include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
 
 namespace heddle {
@@ -21,13 +19,10 @@ std::uint32_t settledWrites = 0;
 
 namespace {
 
-constexpr std::uint64_t kTraceBit = std::uint64_t{1} << 63;
-/// In the origin of a write that stands for the end of a local's scope.
-constexpr std::uint64_t kScopeEndBit = std::uint64_t{1} << 62;
-/// Only this much of a local is watched once its scope has ended.
-constexpr std::size_t kWatchedLocalBytes = 256;
 /// Each leaves records, which a long computation would pile up.
 constexpr std::uint32_t kMaxScopeEndsInStep = 100;
+
+std::vector<const ShadowPage*> exposedPages;
 
 constexpr std::uint64_t pack(std::uint32_t low, std::uint32_t high) {
   return low | std::uint64_t{high} << 32;
@@ -41,55 +36,45 @@ inline std::uint64_t originOf(std::uintptr_t pc) {
   return machine.options.keepsTraces ? kTraceBit | saveTrace() : pc;
 }
 
-Backtrace stackFrom(std::uint64_t origin) {
-  if ((origin & kTraceBit) != 0) return loadTrace(static_cast<std::uint32_t>(origin));
-  return {Frame{.pc = (origin & ~kScopeEndBit) - 1}};
-}
-
-const char* deed(bool writes, bool atomic) {
-  if (atomic) return writes ? "atomic write" : "atomic read";
-  return writes ? "write" : "read";
-}
-
-Remark remarkOn(const AccessRecord& record, const std::string& text) {
-  return {text, stackFrom(record.origin), record.thread, record.atomic ? record.epoch + 1 : record.epoch};
-}
-
-[[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
-  // ctype<char>::narrow, which std::regex calls, fills a cache in libstdc++ with no lock.
-  if (access.size == 1 && modules.cppLibrary.contains(access.address)) return;
-  if (machine.options.switchesExplicitly) return noteConflict(other.thread, other.epoch);
-  if ((other.origin & kScopeEndBit) != 0) {
-    fail({.kind = ViolationKind::UseAfterFree,
-          .message = fmt::format("{} of another thread's local after its scope has ended",
-                                 deed(access.writes, atomic)),
-          .remarks = {remarkOn(other, "{thread} leaves this scope without waiting for that access")}});
+inline void noteForeignPage(ShadowPage& page, const MemoryAccess& access, bool atomic) {
+  if (!page.exposed) [[unlikely]] {
+    page.exposed = true;
+    exposedPages.push_back(&page);
   }
-  Fault fault{.kind = ViolationKind::DataRace,
-              .message = fmt::format("{} of {{variable}} races with another thread's {}",
-                                     deed(access.writes, atomic), deed(other.writes, other.atomic)),
-              .address = access.address,
-              .size = access.size};
-  fault.remarks.push_back(remarkOn(other, fmt::format("the other {}, by {{thread}}; nothing orders the two",
-                                                      deed(other.writes, other.atomic))));
-  fail(std::move(fault));
+  const Thread& owner = *page.owner;
+  if (owner.status == Status::Finished || (owner.pending != nullptr && owner.pending->kind == OpKind::End))
+      [[unlikely]]
+    reportUseAfterThread(access, atomic, owner);
 }
 
-[[gnu::noinline, noreturn]] void reportUseAfterFree(const MemoryAccess& access, bool atomic) {
-  fail({.kind = ViolationKind::UseAfterFree,
-        .message = fmt::format("{} of {{variable}} after it was freed", deed(access.writes, atomic)),
-        .address = access.address,
-        .size = access.size,
-        .remarks = describeBlock(access.address)});
+/// Of the access's bytes in `part`, which lie in one granule.
+inline void checkGranule(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
+  if (page.bars(part.begin, part.size())) [[unlikely]]
+    reportBarredAccess(access, atomic, part.begin);
+  if (page.owner != nullptr && page.owner != running) noteForeignPage(page, access, atomic);
 }
 
-[[gnu::noinline, noreturn]] void reportEarlyScopeEnd(std::uintptr_t word, const AccessRecord& use) {
-  fail({.kind = ViolationKind::UseAfterFree,
-        .message = "{variable} goes out of scope while another thread may still use it",
-        .address = word + static_cast<unsigned>(__builtin_ctz(use.bytes)),
-        .size = static_cast<std::size_t>(__builtin_popcount(use.bytes)),
-        .remarks = {remarkOn(use, fmt::format("this {} by {{thread}} does not happen before that",
-                                              deed(use.writes, use.atomic)))}});
+void checkGranules(const MemoryAccess& access, bool atomic) {
+  forEachPage({access.address, access.address + std::min(access.size, ~access.address)},
+              [&](ShadowPage& page, Range part) {
+                for (std::uintptr_t at = part.begin, end = 0; at < part.end; at = end) {
+                  end = std::min(part.end, alignUp(at + 1, ShadowPage::kGranuleBytes));
+                  checkGranule(page, {at, end}, access, atomic);
+                }
+                // A wild length has to crash before it fills the shadow.
+                static_cast<void>(*pointerTo<volatile char>(part.begin));
+              });
+}
+
+/// Calls `visit(record)` for each access to those bytes of the cell that does not happen before now.
+template <typename Visit>
+void forEachConcurrent(const ShadowPage& page, const Cell& cell, std::uint8_t bytes, Visit visit) {
+  for (std::uint32_t index : {page.plainList(cell), cell.atomic}) {
+    for (; index != 0; index = accessRecords[index].next) {
+      const AccessRecord& record = accessRecords[index];
+      if ((record.bytes & bytes) != 0 && isConcurrent(record, running->id)) visit(record);
+    }
+  }
 }
 
 /// Counts the ends of one local at one address. Another thread can't have learnt of any but the first.
@@ -123,16 +108,18 @@ inline void checkList(std::uint32_t head, const MemoryAccess& access, std::uint8
 }
 
 // A write supersedes the records that it covers: each happens before it, or there was a race.
-inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t word, std::uint8_t bytes) {
+inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uintptr_t word,
+                          std::uint8_t bytes) {
   const Thread& self = *running;
+  Cell& cell = page.cell(word);
+  const std::uint32_t head = page.plainList(cell);
   std::uint32_t own = 0;
-  for (std::uint32_t index = cell.plain; index != 0; index = accessRecords[index].next) {
+  for (std::uint32_t index = head; index != 0; index = accessRecords[index].next) {
     const AccessRecord& record = accessRecords[index];
     if (record.thread == self.id) {
-      if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes &&
-          (record.origin & kScopeEndBit) == 0) {
+      if (record.boundary != Boundary::None) continue;
+      if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes)
         return;
-      }
       if (record.bytes == bytes && record.writes == access.writes) own = index;
     } else if ((record.bytes & bytes & ~cell.racyBytes) != 0 && (access.writes || record.writes) &&
                isConcurrent(record, self.id) && machine.options.reportsRaces) {
@@ -144,7 +131,7 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
     checkList(cell.atomic, access, bytes, false);
   }
 
-  std::uint32_t next = cell.plain;
+  std::uint32_t next = head;
   std::uint32_t atomics = cell.atomic;
   if (access.writes) {
     writeLog.push({word, wordAt(word), 0, self.id, bytes});
@@ -180,9 +167,7 @@ inline void notePlainWord(Cell& cell, const MemoryAccess& access, std::uintptr_t
 
 inline void notePlainWords(const MemoryAccess& access) {
   forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    // A wild length has to crash before it fills the shadow.
-    static_cast<void>(*pointerTo<volatile char>(word));
-    notePlainWord(cellAt(word), access, word, bytes);
+    notePlainWord(shadowPage(word), access, word, bytes);
   });
 }
 
@@ -201,19 +186,18 @@ void notePlainAccess(const MemoryAccess& access) {
     machine.observer->onAccess(access);
   if (access.address % 8 + access.size <= 8) {
     ShadowPage& page = shadowPage(access.address);
-    if (page.isFreed(access.address)) [[unlikely]]
-      reportUseAfterFree(access, false);
+    checkGranule(page, {access.address, access.address + access.size}, access, false);
     if (machine.solo) return;
     const auto bytes = static_cast<std::uint8_t>(((1U << access.size) - 1) << access.address % 8);
-    return notePlainWord(page.cell(access.address), access, alignDown(access.address, 8), bytes);
+    return notePlainWord(page, access, alignDown(access.address, 8), bytes);
   }
-  if (shadowPage(access.address).isFreed(access.address)) reportUseAfterFree(access, false);
+  checkGranules(access, false);
   if (machine.solo) return;
   notePlainWords(access);
 }
 
 void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced) {
-  if (shadowPage(access.address).isFreed(access.address)) reportUseAfterFree(access, true);
+  checkGranules(access, true);
   if (!access.writes) return notePlainWords(access);
   // The log has to see what the write replaced.
   void* bytes = pointerTo(access.address);
@@ -226,24 +210,25 @@ void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced) {
 void noteAtomicAccess(const Location& location, bool writes) {
   const Thread& self = *running;
   const MemoryAccess access{location.address, location.size, writes};
-  if (location.page->isFreed(location.address)) [[unlikely]]
-    reportUseAfterFree(access, true);
   const std::uint64_t origin = originOf(wordAt(self.call.stackPointer));
-  const auto note = [&](Cell& cell, std::uint8_t bytes) {
-    checkList(cell.plain, access, bytes, true);
+  const auto note = [&](const ShadowPage& page, Cell& cell, std::uint8_t bytes) {
+    checkList(page.plainList(cell), access, bytes, true);
     if (location.overlapped) [[unlikely]]
       refuseMixedSizes(location, cell, bytes, writes);
     const auto sizeClass = static_cast<std::uint8_t>(std::min(location.size, 255U));
-    const std::uint32_t added =
-        addRecord({self.epoch - 1, cell.atomic, origin, self.id, bytes, writes, true, sizeClass});
-    setJournaled(&cell, pack(cell.plain, added));
+    const AccessRecord record{self.epoch - 1, cell.atomic, origin,         self.id,  bytes,
+                              writes,         true,        Boundary::None, sizeClass};
+    setJournaled(&cell, pack(cell.plain, addRecord(record)));
   };
   if (location.address % 8 + location.size <= 8) {
-    return note(*location.cell,
+    checkGranule(const_cast<ShadowPage&>(*location.page), {access.address, access.address + access.size},
+                 access, true);
+    return note(*location.page, *location.cell,
                 static_cast<std::uint8_t>(((1U << location.size) - 1) << location.address % 8));
   }
+  checkGranules(access, true);
   forEachWord(location.address, location.size,
-              [&](std::uintptr_t word, std::uint8_t bytes) { note(cellAt(word), bytes); });
+              [&](std::uintptr_t word, std::uint8_t bytes) { note(shadowPage(word), cellAt(word), bytes); });
 }
 
 void noteUnseenWrite(std::uintptr_t address, std::size_t size) {
@@ -270,66 +255,57 @@ void forgetReads(std::uintptr_t word) {
 }
 
 // Its bytes do not change, so loops and rules see no write.
-void noteScopeEnd(const MemoryAccess& variable) {
+void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
   const Thread& self = *running;
   if (machine.solo || inRule() || !machine.options.reportsRaces || machine.options.switchesExplicitly) return;
-  if (endsOftenInStep(variable)) return;
-  if (machine.observer != nullptr) machine.observer->onImplicitWrite({variable.address, variable.address + variable.size});
-  forEachWord(variable.address, std::min(variable.size, kWatchedLocalBytes),
-              [&](std::uintptr_t word, std::uint8_t bytes) {
-                Cell& cell = cellAt(word);
-                for (std::uint32_t index : {cell.plain, cell.atomic}) {
-                  for (; index != 0; index = accessRecords[index].next) {
-                    const AccessRecord& record = accessRecords[index];
-                    if ((record.bytes & bytes) != 0 && isConcurrent(record, self.id))
-                      reportEarlyScopeEnd(word, record);
-                  }
-                }
-                std::uint32_t next = cell.plain;
-                while (next != 0 && (accessRecords[next].bytes & ~bytes) == 0)
-                  next = accessRecords[next].next;
-                const AccessRecord end{self.epoch, next,  originOf(variable.pc) | kScopeEndBit,
-                                       self.id,    bytes, true};
-                setJournaled(&cell, pack(addRecord(end), cell.atomic));
-              });
+  if (boundary == Boundary::ScopeEnd && endsOftenInStep(object)) return;
+  if (machine.observer != nullptr)
+    machine.observer->onImplicitWrite({object.address, object.address + object.size});
+  AccessRecord mark{self.epoch, 0, originOf(object.pc), self.id, 0xff, true, false, boundary};
+  const std::uint32_t shared = addRecord(mark);
+  forEachPage({object.address, object.address + object.size}, [&](ShadowPage& page, Range part) {
+    const bool isWhole = part.size() == kPageBytes;
+    if (!isWhole || page.cells != nullptr) {
+      forEachWord(part.begin, part.size(), [&](std::uintptr_t word, std::uint8_t bytes) {
+        Cell& cell = page.cell(word);
+        forEachConcurrent(page, cell, bytes,
+                          [&](const AccessRecord& use) { reportEarlyEnd(boundary, word, use); });
+        std::uint32_t head = isWhole ? 0 : shared;
+        if (bytes != 0xff) {
+          mark.bytes = bytes;
+          mark.next = page.plainList(cell);
+          while (mark.next != 0 && (accessRecords[mark.next].bytes & ~bytes) == 0)
+            mark.next = accessRecords[mark.next].next;
+          head = addRecord(mark);
+        }
+        if (head != cell.plain) setJournaled(&cell, pack(head, cell.atomic));
+      });
+    }
+    if (isWhole) setJournaled(&page.wholeRecord, shared);
+  });
+}
+
+// An access that comes later finds that the thread has ended, and so needs no record.
+void noteThreadEnd() {
+  for (const ShadowPage* page : exposedPages) {
+    if (page->owner == running) noteScopeEnd({page->address, kPageBytes, true}, Boundary::ThreadEnd);
+  }
 }
 
 void noteRelease(Range block) {
-  const Thread& self = *running;
   endStep();
   if (machine.observer != nullptr) machine.observer->onImplicitWrite(block);
-  for (std::uintptr_t begin = block.begin; begin < block.end; begin = alignUp(begin + 1, 1024)) {
-    const std::uintptr_t end = std::min(block.end, alignUp(begin + 1, 1024));
-    ShadowPage& page = shadowPage(begin);
-    for (std::uintptr_t word = begin; page.cells != nullptr && !machine.solo && word < end; word += 8) {
-      const Cell& cell = page.cell(word);
-      for (std::uint32_t index : {cell.plain, cell.atomic}) {
-        for (; index != 0; index = accessRecords[index].next) {
-          const AccessRecord& record = accessRecords[index];
-          if (!isConcurrent(record, self.id)) continue;
-          if (machine.options.switchesExplicitly) {
-            noteConflict(record.thread, record.epoch);
-            continue;
-          }
-          Fault fault{.kind = ViolationKind::UseAfterFree,
-                      .message = "{variable} is freed while another thread may still use it",
-                      .address = word + static_cast<unsigned>(__builtin_ctz(record.bytes)),
-                      .size = static_cast<std::size_t>(__builtin_popcount(record.bytes)),
-                      .remarks = describeBlock(word)};
-          fault.remarks.insert(
-              fault.remarks.begin(),
-              remarkOn(record, fmt::format("this {} by {{thread}} does not happen before the release",
-                                           deed(record.writes, record.atomic))));
-          fail(std::move(fault));
-        }
-      }
-      // Blocks start zeroed, so one that is made and freed in a loop's iteration leaves no net change.
-      if (cell.plain != 0 || cell.readByRule) writeLog.push({word, wordAt(word), 0, self.id, 0xff});
+  forEachPage(machine.solo ? Range{} : block, [&](ShadowPage& page, Range part) {
+    // A page without cells has only its whole record, which is checked with its first word.
+    const std::uintptr_t end = page.cells != nullptr ? part.end : part.begin + 1;
+    for (std::uintptr_t word = part.begin; word < end; word += 8) {
+      const Cell cell = page.cells != nullptr ? page.cell(word) : Cell{};
+      forEachConcurrent(page, cell, 0xff, [&](const AccessRecord& use) { reportEarlyRelease(word, use); });
+      if ((cell.plain != 0 && accessRecords[cell.plain].boundary == Boundary::None) || cell.readByRule)
+        writeLog.push({word, wordAt(word), 0, running->id, 0xff});
     }
-    const std::uint64_t granules = (end - begin + 15) / 16;
-    std::uint64_t& freed = page.freed[begin / 1024 % 4];
-    setJournaled(&freed, freed | ~std::uint64_t{0} >> (64 - granules) << (begin / 16 % 64));
-  }
+  });
+  setBarred(block, ShadowPage::kFreed);
   settledWrites = writeLog.size();
 }
 

@@ -1,9 +1,12 @@
-// Checks each access to memory for a data race or a use after free.
+// Checks each access to memory for a data race, and against the lifetime and the bounds of its object.
 #pragma once
 
 #include "runtime/memory/locations.hpp"
 
 namespace heddle {
+
+/// The start or the end of a lifetime. It conflicts with accesses as a write does, but changes no byte.
+enum class Boundary : std::uint8_t { None, Allocation, ScopeEnd, ThreadEnd };
 
 /// A thread's latest access of one kind to some bytes of a word.
 struct alignas(8) AccessRecord {
@@ -14,7 +17,8 @@ struct alignas(8) AccessRecord {
   ThreadId thread;
   std::uint8_t bytes;
   bool writes;
-  bool atomic;
+  bool atomic : 1;
+  Boundary boundary : 7;   ///< Such a record may be in the lists of many words, and never changes.
   std::uint8_t sizeClass;  ///< Of an atomic: its size, up to 255.
 };
 
@@ -40,8 +44,10 @@ void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced);
 void noteUnseenWrite(std::uintptr_t address, std::size_t size);
 /// Takes back the running thread's reads of the word, so that no later write races with them.
 void forgetReads(std::uintptr_t word);
-/// Checks that every access to a local happens before now, and has those that come later checked too.
-void noteScopeEnd(const MemoryAccess& variable);
+/// Checks that every access to the object happens before now, and has those that come later checked too.
+void noteScopeEnd(const MemoryAccess& object, Boundary boundary = Boundary::ScopeEnd);
+/// The same for the running thread's stack and thread-local variables. Call just before its `End`.
+void noteThreadEnd();
 /// Checks that every access to the block happens before now, and marks it as freed.
 void noteRelease(Range block);
 

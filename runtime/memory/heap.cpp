@@ -24,8 +24,12 @@ constexpr std::size_t kHeaderBytes = 16;
 /// A request for this much fails without Heddle too, so the test may see it fail.
 constexpr std::size_t kImpossibleBytes = std::size_t{1} << 40;
 
+constexpr std::size_t kLazyBytes = std::size_t{1} << 20;
+
+/// By the thread's token. Journaled.
+std::array<std::uint64_t, std::size_t{1} << 15> lendingFrames{};
+
 void zero(Range range) {
-  constexpr std::size_t kLazyBytes = std::size_t{1} << 20;
   if (range.size() < kLazyBytes) {
     fillBytes(pointerTo(range.begin), 0, range.size());
     return;
@@ -33,6 +37,7 @@ void zero(Range range) {
   const Range pages{alignUp(range.begin, kPageBytes), alignDown(range.end, kPageBytes)};
   zero({range.begin, pages.begin});
   zero({pages.end, range.end});
+  const OutsideTest outside;
   madvise(pointerTo(pages.begin), pages.size(), MADV_DONTNEED);
 }
 
@@ -45,6 +50,15 @@ std::uintptr_t carve(std::size_t size, std::size_t alignment) {
   zero({self.heapTop, end});
   self.heapTop = end;
   return address;
+}
+
+/// The header of the block, and that of the next, are what lies just outside it.
+void barSurroundings(Range block) {
+  constexpr std::size_t kGranule = ShadowPage::kGranuleBytes;
+  const std::uintptr_t end = alignUp(block.end, kGranule);
+  setBarred({block.begin - kHeaderBytes, block.begin}, kGranule);
+  setBarred({block.end, end}, static_cast<std::uint8_t>(end - block.end));
+  setBarred({end, end + kHeaderBytes}, kGranule);
 }
 
 /// Added to a thread's `heapDrift` while the block lives: only an iteration that frees just the blocks that
@@ -78,6 +92,11 @@ std::uint32_t saveTrace() {
   for (std::uintptr_t frame = addressOf(__builtin_frame_address(0));
        length < kMaxTraceFrames && stack.contains(frame) && frame % 8 == 0;) {
     const std::uintptr_t pc = wordAt(frame + 8);
+    // The C library has no frame pointers.
+    if (modules.libc.contains(pc) && LentHeap::frame() > frame) {
+      frame = LentHeap::frame();
+      continue;
+    }
     if (!modules.heddle.contains(pc)) traces.push(pc), ++length;
     if (wordAt(frame) <= frame) break;
     frame = wordAt(frame);
@@ -92,11 +111,22 @@ Backtrace loadTrace(std::uint32_t trace) {
   return stack;
 }
 
-void* allocate(std::size_t size, std::size_t alignment) {
-  if (runsNatively) return allocateNatively(size, alignment);
-  const std::uintptr_t address = carve(size, alignment);
+LentHeap::LentHeap(std::uintptr_t frame) : outer_(LentHeap::frame()) {
+  if (frame != outer_) setJournaled(&lendingFrames[running->token], frame);
+}
+
+LentHeap::~LentHeap() {
+  if (frame() != outer_) setJournaled(&lendingFrames[running->token], outer_);
+}
+
+std::uintptr_t LentHeap::frame() { return lendingFrames[running->token]; }
+
+void* allocate(const Allocation& request) {
+  const std::size_t size = request.size;
+  if (runsNatively) return allocateNatively(size, request.alignment);
+  const std::uintptr_t address = carve(size, request.alignment);
   if (address == 0) {
-    if (std::max(size, alignment) < kImpossibleBytes) {
+    if (std::max(size, request.alignment) < kImpossibleBytes) {
       refuse(
           fmt::format("an allocation of {} bytes passes Heddle's limit: this thread may allocate {} MB in "
                       "all, counting freed blocks",
@@ -111,6 +141,9 @@ void* allocate(std::size_t size, std::size_t alignment) {
   wordAt(address - kHeaderBytes) = heapBlocks.size();
   heapBlocks.push(
       {.range = {address, address + size}, .allocatedAt = saveTrace(), .allocatedBy = running->id});
+  barSurroundings({address, address + size});
+  if (request.pc != 0 && size != 0 && running->quiet == 0)
+    noteScopeEnd({address, alignUp(size, 8), true, request.pc}, Boundary::Allocation);
   ++machine.program.liveBlocks;
   running->heapDrift += driftOf(address);
   if (machine.observer != nullptr) machine.observer->onAllocate({address, address + size});
@@ -149,6 +182,16 @@ void release(void* pointer) {
   running->heapDrift -= driftOf(block.range.begin);
   setJournaled(&block, saveTrace() | std::uint64_t{running->epoch} << 32);
   if (&block >= heapBlocks.begin() + inheritance.blocks) --machine.program.liveBlocks;
+}
+
+Range nearestBlock(std::uintptr_t address) {
+  const auto distance = [&](const HeapBlock& block) -> std::size_t {
+    if (block.allocatedAt == kInternalBlock) return ~std::size_t{0};
+    // An access between two blocks has more likely run off the end of the first.
+    if (address < block.range.begin) return block.range.begin - address + ShadowPage::kGranuleBytes / 2;
+    return address < block.range.end ? 0 : address - block.range.end;
+  };
+  return std::ranges::min_element(heapBlocks, {}, distance)->range;
 }
 
 std::vector<Remark> describeBlock(std::uintptr_t address) {

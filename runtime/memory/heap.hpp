@@ -26,8 +26,17 @@ extern Pool<std::uintptr_t> traces;
 std::uint32_t saveTrace();
 Backtrace loadTrace(std::uint32_t trace);
 
-/// Zeroed. Null if the thread's arena can't hold it.
-void* allocate(std::size_t size, std::size_t alignment = 16);
+struct Allocation {
+  std::size_t size = 0;
+  std::size_t alignment = 16;
+  bool zeroed = true;
+  /// The code that asks for it. If it is given, allocating counts as a write of the block.
+  std::uintptr_t pc = 0;
+};
+
+/// Null if the thread's arena can't hold it.
+void* allocate(const Allocation& request);
+inline void* allocate(std::size_t size, std::size_t alignment = 16) { return allocate({size, alignment}); }
 void release(void* pointer);
 /// Fails the thread unless `pointer` is the start of a live block.
 std::size_t sizeOfBlock(const void* pointer);
@@ -39,6 +48,24 @@ T* makeInternal(const T& value) {
   return new (allocateInternal(sizeof(T))) T(value);
 }
 
+/// While it lasts, the blocks that the C library allocates on the running thread are the test's.
+class LentHeap {
+ public:
+  /// `frame` is the frame pointer of the function that calls the library; or 0, to suspend an outer loan.
+  explicit LentHeap(std::uintptr_t frame);
+  LentHeap(const LentHeap&) = delete;
+  LentHeap& operator=(const LentHeap&) = delete;
+  ~LentHeap();
+
+  /// Of the running thread's loan, or 0.
+  static std::uintptr_t frame();
+
+ private:
+  std::uintptr_t outer_;
+};
+
+/// The block that holds `address`, or else the one that is closest to it.
+Range nearestBlock(std::uintptr_t address);
 /// Where the block that holds `address` was allocated, and freed.
 std::vector<Remark> describeBlock(std::uintptr_t address);
 

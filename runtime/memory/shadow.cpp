@@ -2,13 +2,36 @@
 
 #include <unordered_map>
 
+#include "runtime/machine/checkpoints.hpp"
+
 namespace heddle {
 
 std::array<ShadowPage*, 1024> recentShadowPages{};
 
 ShadowPage& findShadowPage(std::uintptr_t page) {
   static std::unordered_map<std::uintptr_t, ShadowPage> pages;
-  return pages.try_emplace(page, ShadowPage{.address = page}).first->second;
+  const auto [entry, added] = pages.try_emplace(page);
+  if (!added) return entry->second;
+  entry->second.address = page;
+  for (const Thread* thread :
+       std::span(machine.threads)
+           .first(std::min<std::size_t>(machine.threads.size(), machine.program.threads))) {
+    if (Range{thread->heap.end, thread->region.end}.contains(page)) entry->second.owner = thread;
+  }
+  return entry->second;
+}
+
+void setBarred(Range range, std::uint8_t bytes) {
+  constexpr std::size_t kGranule = ShadowPage::kGranuleBytes;
+  forEachPage(range, [&](ShadowPage& page, Range part) {
+    const std::uintptr_t first = addressOf(page.barred.data()) + part.begin % kPageBytes / kGranule;
+    const std::size_t count = (alignUp(part.end, kGranule) - alignDown(part.begin, kGranule)) / kGranule;
+    forEachWord(first, count, [&](std::uintptr_t word, std::uint8_t granules) {
+      const std::uint64_t mask = byteMask(granules);
+      const std::uint64_t value = (wordAt(word) & ~mask) | (bytes * 0x0101010101010101U & mask);
+      if (value != wordAt(word)) setJournaled(pointerTo(word), value);
+    });
+  });
 }
 
 }  // namespace heddle

@@ -1,6 +1,7 @@
 // What Heddle knows about each eight-byte word of the test's memory.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "runtime/vocabulary/bytes.hpp"
@@ -20,15 +21,34 @@ struct alignas(8) Cell {
   bool readByRule = false;
 };
 
+struct Thread;
+
 struct ShadowPage {
   static constexpr std::size_t kCells = kPageBytes / 8;
+  /// Heap blocks start at multiples of it.
+  static constexpr std::size_t kGranuleBytes = 16;
+  static constexpr std::uint8_t kFreed = 2 * kGranuleBytes;
 
   std::uintptr_t address = 0;
-  Cell* cells = nullptr;                 ///< Null until one is needed.
-  std::array<std::uint64_t, 4> freed{};  ///< A bit for each 16 bytes; journaled.
+  Cell* cells = nullptr;  ///< Null until one is needed.
+  /// Stands for the list of plain accesses of each cell that has none: the page is in a large object.
+  /// Journaled.
+  std::uint64_t wholeRecord = 0;
+  const Thread* owner = nullptr;  ///< Whose stack or thread-local storage it is.
+  bool exposed = false;           ///< Another thread has touched that, in some execution.
+  /// For each granule, how many of its last bytes lie between heap blocks; or `kFreed`. Journaled.
+  alignas(8) std::array<std::uint8_t, kPageBytes / kGranuleBytes> barred{};
 
-  [[nodiscard]] bool isFreed(std::uintptr_t at) const {
-    return (freed[at / 1024 % 4] >> (at / 16 % 64) & 1) != 0;
+  [[nodiscard]] std::uint8_t barredAt(std::uintptr_t at) const {
+    return barred[at / kGranuleBytes % barred.size()];
+  }
+  [[nodiscard]] bool isFreed(std::uintptr_t at) const { return barredAt(at) == kFreed; }
+  /// Whether any of the bytes, which lie in one granule, may not be accessed.
+  [[nodiscard]] bool bars(std::uintptr_t at, std::size_t size) const {
+    return at % kGranuleBytes + size + barredAt(at) > kGranuleBytes;
+  }
+  [[nodiscard]] std::uint32_t plainList(const Cell& cell) const {
+    return cell.plain != 0 ? cell.plain : static_cast<std::uint32_t>(wholeRecord);
   }
   Cell& cell(std::uintptr_t at) {
     if (cells == nullptr) [[unlikely]]
@@ -49,6 +69,16 @@ inline ShadowPage& shadowPage(std::uintptr_t address) {
 }
 
 inline Cell& cellAt(std::uintptr_t address) { return shadowPage(address).cell(address); }
+
+/// Sets `barred` for each granule that the range touches.
+void setBarred(Range range, std::uint8_t bytes);
+
+/// Calls `visit(page, part)` for each page that the range touches.
+template <typename Visit>
+void forEachPage(Range range, Visit visit) {
+  for (std::uintptr_t at = range.begin; at < range.end; at = alignUp(at + 1, kPageBytes))
+    visit(shadowPage(at), Range{at, std::min(range.end, alignUp(at + 1, kPageBytes))});
+}
 
 /// Calls `visit(word, bytes)` for each word that the range touches, with a bit for each byte.
 template <typename Visit>

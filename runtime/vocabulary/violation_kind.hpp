@@ -19,6 +19,7 @@ enum class ViolationKind : std::uint8_t {
   Context,
   Exit,
   Unreached,
+  OutOfBounds,
 };
 
 /// What makes two violations one and the same, for any types that have a `kind` and a `where`.

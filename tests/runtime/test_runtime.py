@@ -97,6 +97,12 @@ class RuntimeTest(HeddleTestCase):
     def test_calls(self):
         self.check_file("calls.cpp", "-D_GLIBCXX_ASSERTIONS")
 
+    def test_table(self):
+        self.check_file("table.cpp")
+
+    def test_lifetimes(self):
+        self.check_file("lifetimes.cpp")
+
     def test_boost_atomic(self):
         self.check_file("boost_atomic.cpp")
 

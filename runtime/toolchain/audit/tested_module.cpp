@@ -3,26 +3,10 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <memory>
 
 namespace heddle::audit {
-namespace {
-
-/// The C and C++ runtime, whose synchronisation Heddle replaces or knows, and Heddle with what it needs.
-constexpr std::array<std::string_view, 20> kTrustedLibraries{
-    "linux-vdso", "ld-linux-x86-64", "libc",      "libm",      "libpthread", "libdl",     "librt",
-    "libstdc++",  "libgcc_s",        "libatomic", "libheddle", "libZydis",   "libZycore", "libboost_context",
-    "libdw",      "libelf",          "libz",      "liblzma",   "libbz2",     "libzstd"};
-
-bool isTrusted(std::string_view path) {
-  path.remove_prefix(path.rfind('/') + 1);
-  const std::string_view stem = path.substr(0, path.find(".so"));
-  return std::find(kTrustedLibraries.begin(), kTrustedLibraries.end(), stem) != kTrustedLibraries.end();
-}
-
-}  // namespace
 
 std::string NamedFunction::readableName() const {
   if (!std::string_view(symbol).starts_with("_Z")) return symbol;
@@ -51,14 +35,6 @@ TestedModule::TestedModule(const code::Module& module) : image_(module), file_(m
             [](const Span& a, const Span& b) { return a.begin < b.begin; });
 }
 
-bool TestedModule::imports(std::string_view prefix) const {
-  const code::SymbolTable table = file_.symbols(SHT_DYNSYM);
-  return std::any_of(table.symbols.begin(), table.symbols.end(), [&](const Elf64_Sym& symbol) {
-    return symbol.st_shndx == SHN_UNDEF &&
-           std::strncmp(table.nameOf(symbol), prefix.data(), prefix.size()) == 0;
-  });
-}
-
 std::vector<NamedFunction> TestedModule::functions() const {
   code::SymbolTable table = file_.symbols(SHT_SYMTAB);
   if (table.symbols.empty()) table = file_.symbols(SHT_DYNSYM);
@@ -81,7 +57,7 @@ bool TestedModule::isInstrumented(Address address) const {
 std::deque<TestedModule> testedModules() {
   std::deque<TestedModule> modules;
   for (const code::Module& module : code::loadedModules()) {
-    if (!isTrusted(module.name)) modules.emplace_back(module);
+    if (module.role() == code::Role::Test) modules.emplace_back(module);
   }
   return modules;
 }

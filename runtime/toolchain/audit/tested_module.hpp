@@ -29,7 +29,7 @@ class TestedModule {
   explicit TestedModule(const code::Module& module);
 
   [[nodiscard]] const code::Module& image() const { return image_; }
-  [[nodiscard]] bool imports(std::string_view prefix) const;
+  [[nodiscard]] bool imports(std::string_view prefix) const { return image_.hasImport(prefix); }
   /// In the symbol table's order. A stripped module has only those that it exports.
   [[nodiscard]] std::vector<NamedFunction> functions() const;
 

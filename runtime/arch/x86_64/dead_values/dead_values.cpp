@@ -20,13 +20,14 @@ constexpr std::uint64_t kEveryByte = 0x0101010101010101;
 
 struct Function {
   Function(Address start, FunctionFlow analysed) : entry(start), flow(std::move(analysed)), values(flow) {}
-  Function(Address start, FunctionFlow analysed, const std::vector<Range>& reachable)
+  Function(Address start, FunctionFlow analysed, const std::vector<dead_values::Range>& reachable)
       : entry(start), flow(std::move(analysed)), values(flow, reachable), exposed(reachable) {}
 
   Address entry;
   FunctionFlow flow;
   ValueFlow values;
-  std::optional<std::vector<Range>> exposed;  ///< Found on demand, since that reads debugging information.
+  std::optional<std::vector<dead_values::Range>>
+      exposed;  ///< Found on demand, since that reads debugging information.
 };
 
 /// One call in a function, by its return address.
@@ -79,7 +80,7 @@ struct DeadValues::Implementation {
       if (addresses.callees() == nullptr) {
         place->second.emplace(extent->begin, std::move(*flow));
       } else {
-        const std::vector<Range> exposed = exposure.exposedBytes(extent->begin, flow->frame);
+        const std::vector<dead_values::Range> exposed = exposure.exposedBytes(extent->begin, flow->frame);
         place->second.emplace(extent->begin, std::move(*flow), exposed);
       }
     }
@@ -154,7 +155,7 @@ struct DeadValues::Implementation {
     if ((fate & kUsed) != 0 || offset >= function.flow.frame.localsEnd) return fate;
     if (!function.exposed) function.exposed = exposure.exposedBytes(function.entry, function.flow.frame);
     const bool exposed =
-        std::any_of(function.exposed->begin(), function.exposed->end(), [&](const Range& bytes) {
+        std::any_of(function.exposed->begin(), function.exposed->end(), [&](const dead_values::Range& bytes) {
           return bytes.overlaps({offset, offset + 1});
         });
     return exposed ? kUsed : fate;

@@ -2,8 +2,42 @@
 
 #include <dlfcn.h>
 
-namespace heddle::dead_values {
+#include <string>
 
+#include "runtime/calls/table.hpp"
+
+namespace heddle::dead_values {
+namespace {
+
+KnownCall parseKnownCall(std::string_view words) {
+  KnownCall call{.arguments = takeField(words, ' ')};
+  if (call.arguments == "-") call.arguments = "";
+  while (!words.empty()) {
+    const std::string_view word = takeField(words, ' ');
+    if (word == "+returns-first") {
+      call.returnsFirstArgument = true;
+    } else if (word == "+noreturn") {
+      call.neverReturns = true;
+    } else if (word == "+returns-twice") {
+      call.returnsTwice = true;
+    } else if (word == "+delays") {
+      call.onlyDelays = true;
+    } else if (word == "+retried") {
+      call.isRetried = true;
+    } else if (word == "+returns-errno") {
+      call.returnsErrnoAddress = true;
+    } else if (word == "+zero-on-success") {
+      call.trial = Trial::ZeroOnSuccess;
+    } else {
+      call.size = std::stoi(std::string(word));
+    }
+  }
+  return call;
+}
+
+}  // namespace
+
+// The compilers' hooks that come in every size are spelt out here.
 KnownCalls::KnownCalls() {
   for (const int size : {1, 2, 4, 8, 16}) {
     for (const char* access : {"read", "write", "unaligned_read", "unaligned_write"}) {
@@ -23,59 +57,8 @@ KnownCalls::KnownCalls() {
     if (size < 16)
       add(atomic + "compare_exchange_val", {.arguments = "vvvvv", .trial = Trial::EqualOnSuccess});
   }
-  for (const char* name : {"__tsan_read_range", "__tsan_write_range", "heddle_end_scope"})
-    add(name, {.arguments = "av", .onlyDelays = true});
-  for (const char* name : {"__tsan_vptr_read", "heddle_forget_reads"}) add(name, {"a"});
-  add("__tsan_vptr_update", {"rv", 8});
-
-  add("__atomic_load", {"nvwv"});
-  add("__atomic_store", {"nvrv"});
-  add("__atomic_exchange", {"nvrwv"});
-  add("__atomic_compare_exchange", {"nvrrvv"});
-  for (const char* prefix : {"", "__tsan_"}) {
-    add(std::string(prefix) + "memcpy", {.arguments = "wrn", .returnsFirstArgument = true});
-    add(std::string(prefix) + "memmove", {.arguments = "wrn", .returnsFirstArgument = true});
-    add(std::string(prefix) + "memset", {.arguments = "wvn", .returnsFirstArgument = true});
-  }
-  add("memcmp", {"rrn"});
-  add("nanosleep", {.arguments = "rr", .size = 16, .onlyDelays = true, .isRetried = true});
-  for (const char* name : {"sleep", "usleep", "__tsan_atomic_signal_fence"})
-    add(name, {.arguments = "v", .onlyDelays = true});
-  for (const char* name : {"sched_yield", "thrd_yield"}) add(name, {.onlyDelays = true});
-  add("clock_gettime", {"vw", 16});
-  add("timespec_get", {"wv", 16});
-  add("gettimeofday", {"wv", 16});
-  for (const char* name : {"sem_timedwait", "pthread_mutex_timedlock"}) add(name, {"vr", 16});
-  for (const char* name :
-       {"pthread_cond_timedwait", "cnd_timedwait", "pthread_mutex_clocklock", "sem_clockwait"})
-    add(name, {"vvr", 16});
-  add("pthread_cond_clockwait", {"vvvr", 16});
-  add("__errno_location", {.onlyDelays = true, .returnsErrnoAddress = true});
-
-  for (const char* name : {"heddle_weak_exchange_follows", "heddle_exchange_failed_spuriously",
-                           "heddle_switch_context", "heddle_end_awaits", "pthread_self"}) {
-    add(name, {""});
-  }
-  for (const char* name : {"__tsan_atomic_thread_fence", "heddle_wait_begin", "heddle_assume",
-                           "heddle_choose", "pthread_mutex_lock", "pthread_mutex_unlock"}) {
-    add(name, {"v"});
-  }
-  for (const char* name : {"pthread_mutex_trylock", "pthread_spin_trylock", "sem_trywait"})
-    add(name, {.arguments = "v", .trial = Trial::ZeroOnSuccess});
-  add("heddle_wait_end", {"vvv"});
-  add("heddle_await", {"vvvv"});
-
-  for (const char* name : {"abort", "_ZSt9terminatev", "__stack_chk_fail", "__cxa_rethrow"}) {
-    add(name, {.arguments = "", .neverReturns = true});
-  }
-  for (const char* name : {"exit", "pthread_exit", "_Unwind_Resume", "_ZSt20__throw_system_errori"}) {
-    add(name, {.arguments = "v", .neverReturns = true});
-  }
-  add("__cxa_throw", {.arguments = "vvv", .neverReturns = true});
-  add("__assert_fail", {.arguments = "vvvv", .neverReturns = true});
-
-  for (const char* name : {"setjmp", "_setjmp", "__sigsetjmp", "getcontext", "swapcontext", "vfork"}) {
-    add(name, {.returnsTwice = true});
+  for (const auto& [name, row] : callTable()) {
+    if (!row.values.empty()) add(std::string(name), parseKnownCall(row.values));
   }
 }
 

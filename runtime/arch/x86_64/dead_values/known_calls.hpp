@@ -17,6 +17,7 @@ enum class Trial : std::uint8_t {
   EqualOnSuccess,  ///< Returns the value that its caller expected.
 };
 
+/// In the table of calls: its letters or `-`, then its size, then flags such as `+delays`.
 struct KnownCall {
   /// A letter for each argument register:
   ///   v  a value, or an address that may be kept or used in any way;

@@ -1,0 +1,1 @@
+heddle_component(heddle_call_table)

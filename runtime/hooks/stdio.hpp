@@ -1,0 +1,37 @@
+// The C library's streams and directories, for the calls that use them.
+#pragma once
+
+#include <dirent.h>
+
+#include <cstdint>
+#include <cstdio>
+
+namespace heddle {
+
+/// The lock that the C library takes on one of its objects, for the length of a call.
+class LibraryLock {
+ public:
+  LibraryLock() = default;
+  /// Checks that the object is alive. The search sees the lock only if `isExplored`.
+  LibraryLock(const void* object, bool isExplored, std::uintptr_t pc);
+  LibraryLock(const LibraryLock&) = delete;
+  LibraryLock& operator=(const LibraryLock&) = delete;
+  ~LibraryLock();
+
+  /// Whether the object is on the test's heap, where all that it comes to own must be too.
+  [[nodiscard]] bool isTests() const;
+
+ private:
+  const void* object_ = nullptr;
+  bool isHeld_ = false;
+};
+
+enum class StreamUse : bool { Locked, Unlocked };
+
+/// A null stream stands for all of them, as in `fflush`.
+LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc);
+LibraryLock useDirectory(DIR* directory, std::uintptr_t pc);
+/// Those that the test has opened.
+void flushStreams();
+
+}  // namespace heddle

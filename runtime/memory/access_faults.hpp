@@ -1,0 +1,24 @@
+// The violations that the checks of accesses report. Each stops the running thread, unless it says otherwise.
+#pragma once
+
+#include "runtime/memory/accesses.hpp"
+
+namespace heddle {
+
+/// In a record's origin, if that is a trace.
+inline constexpr std::uint64_t kTraceBit = std::uint64_t{1} << 63;
+
+/// Returns if the race is excused, or is to be explored under `--switch-at explicit`.
+[[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other);
+/// `at` is in the access's first granule that is freed, or in which it leaves its block.
+[[gnu::noinline, noreturn]] void reportBarredAccess(const MemoryAccess& access, bool atomic,
+                                                    std::uintptr_t at);
+[[gnu::noinline, noreturn]] void reportUseAfterThread(const MemoryAccess& access, bool atomic,
+                                                      const Thread& owner);
+/// `use` touched `word`, and does not happen before now.
+[[gnu::noinline, noreturn]] void reportEarlyEnd(Boundary boundary, std::uintptr_t word,
+                                                const AccessRecord& use);
+/// The same. Returns under `--switch-at explicit`.
+[[gnu::noinline]] void reportEarlyRelease(std::uintptr_t word, const AccessRecord& use);
+
+}  // namespace heddle

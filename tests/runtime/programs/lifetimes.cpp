@@ -1,0 +1,108 @@
+// The lifetimes and bounds of heap blocks, mappings, streams and threads' own storage.
+#include <dirent.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "together.hpp"
+
+namespace {
+
+volatile std::size_t ten = 10;
+volatile char sink;
+
+char* newPage() {
+  return static_cast<char*>(mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+}  // namespace
+
+HEDDLE_TEST("a byte past the end") {
+  // says: write of 1 byte at offset 10 of a heap block of 10
+  auto* block = static_cast<volatile char*>(std::malloc(ten));
+  block[ten] = 0;  // expect: out-of-bounds
+}
+
+HEDDLE_TEST("a word before the start") {
+  // says: read of 8 bytes at offset -8 of a heap block of 80
+  auto* block = new long[ten]{};
+  together([&] { assert(block[9 - static_cast<long>(ten)] == 0); });  // expect: out-of-bounds
+}
+
+HEDDLE_TEST("a copy that leaves no room for its terminator") {
+  auto* block = static_cast<char*>(std::malloc(ten));
+  std::snprintf(block, ten + 1, "%010d", 1);  // expect: out-of-bounds
+}
+
+HEDDLE_TEST("an atomic past the end") {
+  auto* counters = new std::atomic<int>[ten];
+  together([&] { ++counters[ten]; });  // expect: out-of-bounds
+}
+
+HEDDLE_TEST("each byte of blocks of each size") {
+  twice([] {
+    for (std::size_t size = 0; size < 40; ++size) {
+      void* block = std::memset(std::malloc(size), 1, size);
+      std::free(std::memset(std::realloc(block, size + 1), 2, size + 1));
+    }
+  });
+}
+
+HEDDLE_TEST("a large block, published too weakly") {
+  // says: races with another thread's allocation
+  static std::atomic<char*> table;
+  together([] { table.store(static_cast<char*>(std::calloc(1 << 20, 1)), kRelaxed); },
+           [] {
+             if (const char* seen = table.load(kRelaxed)) sink = seen[50000];  // expect: data-race
+           });
+}
+
+HEDDLE_TEST("a mapping, used after munmap") {
+  char* page = newPage();
+  munmap(page, 4096);
+  sink = page[100];  // expect: use-after-free
+}
+
+HEDDLE_TEST("a mapping, unmapped in time") {
+  char* page = newPage();
+  together([&] { page[100] = 1; });
+  munmap(page, 4096);
+}
+
+HEDDLE_TEST("a thread-local variable, after its thread") {
+  // says: thread-local variable after that thread has ended
+  static thread_local char own;
+  char* kept = nullptr;
+  together([&] { kept = &own; });
+  sink = *kept;  // expect: use-after-free
+}
+
+HEDDLE_TEST("a stream, used after fclose") {
+  std::FILE* volatile file = std::tmpfile();
+  together([&] { std::fclose(file); });
+  std::fputc('a', file);  // expect: use-after-free
+}
+
+HEDDLE_TEST("a stream, closed by whichever thread ends last") {
+  std::FILE* file = std::tmpfile();
+  std::atomic<int> users = 2;
+  twice([&] {
+    std::fputs("ab", file);
+    if (--users != 0) return;
+    assert(std::ftell(file) == 4);
+    std::fclose(file);
+  });
+}
+
+HEDDLE_TEST("a directory, read after closedir") {
+  DIR* volatile directory = opendir("/");
+  together([&] { closedir(directory); });
+  readdir(directory);  // expect: use-after-free
+}
+
+HEDDLE_TEST("a block from realpath, never freed") {
+  together([] { assert(realpath("/", nullptr) != nullptr); });  // expect: leak
+}

@@ -1,0 +1,85 @@
+// Calls whose treatment follows from a row of the table alone.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <cwchar>
+
+#include "together.hpp"
+
+HEDDLE_TEST("a wide string, measured while it changes") {
+  std::array<wchar_t, 4> text{L"abc"};
+  together([&] { text[2] = L'd'; },                          // expect: data-race
+           [&] { assert(std::wcslen(text.data()) == 3); });  // expect: data-race
+}
+
+HEDDLE_TEST("the kernel fills one structure for two threads") {
+  struct stat status {};
+  twice([&] { stat("/", &status); });  // expect: data-race
+}
+
+HEDDLE_TEST("more arguments than registers") {
+  twice([] {
+    char* text = nullptr;
+    assert(asprintf(&text, "%d%d%d%d%d%d%s %.1f %.1Lf", 1, 2, 3, 4, 5, 6, "7", 8.0, 9.0L) > 0);
+    assert(std::strcmp(text, "1234567 8.0 9.0") == 0 && std::strtold(text + 12, nullptr) == 9.0L);
+    std::free(text);
+  });
+}
+
+HEDDLE_TEST("a watched call, found by name") {
+  auto* const parse = reinterpret_cast<int (*)(const char*)>(dlsym(RTLD_DEFAULT, "atoi"));
+  std::array<char, 3> text{"12"};
+  together([&] { text[0] = '3'; },                      // expect: data-race
+           [&] { assert(parse(text.data()) >= 12); });  // expect: data-race
+}
+
+HEDDLE_TEST("a refused call") {
+  // says: sbrk is not modelled
+  assert(sbrk(0) != nullptr);  // expect: error
+}
+
+HEDDLE_TEST("state of the process, changed before the first thread") {
+  umask(022);
+  together([] {});
+}
+
+HEDDLE_TEST("state of the process, changed after it") {
+  together([] { umask(022); });  // expect: error
+}
+
+HEDDLE_TEST("a reading that varies") {
+  // says: calls getrusage, whose result comes from outside the model
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+}
+
+HEDDLE_TEST("a file, removed while another thread runs") {
+  // verdict: bounded
+  // says: calls rmdir
+  twice([] { rmdir("absent"); });
+}
+
+HEDDLE_TEST("the environment is fresh in each execution") {
+  std::atomic<int> order = 0;
+  twice([&] { ++order; });
+  assert(std::getenv("HEDDLE_SET") == nullptr);
+  setenv("HEDDLE_SET", "1", 1);
+  assert(*std::getenv("HEDDLE_SET") == '1');
+}
+
+HEDDLE_TEST("unlocked output, without the lock") {
+  twice([] { fputs_unlocked("text\n", stdout); });  // expect: data-race
+}
+
+HEDDLE_TEST("lines of one stream go to either thread") {
+  std::array<char, 5> text{"a\nb\n"};
+  std::FILE* file = fmemopen(text.data(), 4, "r");
+  together([&] { assert(std::fgetc(file) == 'a'); },  // expect: assertion
+           [&] { std::fgetc(file); });
+}
