@@ -20,7 +20,8 @@ function(heddle_python_test name file)
   cmake_path(GET file PARENT_PATH folder)
   cmake_path(GET file STEM module)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module} ${ARGN})
-  set(environment "HEDDLE_BIN=${Heddle_BINARY_DIR}/bin" "PYTHONPATH=${folder}:${Heddle_SOURCE_DIR}/tests/support")
+  set(environment "HEDDLE_BIN=${Heddle_BINARY_DIR}/bin" "PYTHONPATH=${folder}:${Heddle_SOURCE_DIR}/tests/support"
+                  "XDG_CACHE_HOME=${Heddle_BINARY_DIR}/cache")
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
 endfunction()
 

@@ -1,8 +1,12 @@
 // Atomic operations: the compilers' hooks, and libatomic's calls for objects of any size.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <functional>
 #include <utility>
 
-#include "runtime/memory/accesses.hpp"
 #include "runtime/hooks/hook.hpp"
+#include "runtime/memory/accesses.hpp"
 
 namespace heddle {
 namespace {
@@ -130,6 +134,12 @@ T compareReturningValue(Target target, T expected, T desired, int order, int fai
   return running->failedSpuriously ? static_cast<T>(~expected) : decode<T>(result.read);
 }
 
+template <typename T>
+bool isLessSigned(T a, T b) {
+  constexpr T kSign = T{1} << (8 * sizeof(T) - 1);
+  return (a ^ kSign) < (b ^ kSign);
+}
+
 }  // namespace
 
 #define HEDDLE_FETCH(T, prefix, suffix, name, expression)                                \
@@ -159,7 +169,24 @@ T compareReturningValue(Target target, T expected, T desired, int order, int fai
     return compareBytes(target, sizeof(T), expected, encode(desired), order, failureOrder, weak);  \
   }
 
+// Heddle's clang plugin calls these, by LLVM's names for the operations.
+#define HEDDLE_EXTREMES(T, prefix)                           \
+  HEDDLE_FETCH(T, prefix, , max, isLessSigned(a, b) ? b : a) \
+  HEDDLE_FETCH(T, prefix, , min, isLessSigned(a, b) ? a : b) \
+  HEDDLE_FETCH(T, prefix, , umax, std::max(a, b))            \
+  HEDDLE_FETCH(T, prefix, , umin, std::min(a, b))
+
+#define HEDDLE_FETCH_REAL(T, Real, prefix, name, combine) \
+  HEDDLE_FETCH(T, prefix, , name, std::bit_cast<T>(combine(std::bit_cast<Real>(a), std::bit_cast<Real>(b))))
+
+#define HEDDLE_REALS(T, Real, prefix)                    \
+  HEDDLE_FETCH_REAL(T, Real, prefix, fadd, std::plus{})  \
+  HEDDLE_FETCH_REAL(T, Real, prefix, fsub, std::minus{}) \
+  HEDDLE_FETCH_REAL(T, Real, prefix, fmax, std::fmax)    \
+  HEDDLE_FETCH_REAL(T, Real, prefix, fmin, std::fmin)
+
 #define HEDDLE_ATOMICS(T, bits, bytes)                                                \
+  HEDDLE_EXTREMES(T, __tsan_atomic##bits##_)                                          \
   HEDDLE_SIZED_ATOMICS(T, __tsan_atomic##bits##_, )                                   \
   HEDDLE_SIZED_ATOMICS(T, __atomic_, _##bytes)                                        \
   HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_strong, false)             \
@@ -175,6 +202,8 @@ HEDDLE_ATOMICS(U16, 16, 2)
 HEDDLE_ATOMICS(U32, 32, 4)
 HEDDLE_ATOMICS(U64, 64, 8)
 HEDDLE_ATOMICS(U128, 128, 16)
+HEDDLE_REALS(U32, float, __tsan_atomic32_)
+HEDDLE_REALS(U64, double, __tsan_atomic64_)
 
 HEDDLE_ENTRY(void, __atomic_load, (std::size_t size, Target target, void* result, int order)) {
   returnValue(loadValue(target, size, order), result, size);

@@ -14,7 +14,6 @@ import collections
 import os
 import pathlib
 import re
-import unittest
 
 from heddle_test import HeddleTestCase
 
@@ -106,7 +105,6 @@ class RuntimeTest(HeddleTestCase):
     def test_boost_atomic(self):
         self.check_file("boost_atomic.cpp")
 
-    @unittest.skipIf("clang" in os.environ.get("HEDDLE_CXX", ""), "only gcc's plugin has the hook")
     def test_scopes(self):
         self.check_file("scopes.cpp")
 

@@ -1,3 +1,3 @@
-foreach(subject wrappers audit package)
+foreach(subject wrappers audit package compilers)
   heddle_python_test(toolchain_${subject} test_${subject}.py)
 endforeach()

@@ -155,6 +155,7 @@ class Refusals(HeddleTestCase):
 
     def test_options_that_would_bypass_the_runtime(self):
         self.assert_refused("-static is not supported", "-static")
+        self.assert_refused("-stdlib=libc++ is not supported", "-stdlib=libc++", env=COMPILERS["clang"])
         self.assert_refused("-fsanitize=address cannot be combined", "-fsanitize=address")
 
     def test_a_compiler_that_cannot_be_used(self):

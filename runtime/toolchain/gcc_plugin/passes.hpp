@@ -9,7 +9,28 @@
 #include <gimple.h>
 #include <gimple-iterator.h>
 #include <gimple-walk.h>
+#include <ssa.h>
+#include <tree-ssa-alias.h>
+#include <attribs.h>
+#include <asan.h>
 // clang-format on
 
-opt_pass* makeCallOperandPass();
-opt_pass* makeScopeEndPass();
+/// Declarations of the runtime's functions, made at first use. The garbage collector knows of them.
+enum RuntimeFunction { kEndScope, kWeakExchangeFollows, kRuntimeFunctionCount };
+tree runtimeFunction(RuntimeFunction which);
+
+/// Tells alias analysis that the address which a hook is given does not escape through it.
+void declareAddressUnused(tree hook);
+
+inline void removeStatement(gimple_stmt_iterator* position) {
+  gimple* statement = gsi_stmt(*position);
+  unlink_stmt_vdef(statement);
+  gsi_remove(position, true);
+  release_defs(statement);
+}
+
+unsigned prepareCalls(function* compiled);
+unsigned addAccessHooks(function* compiled);
+unsigned addScopeEnds(function* compiled);
+unsigned dropPrivateHooks(function* compiled);
+unsigned dropStorageMarks(function* compiled);

@@ -3,10 +3,46 @@
 #define __HEDDLE__ 1
 #pragma GCC system_header
 
+#if defined(_FEATURES_H) || defined(__GLIBCXX__)
+#error "a header came before Heddle's prelude, and would hide bugs: precompile it with Heddle's flags"
+#endif
+
+#if defined(__cplusplus) && defined(__clang__)
+#if __has_include(<__config>)
+#error "-stdlib=libc++ is not supported: Heddle's models are those of libstdc++"
+#endif
+#endif
+
+/* Puts a sentence on how this file was built into the verdict of each test of the program. */
+void __heddle_note_build(const char*, int) __asm__("heddle_note_build") __attribute__((__nothrow__));
+#define __heddle_notice(name, bounds, text)                                   \
+  __attribute__((__constructor__)) static void __heddle_notice_##name(void) { \
+    __heddle_note_build(text, bounds);                                        \
+  }                                                                           \
+  struct __heddle_notice_end
+#define __heddle_quote(text) #text
+#define __heddle_number(macro) __heddle_quote(macro)
+
+#ifndef __HEDDLE_PLUGIN__
+#ifdef __clang__
+#define __heddle_plugin_headers "llvm-" __heddle_number(__clang_major__) "-dev (conda: llvmdev)"
+#else
+#define __heddle_plugin_headers "gcc-" __heddle_number(__GNUC__) "-plugin-dev (conda: gmp)"
+#endif
+__heddle_notice(plugin, 1,
+                "some accesses and the ends of scopes are unchecked, as Heddle could not build its compiler "
+                "plugin: install " __heddle_plugin_headers ", or see `explorer doctor`");
+#endif
+
 /* Fortified calls go to __memcpy_chk and its kin, which have no hooks, and NDEBUG removes the test's
    assertions. Unlike -U, these lines also undo -Wp,-D. */
 #undef _FORTIFY_SOURCE
+#if defined(NDEBUG) && !defined(HEDDLE_KEEP_NDEBUG)
 #undef NDEBUG
+__heddle_notice(assertions, 0,
+                "NDEBUG was removed, to keep the assertions: compile with -DHEDDLE_KEEP_NDEBUG to check the "
+                "build that ships");
+#endif
 
 /* No function may opt out. Naming another sanitizer keeps every spelling of the attribute well formed. */
 #define no_sanitize(...) no_sanitize("address")

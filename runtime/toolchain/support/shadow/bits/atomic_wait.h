@@ -41,13 +41,27 @@ void __atomic_wait_address_v(const _Tp* __address, _Tp __old, _Load __load) noex
     if constexpr (is_integral_v<_Tp> || is_pointer_v<_Tp>) {
       return __load() != __old;
     } else {
-      return !__detail::__atomic_compare<_Tp>(__old, __load());
+      const _Tp __now = __load();
+      return __builtin_memcmp(__builtin_addressof(__old), __builtin_addressof(__now), sizeof(_Tp)) != 0;
     }
   });
 }
 
+#if _GLIBCXX_RELEASE >= 16
+// This `__done` may take a lock, so it is called while notifications can pass.
+template <typename _Tp, typename _Done, typename _Load>
+void __atomic_wait_address(const _Tp* __address, _Done&& __done, _Load __load, bool = false) noexcept {
+  for (_Tp __seen = __load(); !__done(__seen); __seen = __load())
+    std::__atomic_wait_address_v(__address, __seen, __load);
+}
+
+inline void __atomic_wait_address_v(const int* __address, int __old, int __order, bool = false) noexcept {
+  std::__atomic_wait_address(__address, [=] { return __atomic_load_n(__address, __order) != __old; });
+}
+#endif
+
 template <typename _Tp>
-void __atomic_notify_address(const _Tp* __address, bool __all) noexcept {
+void __atomic_notify_address(const _Tp* __address, bool __all, bool = false) noexcept {
   heddle_notify(__address, __all);
 }
 

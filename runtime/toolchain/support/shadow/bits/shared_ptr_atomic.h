@@ -8,7 +8,7 @@
 #include <heddle/abi.h>
 
 // Only the unlocking calls fetch_sub, and the pointer is the member before the lock.
-#if _GLIBCXX_RELEASE >= 12 && _GLIBCXX_RELEASE <= 14
+#if __HEDDLE_KNOWN_LIBRARY__
 #define fetch_sub(count, order) \
   fetch_sub(count, (heddle_forget_reads(reinterpret_cast<void* const*>(this) - 1), order))
 #endif

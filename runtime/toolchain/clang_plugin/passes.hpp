@@ -1,0 +1,29 @@
+// The plugin's passes, and what they share.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+namespace heddle {
+
+constexpr const char* kHookAttribute = "heddle-hook";
+
+/// Calls a function of the runtime. Pointers are passed as `void*`.
+llvm::CallInst* callRuntime(llvm::IRBuilder<>& builder, const llvm::Twine& name,
+                            llvm::ArrayRef<llvm::Value*> arguments, llvm::Type* result = nullptr);
+
+/// Calls a hook that is told of an access to `arguments[0]`, and that `dropPrivateHooks` may take out.
+void callHook(llvm::IRBuilder<>& builder, const llvm::Twine& name, llvm::ArrayRef<llvm::Value*> arguments);
+
+/// Whether the address of a local goes nowhere but into the function's own accesses.
+bool isPrivate(const llvm::Value* object);
+
+void addAccessHooks(llvm::Function& function);
+void addScopeEnds(llvm::Function& function);
+void replaceRareUpdates(llvm::Function& function);
+/// Returns whether it found any.
+bool dropPrivateHooks(llvm::Function& function);
+
+}  // namespace heddle

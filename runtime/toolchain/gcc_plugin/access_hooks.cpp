@@ -1,0 +1,98 @@
+// The hooks of loads and stores. To the optimiser each is a call that may change any shared memory, so it
+// neither drops one nor moves an access across one. Those on a function's private locals are taken out again
+// once inlining has shown which they are, and the locals can then live in registers.
+#include "runtime/toolchain/gcc_plugin/passes.hpp"
+
+namespace {
+
+constexpr built_in_function kAccessHooks[] = {
+    BUILT_IN_TSAN_READ1,      BUILT_IN_TSAN_READ2,   BUILT_IN_TSAN_READ4,      BUILT_IN_TSAN_READ8,
+    BUILT_IN_TSAN_READ16,     BUILT_IN_TSAN_WRITE1,  BUILT_IN_TSAN_WRITE2,     BUILT_IN_TSAN_WRITE4,
+    BUILT_IN_TSAN_WRITE8,     BUILT_IN_TSAN_WRITE16, BUILT_IN_TSAN_READ_RANGE, BUILT_IN_TSAN_WRITE_RANGE,
+    BUILT_IN_TSAN_VPTR_UPDATE};
+
+bool isHook(const gimple* statement) {
+  tree callee = is_gimple_call(statement) ? gimple_call_fndecl(statement) : NULL_TREE;
+  if (callee == NULL_TREE) return false;
+  for (const built_in_function hook : kAccessHooks) {
+    if (fndecl_built_in_p(callee, hook)) return true;
+  }
+  return callee == runtimeFunction(kEndScope);
+}
+
+/// The locals whose address no other function can keep, by gcc's points-to analysis.
+class PrivateLocals {
+ public:
+  explicit PrivateLocals(function* compiled) {
+    unsigned index = 0;
+    tree variable = NULL_TREE;
+    FOR_EACH_LOCAL_DECL(compiled, index, variable) addIfAddressable(variable);
+    for (variable = DECL_ARGUMENTS(compiled->decl); variable; variable = DECL_CHAIN(variable))
+      addIfAddressable(variable);
+    if (empty()) return;
+    compute_may_aliases();
+    for (tree candidate : candidates_) {
+      if (!pt_solution_includes(&compiled->gimple_df->escaped, candidate))
+        bitmap_set_bit(ids_, DECL_PT_UID(candidate));
+    }
+  }
+
+  [[nodiscard]] bool empty() const { return candidates_.is_empty(); }
+
+  bool holdAllTargetsOf(tree address) {
+    if (TREE_CODE(address) == ADDR_EXPR) {
+      tree base = get_base_address(TREE_OPERAND(address, 0));
+      return base != NULL_TREE && DECL_P(base) && bitmap_bit_p(ids_, DECL_PT_UID(base));
+    }
+    if (TREE_CODE(address) != SSA_NAME || SSA_NAME_PTR_INFO(address) == nullptr) return false;
+    const pt_solution& targets = SSA_NAME_PTR_INFO(address)->pt;
+    return !targets.anything && !targets.nonlocal && !targets.escaped && !targets.ipa_escaped &&
+           targets.vars != nullptr && !bitmap_empty_p(targets.vars) &&
+           !bitmap_intersect_compl_p(targets.vars, ids_);
+  }
+
+ private:
+  void addIfAddressable(tree variable) {
+    if (DECL_P(variable) && !is_global_var(variable) && TREE_ADDRESSABLE(variable))
+      candidates_.safe_push(variable);
+  }
+
+  auto_vec<tree> candidates_;
+  auto_bitmap ids_;
+};
+
+}  // namespace
+
+void declareAddressUnused(tree hook) {
+  tree type = TREE_TYPE(hook);
+  if (lookup_attribute("fn spec", TYPE_ATTRIBUTES(type)) != NULL_TREE) return;
+  constexpr char kSpecification[] = ". X ";  // See gcc's attr-fnspec.h.
+  tree text = build_tree_list(NULL_TREE, build_string(sizeof kSpecification - 1, kSpecification));
+  TREE_TYPE(hook) =
+      build_type_attribute_variant(type, tree_cons(get_identifier("fn spec"), text, TYPE_ATTRIBUTES(type)));
+}
+
+unsigned addAccessHooks(function* compiled) {
+  static gimple_opt_pass* const sanitizer = make_pass_tsan(g);
+  initialize_sanitizer_builtins();
+  for (const built_in_function hook : kAccessHooks) declareAddressUnused(builtin_decl_implicit(hook));
+  return sanitizer->execute(compiled) | TODO_update_ssa;
+}
+
+unsigned dropPrivateHooks(function* compiled) {
+  if (!flag_tree_pta) return 0;
+  PrivateLocals locals(compiled);
+  if (locals.empty()) return 0;
+  basic_block block = nullptr;
+  FOR_EACH_BB_FN(block, compiled) {
+    for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position);) {
+      const gimple* statement = gsi_stmt(position);
+      if (isHook(statement) && locals.holdAllTargetsOf(gimple_call_arg(statement, 0))) {
+        removeStatement(&position);
+      } else {
+        gsi_next(&position);
+      }
+    }
+  }
+  return TODO_update_ssa | TODO_update_address_taken;
+}

@@ -1,0 +1,89 @@
+// Objects on a stack that another thread reads. Each test's name begins with its right verdict.
+#include <pthread.h>
+
+#include <heddle/heddle.hpp>
+
+namespace {
+
+pthread_t reader;
+
+void startReading(const long& value) {
+  const auto read = [](void* address) -> void* {
+    [[maybe_unused]] const long copy = *static_cast<const long*>(address);
+    return nullptr;
+  };
+  pthread_create(&reader, nullptr, read, const_cast<long*>(&value));
+}
+
+void finishReading() { pthread_join(reader, nullptr); }
+
+struct Name {
+  explicit Name(long value) : id(value) {}
+  ~Name() {}
+  long id;
+};
+
+void startWith(const Name& name) { startReading(name.id); }
+void startWithCopy(long value) { startReading(value); }
+
+struct Record {
+  long words[4];
+};
+
+void startWithRecord(Record record) { startReading(record.words[3]); }
+
+}  // namespace
+
+HEDDLE_TEST("use-after-free: temporary object") {
+  startWith(Name(1));
+  finishReading();
+}
+
+HEDDLE_TEST("use-after-free: temporary number") {
+  startReading(7);
+  finishReading();
+}
+
+HEDDLE_TEST("use-after-free: local of a block") {
+  {
+    long local = 1;
+    startReading(local);
+  }
+  finishReading();
+}
+
+HEDDLE_TEST("use-after-free: constant parameter") {
+  startWithCopy(1);
+  finishReading();
+}
+
+HEDDLE_TEST("use-after-free: parameter on the stack") {
+  startWithRecord({});
+  finishReading();
+}
+
+HEDDLE_TEST("use-after-free: local that an exception passes") {
+  try {
+    const Name name(1);
+    startWith(name);
+    throw 1;
+  } catch (int) {
+    finishReading();
+  }
+}
+
+HEDDLE_TEST("verified: temporary bound to a reference") {
+  const Name& name = Name(1);
+  startWith(name);
+  finishReading();
+}
+
+HEDDLE_TEST("verified: temporary that lasts for its statement") { startWith(Name(1)), finishReading(); }
+
+HEDDLE_TEST("verified: local of each iteration") {
+  for (long round = 0; round < 3; ++round) {
+    long local = round;
+    startReading(local);
+    finishReading();
+  }
+}
