@@ -16,6 +16,7 @@ void Tally::merge(const Tally& other) {
   caveats.insert(other.caveats.begin(), other.caveats.end());
   limits.insert(other.limits.begin(), other.limits.end());
   deepening.insert(other.deepening.begin(), other.deepening.end());
+  orderSites.insert(other.orderSites.begin(), other.orderSites.end());
   metWeakReads |= other.metWeakReads;
   metSpuriousEvents |= other.metSpuriousEvents;
 }

@@ -34,6 +34,7 @@ struct Tally {
   /// Whether a sample met a load that weak memory lets be stale, and a chance of a spurious event.
   bool metWeakReads = false;
   bool metSpuriousEvents = false;
+  std::map<OrderSite, SourceLine> orderSites;  ///< Only with `Settings::orders`.
 
   void merge(const Tally& other);
 };

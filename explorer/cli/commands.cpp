@@ -35,9 +35,13 @@ bool perform(const Options& options, const LauncherFactory& makeLauncher, Result
   const Output output(options);
   if (options.command < Command::kHelp) output.claimReports();
   if (options.command < Command::kMerge) result.binary = options.operands.front();
+  result.arguments = options.programArguments.value_or(std::vector<std::string>());
   switch (options.command) {
     case Command::kRun: runCommand(options, makeLauncher(options.workers), output, result); return false;
     case Command::kReplay: replayCommand(options, makeLauncher(1), output, result); return false;
+    case Command::kOrders:
+      ordersCommand(options, makeLauncher(options.workers), output, result);
+      return false;
     case Command::kMerge: mergeCommand(options, output, result); return false;
     case Command::kList: listCommand(options, makeLauncher(1)); break;
     case Command::kHelp: say(stdout, helpText()); break;

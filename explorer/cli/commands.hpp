@@ -8,6 +8,7 @@
 namespace heddle {
 
 void runCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result);
+void ordersCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result);
 void replayCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result);
 
 /// Those of the binary's tests that `--test` selects. Throws `CheckError` if there are none.

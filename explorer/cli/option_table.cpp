@@ -11,7 +11,10 @@
 namespace heddle {
 namespace {
 
-constexpr unsigned kRun = bit(Command::kRun);
+/// `orders` is many runs, so it takes their options, but for those that describe a single search.
+constexpr unsigned kOneRun = bit(Command::kRun);
+constexpr unsigned kRun = kOneRun | bit(Command::kOrders);
+constexpr unsigned kOneRunOrReplay = kOneRun | bit(Command::kReplay);
 constexpr unsigned kRunOrReplay = kRun | bit(Command::kReplay);
 constexpr unsigned kReporting = kRunOrReplay | bit(Command::kMerge);
 constexpr unsigned kAny = ~0U;
@@ -87,9 +90,9 @@ constexpr Option kCoverage[] = {
      [](Options& o, Text v) { o.settings.races = choice<Races>(v); }},
     {"spurious", "N", kRunOrReplay, "Spurious wake-ups and weak compare-exchange failures per execution (1)",
      [](Options& o, Text v) { o.settings.spurious = whole(v, 0, kMaxCount); }},
-    {"simulate", "timed|exhaustive", kRun, "How to run a simulation (as the test declares)",
+    {"simulate", "timed|exhaustive", kOneRun, "How to run a simulation (as the test declares)",
      [](Options& o, Text v) { o.settings.simulate = choice<SimulationMode>(v); }},
-    {"keep-going", "", kRunOrReplay, "Report every distinct violation, not only the first",
+    {"keep-going", "", kOneRunOrReplay, "Report every distinct violation, not only the first",
      [](Options& o, Text /*none*/) { o.settings.keepGoing = true; }},
     {"require", "verified", kReporting, "Exit with 3 if a test is only bounded",
      [](Options& o, Text v) {
@@ -123,11 +126,11 @@ constexpr Option kSearch[] = {
      [](Options& o, Text v) { o.settings.threadOrder = choice<ThreadOrder>(v); }},
     {"workers", "N", kRun, "Worker processes (all cores; under mpirun, 1 for each rank)",
      [](Options& o, Text v) { o.workers = whole(v, 1, kMaxWorkers); }},
-    {"checkpoint", "FILE", kRun, "Save progress there, and resume from it",
+    {"checkpoint", "FILE", kOneRun, "Save progress there, and resume from it",
      [](Options& o, Text v) { o.checkpointFile = v; }},
-    {"shard", "I/N", kRun, "Search part I of N, for 'explorer merge'",
+    {"shard", "I/N", kOneRun, "Search part I of N, for 'explorer merge'",
      [](Options& o, Text v) { o.shard = shard(v); }},
-    {"fact", "WORD", kRun, "Start with a fact that 'explorer merge' asks for; may be repeated",
+    {"fact", "WORD", kOneRun, "Start with a fact that 'explorer merge' asks for; may be repeated",
      [](Options& o, Text v) { o.facts.insert(fact(v)); }},
 };
 
@@ -144,7 +147,7 @@ constexpr Option kLimits[] = {
      }},
     {"step-time-limit", "SECONDS", kRunOrReplay, "CPU time after which one step counts as stuck (10)",
      [](Options& o, Text v) { o.settings.stepSeconds = seconds(v, 0.001); }},
-    {"minimise-seconds", "SECONDS", kRun, "Time for proving each script minimal (10)",
+    {"minimise-seconds", "SECONDS", kOneRun, "Time for proving each script minimal (10)",
      [](Options& o, Text v) { o.minimiseSeconds = seconds(v, 0); }},
     {"stack-size", "BYTES", kRunOrReplay, "Each thread's stack, with K, M or G (8M)",
      [](Options& o, Text v) { o.settings.stackBytes = stackBytes(v); }},
@@ -160,9 +163,9 @@ constexpr auto kReports = reportRows(std::make_index_sequence<std::size(kReportF
 constexpr Option kOther[] = {
     {"scripts", "DIR", kRun, "Where counterexamples go (heddle-out)",
      [](Options& o, Text v) { o.scriptsFolder = v; }},
-    {"graphs", "FILE", kRun, "Write each complete execution's graph as a line",
+    {"graphs", "FILE", kOneRun, "Write each complete execution's graph as a line",
      [](Options& o, Text v) { o.settings.graphsFile = v; }},
-    {"trace", "FILE", kRunOrReplay, "Write a timed simulation's trace as JSON Lines, on one worker",
+    {"trace", "FILE", kOneRunOrReplay, "Write a timed simulation's trace as JSON Lines, on one worker",
      [](Options& o, Text v) { o.settings.traceFile = v; }},
     {"allow-unfit", "", bit(Command::kReplay), "Pass a script whose schedule is no longer possible",
      [](Options& o, Text /*none*/) { o.allowUnfit = true; }},

@@ -18,7 +18,8 @@ namespace {
 namespace po = boost::program_options;
 using Words = std::vector<std::string>;
 
-constexpr std::array<std::string_view, 5> kCommandNames = {"run", "replay", "list", "merge", "help"};
+constexpr std::array<std::string_view, 6> kCommandNames = {"run",  "replay", "orders",
+                                                           "list", "merge",  "help"};
 constexpr unsigned kHelpWidth = 100;
 constexpr unsigned kDescriptionWidth = 60;
 
@@ -27,6 +28,7 @@ constexpr const char* kUsage = R"(Runs a C or C++ test under every schedule of i
 Usage:
   explorer [run] BINARY [options] [-- program arguments]
   explorer replay BINARY SCRIPT... [options]     SCRIPT may be a folder of *.script files
+  explorer orders BINARY [options]               Find memory orders that repair it, or weaker ones
   explorer list BINARY                           Print the names of its tests
   explorer merge REPORT...                       Join the --json reports of a search's shards
 

@@ -7,7 +7,7 @@
 
 namespace heddle {
 
-enum class Command : std::uint8_t { kRun, kReplay, kList, kMerge, kHelp, kVersion };
+enum class Command : std::uint8_t { kRun, kReplay, kOrders, kList, kMerge, kHelp, kVersion };
 
 struct Options {
   Command command = Command::kRun;

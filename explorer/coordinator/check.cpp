@@ -118,6 +118,10 @@ void Check::search(const Stop& pause, const Observer& observe) {
 void Check::confirmWitnesses(const Stop& pause) {
   const double started = now();
   for (; confirmed_ < state_.witnesses.size(); ++confirmed_) {
+    if (const Finding& finding = state_.witnesses[confirmed_].finding; !options_.confirms) {
+      violations_.push_back({.kind = finding.kind, .where = finding.where});
+      continue;
+    }
     const auto waiting = static_cast<double>(state_.witnesses.size() - confirmed_);
     const Confirmation confirmation{options_.assignment.test, options_.minimiseSeconds,
                                     proofStop(pause, waiting), options_.stop.delayedBy(kGraceSeconds),

@@ -14,6 +14,7 @@ struct CheckOptions {
   Stop stop;  ///< Of the whole run.
   /// As in `Confirmation`.
   std::function<void(Violation& preliminary)> announce;
+  bool confirms = true;  ///< Or else a violation has only its kind and line.
 };
 
 /// The search goes on from `state` and keeps it up to date, so it can pause while other tests use the pool.

@@ -67,15 +67,20 @@ void Narrator::run(const Pending& pending, const Decision& decision) {
   if (operation.accessesMemory()) {
     const EventId source = graph.writes(pending.location)[decision.source].event;
     step.stale = decision.source != graph.newest(pending.location);
-    if (operation.kind != OpKind::Store && told_[source].told && graph[source].thread() != thread.id) {
+    const bool waits = operation.action == Action::Wait;
+    if (operation.kind != OpKind::Store && told_[source].told && graph[source].thread() != thread.id &&
+        (!waits || told_[source].wokeNobody)) {
       step.source = told_[source].index;
-      step.link = operation.action == Action::Sleep ? "wake-up" : "reads-from";
+      step.link = operation.action == Action::Sleep ? "wake-up" : waits ? "missed" : "reads-from";
+      step.unsynchronised = operation.action <= Action::CompareExchange &&
+                            !(acquires(operation.order) && releases(graph[source].order));
     }
     if (step.stale && !step.text.empty()) explainStaleness(pending, decision, step);
   }
   // The write that wakes a thread stands for the notification before it.
   told_.back() = operation.action == Action::Wake ? told_[thread.epoch]
                                                   : Told{steps_, step.where, step.text, !step.text.empty()};
+  told_.back().wokeNobody = operation.action == Action::Notify && value == 0;
   if (!step.text.empty()) add(std::move(step));
   plainInStep_ = 0;
   execution_.run(pending, decision);

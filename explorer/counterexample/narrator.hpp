@@ -37,6 +37,7 @@ class Narrator final : public Observer {
     SourceLine where;
     std::string text;
     bool told = false;
+    bool wokeNobody = false;
   };
   struct PendingWrite {
     Variable variable;

@@ -8,9 +8,13 @@ namespace heddle::codec {
 HEDDLE_FIELDS(SourceLine, file, directory, line, function);
 HEDDLE_FIELDS(Frontier::Entry, shared, rest);
 
+HEDDLE_FIELDS(Orders, order, onFailure);
+HEDDLE_FIELDS(OrderSite, path, line, kind, written);
+HEDDLE_FIELDS(OrderAssignment, chosen, othersAreSeqCst);
 HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, disabled,
-              spurious, seed, iterations, maxSteps, stackBytes, stateBytes, stepSeconds, keepGoing, graphsFile, simulate,
-              traceFile, seedGiven, iterationsGiven, maxStepsGiven, simulatedFaults, stalls, patience, reuse);
+              spurious, seed, iterations, maxSteps, stackBytes, stateBytes, stepSeconds, keepGoing,
+              graphsFile, simulate, traceFile, seedGiven, iterationsGiven, maxStepsGiven, simulatedFaults,
+              stalls, patience, reuse, orders);
 
 HEDDLE_FIELDS(Argument, name, number, text);
 HEDDLE_FIELDS(Statement, verb, arguments, comment, line);
@@ -18,18 +22,21 @@ HEDDLE_FIELDS(Script, test, settings, facts, programArguments, statements);
 
 HEDDLE_FIELDS(ClusterEvent, kind, microseconds, node, peer, groups, message, fields);
 HEDDLE_FIELDS(LibraryFrame, where, isStandard);
-HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails, event, decisive, frames);
+HEDDLE_FIELDS(StoryStep, where, text, source, link, stale, fails, event, decisive, frames, unsynchronised);
 HEDDLE_FIELDS(StoryTurn, actor, steps, isEpilogue);
 HEDDLE_FIELDS(Note, where, text, step, frames);
 HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath, minimal, alsoUnderSc, output,
               nodes, initialFields, schedulerLines, cause, shortStory, foldedSteps, minimalWithout, frames);
 HEDDLE_FIELDS(Tally::Goal, where, expression, met);
 HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits, states, pruned,
-              deepening, metWeakReads, metSpuriousEvents);
+              deepening, metWeakReads, metSpuriousEvents, orderSites);
 HEDDLE_FIELDS(BranchPoint, where, alternatives);
+HEDDLE_FIELDS(OrderChange, where, kind, onFailure, from, to);
+HEDDLE_FIELDS(OrderAdvice, kind, changes, verdict, remainingKind, remaining, remarks, minimal, sites,
+              searches);
 HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
               branchPoints, workers, coordinatorSeconds, samples, spentBudget, coveredPreemptions,
-              checkpointed);
+              checkpointed, orders);
 
 HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
 HEDDLE_FIELDS(Finding, kind, where, plan);

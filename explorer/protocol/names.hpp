@@ -34,6 +34,15 @@ constexpr auto namesOf(ThreadOrder /*any*/) {
 constexpr auto namesOf(SimulationMode /*any*/) {
   return std::to_array<std::string_view>({"timed", "exhaustive"});
 }
+constexpr auto namesOf(Order /*any*/) {
+  return std::to_array<std::string_view>({"relaxed", "acquire", "release", "acq_rel", "seq_cst"});
+}
+constexpr auto namesOf(AtomicKind /*any*/) {
+  return std::to_array<std::string_view>({"load", "store", "update", "compare-exchange", "fence"});
+}
+constexpr auto namesOf(OrderAdvice::Kind /*any*/) {
+  return std::to_array<std::string_view>({"undecided", "weaken", "strengthen", "unrepairable"});
+}
 constexpr auto namesOf(Verdict /*any*/) {
   return std::to_array<std::string_view>({"verified", "bounded", "incomplete", "violation", "error"});
 }

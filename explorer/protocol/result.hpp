@@ -51,12 +51,13 @@ struct StoryStep {
   std::string text;  ///< Such as "load counter -> 0".
   /// The earlier step, counted from 0 over all turns, that this one read, was woken by or received from.
   std::optional<std::uint32_t> source;
-  std::string link;  ///< With `source`: "reads-from", "wake-up" or "message".
+  std::string link;  ///< With `source`: "reads-from", "wake-up", "missed" (a notification) or "message".
   bool stale = false;
   bool fails = false;
   std::optional<ClusterEvent> event;
   bool decisive = false;  ///< The violation's `cause` speaks of it.
   LibraryFrames frames;
+  bool unsynchronised = false;  ///< It reads from `source` without being an acquire of a release.
 };
 
 struct StoryTurn {
@@ -99,6 +100,28 @@ struct Violation {
   LibraryFrames frames;
 };
 
+struct OrderChange {
+  SourceLine where;
+  AtomicKind kind = AtomicKind::Load;
+  bool onFailure = false;
+  Order from = Order::Relaxed;
+  Order to = Order::Relaxed;
+};
+
+/// What `explorer orders` found.
+struct OrderAdvice {
+  enum class Kind : std::uint8_t { Undecided, Weaken, Strengthen, Unrepairable };
+  Kind kind = Kind::Undecided;
+  std::vector<OrderChange> changes;
+  Verdict verdict = Verdict::Incomplete;  ///< With all of the changes; if unrepairable, with seq_cst.
+  ViolationKind remainingKind = ViolationKind::Assertion;  ///< If that verdict is a violation.
+  SourceLine remaining;
+  std::vector<std::string> remarks;  ///< Sentences that qualify that verdict.
+  bool minimal = false;
+  std::uint64_t sites = 0;
+  std::uint64_t searches = 0;
+};
+
 struct TestResult {
   std::string name;
   Verdict verdict = Verdict::Error;
@@ -116,6 +139,7 @@ struct TestResult {
   /// Of an unfinished search: every schedule with at most so many was run.
   std::optional<std::uint32_t> coveredPreemptions;
   bool checkpointed = false;
+  std::optional<OrderAdvice> orders;
 };
 
 struct Result {
@@ -125,6 +149,7 @@ struct Result {
   /// From `--shard`: text that `explorer merge` reads back from the JSON report's `"shard"` field.
   std::string shard;
   bool requiresVerified = false;
+  std::vector<std::string> arguments;  ///< The program's.
 };
 
 /// The worst of the tests' verdicts, or `Error` if no test was run.

@@ -6,6 +6,8 @@
 #include "explorer/reports/page_data.hpp"
 #include "explorer/reports/reports.hpp"
 #include "explorer/reports/terminal/abridge.hpp"
+#include "explorer/reports/terminal/digest.hpp"
+#include "explorer/reports/terminal/order_wording.hpp"
 #include "explorer/reports/terminal/sources.hpp"
 #include "explorer/reports/terminal/wording.hpp"
 #include "explorer/script/script_text.hpp"
@@ -54,6 +56,7 @@ Json turnJson(const StoryTurn& turn) {
   for (const StoryStep& step : turn.steps) {
     Json json = located(step.where, {{"text", step.text}, {"stale", step.stale}, {"fails", step.fails}});
     if (step.source) json.update({{"link", step.link}, {"source", *step.source}});
+    if (step.decisive) json["decisive"] = true;
     if (step.event) json["event"] = eventJson(*step.event);
     steps.push_back(std::move(json));
   }
@@ -76,14 +79,20 @@ Json violationJson(const Violation& violation) {
   json["also_under_sc"] = valueOrNull(violation.alsoUnderSc);
   json["output"] = violation.output;
   json["scheduler_lines"] = violation.schedulerLines;
+  json["cause"] = violation.cause;
+  const std::size_t steps =
+      std::transform_reduce(violation.story.begin(), violation.story.end(), std::size_t{0}, std::plus(),
+                            [](const StoryTurn& turn) { return turn.steps.size(); });
   json["notes"] = Json::array();
-  for (const Note& note : violation.notes)
+  for (const Note& note : violation.notes) {
     json["notes"].push_back(located(note.where, {{"text", note.text}}));
+    // An abridged story numbers its steps anew.
+    if (note.step && steps <= kStoryLimits.steps) json["notes"].back()["step"] = *note.step;
+  }
   json["nodes"] = violation.nodes;
   for (const auto& [node, fields] : violation.initialFields)
     json["initial_fields"][node] = fieldsJson(fields);
-  json["steps"] = std::transform_reduce(violation.story.begin(), violation.story.end(), std::size_t{0},
-                                        std::plus(), [](const StoryTurn& turn) { return turn.steps.size(); });
+  json["steps"] = steps;
   json["turns"] = storyJson(abridged(violation.story, kStoryLimits));
   return json;
 }
@@ -106,6 +115,23 @@ Json settingsJson(const Settings& settings) {
   return json;
 }
 
+Json ordersJson(const OrderAdvice& advice) {
+  Json changes = Json::array();
+  for (const OrderChange& change : advice.changes) {
+    changes.push_back(located(
+        change.where,
+        {{"operation", operationName(change)}, {"from", name(change.from)}, {"to", name(change.to)}}));
+  }
+  return {{"orders", std::move(changes)},
+          {"orders_advice",
+           {{"kind", name(advice.kind)},
+            {"verdict", name(advice.verdict)},
+            {"remarks", advice.remarks},
+            {"minimal", advice.minimal},
+            {"sites", advice.sites},
+            {"searches", advice.searches}}}};
+}
+
 Json testJson(const TestResult& test) {
   Json json = {{"name", test.name}, {"verdict", name(test.verdict)}};
   if (!test.error.empty()) json["error"] = test.error;
@@ -123,6 +149,7 @@ Json testJson(const TestResult& test) {
                {"covered_preemptions", valueOrNull(test.coveredPreemptions)},
                {"estimated_executions", valueOrNull(test.estimatedExecutions)}});
   if (test.tally.states > 0) json["states"] = test.tally.states;
+  if (test.orders) json.update(ordersJson(*test.orders));
   json["branch_points"] = Json::array();
   for (const BranchPoint& point : test.branchPoints) {
     json["branch_points"].push_back(located(point.where, {{"alternatives", point.alternatives}}));
@@ -140,6 +167,7 @@ Json resultJson(const Result& result) {
   Json json = {{"format", kFormat},
                {"version", HEDDLE_VERSION},
                {"binary", result.binary},
+               {"arguments", result.arguments},
                {"verdict", name(overallVerdict(result))},
                {"exit_status", exitCode(result)}};
   if (!result.error.empty()) json["error"] = result.error;
@@ -167,6 +195,16 @@ Json excerpts(const Violation& violation, Sources& sources) {
   return files;
 }
 
+Json tablesJson(const TestResult& test) {
+  Json tables = Json::array();
+  for (const Table& table : tablesOn(test)) {
+    Json rows = Json::array();
+    for (const Table::Row& row : table.rows) rows.emplace_back(row.cells).push_back(row.source);
+    tables.push_back({{"title", table.title}, {"rows", std::move(rows)}, {"remarks", table.remarks}});
+  }
+  return tables;
+}
+
 std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
@@ -178,12 +216,12 @@ std::string jsonReport(const Result& result) { return dump(resultJson(result), 2
 std::string pageData(const Result& result) {
   Json json = resultJson(result);
   json.erase("shard");
+  json["arguments"] = shellWords(result.arguments);
   Sources sources;
   auto testEntry = json["tests"].begin();
   for (const TestResult& test : result.tests) {
-    testEntry->update({{"outcome", outcome(test)},
-                       {"coverage", coverage(test.settings)},
-                       {"caveats", qualifications(test.tally)}});
+    testEntry->update(
+        {{"outcome", outcome(test)}, {"remarks", remarksOn(test)}, {"tables", tablesJson(test)}});
     auto violationEntry = (*testEntry++)["violations"].begin();
     for (const Violation& violation : test.violations) {
       // The page plays a cluster from its events, so it needs them all.
@@ -191,6 +229,8 @@ std::string pageData(const Result& result) {
       (violationEntry++)
           ->update({{"script_text", violation.script ? formatScript(*violation.script) : ""},
                     {"replay", replayCommand(violation, result.binary, "explorer")},
+                    {"orders_command", ordersCommandFor(violation, result.binary, "explorer")},
+                    {"short_turns", storyJson(abridged(violation.shortStory, kStoryLimits))},
                     {"remark", weakMemoryRemark(violation)},
                     {"sources", excerpts(violation, sources)}});
     }

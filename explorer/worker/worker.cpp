@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "explorer/worker/launch.hpp"
+#include "explorer/worker/order_sites.hpp"
 #include "explorer/worker/output.hpp"
 
 namespace heddle {
@@ -44,6 +45,7 @@ class Worker {
     handBack = 0;
     addGoals(progress.tally);
     addNotices(progress.tally);
+    addOrderSites(progress.tally);
     return progress;
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/hooks/hook.hpp"
+#include "runtime/host/order_rewriter.hpp"
 #include "runtime/memory/accesses.hpp"
 
 namespace heddle {
@@ -37,6 +38,15 @@ T decode(Value value) {
   return result;
 }
 
+/// The orders in a rule, which sees one state, mean nothing.
+void rewriteOrders(Operation& operation) {
+  if (orderRewriter == nullptr || running->quiet != 0 || inRule()) [[likely]]
+    return;
+  const std::uintptr_t pc = hookCaller() - 1;
+  const OutsideTest outside;
+  orderRewriter(operation, pc);
+}
+
 Operation atomicOperation(OpKind kind, Target target, std::size_t size, int order) {
   return {.kind = kind,
           .order = orderOf(order),
@@ -47,13 +57,15 @@ Operation atomicOperation(OpKind kind, Target target, std::size_t size, int orde
 }
 
 inline Value loadValue(Target target, std::size_t size, int order) {
-  const Operation load = atomicOperation(OpKind::Load, target, size, order);
+  Operation load = atomicOperation(OpKind::Load, target, size, order);
+  rewriteOrders(load);
   return perform(load, load.continuesStep ? LoopPoint::No : LoopPoint::Yes).read;
 }
 
 inline void storeValue(Target target, std::size_t size, Value value, int order) {
   Operation store = atomicOperation(OpKind::Store, target, size, order);
   store.operand = value;
+  rewriteOrders(store);
   perform(store);
 }
 
@@ -61,6 +73,7 @@ inline Value updateValue(Target target, std::size_t size, Value operand, int ord
   Operation update = atomicOperation(OpKind::Update, target, size, order);
   update.operand = operand;
   update.transition = transition;
+  rewriteOrders(update);
   return perform(update, LoopPoint::Yes).read;
 }
 
@@ -94,6 +107,7 @@ inline Performed compareValue(Target target, std::size_t size, Value expected, V
   update.expected = expected;
   weak = std::exchange(running->weakExchangeFollows, false) || weak;
   update.transition = weak && machine.options.allowsSpurious ? comparing<true> : comparing<false>;
+  rewriteOrders(update);
   return perform(update, LoopPoint::Yes);
 }
 
@@ -228,7 +242,9 @@ HEDDLE_LEAF(bool, __atomic_is_lock_free, (std::size_t size, Target /*target*/)) 
 }
 
 HEDDLE_ENTRY(void, __tsan_atomic_thread_fence, (int order)) {
-  if (orderOf(order) != Order::Relaxed) perform({.kind = OpKind::Fence, .order = orderOf(order)});
+  Operation fence{.kind = OpKind::Fence, .order = orderOf(order)};
+  rewriteOrders(fence);
+  if (fence.order != Order::Relaxed) perform(fence);
 }
 
 HEDDLE_LEAF(void, __tsan_atomic_signal_fence, (int /*order*/)) {}

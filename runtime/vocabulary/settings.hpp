@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "runtime/vocabulary/order_site.hpp"
 #include "runtime/vocabulary/prunings.hpp"
 
 namespace heddle {
@@ -56,6 +57,7 @@ struct Settings {
   std::uint32_t stalls = 1;              ///< Clock readings per execution before which a thread is held up.
   std::optional<std::int64_t> patience;  ///< In nanoseconds: no thread is held up this long.
   std::uint32_t reuse = 0;  ///< Allocations and thread starts per execution that get a freed address or id.
+  std::optional<OrderAssignment> orders;  ///< If set, the test runs under it, and its sites are listed.
 
   [[nodiscard]] bool enables(Pruning pruning) const { return (disabled & bitOf(pruning)) == 0; }
   bool operator==(const Settings&) const = default;

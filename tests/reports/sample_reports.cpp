@@ -18,7 +18,7 @@ const std::string kAwkward =
 SourceLine at(std::uint32_t line) { return {.file = "src é/a b.cpp", .line = line, .function = "work"}; }
 
 Violation staleRead() {
-  Violation violation{.message = "data == 1", .where = at(5), .notes = {{at(1), "the newer store"}}};
+  Violation violation{.message = "data == 1", .where = at(5), .notes = {{at(1), "the newer store", 1}}};
   violation.story = {
       {"root", {{at(9), "start thread 0"}}},
       {"thread 0", {{at(1), "store data <- 1"}, {at(2), "store ready <- true"}}},
@@ -42,17 +42,20 @@ Result failing(const std::string& test, const Violation& violation) {
 
 Result verdicts() {
   Result result = failing("stale", staleRead());
+  result.arguments = {"3", "two words"};
   result.tests.push_back({.name = "clean",
                           .verdict = Verdict::Verified,
                           .tally = {.executions = 6, .caveats = {"Addresses are not reused."}}});
   result.tests.push_back({.name = "sampled", .verdict = Verdict::Bounded, .settings = {.preemptions = 2}});
-  result.tests.push_back(
-      {.name = "large",
-       .verdict = Verdict::Incomplete,
-       .tally = {.executions = 10, .limits = {"The time limit was reached."}, .metSpuriousEvents = true},
-       .seconds = 60,
-       .estimatedExecutions = 1000,
-       .branchPoints = {{at(2), 30}, {at(4), 10}}});
+  result.tests.push_back({.name = "large",
+                          .verdict = Verdict::Incomplete,
+                          .tally = {.executions = 10,
+                                    .dropped = 3,
+                                    .limits = {"The time limit was reached."},
+                                    .metSpuriousEvents = true},
+                          .seconds = 60,
+                          .estimatedExecutions = 1000,
+                          .branchPoints = {{at(2), 30}, {at(4), 10}}});
   result.tests.push_back({.name = "broken", .verdict = Verdict::Error, .error = "fork is not supported"});
   result.tests.push_back(
       failing("goal", {.kind = ViolationKind::Unreached, .message = "seen"}).tests.front());
@@ -103,6 +106,40 @@ Result cluster() {
   return failing("cluster", violation);
 }
 
+/// Five threads, a short story, and a step that is too long for one line.
+Result crowd() {
+  Violation violation = staleRead();
+  violation.cause = "thread 0 notified before thread 4 waited.";
+  violation.story = {
+      {"thread 0", {{.where = at(1), .text = "notifies ready", .decisive = true}}},
+      {"thread 1", {{at(2), "load pool.queue_.head_->next.sequence_number_ -> 123456789 (relaxed)"}}},
+      {"thread 2", {{at(2), "locks mutex"}}},
+      {"thread 3", {{at(2), "blocks"}}},
+      {"thread 4",
+       {{.where = at(4), .text = "waits on ready", .source = 0, .link = "missed", .decisive = true},
+        {.where = at(5), .text = "deadlock", .fails = true}}}};
+  violation.shortStory = {violation.story.front(), violation.story.back()};
+  violation.notes = {{at(4), "thread 4 waits here", 4}};
+  return failing("crowd", violation);
+}
+
+/// Three messages on one link, one that is injected and one to its own sender, and fields that change.
+Result traffic() {
+  Violation violation{.kind = ViolationKind::Invariant, .message = "Agree", .nodes = {"a", "b"}};
+  violation.initialFields = {{"a", {{"term", "0"}, {"role", "Follower"}}}, {"test", {{"leaders", "[]"}}}};
+  const auto add = [&](const std::string& actor, const ClusterEvent& event) {
+    violation.story.push_back({actor, {{.text = event.kind, .event = event}}});
+  };
+  for (const char* message : {"Put{1}", "Put{2}", "Put{3}"}) add("a", {"send", {}, "a", "b", {}, message});
+  add("test", {"send", {}, "test", "a", {}, "Start{}"});
+  add("b", {"send", {}, "b", "b", {}, "Tick{}"});
+  add("a", {.kind = "disk", .node = "a", .fields = {{"disk[\"term\"]", "1"}}});
+  add("a", {.kind = "state", .node = "a", .fields = {{"role", "Leader"}}});
+  add("a", {"crash", {}, "a"});
+  violation.story.back().steps.back().fails = true;
+  return failing("traffic", violation);
+}
+
 Result unusable() { return {.binary = "plain", .error = "plain is not instrumented"}; }
 
 void save(const char* path, const std::string& text) {
@@ -114,9 +151,9 @@ void save(const char* path, const std::string& text) {
 }  // namespace
 
 int main(int /*argc*/, char** argv) {
-  const std::map<std::string, Result (*)()> samples = {{"verdicts", verdicts}, {"awkward", awkward},
-                                                       {"long", longStory},    {"turns", manyTurns},
-                                                       {"cluster", cluster},   {"unusable", unusable}};
+  const std::map<std::string, Result (*)()> samples = {
+      {"verdicts", verdicts}, {"awkward", awkward}, {"long", longStory},  {"turns", manyTurns},
+      {"cluster", cluster},   {"crowd", crowd},     {"traffic", traffic}, {"unusable", unusable}};
   const Result result = samples.at(argv[1])();
   save("report.txt", terminalReport(result));
   save("report.ansi", terminalReport(result, {.colour = true}));

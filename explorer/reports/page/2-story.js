@@ -1,7 +1,10 @@
-/** A violation's steps in one list, each with its index, turn, actor and lane. */
+/** A violation's steps in one list, each with its index, turn, actor, lane and notes. */
 class Story {
-  constructor(violation) {
-    const turns = violation.turns;
+  /** The short story is told if there is one, unless the full one is wanted. */
+  constructor(violation, wantsFull) {
+    this.canFold = violation.short_turns.length > 0;
+    this.isFolded = this.canFold && !wantsFull;
+    const turns = this.isFolded ? violation.short_turns : violation.turns;
     const actors = new Set(turns.map((turn) => turn.actor));
     const others = [...actors].filter((actor) => !violation.nodes.includes(actor));
     others.sort((left, right) => left.localeCompare(right, "en", { numeric: true }));
@@ -9,6 +12,7 @@ class Story {
     this.actors = [...others, ...this.nodes];
     this.turnCount = turns.length;
     this.sources = violation.sources;
+    this.initialFields = violation.initial_fields ?? {};
     this.steps = [];
 
     // A link counts the report's steps, to which an empty turn adds one here.
@@ -16,12 +20,24 @@ class Story {
     turns.forEach(({ actor, steps }, turn) => {
       const lane = this.actors.indexOf(actor);
       for (const step of steps.length > 0 ? steps : [{ text: "runs", file: "" }]) {
-        const entry = { ...step, actor, turn, lane, index: this.steps.length, from: reported[step.source] };
+        const entry = { ...step, actor, turn, lane, index: this.steps.length, from: reported[step.source], notes: [] };
         this.steps.push(entry);
         if (steps.length > 0) reported.push(entry);
       }
     });
     this.failure = this.steps.findLast((step) => step.fails) ?? this.steps.at(-1);
+    const all = violation.turns.flatMap(({ actor, steps }) => steps.map((step) => ({ ...step, actor })));
+    this.notes = violation.notes.map((note, index) => {
+      const step = this.isFolded ? all[note.step] && this.foldOf(all[note.step]) : reported[note.step];
+      step?.notes.push({ ...note, number: index + 1 });
+      return { ...note, number: index + 1, target: step };
+    });
+  }
+
+  /** The short story's step for one of the full story's: the same, or the library call that it is part of. */
+  foldOf({ actor, path, line, text }) {
+    const there = this.steps.filter((step) => step.actor === actor && step.path === path && step.line === line);
+    return there.findLast((step) => step.text === text) ?? there.findLast((step) => !step.fails);
   }
 
   startOfTurn(turn) {

@@ -8,15 +8,13 @@
 #include <map>
 
 #include "explorer/protocol/names.hpp"
-#include "explorer/reports/terminal/advice.hpp"
+#include "explorer/reports/terminal/digest.hpp"
 #include "explorer/reports/terminal/paint.hpp"
 #include "explorer/reports/terminal/sources.hpp"
 #include "explorer/reports/terminal/wording.hpp"
 
 namespace heddle {
 namespace {
-
-constexpr std::size_t kBranchPointsShown = 5;
 
 std::string_view inkOf(Verdict verdict) {
   if (verdict == Verdict::Verified) return ink::kGreen;
@@ -34,33 +32,22 @@ std::string verdictLines(Verdict verdict, std::string_view message, const Termin
   return text + '\n';
 }
 
-std::string estimate(const TestResult& test) {
-  const auto done = static_cast<double>(test.tally.executions);
-  if (!test.estimatedExecutions || *test.estimatedExecutions <= done) return {};
-  return fmt::format("  That is about {:.2g}% of an estimated {:.2g} executions.\n",
-                     std::min(99.0, 100 * done / *test.estimatedExecutions), *test.estimatedExecutions);
-}
-
-std::string branchPoints(const TestResult& test, const TerminalStyle& style) {
-  double total = 0;
-  for (const BranchPoint& point : test.branchPoints) total += static_cast<double>(point.alternatives);
-  if (total == 0) return {};
-  Sources sources;
-  std::string text = fmt::format("\n{}\n", paint(style, ink::kBold, "The lines that branch most:"));
-  for (std::size_t index = 0; index < std::min(test.branchPoints.size(), kBranchPointsShown); ++index) {
-    const BranchPoint& point = test.branchPoints[index];
-    const std::string_view source = sources.text(point.where);
-    text += fmt::format("  {:>3.0f}%  {}{}{}\n", 100 * static_cast<double>(point.alternatives) / total,
-                        point.where.file.empty() ? "(no source line)" : printable(place(point.where)),
-                        source.empty() ? "" : "  | ", printable(source));
+std::string formatTable(const Table& table, const TerminalStyle& style) {
+  std::map<std::size_t, std::size_t> widths;
+  for (const Table::Row& row : table.rows) {
+    for (std::size_t column = 0; column < row.cells.size(); ++column)
+      widths[column] = std::max(widths[column], row.cells[column].size());
   }
+  std::string text = fmt::format("\n{}\n", paint(style, ink::kBold, table.title));
+  for (const Table::Row& row : table.rows) {
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      const bool endsLine = column + 1 == row.cells.size() && row.source.empty();
+      text += fmt::format("  {:<{}}", printable(row.cells[column]), endsLine ? 0 : widths[column]);
+    }
+    text += row.source.empty() ? "\n" : fmt::format("  | {}\n", printable(row.source));
+  }
+  for (const std::string& remark : table.remarks) text += printable(remark) + '\n';
   return text;
-}
-
-std::string advice(const TestResult& test, const TerminalStyle& style) {
-  std::string text;
-  for (const auto& [option, effect] : adviceFor(test)) text += fmt::format("  {:<19}{}\n", option, effect);
-  return text.empty() ? text : fmt::format("\n{}\n{}", paint(style, ink::kBold, "What would help:"), text);
 }
 
 }  // namespace
@@ -77,20 +64,15 @@ bool wantsColour(int descriptor) {
 
 std::string formatTestResult(const TestResult& test, const std::string& binary, const TerminalStyle& style) {
   std::string text;
-  for (const Violation& violation : test.violations) text += formatViolation(violation, binary, style) + '\n';
-  text += paint(style, ink::kBold, test.name) + ": " + verdictLines(test.verdict, outcome(test), style);
-  if (test.verdict == Verdict::Error) return text;
-  text += fmt::format("  under {}\n", coverage(test.settings));
-  for (const std::string& sentence : qualifications(test.tally))
-    text += fmt::format("  {}\n", printable(sentence));
-  if (test.tally.dropped > 0) {
-    text += fmt::format("  assume() dropped {}.\n", counted(test.tally.dropped, "execution"));
+  const bool isRepaired = test.orders && test.orders->kind == OrderAdvice::Kind::Strengthen;
+  for (const Violation& violation : test.violations) {
+    const Violation bare{violation.kind, violation.message, violation.where};
+    text += formatViolation(isRepaired ? bare : violation, binary, style) + '\n';
   }
-  if (test.verdict != Verdict::Incomplete && !(test.verdict == Verdict::Bounded && test.spentBudget))
-    return text;
-  text += estimate(test) + branchPoints(test, style);
-  const bool tooLarge = test.estimatedExecutions || !test.branchPoints.empty();
-  return tooLarge ? text + advice(test, style) : text;
+  text += paint(style, ink::kBold, test.name) + ": " + verdictLines(test.verdict, outcome(test), style);
+  for (const std::string& remark : remarksOn(test)) text += fmt::format("  {}\n", printable(remark));
+  for (const Table& table : tablesOn(test)) text += formatTable(table, style);
+  return text;
 }
 
 std::string formatSummary(const Result& result, const TerminalStyle& style) {

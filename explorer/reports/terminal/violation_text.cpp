@@ -58,6 +58,8 @@ class ViolationWriter {
     block("To fail without explorer, paste into the test:", "  ",
           unlessLong(violation_.schedulerLines, "the JSON report"));
     block("To replay it:", "  ", replayCommand(violation_, binary, style_.explorer));
+    block("To look for memory orders that repair it:", "  ",
+          ordersCommandFor(violation_, binary, style_.explorer));
     return std::move(text_);
   }
 

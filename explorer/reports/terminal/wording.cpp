@@ -113,4 +113,33 @@ std::string replayCommand(const Violation& violation, const std::string& binary,
   return fmt::format("{} replay {} {}", shellWord(explorer), pathWord(binary), pathWord(script));
 }
 
+std::string ordersCommandFor(const Violation& violation, const std::string& binary,
+                             const std::string& explorer) {
+  // Orders that are too weak make a race even where no load is stale.
+  const auto lacksSynchronisation = [](const StoryTurn& turn) {
+    return std::ranges::any_of(turn.steps, &StoryStep::unsynchronised);
+  };
+  const bool isRace =
+      violation.kind == ViolationKind::DataRace || violation.kind == ViolationKind::UseAfterFree;
+  const bool mayBeWeak = isRace && std::ranges::any_of(violation.story, lacksSynchronisation);
+  if (!violation.script || !(mayBeWeak || violation.alsoUnderSc == false)) return {};
+  const Script& script = *violation.script;
+  std::vector<std::string> options;
+  if (script.test != "main") options = {"--test", script.test};
+  if (script.settings.model != Model::Rc11)
+    options.insert(options.end(), {"--model", std::string(name(script.settings.model))});
+  if (script.settings.races != Races::Report)
+    options.insert(options.end(), {"--races", std::string(name(script.settings.races))});
+  if (!script.programArguments.empty()) options.emplace_back("--");
+  options.insert(options.end(), script.programArguments.begin(), script.programArguments.end());
+  return fmt::format("{} orders {}{}{}", shellWord(explorer), pathWord(binary), options.empty() ? "" : " ",
+                     shellWords(options));
+}
+
+std::string shellWords(const std::vector<std::string>& words) {
+  std::string text;
+  for (const std::string& word : words) text += (text.empty() ? "" : " ") + shellWord(word);
+  return text;
+}
+
 }  // namespace heddle

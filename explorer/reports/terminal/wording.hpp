@@ -30,5 +30,10 @@ std::vector<std::string> qualifications(const Tally& tally);
 
 /// For a POSIX shell. Empty if the script was not saved.
 std::string replayCommand(const Violation& violation, const std::string& binary, const std::string& explorer);
+/// Empty unless stronger memory orders might repair the violation.
+std::string ordersCommandFor(const Violation& violation, const std::string& binary,
+                             const std::string& explorer);
+/// Each quoted for a POSIX shell.
+std::string shellWords(const std::vector<std::string>& words);
 
 }  // namespace heddle

@@ -1,0 +1,1 @@
+heddle_component(heddle_orders heddle_coordinator)
