@@ -104,7 +104,7 @@ constexpr Option kSearch[] = {
     {"reduction", "none|optimal|auto", kRun,
      "Run every interleaving, one execution per trace, or fewer still (auto)",
      [](Options& o, Text v) { o.settings.reduction = choice<Reduction>(v); }},
-    {"strategy", "exhaustive|pct|random", kRun,
+    {"strategy", "exhaustive|pct|pos|random|delays|mixed", kRun,
      "Only cover all schedules, or only sample them (cover all, and sample beside a long search)",
      [](Options& o, Text v) {
        o.settings.strategy = choice<StrategyKind>(v);

@@ -75,6 +75,9 @@ class Run {
 
  private:
   struct Waiting {
+    Waiting(std::size_t position, Pool& pool, CheckOptions options, TestState& state)
+        : index(position), check(pool, std::move(options), state) {}
+
     std::size_t index;
     Check check;
   };
@@ -85,7 +88,7 @@ class Run {
     const std::vector<std::string>& names = identity_.tests;
     std::list<Waiting> waiting;
     for (std::size_t index = 0; index < names.size(); ++index) {
-      waiting.push_back({index, Check(pool_, optionsFor(names[index]), checkpoint_.search(names[index]))});
+      waiting.emplace_back(index, pool_, optionsFor(names[index]), checkpoint_.search(names[index]));
       result_.tests.push_back({.name = names[index], .error = "the run ended before this test did"});
     }
     shardReport_.tests.resize(names.size());

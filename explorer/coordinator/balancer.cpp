@@ -28,7 +28,7 @@ void Balancer::advance(const Stop& stop) {
   secondsLeft_ = stop.secondsLeft();
   endOverdueTurns();
   handOut();
-  const std::size_t idle = alone_ ? 0 : count(Task::kNone);
+  const std::size_t idle = alone_ || resident_ ? 0 : count(Task::kNone);
   reclaim(Task::kMain, idle);
   if (std::optional<Response> response = pool_.next(idle > 0 ? kUninterruptedSeconds : secondsLeft_)) {
     take(std::move(*response));
@@ -37,16 +37,24 @@ void Balancer::advance(const Stop& stop) {
 
 // Work goes to the lowest slot, which keeps the workers few.
 void Balancer::handOut() {
+  if (SearchState& leader = portfolio_.leader(); alone_ && &leader != &test_.main) {
+    if (slots_[0].task == Task::kNone) lease(0, leader, kFirstSliceSeconds, kFirstSliceExecutions);
+    return;
+  }
   for (unsigned slot = 0; slot < slots_.size(); ++slot) {
     if (slots_[slot].task != Task::kNone) continue;
-    if (!test_.main.sampled() && estimator_.due(test_.seconds - begunAt_) && count(Task::kEstimate) == 0) {
+    if (!test_.main.sampled() && !resident_ && estimator_.due(test_.seconds - begunAt_) &&
+        count(Task::kEstimate) == 0) {
       requestEstimate(slot, false);
       continue;
     }
     const auto leases = [&](const Portfolio::Turn& turn) {
       return lease(slot, *turn.search, turn.seconds, 0);
     };
-    if (std::ranges::any_of(portfolio_.due(slot), leases)) continue;
+    const bool isReserved = resident_ == slot && slots_.size() > 1;
+    const unsigned rank = resident_ && slot > *resident_ ? slot - 1 : slot;
+    if (!isReserved && std::ranges::any_of(portfolio_.due(rank), leases)) continue;
+    if (resident_.value_or(slot) != slot) continue;
     lease(slot, test_.main, alone_ ? kFirstSliceSeconds : kSliceSeconds, alone_ ? kFirstSliceExecutions : 0);
   }
 }
@@ -96,6 +104,7 @@ void Balancer::endOverdueTurns() {
     if (turn.task != Task::kAuxiliary || now() < turn.started + turn.allowed + overrun) continue;
     pool_.terminate(slot);
     release(slot);
+    if (turn.search == &test_.unbounded) alone_ = false;
   }
 }
 
@@ -133,6 +142,11 @@ void Balancer::take(Response response) {
       if (std::ranges::count(progress.findings, ViolationKind::Crash, &Finding::kind) > 0) {
         pool_.terminate(response.slot);
       }
+      if (&search == &test_.main) {
+        const auto& left = progress.rest.frontier.entries();
+        const bool isWhole = left.size() == 1 && left.front().rest.empty() && progress.facts.empty();
+        resident_ = isWhole ? std::optional(response.slot) : std::nullopt;
+      }
       takeProgress(search, *index, progress);
     } else if (std::exchange(leases_[&search][*index].killedAWorker, true)) {
       response.reportSecondDeath();
@@ -149,7 +163,6 @@ void Balancer::take(Response response) {
 void Balancer::takeProgress(SearchState& search, std::size_t index, const reply::Progress& progress) {
   const bool isMain = &search == &test_.main;
   std::vector<Lease>& leases = leases_[&search];
-  if (isMain) alone_ = false;
   if (!test_.absorb(search, progress)) {
     cancel(search);
     leases.clear();
@@ -159,6 +172,7 @@ void Balancer::takeProgress(SearchState& search, std::size_t index, const reply:
     alone_ = true;
     return;
   }
+  if (isMain || &search == &test_.unbounded) alone_ = false;
   search.pending.erase(search.pending.begin() + static_cast<std::ptrdiff_t>(index));
   leases.erase(leases.begin() + static_cast<std::ptrdiff_t>(index));
   const std::size_t wanted = isMain ? count(Task::kMain) + count(Task::kNone) : portfolio_.slots();
@@ -166,10 +180,10 @@ void Balancer::takeProgress(SearchState& search, std::size_t index, const reply:
     if (!work.empty()) search.pending.push_back(std::move(work));
   }
   leases.resize(search.pending.size());
-  if (&search == &test_.bounded && search.finished()) {
-    pool_.terminate(search.settings);
-    portfolio_.raiseBound();
-  }
+  if (isMain || !search.finished()) return;
+  if (&search == &test_.unbounded) cancel(test_.main);
+  pool_.terminate(search.settings);
+  portfolio_.conclude(search);
 }
 
 void Balancer::drain(const Stop& stop) {
@@ -181,17 +195,18 @@ void Balancer::drain(const Stop& stop) {
 }
 
 void Balancer::estimateRest(const Stop& stop) {
-  if (!test_.main.begun || test_.over() || test_.main.sampled() || stop.due()) return;
+  if (!test_.main.begun || test_.over() || test_.main.sampled() || resident_ || stop.due()) return;
   requestEstimate(0, true);
   drain(stop);
 }
 
 void Balancer::abandon() {
-  for (const SearchState* search : {&test_.main, &test_.sampler, &test_.bounded}) cancel(*search);
+  for (const SearchState* search : test_.searches()) cancel(*search);
 }
 
 std::optional<double> Balancer::estimatedExecutions() const {
   const SearchState& search = test_.main;
+  if (resident_) return std::nullopt;
   if (!search.sampled()) return estimator_.total(search.tally.executions);
   if (search.settings.iterations == kEndlessSeeds) return std::nullopt;
   std::uint64_t total = search.tally.executions;

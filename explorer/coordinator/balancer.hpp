@@ -63,12 +63,14 @@ class Balancer {
   Portfolio portfolio_;
   std::vector<Slot> slots_;
   std::map<const SearchState*, std::vector<Lease>> leases_;
+  /// The slot whose worker has handed the main search back whole, and so holds its progress: a state search.
+  std::optional<unsigned> resident_;
   std::set<unsigned> slotsUsed_;
   Estimator estimator_;
   double begunAt_ = test_.seconds;  ///< On the test's clock, when the main search last started or resumed.
   double countedFrom_ = 0;          ///< Likewise, when its count of executions was last 0.
   double secondsLeft_ = 0;
-  bool alone_ = true;  ///< Until the main search's first reply.
+  bool alone_ = true;  ///< Until the leading search's first reply.
 };
 
 }  // namespace heddle

@@ -17,6 +17,10 @@ constexpr double kDrainSeconds = 0.5;
 constexpr double kSecondsPerWitness = 0.5;
 /// An estimate is not worth its time after so short a share.
 constexpr double kShortShareSeconds = 1;
+/// A finished search that has cut endless loops follows them further for this long, or for this share of a
+/// budget.
+constexpr double kDeepeningSeconds = 1;
+constexpr double kDeepeningShare = 0.1;
 
 /// Half the time is kept for the story, and the other witnesses get as much.
 Stop proofStop(const Stop& pause, double witnesses) {
@@ -108,11 +112,38 @@ void Check::search(const Stop& pause, const Observer& observe) {
     state_.seconds = now() - origin;
     observe(state_, balancer_.estimatedExecutions());
   }
+  if (state_.main.finished() && options_.portfolio.shard.count == 1) {
+    deepen(
+        pause.within(std::max(kDeepeningSeconds, kDeepeningShare * options_.portfolio.budget.value_or(0))));
+  }
   const Stop last = options_.stop.delayedBy(kGraceSeconds).within(kGraceSeconds);
   balancer_.drain(last.within(kDrainSeconds));
   const bool othersWait = !options_.stop.due() && allotted < budgetLeft() && allotted <= kShortShareSeconds;
   if (state_.witnesses.empty() && !othersWait) balancer_.estimateRest(last);
   state_.seconds = now() - origin;
+}
+
+// Each round is a search of its own. The counts stay those of the first, which do not depend on the time.
+void Check::deepen(const Stop& stop) {
+  TestState deeper{.main = {state_.main.settings, state_.main.facts}};
+  SearchState& round = deeper.main;
+  round.settings.graphsFile.clear();
+  Tally& tally = state_.main.tally;
+  while (!tally.deepening.empty() && state_.witnesses.empty() && tally.limits.empty() && !stop.due()) {
+    balancer_.abandon();
+    round.facts.merge(tally.deepening);
+    round.begun = false;
+    Balancer balancer(pool_, deeper, {.enabled = false}, pool_.slots());
+    while (!deeper.over() && !stop.due())
+      round.begun ? balancer.advance(stop) : begin(pool_, deeper, {}, stop);
+    balancer.abandon();
+    state_.witnesses = deeper.witnesses;
+    tally.merge({.goals = round.tally.goals, .caveats = round.tally.caveats});
+    tally.deepening.clear();
+    if (!round.finished() || !round.tally.limits.empty()) return;
+    tally.assumptions = round.tally.assumptions;
+    tally.deepening = round.tally.deepening;
+  }
 }
 
 void Check::confirmWitnesses(const Stop& pause) {

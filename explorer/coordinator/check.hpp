@@ -34,6 +34,7 @@ class Check {
 
  private:
   void search(const Stop& pause, const Observer& observe);
+  void deepen(const Stop& stop);
   void confirmWitnesses(const Stop& pause);
   template <typename Action>
   void noteError(Action action);

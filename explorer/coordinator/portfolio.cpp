@@ -14,6 +14,7 @@ constexpr double kEarlySeconds = 60;
 /// Each auxiliary search's share of a budget that may not suffice, and of one that clearly does not.
 constexpr double kDoubtfulShare = 0.15;
 constexpr double kHopelessShare = 0.45;
+constexpr double kUnboundedShare = 0.5;
 /// An estimate is often out by this factor.
 constexpr double kEstimateError = 10;
 /// A search that has no estimate after this long counts as far from its end.
@@ -29,6 +30,7 @@ Portfolio::Portfolio(TestState& test, PortfolioOptions options, unsigned slots)
 
 void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLeft) {
   sampler_.share = bounded_.share = 0;
+  unbounded_.share = mayDropBound() ? kUnboundedShare : 0;
   const Settings& asked = test_.main.settings;
   if (!options_.enabled || test_.main.sampled() || asked.simulate) return;
   double share = kSmallShare;
@@ -44,7 +46,7 @@ void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLef
   }
   // A sample would stray beyond a bound that was asked for.
   if (!asked.preemptions && test_.sampler.error.empty()) sampler_.share = share;
-  if (mayBound()) bounded_.share = share;
+  if (mayBound()) bounded_.share = share * (1 - unbounded_.share);
 }
 
 bool Portfolio::mayBound() const {
@@ -53,51 +55,75 @@ bool Portfolio::mayBound() const {
          !test_.bounded.finished() && next < test_.main.settings.preemptions.value_or(next + 1);
 }
 
+// Shards must all divide the same search, and graphs must be those that were asked for.
+bool Portfolio::mayDropBound() const {
+  const Settings& asked = test_.main.settings;
+  return asked.preemptions && asked.reduction != Reduction::None && asked.graphsFile.empty() &&
+         options_.shard.count == 1 && test_.unbounded.error.empty();
+}
+
+SearchState& Portfolio::leader() {
+  if (!mayDropBound()) return test_.main;
+  if (!test_.unbounded.begun) begin(test_.unbounded);
+  return test_.unbounded;
+}
+
 void Portfolio::accrue(double seconds, std::optional<double> secondsNeeded, double secondsLeft) {
   setShares(secondsNeeded, secondsLeft);
-  for (Account* account : {&sampler_, &bounded_}) account->credit += account->share * seconds;
+  for (Account* account : accounts_) account->credit += account->share * seconds;
 }
 
 unsigned Portfolio::slots() const {
-  return std::max(1U, static_cast<unsigned>(std::ceil((sampler_.share + bounded_.share) * slots_)));
+  return std::max(
+      1U, static_cast<unsigned>(std::ceil((sampler_.share + bounded_.share + unbounded_.share) * slots_)));
 }
 
 std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
   std::vector<Turn> turns;
-  const auto consider = [&](SearchState& search, const Account& account) {
-    if (slot >= slots() || account.share == 0 || account.credit < kShortestTurn || !search.error.empty())
-      return;
-    if (!search.begun) begin(search);
-    turns.push_back({&search, std::min(account.credit, kLongestTurn)});
-  };
-  consider(test_.sampler, sampler_);
-  consider(test_.bounded, bounded_);
-  if (bounded_.credit > sampler_.credit) std::ranges::reverse(turns);
+  if (slot >= slots()) return turns;
+  std::ranges::sort(accounts_, std::greater{}, &Account::credit);
+  for (const Account* account : accounts_) {
+    if (account->share == 0 || account->credit < kShortestTurn || !account->search.error.empty()) continue;
+    if (!account->search.begun) begin(account->search);
+    turns.push_back({&account->search, std::min(account->credit, kLongestTurn)});
+  }
   return turns;
 }
 
 void Portfolio::charge(const SearchState& search, double seconds) {
-  (&search == &test_.sampler ? sampler_ : bounded_).credit -= seconds;
+  for (Account* account : accounts_) {
+    if (&account->search == &search) account->credit -= seconds;
+  }
 }
 
 void Portfolio::begin(SearchState& search) {
   Settings& settings = search.settings = test_.main.settings;
   settings.graphsFile.clear();
   if (&search == &test_.sampler) {
-    settings.strategy = StrategyKind::Pct;
+    settings.strategy = StrategyKind::Mixed;
     settings.iterations = kEndlessSeeds;
     search.pending = {split(search.whole(), options_.shard.count)[options_.shard.index - 1]};
   } else {
     settings.preemptions = test_.coveredPreemptions ? *test_.coveredPreemptions + 1 : 0;
+    if (&search == &test_.unbounded) {
+      settings.preemptions.reset();
+    } else {
+      settings.reduction = Reduction::None;
+    }
     search.pending = {search.whole()};
   }
   search.facts.insert(options_.facts.begin(), options_.facts.end());
   search.begun = true;
 }
 
-void Portfolio::raiseBound() {
-  SearchState& search = test_.bounded;
-  if (!search.tally.limits.empty()) return;
+void Portfolio::conclude(SearchState& search) {
+  if (&search == &test_.unbounded) {
+    test_.main.tally = search.tally;
+    test_.main.tally.deepening.clear();
+    test_.main.pending.clear();
+    return;
+  }
+  if (&search != &test_.bounded || !search.tally.limits.empty()) return;
   test_.coveredPreemptions = search.settings.preemptions;
   test_.covered = search.tally;
   search = {};

@@ -1,9 +1,12 @@
-// Shares the time between the exhaustive search and two auxiliary ones.
+// Shares the time between the search that was asked for and auxiliary ones.
 //
 // Depth-first search changes only the end of a schedule, so in a large test it never reaches a shallow bug.
 // No one other strategy wins either (Thomson, Donaldson and Betts, TOPC 2016). So a sampler mixes them all,
 // and, under a budget, a second search raises a bound on preemptions step by step (Musuvathi and Qadeer, PLDI
 // 2007), to have something true to say when the time is up. Neither adds to the exhaustive search's counts.
+//
+// A bound on preemptions does not compose with the reduction, so it can cost far more than no bound. Such a
+// search therefore shares its time with the reduced one, whose end without a violation covers it too.
 #pragma once
 
 #include "explorer/coordinator/search_state.hpp"
@@ -26,6 +29,8 @@ class Portfolio {
   };
 
   Portfolio(TestState& test, PortfolioOptions options, unsigned slots);
+  Portfolio(const Portfolio&) = delete;
+  Portfolio& operator=(const Portfolio&) = delete;
 
   /// Call when a slot has worked for `seconds` on any search. The exhaustive one is expected to need
   /// `secondsNeeded` more, and the budget has `secondsLeft`.
@@ -37,24 +42,30 @@ class Portfolio {
   /// How many slots the auxiliary searches may use at once.
   [[nodiscard]] unsigned slots() const;
 
-  /// Call when the bounded search has finished. The next one has a higher bound.
-  void raiseBound();
+  /// The search that runs the first slice alone. It is begun.
+  SearchState& leader();
+  /// Call when an auxiliary search has finished.
+  void conclude(SearchState& search);
 
  private:
   struct Account {
+    SearchState& search;
     double share = 0;
     double credit = 0;  ///< In seconds of one slot.
   };
 
   void setShares(std::optional<double> secondsNeeded, double secondsLeft);
   [[nodiscard]] bool mayBound() const;
+  [[nodiscard]] bool mayDropBound() const;
   void begin(SearchState& search);
 
   TestState& test_;
   PortfolioOptions options_;
   unsigned slots_;
-  Account sampler_;
-  Account bounded_;
+  Account sampler_{test_.sampler};
+  Account bounded_{test_.bounded};
+  Account unbounded_{test_.unbounded};
+  std::array<Account*, 3> accounts_{&sampler_, &bounded_, &unbounded_};
 };
 
 }  // namespace heddle

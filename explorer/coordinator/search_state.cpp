@@ -23,6 +23,10 @@ Work SearchState::whole() const {
 
 bool TestState::absorb(SearchState& search, const reply::Progress& progress) {
   if (!search.absorb(progress)) return false;
+  if (&search == &unbounded && (!progress.findings.empty() || !progress.tally.limits.empty())) {
+    search.error = "it has met something that may lie beyond the bound";
+    return false;
+  }
   for (const Finding& finding : progress.findings) {
     const auto matches = [&](const Witness& witness) { return sameViolation(witness.finding, finding); };
     if (!endedByFinding() && std::ranges::none_of(witnesses, matches)) {

@@ -1,6 +1,7 @@
 // All that is known about one test's searches. Workers hold nothing that is not here.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "explorer/protocol/protocol.hpp"
@@ -46,6 +47,7 @@ struct TestState {
   /// The auxiliary searches of portfolio.hpp, which are not begun until they get a share of the time.
   SearchState sampler;
   SearchState bounded;
+  SearchState unbounded;
   /// The highest bound on preemptions under which `bounded` has finished, and what that rests on.
   std::optional<std::uint32_t> coveredPreemptions;
   Tally covered;
@@ -53,11 +55,13 @@ struct TestState {
   std::vector<Witness> witnesses;
   double seconds = 0;
 
-  /// Adds the counts to `search`, which is one of this test's, and keeps the findings. False as above.
+  /// Adds the counts to `search`, which is one of this test's, and keeps the findings. False as above, or if
+  /// that ends it.
   bool absorb(SearchState& search, const reply::Progress& progress);
   [[nodiscard]] request::Explore explore(const SearchState& search, Work work, double seconds,
                                          std::uint64_t executions) const;
 
+  [[nodiscard]] std::array<SearchState*, 4> searches() { return {&main, &sampler, &bounded, &unbounded}; }
   [[nodiscard]] bool endedByFinding() const { return !witnesses.empty() && !main.settings.keepGoing; }
   [[nodiscard]] bool over() const { return endedByFinding() || main.finished(); }
 };

@@ -12,7 +12,8 @@ std::string atMost(std::uint32_t preemptions) {
 }
 
 bool ranAnything(const TestResult& test) {
-  return test.tally.executions > 0 || (test.spentBudget && (test.samples > 0 || test.coveredPreemptions));
+  return test.tally.executions > 0 ||
+         (test.spentBudget && (test.samples > 0 || test.tally.states > 0 || test.coveredPreemptions));
 }
 
 void stateBudget(TestResult& test) {
@@ -26,8 +27,11 @@ void stateBudget(TestResult& test) {
   std::vector<std::string> covered;
   if (test.coveredPreemptions) covered.push_back("every schedule with " + atMost(*test.coveredPreemptions));
   if (samples > 0) covered.push_back(fmt::format("{} sampled schedules", samples));
-  if (!sampled)
-    covered.push_back(fmt::format("{} executions of the exhaustive search", test.tally.executions));
+  if (!sampled) {
+    covered.push_back(test.tally.states > 0
+                          ? fmt::format("{} states of the exhaustive search", test.tally.states)
+                          : fmt::format("{} executions of the exhaustive search", test.tally.executions));
+  }
   test.tally.assumptions.insert(fmt::format("{}. It covered {}.", spent, fmt::join(covered, "; ")));
 }
 

@@ -1,5 +1,5 @@
 // PCT (Burckhardt, Kothari, Musuvathi, Nagarakatte, ASPLOS 2010). Unlike the paper, the depth varies with the
-// seed, and a thread that yields or idles loses its priority.
+// seed, and a thread that yields or loops for long loses its priority.
 #include <algorithm>
 
 #include "reductions/strategies/sampler.hpp"
@@ -8,7 +8,6 @@ namespace heddle {
 namespace {
 
 constexpr std::uint64_t kMaxChangePoints = 4;
-constexpr std::uint32_t kEventsBeforeDemotion = 64;
 
 class PctSampler final : public Sampler {
  public:
@@ -28,10 +27,7 @@ class PctSampler final : public Sampler {
       priorities_.push_back(static_cast<std::int64_t>(draw(1U << 30)));
     const auto reached =
         std::erase_if(changePoints_, [&](EventId point) { return point <= execution_.size(); });
-    if (reached != 0 || execution_.trail().details[execution_.size()].action == Action::Yield ||
-        current.repeat.hasIdled(kEventsBeforeDemotion)) {
-      priorities_[current.id] = --lowest_;
-    }
+    if (reached != 0 || givesWay(current)) priorities_[current.id] = --lowest_;
     return std::ranges::max(candidates, {},
                             [&](const ThreadView* thread) { return priorities_[thread->id]; });
   }

@@ -8,6 +8,7 @@ namespace heddle {
 namespace {
 
 constexpr std::uint32_t kMaxRescues = 10'000;
+constexpr std::uint32_t kIdleEventsInATurn = 64;
 
 EventId lengthOfDefaultRun(Execution& execution) {
   while (execution.size() < Repeat::kEndlessEvents && execution.program().faults().empty()) {
@@ -23,17 +24,22 @@ EventId lengthOfDefaultRun(Execution& execution) {
 
 Work Sampler::explore(const Work& work, Results& results) {
   execution_.checkRulesAtEachStep(true);
-  const EventId usualLength = lengthOfDefaultRun(execution_);
-  execution_.settleGoals(false);
+  if (measuredUnder_ != results.knownFacts()) {
+    usualLength_ = lengthOfDefaultRun(execution_);
+    measuredUnder_ = results.knownFacts();
+    execution_.settleGoals(false);
+  }
   Work rest = work;
   while (rest.seeds != 0) {
     state_ = rest.firstSeed++;
     --rest.seeds;
-    preemptions_ = rescues_ = 0;
-    beginRun(usualLength);
+    rescues_ = 0;
+    beginRun(usualLength_);
     run(results);
+    results.progress.tally.metWeakReads |= metWeakReads_;
+    results.progress.tally.metSpuriousEvents |= metSpuriousEvents_;
     execution_.settleGoals(!execution_.program().status().dropped);
-    if (results.wantsAnswer()) break;
+    if (rest.seeds != 0 && results.wantsAnswer()) break;
   }
   return rest;
 }
@@ -105,17 +111,23 @@ ThreadView* Sampler::pick() {
     forEachExitingThread(execution_, [&](ThreadView& exiting) { candidates_.push_back(&exiting); });
     return candidates_.empty() ? cutLoopToFollow(execution_) : candidates_[draw(candidates_.size())];
   }
-  const bool continues = std::ranges::find(candidates_, &current) != candidates_.end();
-  if (continues && preemptions_ >= execution_.settings().preemptions.value_or(~0U)) return &current;
-  ThreadView* chosen = pickAmong(candidates_);
-  if (continues && chosen != &current) ++preemptions_;
-  return chosen;
+  return pickAmong(candidates_);
+}
+
+bool Sampler::givesWay(const ThreadView& thread) const {
+  const Repeat& repeat = thread.repeat;
+  return execution_.trail().details[thread.epoch].action == Action::Yield ||
+         repeat.hasIdled(kIdleEventsInATurn);
 }
 
 // Half the time the ordinary move, so that long runs do not drown in stale reads and spurious events.
 Decision Sampler::pickMove(const ThreadView& thread) {
   moves_.clear();
-  forEachMoveOf(execution_, thread, [&](const Move& move) { moves_.push_back(move.decision); });
+  forEachMoveOf(execution_, thread, [&](const Move& move) {
+    moves_.push_back(move.decision);
+    metWeakReads_ |= move.stale;
+    metSpuriousEvents_ |= move.cause == Cause::Spurious;
+  });
   const bool isFairChoice =
       thread.pending->action == Action::Choice || thread.pending->action == Action::Notify;
   return moves_.size() > 1 && (isFairChoice || draw(2) == 0) ? moves_[draw(moves_.size())] : moves_.front();

@@ -20,6 +20,8 @@ class Sampler : public Strategy {
   /// Picks one of the threads that can go on, of which there is at least one.
   virtual ThreadView* pickAmong(std::span<ThreadView* const> candidates) = 0;
 
+  /// Whether the thread has yielded, or has looped for so long that it may be waiting for another.
+  [[nodiscard]] bool givesWay(const ThreadView& thread) const;
   /// A number below `bound`, which depends only on the seed and the draws before.
   std::uint64_t draw(std::uint64_t bound) { return mix(state_ = mix(state_, 1), 2) % bound; }
 
@@ -34,7 +36,10 @@ class Sampler : public Strategy {
   Decision pickMove(const ThreadView& thread);
 
   std::uint64_t state_ = 0;
-  std::uint32_t preemptions_ = 0;
+  EventId usualLength_ = 0;
+  std::optional<Facts> measuredUnder_;
+  bool metWeakReads_ = false;
+  bool metSpuriousEvents_ = false;
   std::uint32_t rescues_ = 0;
   std::vector<ThreadView*> candidates_;
   Plan moves_;

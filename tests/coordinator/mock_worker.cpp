@@ -3,7 +3,8 @@
 // A node of size n has children of sizes n-1 and n-2, and those under 2 are leaves. So the tree is lopsided,
 // and has a Fibonacci number of leaves. They are its executions, and are numbered from the left.
 // Most orders name a leaf: bug, fact, goal, assume, caveat, limit, refuse, die, die-once, hang and
-// stall-once. A seed runs the leaf of that number, and a bound of K preemptions leaves a tree of size 8 * K.
+// stall-once. A seed runs the leaf of that number, and a bound of K preemptions leaves a tree of size 8 * K,
+// or of the size that `bounded` gives.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -83,7 +84,8 @@ class Mock {
 
   Node nodeAt(const Plan& plan) const {
     Node node{assignment_.test == "small" ? 5 : number("size", 10)};
-    if (const auto bound = assignment_.settings.preemptions) node.size = std::min(node.size, 8UL * *bound);
+    if (const auto bound = assignment_.settings.preemptions)
+      node.size = number("bounded", std::min(node.size, 8UL * *bound));
     for (const Decision& decision : plan) {
       if (decision.variant == 1) node.firstLeaf += leavesUnder(node.size - 1);
       node.size -= 1 + decision.variant;
@@ -132,8 +134,17 @@ class Mock {
     return node.firstLeaf;
   }
 
+  /// As a search that keeps its progress to itself, and needs `resident` requests to one process.
+  Reply holdOn(const request::Explore& request) const {
+    static std::uint64_t requests = 0;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    const bool isOver = ++requests == number("resident", 0);
+    return reply::Progress{.tally = {.executions = 1}, .rest = isOver ? Work{} : request.work};
+  }
+
   Reply answer(const request::Explore& request) const {
     handBack = false;
+    if (has("resident") && request.work.seeds == 0) return holdOn(request);
     const auto started = Clock::now();
     std::vector<Plan> plans;
     request.work.frontier.forEach([&](const Plan& plan) { plans.insert(plans.begin(), plan); });

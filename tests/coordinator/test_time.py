@@ -2,7 +2,7 @@
 
 import signal
 
-from coordinator_case import PATIENCE, CoordinatorCase, wait_until
+from coordinator_case import PATIENCE, CoordinatorCase, leaves, wait_until
 
 ENDLESS = "size=60 pause=200"
 
@@ -73,3 +73,28 @@ class Sampler(CoordinatorCase):
     def test_its_refusal_counts_if_the_search_does_not_finish(self):
         outcome = self.search(f"{self.FAR} --budget 2", f"{ENDLESS} refuse=900000000")
         self.assert_error(outcome, "fork is not supported")
+
+    def test_a_search_that_keeps_its_progress_stays_with_its_worker(self):
+        outcome = self.search("--workers 3", "resident=45 pause=200")
+        self.assert_verdict(outcome, "verified")
+        self.assertEqual(outcome.test["executions"], 45)
+        self.assertGreater(outcome.test["samples"], 0)
+
+
+class Preemptions(CoordinatorCase):
+    def test_the_reduced_search_covers_a_bound_that_costs_more(self):
+        for size in (10, 20):
+            with self.subTest(size):
+                outcome = self.search("--preemptions 2", f"size={size} bounded=60")
+                self.assert_verdict(outcome, "bounded")
+                self.assertEqual(outcome.test["executions"], leaves(size))
+
+    def test_the_bound_ends_a_search_that_costs_more(self):
+        self.assertEqual(self.search("--preemptions 1", ENDLESS).test["executions"], leaves(8))
+
+    def test_what_lies_beyond_the_bound_is_not_reported(self):
+        for order in ("bug", "limit", "refuse"):
+            with self.subTest(order):
+                outcome = self.search("--preemptions 1", f"{order}={leaves(8)}")
+                self.assert_verdict(outcome, "bounded")
+                self.assertEqual(outcome.test["executions"], leaves(8))

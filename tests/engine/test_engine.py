@@ -6,7 +6,7 @@ from heddle_test import HeddleTestCase
 
 EXHAUSTIVE = [("--reduction", "auto"),
               ("--reduction", "optimal", "--model", "sc", "--thread-order", "newest")]
-BOUNDED = [("--preemptions", "2"), ("--strategy", "random", "--iterations", "100")]
+BOUNDED = [("--preemptions", "2"), ("--strategy", "mixed", "--iterations", "200")]
 
 
 class KnownAnswers(HeddleTestCase):
@@ -31,6 +31,15 @@ class KnownAnswers(HeddleTestCase):
 
     def test_endings(self):
         self.check("endings.cpp", EXHAUSTIVE + [("--reduction", "none")])
+
+    def test_a_shallow_bug_in_a_large_test_is_found_by_samples(self):
+        binary = self.compile(pathlib.Path(__file__).with_name("shallow_bugs.cpp"))
+        for strategy in ("pos", "delays", "mixed"):
+            with self.subTest(strategy):
+                outcome = self.explore(binary, "--strategy", strategy, "--iterations", "100000",
+                                       "--workers", "1", "--minimise-seconds", "0")
+                self.assert_violation(outcome, "assertion")
+        self.assert_violation(self.explore(binary, "--workers", "1", "--minimise-seconds", "0"), "assertion")
 
     def test_waiting_is_no_preemption(self):
         self.check("waits.cpp", [("--preemptions", "0")])
