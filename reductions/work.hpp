@@ -59,6 +59,7 @@ struct Finding {
   ViolationKind kind = ViolationKind::Assertion;
   SourceLine where;
   Plan plan;
+  bool needsWholeSpins = false;  ///< The plan fits only with `Pruning::BoundedSpins` off.
 };
 
 namespace request {

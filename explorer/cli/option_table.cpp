@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "explorer/protocol/names.hpp"
+#include "explorer/protocol/pruning_names.hpp"
 #include "explorer/reports/reports.hpp"
 
 namespace heddle {
@@ -56,13 +57,12 @@ Enum choice(Text text) {
   return expect(named<Enum>(text), fmt::format("one of {}", fmt::join(namesOf(Enum{}), ", ")));
 }
 
-std::uint64_t stackBytes(std::string_view text) {
+std::uint64_t bytes(std::string_view text, std::uint64_t fewest, std::uint64_t most, Text expected) {
   const std::size_t unit = std::string_view("KMG").find(text.back());
   const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
   if (shift > 0) text.remove_suffix(1);
-  const std::uint64_t least = std::max<std::uint64_t>(1, kMinStackBytes >> shift);
-  return expect(numberIn(text, least, kMaxStackBytes >> shift), "a size from 64K to 256M, such as 16M")
-         << shift;
+  const std::uint64_t least = std::max<std::uint64_t>(1, fewest >> shift);
+  return expect(numberIn(text, least, most >> shift), expected) << shift;
 }
 
 Shard shard(Text text) {
@@ -101,9 +101,14 @@ constexpr Option kCoverage[] = {
 };
 
 constexpr Option kSearch[] = {
-    {"reduction", "none|optimal|auto", kRun,
-     "Run every interleaving, one execution per trace, or fewer still (auto)",
+    {"reduction", "none|optimal|states|auto", kRun,
+     "No partial-order reduction, one execution per trace, each state once, or whichever is done first "
+     "(auto)",
      [](Options& o, Text v) { o.settings.reduction = choice<Reduction>(v); }},
+    {"disable", "NAME,...|all", kRunOrReplay, "Turn off these prunings, which are listed below",
+     [](Options& o, Text v) {
+       o.settings.disabled = expect(pruningsNamed(v), "all, or some of " + pruningNames(kAllPrunings, ", "));
+     }},
     {"strategy", "exhaustive|pct|pos|random|delays|mixed", kRun,
      "Only cover all schedules, or only sample them (cover all, and sample beside a long search)",
      [](Options& o, Text v) {
@@ -150,7 +155,14 @@ constexpr Option kLimits[] = {
     {"minimise-seconds", "SECONDS", kOneRun, "Time for proving each script minimal (10)",
      [](Options& o, Text v) { o.minimiseSeconds = seconds(v, 0); }},
     {"stack-size", "BYTES", kRunOrReplay, "Each thread's stack, with K, M or G (8M)",
-     [](Options& o, Text v) { o.settings.stackBytes = stackBytes(v); }},
+     [](Options& o, Text v) {
+       o.settings.stackBytes =
+           bytes(v, kMinStackBytes, kMaxStackBytes, "a size from 64K to 256M, such as 16M");
+     }},
+    {"memory", "BYTES", kRun, "What the state search may use, with K, M or G (a quarter of what is allowed)",
+     [](Options& o, Text v) {
+       o.settings.stateBytes = bytes(v, 1, kMaxStateBytes, "a size up to 128G, such as 2G");
+     }},
 };
 
 template <std::size_t... kIndex>

@@ -173,7 +173,8 @@ Settings overridden(const Settings& settings, const Options& options) {
 
 std::string helpText() {
   std::ostringstream text;
-  text << kUsage << describeAll();
+  text << kUsage << describeAll() << "\nPrunings:\n";
+  for (const PruningRow& row : kPrunings) text << fmt::format("  {:<20}{}\n", row.name, row.summary);
   return text.str();
 }
 

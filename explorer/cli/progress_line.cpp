@@ -78,6 +78,7 @@ void ProgressLine::update(const TestState& state, std::optional<double> estimate
   if (elapsed < nextAt_ || state.over()) return;
   nextAt_ = elapsed + (live_ ? kLiveSeconds : std::min(elapsed, kLongestLogSeconds));
   std::string text = describeProgress(state.main.tally.executions, state.seconds, estimate);
+  if (state.states.tally.states > 0) text += fmt::format(", {} states", state.states.tally.states);
   if (!state.witnesses.empty()) text += fmt::format(", {} found", state.witnesses.size());
   show(text);
 }

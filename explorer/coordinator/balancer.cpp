@@ -28,7 +28,7 @@ void Balancer::advance(const Stop& stop) {
   secondsLeft_ = stop.secondsLeft();
   endOverdueTurns();
   handOut();
-  const std::size_t idle = alone_ || resident_ ? 0 : count(Task::kNone);
+  const std::size_t idle = alone_ ? 0 : count(Task::kNone);
   reclaim(Task::kMain, idle);
   if (std::optional<Response> response = pool_.next(idle > 0 ? kUninterruptedSeconds : secondsLeft_)) {
     take(std::move(*response));
@@ -37,25 +37,27 @@ void Balancer::advance(const Stop& stop) {
 
 // Work goes to the lowest slot, which keeps the workers few.
 void Balancer::handOut() {
+  if (SearchState* only = portfolio_.exclusive()) {
+    if (slots_[0].task == Task::kNone) lease(0, *only, kSliceSeconds, 0);
+    return;
+  }
   if (SearchState& leader = portfolio_.leader(); alone_ && &leader != &test_.main) {
     if (slots_[0].task == Task::kNone) lease(0, leader, kFirstSliceSeconds, kFirstSliceExecutions);
     return;
   }
   for (unsigned slot = 0; slot < slots_.size(); ++slot) {
     if (slots_[slot].task != Task::kNone) continue;
-    if (!test_.main.sampled() && !resident_ && estimator_.due(test_.seconds - begunAt_) &&
-        count(Task::kEstimate) == 0) {
+    if (!test_.main.sampled() && estimator_.due(test_.seconds - begunAt_) && count(Task::kEstimate) == 0) {
       requestEstimate(slot, false);
       continue;
     }
     const auto leases = [&](const Portfolio::Turn& turn) {
       return lease(slot, *turn.search, turn.seconds, 0);
     };
-    const bool isReserved = resident_ == slot && slots_.size() > 1;
-    const unsigned rank = resident_ && slot > *resident_ ? slot - 1 : slot;
-    if (!isReserved && std::ranges::any_of(portfolio_.due(rank), leases)) continue;
-    if (resident_.value_or(slot) != slot) continue;
-    lease(slot, test_.main, alone_ ? kFirstSliceSeconds : kSliceSeconds, alone_ ? kFirstSliceExecutions : 0);
+    if (std::ranges::any_of(portfolio_.due(slot), leases)) continue;
+    // Early slices are short, so that the other searches soon have their turns.
+    lease(slot, test_.main, std::clamp(test_.seconds, kFirstSliceSeconds, kSliceSeconds),
+          alone_ ? kFirstSliceExecutions : 0);
   }
 }
 
@@ -101,7 +103,10 @@ void Balancer::endOverdueTurns() {
   const double overrun = kOverrunSeconds + kOverrunShare * test_.seconds;
   for (unsigned slot = 0; slot < slots_.size(); ++slot) {
     const Slot turn = slots_[slot];
-    if (turn.task != Task::kAuxiliary || now() < turn.started + turn.allowed + overrun) continue;
+    // The state search can't pause in its analysis, and would lose all its work.
+    if (turn.task != Task::kAuxiliary || turn.search == &test_.states ||
+        now() < turn.started + turn.allowed + overrun)
+      continue;
     pool_.terminate(slot);
     release(slot);
     if (turn.search == &test_.unbounded) alone_ = false;
@@ -142,11 +147,6 @@ void Balancer::take(Response response) {
       if (std::ranges::count(progress.findings, ViolationKind::Crash, &Finding::kind) > 0) {
         pool_.terminate(response.slot);
       }
-      if (&search == &test_.main) {
-        const auto& left = progress.rest.frontier.entries();
-        const bool isWhole = left.size() == 1 && left.front().rest.empty() && progress.facts.empty();
-        resident_ = isWhole ? std::optional(response.slot) : std::nullopt;
-      }
       takeProgress(search, *index, progress);
     } else if (std::exchange(leases_[&search][*index].killedAWorker, true)) {
       response.reportSecondDeath();
@@ -181,7 +181,7 @@ void Balancer::takeProgress(SearchState& search, std::size_t index, const reply:
   }
   leases.resize(search.pending.size());
   if (isMain || !search.finished()) return;
-  if (&search == &test_.unbounded) cancel(test_.main);
+  if (portfolio_.covers(search)) cancel(test_.main);
   pool_.terminate(search.settings);
   portfolio_.conclude(search);
 }
@@ -195,7 +195,9 @@ void Balancer::drain(const Stop& stop) {
 }
 
 void Balancer::estimateRest(const Stop& stop) {
-  if (!test_.main.begun || test_.over() || test_.main.sampled() || resident_ || stop.due()) return;
+  if (!test_.main.begun || test_.over() || test_.main.sampled() || portfolio_.exclusive() != nullptr ||
+      stop.due())
+    return;
   requestEstimate(0, true);
   drain(stop);
 }
@@ -206,7 +208,6 @@ void Balancer::abandon() {
 
 std::optional<double> Balancer::estimatedExecutions() const {
   const SearchState& search = test_.main;
-  if (resident_) return std::nullopt;
   if (!search.sampled()) return estimator_.total(search.tally.executions);
   if (search.settings.iterations == kEndlessSeeds) return std::nullopt;
   std::uint64_t total = search.tally.executions;

@@ -63,8 +63,6 @@ class Balancer {
   Portfolio portfolio_;
   std::vector<Slot> slots_;
   std::map<const SearchState*, std::vector<Lease>> leases_;
-  /// The slot whose worker has handed the main search back whole, and so holds its progress: a state search.
-  std::optional<unsigned> resident_;
   std::set<unsigned> slotsUsed_;
   Estimator estimator_;
   double begunAt_ = test_.seconds;  ///< On the test's clock, when the main search last started or resumed.

@@ -27,6 +27,14 @@ Stop proofStop(const Stop& pause, double witnesses) {
   return pause.within(pause.secondsLeft() / (2 * witnesses));
 }
 
+/// The main search is of graphs even under `--reduction states`, for when that hands over.
+CheckOptions withGraphSearch(CheckOptions options) {
+  Reduction& reduction = options.assignment.settings.reduction;
+  options.portfolio.statesFirst = reduction == Reduction::States;
+  if (options.portfolio.statesFirst) reduction = Reduction::Auto;
+  return options;
+}
+
 double processSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 /// A file that workers append to, from which a voided search's lines are taken back.
@@ -49,7 +57,7 @@ class Log {
 // A trace is in order of seeds only if one worker writes it.
 Check::Check(Pool& pool, CheckOptions options, TestState& state)
     : pool_(pool),
-      options_(std::move(options)),
+      options_(withGraphSearch(std::move(options))),
       state_(state),
       balancer_(pool, state, options_.portfolio,
                 options_.assignment.settings.traceFile.empty() ? pool.slots() : 1) {}
@@ -97,6 +105,7 @@ void Check::search(const Stop& pause, const Observer& observe) {
   if (options_.portfolio.budget && state_.main.sampled() && !asked.iterationsGiven) {
     state_.main.settings.iterations = kEndlessSeeds;
   }
+  if (!state_.states.finished()) state_.states = {};
   const auto secondsToConfirm = [&] {
     return std::min(allotted / 2,
                     kSecondsPerWitness * static_cast<double>(state_.witnesses.size() - confirmed_));
@@ -113,6 +122,7 @@ void Check::search(const Stop& pause, const Observer& observe) {
     observe(state_, balancer_.estimatedExecutions());
   }
   if (state_.main.finished() && options_.portfolio.shard.count == 1) {
+    closeLoops(pause.within(kDeepeningSeconds / 2));
     deepen(
         pause.within(std::max(kDeepeningSeconds, kDeepeningShare * options_.portfolio.budget.value_or(0))));
   }
@@ -121,6 +131,26 @@ void Check::search(const Stop& pause, const Observer& observe) {
   const bool othersWait = !options_.stop.due() && allotted < budgetLeft() && allotted <= kShortShareSeconds;
   if (state_.witnesses.empty() && !othersWait) balancer_.estimateRest(last);
   state_.seconds = now() - origin;
+}
+
+// A loop that the graph search has cut may yet come back to a state.
+void Check::closeLoops(const Stop& stop) {
+  const Settings& settings = state_.main.settings;
+  if (state_.main.tally.deepening.empty() || !state_.witnesses.empty() || state_.states.finished() ||
+      settings.reduction != Reduction::Auto || !settings.enables(Pruning::States))
+    return;
+  balancer_.abandon();
+  TestState trial{.main = {settings, {}, true, {}, {state_.main.whole()}}};
+  const PortfolioOptions only{.enabled = false, .facts = options_.portfolio.facts, .statesFirst = true};
+  if (Portfolio(trial, only, 1).exclusive() == nullptr) return;
+  Balancer balancer(pool_, trial, only, 1);
+  while (!trial.over() && !trial.states.finished() && trial.states.error.empty() && !stop.due())
+    balancer.advance(stop);
+  balancer.abandon();
+  if (!trial.over()) return;
+  state_.witnesses = trial.witnesses;
+  state_.states = trial.states;
+  if (trial.main.finished()) state_.main.tally = trial.main.tally;
 }
 
 // Each round is a search of its own. The counts stay those of the first, which do not depend on the time.
@@ -133,7 +163,7 @@ void Check::deepen(const Stop& stop) {
     balancer_.abandon();
     round.facts.merge(tally.deepening);
     round.begun = false;
-    Balancer balancer(pool_, deeper, {.enabled = false}, pool_.slots());
+    Balancer balancer(pool_, deeper, {.enabled = false, .remembersStates = false}, pool_.slots());
     while (!deeper.over() && !stop.due())
       round.begun ? balancer.advance(stop) : begin(pool_, deeper, {}, stop);
     balancer.abandon();
@@ -178,6 +208,19 @@ void Check::addAuxiliaryResults(TestResult& result) const {
   }
 }
 
+void Check::addStateSearch(TestResult& result) const {
+  const SearchState& states = state_.states;
+  const bool foundFirst = state_.endedByFinding() && state_.witnesses.front().byStates;
+  if (foundFirst || (states.finished() && states.tally.limits.empty())) {
+    result.settings.reduction = Reduction::States;
+    if (foundFirst)
+      result.tally.merge({.executions = states.tally.executions, .caveats = states.tally.caveats});
+  } else if (states.finished() && (options_.portfolio.statesFirst || !state_.over())) {
+    result.handOver = *states.tally.limits.begin();
+  }
+  if (states.begun) result.tally.states = states.tally.states;
+}
+
 TestResult Check::result() const {
   TestResult result{.name = options_.assignment.test,
                     .settings = state_.main.settings,
@@ -188,6 +231,7 @@ TestResult Check::result() const {
                     .workers = balancer_.slotsUsed(),
                     .coordinatorSeconds = processSeconds_};
   addAuxiliaryResults(result);
+  addStateSearch(result);
   if (state_.over() || !result.error.empty()) return result;
   if (budgetLeft() <= 0) {
     result.spentBudget = options_.portfolio.budget;

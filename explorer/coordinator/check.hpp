@@ -34,11 +34,13 @@ class Check {
 
  private:
   void search(const Stop& pause, const Observer& observe);
+  void closeLoops(const Stop& stop);
   void deepen(const Stop& stop);
   void confirmWitnesses(const Stop& pause);
   template <typename Action>
   void noteError(Action action);
   [[nodiscard]] double budgetLeft() const;
+  void addStateSearch(TestResult& result) const;
   void addAuxiliaryResults(TestResult& result) const;
 
   Pool& pool_;

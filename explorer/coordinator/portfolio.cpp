@@ -15,6 +15,10 @@ constexpr double kEarlySeconds = 60;
 constexpr double kDoubtfulShare = 0.15;
 constexpr double kHopelessShare = 0.45;
 constexpr double kUnboundedShare = 0.5;
+/// The state search's share before there is an estimate, and until it has had its part of the estimate.
+constexpr double kFirstShareOfStates = 0.15;
+constexpr double kLargeShareOfStates = 0.85;
+constexpr double kPartOfEstimate = 0.1;
 /// An estimate is often out by this factor.
 constexpr double kEstimateError = 10;
 /// A search that has no estimate after this long counts as far from its end.
@@ -31,6 +35,7 @@ Portfolio::Portfolio(TestState& test, PortfolioOptions options, unsigned slots)
 void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLeft) {
   sampler_.share = bounded_.share = 0;
   unbounded_.share = mayDropBound() ? kUnboundedShare : 0;
+  states_.share = shareOfStates(secondsNeeded, secondsLeft);
   const Settings& asked = test_.main.settings;
   if (!options_.enabled || test_.main.sampled() || asked.simulate) return;
   double share = kSmallShare;
@@ -44,9 +49,35 @@ void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLef
                            : test_.seconds > std::min(kSecondsWithoutEstimate, secondsLeft / 2)) {
     share = kDoubtfulShare;
   }
+  share *= 1 - states_.share * states_.share / slots_;
   // A sample would stray beyond a bound that was asked for.
   if (!asked.preemptions && test_.sampler.error.empty()) sampler_.share = share;
   if (mayBound()) bounded_.share = share * (1 - unbounded_.share);
+}
+
+// Shards can't share a table of states, and graphs must be those that were asked for.
+bool Portfolio::mayRememberStates() const {
+  const Settings& asked = test_.main.settings;
+  const bool isWanted =
+      options_.statesFirst || (asked.reduction == Reduction::Auto && asked.enables(Pruning::States));
+  return isWanted && options_.remembersStates && !test_.main.sampled() && !asked.simulate &&
+         !asked.preemptions && asked.graphsFile.empty() && options_.shard.count == 1 &&
+         test_.states.error.empty() && !test_.states.finished();
+}
+
+// Under a budget the others need time too, in case it does not finish.
+double Portfolio::shareOfStates(std::optional<double> secondsNeeded, double secondsLeft) const {
+  if (!mayRememberStates()) return 0;
+  if (!secondsNeeded && test_.seconds < kSecondsWithoutEstimate) return kFirstShareOfStates;
+  if (secondsOnStates_ > kPartOfEstimate * secondsNeeded.value_or(kEstimateError * test_.seconds))
+    return kSmallShare;
+  return options_.budget && secondsOnStates_ > secondsLeft ? kFirstShareOfStates : kLargeShareOfStates;
+}
+
+SearchState* Portfolio::exclusive() {
+  if (!options_.statesFirst || !mayRememberStates()) return nullptr;
+  if (!test_.states.begun) begin(test_.states);
+  return &test_.states;
 }
 
 bool Portfolio::mayBound() const {
@@ -80,10 +111,12 @@ unsigned Portfolio::slots() const {
 
 std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
   std::vector<Turn> turns;
-  if (slot >= slots()) return turns;
   std::ranges::sort(accounts_, std::greater{}, &Account::credit);
   for (const Account* account : accounts_) {
-    if (account->share == 0 || account->credit < kShortestTurn || !account->search.error.empty()) continue;
+    const bool mayUseSlot = account == &states_ ? slot + 1 == slots_ && mayRememberStates() : slot < slots();
+    if (!mayUseSlot || account->share == 0 || account->credit < kShortestTurn ||
+        !account->search.error.empty())
+      continue;
     if (!account->search.begun) begin(account->search);
     turns.push_back({&account->search, std::min(account->credit, kLongestTurn)});
   }
@@ -91,6 +124,7 @@ std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
 }
 
 void Portfolio::charge(const SearchState& search, double seconds) {
+  if (&search == &test_.states) secondsOnStates_ += seconds;
   for (Account* account : accounts_) {
     if (&account->search == &search) account->credit -= seconds;
   }
@@ -103,6 +137,9 @@ void Portfolio::begin(SearchState& search) {
     settings.strategy = StrategyKind::Mixed;
     settings.iterations = kEndlessSeeds;
     search.pending = {split(search.whole(), options_.shard.count)[options_.shard.index - 1]};
+  } else if (&search == &test_.states) {
+    settings.reduction = Reduction::States;
+    search.pending = {search.whole()};
   } else {
     settings.preemptions = test_.coveredPreemptions ? *test_.coveredPreemptions + 1 : 0;
     if (&search == &test_.unbounded) {
@@ -116,8 +153,12 @@ void Portfolio::begin(SearchState& search) {
   search.begun = true;
 }
 
+bool Portfolio::covers(const SearchState& search) const {
+  return &search == &test_.unbounded || (&search == &test_.states && search.tally.limits.empty());
+}
+
 void Portfolio::conclude(SearchState& search) {
-  if (&search == &test_.unbounded) {
+  if (covers(search)) {
     test_.main.tally = search.tally;
     test_.main.tally.deepening.clear();
     test_.main.pending.clear();

@@ -7,6 +7,10 @@
 //
 // A bound on preemptions does not compose with the reduction, so it can cost far more than no bound. Such a
 // search therefore shares its time with the reduced one, whose end without a violation covers it too.
+//
+// The state search finishes what has few states, and the graph search what has few traces. Neither can be
+// told beforehand, so under `auto` both run, and the first to finish gives the verdict. The state search
+// stays with one worker, and may spend a part of the time that the other is expected to need.
 #pragma once
 
 #include "explorer/coordinator/search_state.hpp"
@@ -18,6 +22,8 @@ struct PortfolioOptions {
   std::optional<double> budget;  ///< In seconds, for this test.
   Facts facts;                   ///< Those that each search starts with.
   Shard shard;
+  bool remembersStates = true;
+  bool statesFirst = false;  ///< Nothing else runs until the state search has handed over.
 };
 
 class Portfolio {
@@ -42,10 +48,14 @@ class Portfolio {
   /// How many slots the auxiliary searches may use at once.
   [[nodiscard]] unsigned slots() const;
 
+  /// The state search, begun, if it is to run alone.
+  SearchState* exclusive();
   /// The search that runs the first slice alone. It is begun.
   SearchState& leader();
   /// Call when an auxiliary search has finished.
   void conclude(SearchState& search);
+  /// Whether an auxiliary search that has finished makes the main one needless.
+  [[nodiscard]] bool covers(const SearchState& search) const;
 
  private:
   struct Account {
@@ -57,6 +67,8 @@ class Portfolio {
   void setShares(std::optional<double> secondsNeeded, double secondsLeft);
   [[nodiscard]] bool mayBound() const;
   [[nodiscard]] bool mayDropBound() const;
+  [[nodiscard]] bool mayRememberStates() const;
+  [[nodiscard]] double shareOfStates(std::optional<double> secondsNeeded, double secondsLeft) const;
   void begin(SearchState& search);
 
   TestState& test_;
@@ -65,7 +77,9 @@ class Portfolio {
   Account sampler_{test_.sampler};
   Account bounded_{test_.bounded};
   Account unbounded_{test_.unbounded};
-  std::array<Account*, 3> accounts_{&sampler_, &bounded_, &unbounded_};
+  Account states_{test_.states};
+  std::array<Account*, 4> accounts_{&sampler_, &bounded_, &unbounded_, &states_};
+  double secondsOnStates_ = 0;
 };
 
 }  // namespace heddle

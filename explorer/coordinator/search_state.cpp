@@ -30,7 +30,10 @@ bool TestState::absorb(SearchState& search, const reply::Progress& progress) {
   for (const Finding& finding : progress.findings) {
     const auto matches = [&](const Witness& witness) { return sameViolation(witness.finding, finding); };
     if (!endedByFinding() && std::ranges::none_of(witnesses, matches)) {
-      witnesses.push_back({finding, search.settings, search.facts});
+      Witness& witness =
+          witnesses.emplace_back(Witness{finding, search.settings, search.facts, &search == &states});
+      if (witness.byStates) witness.settings.reduction = main.settings.reduction;
+      if (finding.needsWholeSpins) witness.settings.disabled |= bitOf(Pruning::BoundedSpins);
     }
   }
   return true;

@@ -21,6 +21,7 @@ struct Witness {
   Finding finding;
   Settings settings;
   Facts facts;
+  bool byStates = false;
 };
 
 struct SearchState {
@@ -48,6 +49,7 @@ struct TestState {
   SearchState sampler;
   SearchState bounded;
   SearchState unbounded;
+  SearchState states;  ///< Its progress is in its worker, and is lost with that.
   /// The highest bound on preemptions under which `bounded` has finished, and what that rests on.
   std::optional<std::uint32_t> coveredPreemptions;
   Tally covered;
@@ -61,7 +63,9 @@ struct TestState {
   [[nodiscard]] request::Explore explore(const SearchState& search, Work work, double seconds,
                                          std::uint64_t executions) const;
 
-  [[nodiscard]] std::array<SearchState*, 4> searches() { return {&main, &sampler, &bounded, &unbounded}; }
+  [[nodiscard]] std::array<SearchState*, 5> searches() {
+    return {&main, &sampler, &bounded, &unbounded, &states};
+  }
   [[nodiscard]] bool endedByFinding() const { return !witnesses.empty() && !main.settings.keepGoing; }
   [[nodiscard]] bool over() const { return endedByFinding() || main.finished(); }
 };

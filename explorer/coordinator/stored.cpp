@@ -12,9 +12,10 @@
 
 namespace heddle::codec {
 
-HEDDLE_FIELDS(Witness, finding, settings, facts);
+HEDDLE_FIELDS(Witness, finding, settings, facts, byStates);
 HEDDLE_FIELDS(SearchState, settings, facts, begun, tally, pending, division, error);
-HEDDLE_FIELDS(TestState, main, sampler, bounded, unbounded, coveredPreemptions, covered, witnesses, seconds);
+HEDDLE_FIELDS(TestState, main, sampler, bounded, unbounded, states, coveredPreemptions, covered, witnesses,
+              seconds);
 HEDDLE_FIELDS(Identity, build, programArguments, tests, settings, facts, shards);
 HEDDLE_FIELDS(Checkpoint, identity, shard, searches);
 HEDDLE_FIELDS(ShardTest, result, facts, division);

@@ -36,10 +36,10 @@ HEDDLE_FIELDS(OrderAdvice, kind, changes, verdict, remainingKind, remaining, rem
               searches);
 HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
               branchPoints, workers, coordinatorSeconds, samples, spentBudget, coveredPreemptions,
-              checkpointed, orders);
+              checkpointed, orders, handOver);
 
 HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
-HEDDLE_FIELDS(Finding, kind, where, plan);
+HEDDLE_FIELDS(Finding, kind, where, plan, needsWholeSpins);
 HEDDLE_FIELDS(Assignment, test, settings);
 
 HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known);

@@ -140,6 +140,7 @@ struct TestResult {
   std::optional<std::uint32_t> coveredPreemptions;
   bool checkpointed = false;
   std::optional<OrderAdvice> orders;
+  std::string handOver;  ///< A sentence: why the state search has left the verdict to the graph search.
 };
 
 struct Result {

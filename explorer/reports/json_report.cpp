@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "explorer/protocol/names.hpp"
+#include "explorer/protocol/pruning_names.hpp"
 #include "explorer/reports/page_data.hpp"
 #include "explorer/reports/reports.hpp"
 #include "explorer/reports/terminal/abridge.hpp"
@@ -105,6 +106,7 @@ Json settingsJson(const Settings& settings) {
                {"races", name(settings.races)},
                {"spurious", settings.spurious},
                {"preemptions", valueOrNull(settings.preemptions)}};
+  if (settings.disabled != 0) json["disabled"] = pruningNames(settings.disabled);
   if (settings.simulate) {
     json.update({{"simulate", name(*settings.simulate)}, {"faults", settings.simulatedFaults}});
   }
@@ -150,6 +152,7 @@ Json testJson(const TestResult& test) {
                {"estimated_executions", valueOrNull(test.estimatedExecutions)}});
   if (test.tally.states > 0) json["states"] = test.tally.states;
   if (test.orders) json.update(ordersJson(*test.orders));
+  if (!test.handOver.empty()) json["hand_over"] = test.handOver;
   json["branch_points"] = Json::array();
   for (const BranchPoint& point : test.branchPoints) {
     json["branch_points"].push_back(located(point.where, {{"alternatives", point.alternatives}}));

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "explorer/protocol/names.hpp"
+#include "explorer/protocol/pruning_names.hpp"
 #include "explorer/script/printable.hpp"
 #include "explorer/script/scanner.hpp"
 #include "explorer/script/script_text.hpp"
@@ -16,9 +17,9 @@
 namespace heddle {
 namespace {
 
-constexpr std::array<std::string_view, 10> kKeys = {"test",     "model",       "switch-at", "races",
-                                                    "spurious", "stack-bytes", "max-steps", "fact",
-                                                    "argument", "statements"};
+constexpr auto kKeys =
+    std::to_array<std::string_view>({"test", "model", "switch-at", "races", "spurious", "stack-bytes",
+                                     "max-steps", "fact", "disable", "argument", "statements"});
 constexpr std::uint64_t kMaxCount = std::numeric_limits<std::uint32_t>::max();
 constexpr std::size_t kLineWidth = 78;
 
@@ -100,6 +101,7 @@ class HeaderReader {
     if (key == "races") settings.races = choice<Races>(key);
     if (key == "spurious") settings.spurious = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
     if (key == "max-steps") settings.maxSteps = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
+    if (key == "disable") settings.disabled = prunings();
     if (key == "stack-bytes") settings.stackBytes = scanner_.number(kMaxStackBytes);
   }
 
@@ -114,6 +116,13 @@ class HeaderReader {
   std::string argument() {
     if (!scanner_.sees("\"")) scanner_.failExpecting("a program argument in double quotes");
     return scanner_.string();
+  }
+
+  PruningSet prunings() {
+    const std::string_view list = scanner_.word("-,");
+    if (const auto found = pruningsNamed(list)) return *found;
+    scanner_.fail(
+        fmt::format("'{}' is no value of 'disable'; use some of {}", list, pruningNames(kAllPrunings, ", ")));
   }
 
   template <NamedEnum Enum>
@@ -161,6 +170,7 @@ std::string formatHeader(const Script& script, bool counts) {
   if (settings.spurious != defaults.spurious) add("spurious", std::to_string(settings.spurious));
   if (settings.stackBytes != defaults.stackBytes) add("stack-bytes", std::to_string(settings.stackBytes));
   if (settings.maxSteps > defaults.maxSteps) add("max-steps", std::to_string(settings.maxSteps));
+  if (settings.disabled != 0) add("disable", pruningNames(settings.disabled));
   for (const std::string& fact : script.facts) add("fact", bareOrQuoted(fact));
   for (const std::string& argument : script.programArguments) add("argument", stringLiteral(argument));
   if (counts) add("statements", std::to_string(script.statements.size()));

@@ -10,21 +10,24 @@ constexpr int kMostLookedAt = 12;
 
 }  // namespace
 
-void Contention::noteEvent(const Execution& execution, const Operation& operation, Site eagerSite) {
+void Contention::noteEvent(const Execution& execution, const Operation& operation, Site eagerSite,
+                           bool commutes) {
   const Trail& trail = execution.trail();
   const Graph& graph = trail.graph;
   const Event& event = graph[graph.size()];
-  if (graph.size() >= eagerSites_.size()) eagerSites_.resize(2 * graph.size());
-  eagerSites_[graph.size()] = eagerSite;
+  if (graph.size() >= events_.size()) events_.resize(2 * graph.size());
+  events_[graph.size()] = {eagerSite, commutes};
   if (!operation.accessesMemory()) return;
 
   const Clock known = graph.porf(event.previous);
   int budget = kMostLookedAt;
   const auto check = [&](EventId earlier) {
     --budget;
-    if (eagerSites_[earlier] != 0 && earlier != graph.size() && !graph.contains(known, earlier) &&
-        contends(operation, event.writes, graph[earlier].writes, trail.details[earlier].read))
-      add(eagerSites_[earlier]);
+    const Ran& ran = events_[earlier];
+    if (ran.eagerSite != 0 && earlier != graph.size() && !graph.contains(known, earlier) &&
+        contends({graph[earlier].writes, ran.commutes, trail.details[earlier].read}, operation,
+                 {event.writes, commutes}))
+      add(ran.eagerSite);
   };
   for (const Write* write = &graph.writes(event.location)[event.decision.source]; budget > 0; --write) {
     for (EventId reader = write->latestReader; event.writes && reader != 0 && budget > 0;

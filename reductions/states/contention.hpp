@@ -8,6 +8,10 @@
 // exist. This makes unlocks, wake-ups, and all that a lock guards or that no other thread can reach yet, part
 // of their neighbours' transitions (Lipton, 1975), with no rule for any of them.
 //
+// Lemma (commuting-updates): two additions whose results are dead leave one state in either order. Their
+// order does decide who learns what, so the analysis takes it that such an addition learns nothing, which
+// holds in every order. If that leaves a race in doubt, the search starts again without this.
+//
 // The search assumes the premise, checks it at the end with `eagernessHazards`, and redoes the transitions of
 // the sites that broke it. This class only notices most of those sooner, on the path at hand.
 #pragma once
@@ -27,11 +31,16 @@ class Contention {
   [[nodiscard]] std::size_t size() const { return sites_.size(); }
 
   /// Call after each event, with the operation that it did and its step's site if that was eager.
-  void noteEvent(const Execution& execution, const Operation& operation, Site eagerSite);
+  void noteEvent(const Execution& execution, const Operation& operation, Site eagerSite, bool commutes);
 
  private:
+  struct Ran {
+    Site eagerSite;
+    bool commutes;
+  };
+
   std::unordered_set<Site> sites_;
-  std::vector<Site> eagerSites_;  ///< By event.
+  std::vector<Ran> events_;
 };
 
 }  // namespace heddle::states

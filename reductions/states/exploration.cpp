@@ -10,7 +10,7 @@ namespace {
 /// A transition ends in a state after about this many events, so that an eager loop comes back to one.
 constexpr std::size_t kLongTransition = 256;
 /// The warm-up ends after this many runs in a row that find nothing, or this many events in all.
-constexpr int kQuietRuns = 40;
+constexpr std::uint64_t kQuietRuns = 40;
 constexpr EventId kWarmUpEvents = 200'000;
 constexpr EventId kLongestWarmUpRun = 5'000;
 
@@ -20,8 +20,11 @@ bool isRunnable(const Execution& execution, const ThreadView& thread) {
 
 }  // namespace
 
-Exploration::Exploration(Execution& execution, Contention& contention, Staleness staleness)
-    : execution_(execution), contention_(contention), views_(execution, std::move(staleness)) {}
+Exploration::Exploration(Execution& execution, Contention& contention, Staleness staleness, bool letsCommute)
+    : execution_(execution),
+      contention_(contention),
+      views_(execution, std::move(staleness)),
+      stepper_(execution, graph_, contention, views_, letsCommute && views_.empty()) {}
 
 void Exploration::checkConsistency() {
   if (!views_.empty() && !isConsistent(execution_))
@@ -49,7 +52,8 @@ void Exploration::warmUp(Results& results) {
   std::uint64_t random = 0;
   const auto below = [&](std::size_t bound) { return (random = mix(random, 1)) % bound; };
   EventId events = 0;
-  for (int quiet = 0; isEager_ && quiet < kQuietRuns && events < kWarmUpEvents; events += execution_.size()) {
+  const std::uint64_t quietRuns = isEager_ ? std::min(kQuietRuns, execution_.settings().iterations) : 0;
+  for (std::uint64_t quiet = 0; quiet < quietRuns && events < kWarmUpEvents; events += execution_.size()) {
     const std::size_t known = contention_.size();
     const std::size_t meanTurn = std::size_t{1} << below(6);
     stepper_.reset();
@@ -185,18 +189,14 @@ void Exploration::reopen(std::vector<StateId> states) {
   open_.erase(std::unique(open_.begin(), open_.end()), open_.end());
 }
 
-void Exploration::resume() {
+bool Exploration::run(Results& results) {
+  const ScopedObserver observer(program_, &stepper_);
   stepper_.reset();
   if (graph_.size() == StateGraph::kRoot) open_ = {graph_.insert({}, {}).first};
   if (!stack_.empty()) stepper_.goTo(stack_.back().state);
-}
-
-bool Exploration::run(Results& results) {
-  const ScopedObserver observer(program_, &stepper_);
   while (!stack_.empty() || !open_.empty()) {
     if (results.wantsAnswer()) return false;
-    if (graph_.bytes() > execution_.settings().stateBytes / 2)
-      throw HandOver{"its states have filled --memory"};
+    if (graph_.bytes() > allowedBytes_ / 2) throw HandOver{"its states have filled --memory"};
     if (stack_.empty()) {
       const StateId state = open_.back();
       open_.pop_back();

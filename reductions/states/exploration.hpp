@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reductions/results.hpp"
+#include "reductions/states/memory_share.hpp"
 #include "reductions/states/stepper.hpp"
 
 namespace heddle::states {
@@ -16,7 +17,7 @@ class Exploration {
   /// Thrown when the test has done something that changes what a state or a step is.
   struct StartAgain {};
 
-  Exploration(Execution& execution, Contention& contention, Staleness staleness);
+  Exploration(Execution& execution, Contention& contention, Staleness staleness, bool letsCommute);
 
   [[nodiscard]] StateGraph& graph() { return graph_; }
   [[nodiscard]] Stepper& stepper() { return stepper_; }
@@ -26,8 +27,6 @@ class Exploration {
   void warmUp(Results& results);
   /// Has `run` find the edges of these states anew.
   void reopen(std::vector<StateId> states);
-  /// Call when something else has moved the execution.
-  void resume();
   /// False if `results` wants an answer before all open states are done.
   bool run(Results& results);
   /// Hands the execution's faults, if it has any, to `results`, and throws.
@@ -61,11 +60,12 @@ class Exploration {
   Execution& execution_;
   Program& program_ = execution_.program();
   Contention& contention_;
+  std::uint64_t allowedBytes_ = memoryShare(execution_.settings());
   bool hasRules_ = execution_.sawRule();
   bool isEager_ = execution_.uses(Pruning::EagerSteps);
   StateGraph graph_;
   Views views_;
-  Stepper stepper_{execution_, graph_, contention_, views_};
+  Stepper stepper_;
   std::vector<StateId> open_;
   std::vector<Frame> stack_;
   std::vector<Decision> moves_;

@@ -56,6 +56,8 @@ void Flow::addLearnt(const Label& label) {
     add(Transfer::Join, self, acquirable(self));
   const Use& use = uses_[label.location];
   if (!label.operation.accessesMemory() || use.carrier == 0) return;
+  // In another order, which was not run, it would learn less.
+  if (label.commutes && relation_ != Relation::Sequential) return;
   if (ordersEveryConflict(use)) return add(Transfer::Join, self, use.carrier + (label.writes ? 1 : 0));
   if (!label.reads()) return;
   if (relation_ == Relation::Porf || acquires(label.order)) {

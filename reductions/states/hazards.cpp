@@ -82,7 +82,7 @@ Groups sharedLocations(const StateGraph& graph) {
 auto requestOf(const Label& label) {
   const Operation& operation = label.operation;
   return std::tuple(operation.kind, reinterpret_cast<std::uintptr_t>(operation.transition), operation.operand,
-                    operation.expected, operation.blocking, label.writes || label.isProbe);
+                    operation.expected, operation.blocking, label.writes || label.isProbe, label.commutes);
 }
 
 /// One hazard for the sources that have one `familyOf` and that `threaten` the same sinks.
@@ -110,7 +110,7 @@ void addHazards(const StateGraph& graph, Relation relation, const Groups& source
 
 // Nothing comes between an update and the write that it reads, so before one an access can only read.
 bool mayGoBefore(const Label& write, const Label& access) {
-  if (!write.reads()) return true;
+  if (!write.reads() || (write.commutes && access.operation.action != Action::Atomic)) return true;
   const Outcome first = access.operation.outcome(write.found, 0);
   for (std::uint32_t variant = 0; variant < first.variants; ++variant) {
     if (access.operation.outcome(write.found, variant).effect == Effect::Reads) return true;
@@ -162,7 +162,7 @@ std::vector<Hazard> eagernessHazards(const StateGraph& graph) {
   std::vector<Hazard> hazards;
   for (const std::vector<LabelId>& labels : sharedLocations(graph)) {
     const Groups sources = groupBy(graph, labels, [](const Label& label) {
-      const std::tuple key(label.eagerSite, label.writes, label.found);
+      const std::tuple key(label.eagerSite, label.writes, label.commutes, label.found);
       return label.eagerSite != 0 ? std::optional(key) : std::nullopt;
     });
     const Groups sinks =
@@ -170,7 +170,8 @@ std::vector<Hazard> eagernessHazards(const StateGraph& graph) {
     addHazards(
         graph, Relation::Porf, sources, sinks, [](const Label& source) { return source.eagerSite; },
         [](const Label& source, const Label& sink) {
-          return contends(sink.operation, sink.writes || sink.isProbe, source.writes, source.found);
+          return contends({source.writes, source.commutes, source.found}, sink.operation,
+                          {sink.writes || sink.isProbe, sink.commutes});
         },
         hazards);
   }
@@ -182,7 +183,8 @@ std::vector<Hazard> stalenessHazards(const StateGraph& graph, Model model) {
   if (model == Model::Sc) return hazards;
   for (const std::vector<LabelId>& labels : sharedLocations(graph)) {
     const Groups sources = groupBy(graph, labels, [](const Label& label) {
-      return label.writes ? std::optional(std::pair(label.reads(), label.found)) : std::nullopt;
+      return label.writes ? std::optional(std::tuple(label.reads(), label.commutes, label.found))
+                          : std::nullopt;
     });
     for (const Relation relation : {Relation::HappensBefore, Relation::Porf}) {
       const Groups sinks = groupBy(graph, labels, [&](const Label& label) {

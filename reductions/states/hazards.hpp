@@ -39,11 +39,19 @@ std::vector<Hazard> eagernessHazards(const StateGraph& graph);
 /// A write, and an access to its location that could take an older one. Sequential consistency has none.
 std::vector<Hazard> stalenessHazards(const StateGraph& graph, Model model);
 
-/// Whether `later`, whose thread does not know of an operation that found this value and `wrote`, depends on
-/// their order. One that could not have run before it does not.
-inline bool contends(const Operation& later, bool laterWrites, bool wrote, Value found) {
-  if (!wrote) return laterWrites;
-  return !later.blocking || later.outcome(found, 0).effect != Effect::Blocks;
+/// What decides whether two operations on one location contend.
+struct Claim {
+  bool writes = false;
+  bool commutes = false;
+  Value found = 0;
+};
+
+/// Whether `later`, whose thread does not know of the earlier operation, depends on their order. One that
+/// could not have run before it does not.
+inline bool contends(Claim earlier, const Operation& operation, Claim later) {
+  if (!earlier.writes) return later.writes;
+  if (earlier.commutes) return !later.commutes;
+  return !operation.blocking || operation.outcome(earlier.found, 0).effect != Effect::Blocks;
 }
 
 }  // namespace heddle::states

@@ -36,6 +36,7 @@ struct Label {
   Order order = Order::Relaxed;
   bool writes = false;
   bool isSilent = false;  ///< It writes, and makes no new message; see views.hpp.
+  bool commutes = false;  ///< With others of its kind; see contention.hpp.
   bool isSpurious = false;
   bool isProbe = false;  ///< It never ran: its thread was waiting at it when the execution ended.
 

@@ -34,6 +34,8 @@ class StateSearch final : public Strategy {
     if (isOver) exploration_.reset();
     execution_.findLoopsByStates(false);
     execution_.settleGoals(true);
+    for (Finding& finding : results.progress.findings)
+      finding.needsWholeSpins = hasSpinToShorten(finding.plan);
     return isOver ? Work{} : work;
   }
 
@@ -44,10 +46,9 @@ class StateSearch final : public Strategy {
     for (;;) {
       try {
         if (!exploration_) {
-          exploration_.emplace(execution_, contention_, staleness_);
+          exploration_.emplace(execution_, contention_, staleness_, letsCommute_);
           exploration_->warmUp(results);
         }
-        exploration_->resume();
         if (!exploration_->run(results)) return false;
         if (analyse(results)) return true;
       } catch (const Exploration::StartAgain&) {
@@ -81,7 +82,19 @@ class StateSearch final : public Strategy {
     return true;
   }
 
-  [[nodiscard]] std::size_t spareBytes() const { return execution_.settings().stateBytes / 4; }
+  [[nodiscard]] std::uint64_t spinsShortened() const {
+    return execution_.program().view().pruningUses[static_cast<std::size_t>(Pruning::BoundedSpins)];
+  }
+
+  bool hasSpinToShorten(const Plan& plan) {
+    const std::uint64_t before = spinsShortened();
+    execution_.restart();
+    for (auto next = plan.begin(); next != plan.end() && spinsShortened() == before; ++next)
+      execution_.run(*next);
+    return spinsShortened() != before;
+  }
+
+  [[nodiscard]] std::size_t spareBytes() const { return memoryShare(execution_.settings()) / 4; }
 
   bool reopenContended(const Components& components) {
     const StateGraph& graph = exploration_->graph();
@@ -125,29 +138,33 @@ class StateSearch final : public Strategy {
       if (!stepper.replay(transition)) break;
     }
     exploration_->throwIfFaulty(results);
+    const auto& labels = exploration_->graph().labels();
+    if (std::ranges::any_of(labels, &Label::commutes) && std::exchange(letsCommute_, false))
+      throw Exploration::StartAgain{};
     throw HandOver{"it can neither show nor rule out a data race"};
   }
 
   // The run has to stutter, as it will when its script is replayed.
   [[noreturn]] void showLivelock(StateId state, Results& results) {
-    execution_.findLoopsByStates(false);
     exploration_->stepper().reset();
     exploration_->stepper().goTo(state);
+    const bool isReal = isConsistent(execution_);
+    const std::uint64_t shortened = spinsShortened();
+    execution_.findLoopsByStates(false);
     bool moved = true;
-    for (int turn = 0; moved && turn < kTurnsToSpin; ++turn) {
+    for (int turn = 0; isReal && moved && turn < kTurnsToSpin; ++turn) {
       moved = false;
       const std::size_t first = execution_.current().id;
       for (std::size_t offset = 0; offset < execution_.threads().size(); ++offset)
-        moved |=
-            runUntilStuck(*execution_.threads()[(first + offset) % execution_.threads().size()], results);
+        moved |= runUntilStuck(*execution_.threads()[(first + offset) % execution_.threads().size()]);
     }
-    if (!moved && execution_.ending() == Ending::Livelock && isConsistent(execution_)) results.finish();
+    if (!moved && spinsShortened() == shortened && execution_.ending() == Ending::Livelock) results.finish();
     throw HandOver{results.progress.findings.empty()
                        ? "it has found a cycle with no way out, and can't show it"
                        : "it ends at the first violation"};
   }
 
-  bool runUntilStuck(const ThreadView& thread, Results& results) {
+  bool runUntilStuck(const ThreadView& thread) {
     int events = 0;
     for (; events < kEventsToSpin && hasWork(execution_, thread) && thread.pending->kind != OpKind::Exit;
          ++events) {
@@ -156,7 +173,6 @@ class StateSearch final : public Strategy {
         if (!chosen || (move.cause == Cause::TimeOut && !move.stale)) chosen = move.decision;
       });
       execution_.run(*chosen);
-      exploration_->throwIfFaulty(results);
     }
     return events > 0;
   }
@@ -165,6 +181,7 @@ class StateSearch final : public Strategy {
   Facts facts_;
   Contention contention_;
   Staleness staleness_;
+  bool letsCommute_ = execution_.uses(Pruning::CommutingUpdates);
   std::optional<Exploration> exploration_;
 };
 

@@ -20,15 +20,18 @@ Site Stepper::siteOf(const ThreadView& thread) {
   return site;
 }
 
-void Stepper::run(const Decision& decision, Site eagerSite) {
+bool Stepper::run(const Decision& decision, Site eagerSite) {
   const Pending pending = execution_.expect(decision);
   // It lives on the thread's stack.
   const Operation operation = *pending.operation;
+  const bool commutes = operation.adds && letsCommute_ && eagerSite != 0 && !operation.continuesStep &&
+                        program_.discardsResult(program_.thread(decision.thread));
   accesses_.clear();
   execution_.run(pending, decision);
   if (execution_.size() >= sitesAfter_.size()) sitesAfter_.resize(2 * execution_.size());
   sitesAfter_[execution_.size()] = 0;
-  contention_.noteEvent(execution_, operation, eagerSite);
+  contention_.noteEvent(execution_, operation, eagerSite, commutes);
+  return commutes;
 }
 
 Label Stepper::describe(const ThreadView& thread) const {
@@ -44,7 +47,8 @@ Label Stepper::describe(const ThreadView& thread) const {
 LabelId Stepper::runAndLabel(const Decision& decision, Site eagerSite) {
   Label label = describe(program_.thread(decision.thread));
   if (label.location != 0 && !views_.empty()) label.age = views_.ageOf(label.location, decision.source);
-  run(decision, eagerSite);
+  label.commutes = run(decision, eagerSite);
+  if (label.commutes) execution_.countUse(Pruning::CommutingUpdates);
   const EventId id = execution_.size();
   const Event& event = execution_.graph()[id];
   if (event.kind == OpKind::Update) label.found = execution_.trail().details[id].read;

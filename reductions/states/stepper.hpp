@@ -8,12 +8,18 @@ namespace heddle::states {
 
 class Stepper final : public Observer {
  public:
-  Stepper(Execution& execution, StateGraph& graph, Contention& contention, const Views& views)
-      : execution_(execution), graph_(graph), contention_(contention), views_(views) {}
+  Stepper(Execution& execution, StateGraph& graph, Contention& contention, const Views& views,
+          bool letsCommute)
+      : execution_(execution),
+        graph_(graph),
+        contention_(contention),
+        views_(views),
+        letsCommute_(letsCommute) {}
 
   /// Of the step that begins with the thread's pending operation.
   Site siteOf(const ThreadView& thread);
-  void run(const Decision& decision, Site eagerSite);
+  /// True if it was a commuting update.
+  bool run(const Decision& decision, Site eagerSite);
   /// The program must report to this observer.
   LabelId runAndLabel(const Decision& decision, Site eagerSite);
   /// Appends one for each thread that waits at an access.
@@ -49,6 +55,7 @@ class Stepper final : public Observer {
   StateGraph& graph_;
   Contention& contention_;
   const Views& views_;
+  bool letsCommute_;
   std::vector<PlainAccess> accesses_;
   std::vector<Site> sitesAfter_{0};  ///< By event, of its thread's next step; 0 until asked for.
   std::vector<Passed> path_;

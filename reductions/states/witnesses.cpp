@@ -47,7 +47,7 @@ class Monitor {
       if (!passes(Point::During)) return false;
       // By coherence an access that takes the newest write hides the older ones from all that follow it.
       if (checksRobustness_ && label.operation.accessesMemory() && label.location == location_ &&
-          !label.isProbe)
+          !label.isProbe && !label.commutes)
         known.set(label.thread);
       if (start == Point::Before) transfer(known, id, &Flow::passedOn);
       if (!passes(Point::After)) return false;

@@ -48,6 +48,7 @@ std::uintptr_t checkedCaller(std::uintptr_t pc) {
 void* allocateOrSetErrno(std::size_t size, std::uintptr_t pc, bool zeroed = false,
                          std::size_t alignment = 16) {
   void* block = allocate({size, alignment, zeroed, checkedCaller(pc)});
+  scrubStack();
   if (block == nullptr) errno = ENOMEM;
   return block;
 }
@@ -60,7 +61,7 @@ void* allocateAligned(std::size_t alignment, std::size_t size, std::uintptr_t pc
 
 void releaseForTest(void* pointer) {
   const std::uintptr_t address = addressOf(pointer);
-  if (inArena(pointer)) return release(pointer);
+  if (inArena(pointer)) return release(pointer), scrubStack();
   if (std::ranges::any_of(modules.data, [&](const Range& data) { return data.contains(address); })) {
     fail(ViolationKind::Misuse, "frees {variable}, which is not on the heap", pointer);
   }

@@ -7,6 +7,7 @@
 
 #include "runtime/hooks/hook.hpp"
 #include "runtime/host/order_rewriter.hpp"
+#include "runtime/machine/scrub.hpp"
 #include "runtime/memory/accesses.hpp"
 
 namespace heddle {
@@ -57,9 +58,11 @@ Operation atomicOperation(OpKind kind, Target target, std::size_t size, int orde
 }
 
 inline Value loadValue(Target target, std::size_t size, int order) {
-  Operation load = atomicOperation(OpKind::Load, target, size, order);
-  rewriteOrders(load);
-  return perform(load, load.continuesStep ? LoopPoint::No : LoopPoint::Yes).read;
+  return scrubbed([=] {
+    Operation load = atomicOperation(OpKind::Load, target, size, order);
+    rewriteOrders(load);
+    return perform(load, load.continuesStep ? LoopPoint::No : LoopPoint::Yes).read;
+  });
 }
 
 inline void storeValue(Target target, std::size_t size, Value value, int order) {
@@ -69,12 +72,16 @@ inline void storeValue(Target target, std::size_t size, Value value, int order) 
   perform(store);
 }
 
-inline Value updateValue(Target target, std::size_t size, Value operand, int order, Transition transition) {
-  Operation update = atomicOperation(OpKind::Update, target, size, order);
-  update.operand = operand;
-  update.transition = transition;
-  rewriteOrders(update);
-  return perform(update, LoopPoint::Yes).read;
+inline Value updateValue(Target target, std::size_t size, Value operand, int order, Transition transition,
+                         bool adds = false) {
+  return scrubbed([=] {
+    Operation update = atomicOperation(OpKind::Update, target, size, order);
+    update.adds = adds && size <= sizeof(Value);
+    update.operand = operand;
+    update.transition = transition;
+    rewriteOrders(update);
+    return perform(update, LoopPoint::Yes).read;
+  });
 }
 
 Outcome exchanging(const Operation& operation, Value /*read*/, std::uint32_t /*variant*/) {
@@ -82,13 +89,13 @@ Outcome exchanging(const Operation& operation, Value /*read*/, std::uint32_t /*v
 }
 
 template <typename T, typename Combine>
-T fetchAnd(Target target, T operand, int order, Combine /*combine*/) {
+T fetchAnd(Target target, T operand, int order, bool adds, Combine /*combine*/) {
   const auto transition = [](const Operation& operation, Value read, std::uint32_t) {
     return Outcome{
         .written = encode(static_cast<T>(Combine{}(decode<T>(read), decode<T>(operation.operand)))),
         .effect = Effect::Writes};
   };
-  return decode<T>(updateValue(target, sizeof(T), encode(operand), order, transition));
+  return decode<T>(updateValue(target, sizeof(T), encode(operand), order, transition, adds));
 }
 
 template <bool kWeak>
@@ -156,9 +163,9 @@ bool isLessSigned(T a, T b) {
 
 }  // namespace
 
-#define HEDDLE_FETCH(T, prefix, suffix, name, expression)                                \
+#define HEDDLE_FETCH(T, prefix, suffix, name, adds, expression)                          \
   HEDDLE_ENTRY(T, prefix##fetch_##name##suffix, (Target target, T operand, int order)) { \
-    return fetchAnd(target, operand, order, [](T a, T b) { return expression; });        \
+    return fetchAnd(target, operand, order, adds, [](T a, T b) { return expression; });  \
   }
 
 #define HEDDLE_SIZED_ATOMICS(T, prefix, suffix)                                         \
@@ -171,12 +178,12 @@ bool isLessSigned(T a, T b) {
   HEDDLE_ENTRY(T, prefix##exchange##suffix, (Target target, T value, int order)) {      \
     return decode<T>(updateValue(target, sizeof(T), encode(value), order, exchanging)); \
   }                                                                                     \
-  HEDDLE_FETCH(T, prefix, suffix, add, a + b)                                           \
-  HEDDLE_FETCH(T, prefix, suffix, sub, a - b)                                           \
-  HEDDLE_FETCH(T, prefix, suffix, and, a& b)                                            \
-  HEDDLE_FETCH(T, prefix, suffix, or, a | b)                                            \
-  HEDDLE_FETCH(T, prefix, suffix, xor, a ^ b)                                           \
-  HEDDLE_FETCH(T, prefix, suffix, nand, ~(a & b))
+  HEDDLE_FETCH(T, prefix, suffix, add, true, a + b)                                     \
+  HEDDLE_FETCH(T, prefix, suffix, sub, true, a - b)                                     \
+  HEDDLE_FETCH(T, prefix, suffix, and, false, a& b)                                     \
+  HEDDLE_FETCH(T, prefix, suffix, or, false, a | b)                                     \
+  HEDDLE_FETCH(T, prefix, suffix, xor, false, a ^ b)                                    \
+  HEDDLE_FETCH(T, prefix, suffix, nand, false, ~(a & b))
 
 #define HEDDLE_COMPARE(T, name, weak)                                                              \
   HEDDLE_ENTRY(int, name, (Target target, T * expected, T desired, int order, int failureOrder)) { \
@@ -184,14 +191,15 @@ bool isLessSigned(T a, T b) {
   }
 
 // Heddle's clang plugin calls these, by LLVM's names for the operations.
-#define HEDDLE_EXTREMES(T, prefix)                           \
-  HEDDLE_FETCH(T, prefix, , max, isLessSigned(a, b) ? b : a) \
-  HEDDLE_FETCH(T, prefix, , min, isLessSigned(a, b) ? a : b) \
-  HEDDLE_FETCH(T, prefix, , umax, std::max(a, b))            \
-  HEDDLE_FETCH(T, prefix, , umin, std::min(a, b))
+#define HEDDLE_EXTREMES(T, prefix)                                  \
+  HEDDLE_FETCH(T, prefix, , max, false, isLessSigned(a, b) ? b : a) \
+  HEDDLE_FETCH(T, prefix, , min, false, isLessSigned(a, b) ? a : b) \
+  HEDDLE_FETCH(T, prefix, , umax, false, std::max(a, b))            \
+  HEDDLE_FETCH(T, prefix, , umin, false, std::min(a, b))
 
 #define HEDDLE_FETCH_REAL(T, Real, prefix, name, combine) \
-  HEDDLE_FETCH(T, prefix, , name, std::bit_cast<T>(combine(std::bit_cast<Real>(a), std::bit_cast<Real>(b))))
+  HEDDLE_FETCH(T, prefix, , name, false,                  \
+               std::bit_cast<T>(combine(std::bit_cast<Real>(a), std::bit_cast<Real>(b))))
 
 #define HEDDLE_REALS(T, Real, prefix)                    \
   HEDDLE_FETCH_REAL(T, Real, prefix, fadd, std::plus{})  \

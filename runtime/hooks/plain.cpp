@@ -1,12 +1,14 @@
 // The compilers' hooks for plain reads and writes.
 #include "runtime/hooks/hook.hpp"
+#include "runtime/machine/scrub.hpp"
 #include "runtime/memory/accesses.hpp"
 
 namespace heddle {
 
 #define HEDDLE_PLAIN(name, size, writes)                                                         \
-  HEDDLE_ACCESS_ENTRY(name, (const void* address)) {                                              \
+  HEDDLE_ACCESS_ENTRY(name, (const void* address)) {                                             \
     if (running->quiet == 0) notePlainAccess({addressOf(address), size, writes, HEDDLE_CALLER}); \
+    scrubStack();                                                                                \
   }
 
 #define HEDDLE_PLAIN_SIZE(size)                          \
@@ -26,18 +28,22 @@ HEDDLE_PLAIN(__tsan_vptr_read, sizeof(void*), false)
 HEDDLE_ENTRY(void, __tsan_vptr_update, (void** address, void* table)) {
   if (running->quiet == 0)
     notePlainAccess({addressOf(address), sizeof(void*), *address != table, HEDDLE_CALLER});
+  scrubStack();
 }
 
 HEDDLE_LEAF(void, __tsan_read_range, (const void* address, std::size_t size)) {
   if (running->quiet == 0 && size != 0) notePlainAccess({addressOf(address), size, false, HEDDLE_CALLER});
+  scrubStack();
 }
 
 HEDDLE_LEAF(void, __tsan_write_range, (const void* address, std::size_t size)) {
   if (running->quiet == 0 && size != 0) notePlainAccess({addressOf(address), size, true, HEDDLE_CALLER});
+  scrubStack();
 }
 
 HEDDLE_LEAF(void, heddle_end_scope, (const void* variable, std::size_t size)) {
   if (running->quiet == 0) noteScopeEnd({addressOf(variable), size, true, HEDDLE_CALLER});
+  scrubStack();
 }
 
 HEDDLE_LEAF(void, heddle_forget_reads, (const void* word)) {

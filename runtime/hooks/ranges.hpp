@@ -5,6 +5,7 @@
 #include <cwchar>
 
 #include "runtime/machine/modules.hpp"
+#include "runtime/machine/scrub.hpp"
 #include "runtime/memory/accesses.hpp"
 
 namespace heddle {
@@ -15,6 +16,7 @@ inline void noteRange(const volatile void* address, std::size_t size, bool write
   if (running->quiet != 0 || modules.heddle.contains(pc)) return;
   if (size != 0 && !modules.cppLibrary.contains(addressOf(address))) {
     notePlainAccess({addressOf(address), size, writes, pc});
+    scrubStack();
   }
 }
 

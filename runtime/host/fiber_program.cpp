@@ -5,6 +5,7 @@
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/fingerprint.hpp"
 #include "runtime/machine/modules.hpp"
+#include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/accesses.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/racy_accesses.hpp"
@@ -64,12 +65,14 @@ class FiberProgram final : public Program {
     return threadOf(thread).stack.contains(threadOf(thread).call.stackPointer) ? callSite(threadOf(thread))
                                                                                : 0;
   }
+  [[nodiscard]] bool discardsResult(const ThreadView& thread) const override {
+    return heddle::discardsResult(threadOf(thread));
+  }
   [[nodiscard]] bool isFreed(LocationId id) const override {
     return locationAt(id).page->isFreed(locationAt(id).address);
   }
   [[nodiscard]] bool excusesRaces(const MemoryAccess& access) const override {
-    return isWhollyRacy(access.address, access.size) ||
-           (access.size == 1 && modules.cppLibrary.contains(access.address));
+    return isWhollyRacy(access.address, access.size) || isInCtypeCache(access);
   }
 
   Backtrace stackOf(const ThreadView& thread) override { return heddle::stackOf(threadOf(thread)); }

@@ -241,6 +241,11 @@ std::span<const std::uint64_t> liveMasksOf(const Thread& thread, bool ignoresDel
   return analysisFor(static_cast<DeadValues::Delays>(ignoresDelays)).liveMasks(thread.call, thread.stack.end);
 }
 
+bool discardsResult(const Thread& thread) {
+  return thread.stack.contains(thread.call.stackPointer) &&
+         analysisFor(DeadValues::Delays::Counted).isResultDead(thread.call, thread.stack.end);
+}
+
 const void* spinCounterOf(const Thread& thread) {
   const OutsideTest outside;
   return analysisFor(DeadValues::Delays::Ignored).spinCounter(thread.call, thread.stack.end);

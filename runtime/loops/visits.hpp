@@ -29,6 +29,9 @@ bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)
 /// See `DeadValues::liveMasks`.
 std::span<const std::uint64_t> liveMasksOf(const Thread& thread, bool ignoresDelays);
 
+/// See `DeadValues::isResultDead`.
+bool discardsResult(const Thread& thread);
+
 /// See `DeadValues::spinCounter`.
 const void* spinCounterOf(const Thread& thread);
 

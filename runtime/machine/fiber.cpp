@@ -20,6 +20,7 @@
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/machine/scrub.hpp"
 #include "runtime/memory/accesses.hpp"
 #include "runtime/memory/locations.hpp"
 #include "runtime/memory/racy_accesses.hpp"
@@ -104,6 +105,11 @@ inline void suspend() {
 }
 
 void prepare(Thread& thread) {
+  if (machine.findsLoopsByStates && thread.stack.contains(thread.deepestFrame - kScrubbedBytes)) {
+    const std::uintptr_t deepest = thread.deepestFrame - kScrubbedBytes;
+    fillBytes(pointerTo(deepest), 0, thread.stack.end - deepest);
+  }
+  thread.deepestFrame = thread.stack.end - 1;
   thread.context = context::make_fcontext(pointerTo(thread.stack.end), thread.stack.size(), fiberEntry);
   thread.status = Status::Ready;
 }
@@ -165,6 +171,7 @@ Performed performInRule(const Operation& operation) {
 [[gnu::noinline]] Performed awaitStateSearch(const Operation& operation) {
   HookCall& hook = running->hook;
   hook.frame = addressOf(__builtin_frame_address(0));
+  running->deepestFrame = std::min(running->deepestFrame, hook.frame);
   suspend();
   const Performed& result = machine.performed;
   const Value read = operation.kind == OpKind::Store ? 0 : result.read;
@@ -218,7 +225,7 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
   if (machine.solo || self.quiet != 0 || &self == checker || machine.cooperative) [[unlikely]] {
     if (const auto performed = performWithoutHost(operation, loopPoint)) return *performed;
   }
-  return performOnHost(operation, loopPoint);
+  return scrubbed([&operation, loopPoint] { return performOnHost(operation, loopPoint); });
 }
 
 [[gnu::always_inline]] inline Performed awaitHost(const Operation& operation, LoopPoint loopPoint) {

@@ -17,8 +17,8 @@ namespace heddle {
 namespace {
 
 Fingerprint hashOf(Range range, std::uint64_t seed) {
-  const XXH128_hash_t hash = XXH3_128bits_withSeed(pointerTo(range.begin), range.size(), seed);
-  return {hash.low64, hash.high64};
+  const XXH128_hash_t hash = XXH3_128bits(pointerTo(range.begin), range.size());
+  return Fingerprint{hash.low64, hash.high64}.add(seed);
 }
 
 /// Collects the parts that have a fixed order, to hash them at once.
@@ -118,7 +118,7 @@ Fingerprint fingerprintOfProgram(bool ignoresDelays) {
   // A page counts only once it has changed, since the search begins to watch it only then.
   forEachWatchedRange([&](Range range, const void* original) {
     if (std::memcmp(pointerTo(range.begin), original, range.size()) != 0)
-      print.include(hashOf(range, 0).add(range.begin));
+      print.include(hashOf(range, range.begin));
   });
   includeHeap(print);
   return print;

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/arch/x86_64/calls/hook_call.hpp"
 #include "runtime/vocabulary/bytes.hpp"
 #include "runtime/vocabulary/frame.hpp"
 #include "runtime/vocabulary/thread_view.hpp"
-#include "runtime/arch/x86_64/calls/hook_call.hpp"
 
 namespace heddle {
 
@@ -70,6 +70,7 @@ struct Thread : ThreadState {
   std::uintptr_t heapFloor = 0;      ///< Below it, the heap belongs to the first checkpoint.
   std::uintptr_t threadPointer = 0;  ///< Also its `pthread_t`.
   std::uint64_t savedInEra = 0;
+  std::uintptr_t deepestFrame = 0;  ///< Since its stack was last scrubbed, in any execution.
   /// For each place visited, half of its key and the index of its record.
   Word* visitTable = nullptr;
 };

@@ -54,9 +54,13 @@ struct CtypeCaches : std::ctype<char> {
 
 }  // namespace
 
+bool isInCtypeCache(const MemoryAccess& access) {
+  return access.size == 1 && modules.cppLibrary.contains(access.address) &&
+         CtypeCaches::contain(access.address);
+}
+
 void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
-  if (access.size == 1 && modules.cppLibrary.contains(access.address) && CtypeCaches::contain(access.address))
-    return;
+  if (isInCtypeCache(access)) return;
   if (machine.options.switchesExplicitly) return noteConflict(other.thread, other.epoch);
   const char* own = deed(access.writes, atomic);
   if (other.boundary >= Boundary::ScopeEnd) {

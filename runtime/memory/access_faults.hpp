@@ -8,6 +8,9 @@ namespace heddle {
 /// In a record's origin, if that is a trace.
 inline constexpr std::uint64_t kTraceBit = std::uint64_t{1} << 63;
 
+/// A race there is excused.
+bool isInCtypeCache(const MemoryAccess& access);
+
 /// Returns if the race is excused, or is to be explored under `--switch-at explicit`.
 [[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other);
 /// `at` is in the access's first granule that is freed, or in which it leaves its block.

@@ -259,7 +259,7 @@ void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
   const Thread& self = *running;
   if (machine.solo || inRule() || !machine.options.reportsRaces || machine.options.switchesExplicitly) return;
   if (boundary == Boundary::ScopeEnd && endsOftenInStep(object)) return;
-  if (machine.observer != nullptr)
+  if (machine.observer != nullptr && boundary != Boundary::ThreadEnd)
     machine.observer->onImplicitWrite({object.address, object.address + object.size});
   AccessRecord mark{self.epoch, 0, originOf(object.pc), self.id, 0xff, true, false, boundary};
   const std::uint32_t shared = addRecord(mark);
@@ -287,6 +287,9 @@ void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
 
 // An access that comes later finds that the thread has ended, and so needs no record.
 void noteThreadEnd() {
+  // Pages may yet be exposed in other executions.
+  if (machine.observer != nullptr)
+    machine.observer->onImplicitWrite({running->stack.begin, running->region.end});
   for (const ShadowPage* page : exposedPages) {
     if (page->owner == running) noteScopeEnd({page->address, kPageBytes, true}, Boundary::ThreadEnd);
   }

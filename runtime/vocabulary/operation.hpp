@@ -93,6 +93,7 @@ struct Operation {
   bool fresh = false;
   /// No switch point lies before it: in a script and for a rule it is part of the thread's current step.
   bool continuesStep = false;
+  bool adds = false;  ///< It is the test's own `fetch_add` or `fetch_sub`, of at most eight bytes.
   Action action = Action::Atomic;
   std::uint32_t size = 0;
   std::uintptr_t address = 0;

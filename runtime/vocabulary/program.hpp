@@ -9,11 +9,11 @@
 #include <span>
 #include <utility>
 
+#include "runtime/vocabulary/fingerprint.hpp"
 #include "runtime/vocabulary/observer.hpp"
 #include "runtime/vocabulary/prunings.hpp"
 #include "runtime/vocabulary/split_location.hpp"
 #include "runtime/vocabulary/thread_view.hpp"
-#include "runtime/vocabulary/fingerprint.hpp"
 
 namespace heddle {
 
@@ -48,7 +48,7 @@ struct ProgramView {
   std::optional<Refusal> refusal;
   Performed performed;  ///< The answer to the operation that is being completed.
   Observer* observer = nullptr;
-  bool cooperative = false;  ///< The test has made a scheduler, or switches only at explicit points.
+  bool cooperative = false;         ///< The test has made a scheduler, or switches only at explicit points.
   bool findsLoopsByStates = false;  ///< No thread's `repeat` is set, and fingerprints may be taken.
   /// The root's steps before its first spawn, choice, rule or wait, which are run once and are no events.
   std::uint64_t soloSteps = 1;
@@ -149,6 +149,8 @@ class Program {
   [[nodiscard]] virtual Fingerprint fingerprint(bool /*ignoresDelays*/) const { return {}; }
   /// Names the calls that have led to the thread's pending operation.
   [[nodiscard]] virtual std::uint32_t callChainOf(const ThreadView& /*thread*/) const { return 0; }
+  /// Whether nothing can depend on the value that the thread's pending atomic operation returns.
+  [[nodiscard]] virtual bool discardsResult(const ThreadView& /*thread*/) const { return false; }
   /// Whether any access to it would be a use after free.
   [[nodiscard]] virtual bool isFreed(LocationId /*location*/) const { return false; }
   /// Whether the plain access is no race, whatever other threads do.

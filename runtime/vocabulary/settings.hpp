@@ -13,6 +13,8 @@ namespace heddle {
 
 /// What the runtime has room for.
 inline constexpr std::uint64_t kMaxStackBytes = std::uint64_t{256} << 20;
+/// Past this, the state search would run out of 32-bit numbers.
+inline constexpr std::uint64_t kMaxStateBytes = std::uint64_t{128} << 30;
 
 enum class Model : std::uint8_t {
 #define HEDDLE_MODEL(enumerator, ...) enumerator,
@@ -43,8 +45,8 @@ struct Settings {
   std::uint64_t iterations = 10000;  ///< How many seeds it runs.
   std::uint32_t maxSteps = 1000000;  ///< In one execution.
   std::uint64_t stackBytes = std::uint64_t{8} << 20;
-  std::uint64_t stateBytes = std::uint64_t{1} << 30;  ///< What the state search may use.
-  double stepSeconds = 10;  ///< CPU time that one step may take before the test counts as stuck.
+  std::uint64_t stateBytes = 0;  ///< What the state search may use; 0 for its share of what is allowed.
+  double stepSeconds = 10;       ///< CPU time that one step may take before the test counts as stuck.
   bool keepGoing = false;
   std::string graphsFile;  ///< If set, each complete execution's graph is appended to it as a line.
   std::optional<SimulationMode> simulate;  ///< Overrides the mode that a simulation declares.

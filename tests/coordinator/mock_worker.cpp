@@ -143,8 +143,11 @@ class Mock {
   }
 
   Reply answer(const request::Explore& request) const {
+    if (assignment_.settings.reduction == Reduction::States) {
+      if (has("resident")) return holdOn(request);
+      return reply::Progress{{.limits = {"The state search stopped, since this is a mock."}}};
+    }
     handBack = false;
-    if (has("resident") && request.work.seeds == 0) return holdOn(request);
     const auto started = Clock::now();
     std::vector<Plan> plans;
     request.work.frontier.forEach([&](const Plan& plan) { plans.insert(plans.begin(), plan); });

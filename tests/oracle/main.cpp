@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "explorer/protocol/pruning_names.hpp"
 #include "tests/oracle/comparison/families.hpp"
 #include "tests/oracle/program/shrink.hpp"
 
@@ -14,9 +15,11 @@ namespace oracle {
 namespace {
 
 constexpr int kMismatchesShown = 3;
+constexpr std::uint64_t kSeedsForEachPruning = 50;
 
 struct Options {
   const Family* family = nullptr;
+  bool searchesStates = false;
   std::uint64_t firstSeed = 1;
   std::uint64_t lastSeed = 100;
 };
@@ -34,7 +37,7 @@ Options parseOptions(std::span<char*> words) {
   Options options;
   for (; !words.empty(); words = words.subspan(2)) {
     const std::string_view option = words[0];
-    if (option != "--family" && option != "--seeds")
+    if (option != "--family" && option != "--seeds" && option != "--search")
       throw std::invalid_argument(fmt::format("unknown option '{}'", option));
     if (words.size() == 1) throw std::invalid_argument(fmt::format("{} needs a value", option));
     const std::string_view value = words[1];
@@ -42,6 +45,10 @@ Options parseOptions(std::span<char*> words) {
       const auto found = std::ranges::find(families(), value, &Family::name);
       if (found == families().end()) throw std::invalid_argument(fmt::format("unknown family '{}'", value));
       options.family = &*found;
+    } else if (option == "--search") {
+      options.searchesStates = value == "states";
+      if (value != "states" && value != "graphs")
+        throw std::invalid_argument(fmt::format("unknown search '{}'", value));
     } else {
       const std::size_t dots = value.find("..");
       options.firstSeed = parseSeed(value.substr(0, dots));
@@ -77,12 +84,26 @@ void reportShrunk(Engine& engine, const Family& family, Case given, const std::s
              listing(withEpilogues(given.program)), engine.latestCommand());
 }
 
+/// Half of the seeds turn some prunings off, but not those without which a loop has no end. And half leave
+/// the state search no random runs, so that its analysis has to find all that is contended.
+Case withRandomSwitches(Case given, std::uint64_t seed) {
+  Dice dice(~seed);
+  const bool switches = dice.percent(50);
+  for (std::size_t row = 0; switches && row < heddle::kPrunings.size(); ++row) {
+    const auto pruning = static_cast<heddle::Pruning>(row);
+    const bool endsLoops = pruning == heddle::Pruning::Stutter || pruning == heddle::Pruning::IdleLoops;
+    if (dice.percent(30) && !endsLoops) given.settings.disabled |= bitOf(pruning);
+  }
+  if (dice.percent(50)) given.settings.iterations = 0;
+  return given;
+}
+
 /// Calls `use` on the programs that the seed's dice give, until one is suitable.
 template <typename Use>
 void withCaseOf(const Family& family, std::uint64_t seed, Counts& counts, Use use) {
   for (Dice dice(seed);; ++counts["unsuitable programs replaced"]) {
     try {
-      return use(family.make(dice));
+      return use(withRandomSwitches(family.make(dice), seed));
     } catch (const Unsuitable&) {
     }
   }
@@ -122,8 +143,17 @@ int compareBatch(Engine& engine, const Family& family, std::uint64_t first, std:
   }
 }
 
+bool usedEach(const Engine& engine, heddle::PruningSet tested) {
+  heddle::PruningSet unused = tested;
+  for (const auto& entry : engine.pruned()) unused &= ~*heddle::pruningsNamed(entry.first);
+  if (unused != 0) fmt::print("NEVER USED: {}\n", heddle::pruningNames(unused));
+  return unused == 0;
+}
+
 int compare(const Options& options) {
-  const Family& family = *options.family;
+  Family family = *options.family;
+  if (options.searchesStates)
+    family = {family.name, family.make, checkStates, bitOf(heddle::Pruning::States)};
   Engine engine(std::filesystem::read_symlink("/proc/self/exe").replace_filename("heddle_interpreter"));
   Counts counts;
   int mismatches = 0;
@@ -139,7 +169,9 @@ int compare(const Options& options) {
   }
   fmt::print("{}: {} programs, {} mismatches\n", options.family->name, seed - options.firstSeed, mismatches);
   for (const auto& [what, number] : counts) fmt::print("  {} {}\n", number, what);
-  return mismatches == 0 ? 0 : 1;
+  for (const auto& [name, uses] : engine.pruned()) fmt::print("  {} uses of {}\n", uses, name);
+  const bool isLong = options.lastSeed - options.firstSeed + 1 >= kSeedsForEachPruning;
+  return mismatches == 0 && (!isLong || usedEach(engine, family.tested)) ? 0 : 1;
 }
 
 }  // namespace
@@ -150,7 +182,8 @@ int main(int argc, char** argv) {
     return oracle::compare(oracle::parseOptions({argv + 1, argv + argc}));
   } catch (const std::exception& error) {
     fmt::print(stderr,
-               "heddle_oracle: {}\nusage: heddle_oracle --family FAMILY [--seeds FIRST..LAST]\nfamilies:",
+               "heddle_oracle: {}\nusage: heddle_oracle --family FAMILY [--search graphs|states] [--seeds "
+               "FIRST..LAST]\nfamilies:",
                error.what());
     for (const oracle::Family& family : oracle::families()) fmt::print(stderr, " {}", family.name);
     fmt::print(stderr, "\n");

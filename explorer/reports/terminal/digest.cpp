@@ -53,6 +53,7 @@ std::vector<std::string> remarksOn(const TestResult& test) {
   if (test.verdict == Verdict::Error) return {};
   std::vector<std::string> remarks = qualifications(test.tally);
   remarks.insert(remarks.begin(), "under " + coverage(test.settings));
+  if (!test.handOver.empty()) remarks.push_back(test.handOver);
   if (test.tally.dropped > 0)
     remarks.push_back(fmt::format("assume() dropped {}.", counted(test.tally.dropped, "execution")));
   const auto done = static_cast<double>(test.tally.executions);

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "explorer/protocol/names.hpp"
+#include "explorer/protocol/pruning_names.hpp"
 #include "explorer/script/printable.hpp"
 
 namespace heddle {
@@ -74,6 +75,8 @@ std::string coverage(const Settings& settings) {
   std::string options = fmt::format("--model {} --spurious {} --switch-at {}", name(settings.model),
                                     settings.spurious, name(settings.switchAt));
   if (settings.races != Races::Report) options += fmt::format(" --races {}", name(settings.races));
+  if (settings.reduction == Reduction::States) options += " --reduction states";
+  if (settings.disabled != 0) options += " --disable " + pruningNames(settings.disabled);
   if (settings.preemptions) options += fmt::format(" --preemptions {}", *settings.preemptions);
   if (settings.strategy != StrategyKind::Exhaustive) {
     options += fmt::format(" --strategy {} {}", name(settings.strategy), seeds(settings));
@@ -84,9 +87,11 @@ std::string coverage(const Settings& settings) {
 std::string outcome(const TestResult& test) {
   // A simulation counts executions without running them, so only its states say how far it has come.
   const bool showsStates = test.tally.states > 0 && test.verdict == Verdict::Incomplete;
-  const std::string effort =
-      fmt::format("{}, {}{:.2f} s", counted(test.tally.executions, "execution"),
-                  showsStates ? counted(test.tally.states, "state") + ", " : "", test.seconds);
+  const bool byStates = test.settings.reduction == Reduction::States && !test.settings.simulate;
+  const std::string effort = fmt::format(
+      "{}, {}{:.2f} s",
+      byStates ? counted(test.tally.states, "state") : counted(test.tally.executions, "execution"),
+      showsStates ? counted(test.tally.states, "state") + ", " : "", test.seconds);
   switch (test.verdict) {
     case Verdict::Verified: return fmt::format("no violation in any schedule ({})", effort);
     case Verdict::Bounded: return fmt::format("no violation in the schedules that were run ({})", effort);

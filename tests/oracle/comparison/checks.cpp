@@ -244,6 +244,36 @@ void checkReductions(Engine& engine, const Case& given, Counts& counts) {
   count(expected, counts);
 }
 
+void checkStates(Engine& engine, const Case& given, Counts& counts) {
+  const bool needsSc = given.settings.races == heddle::Races::Explore;
+  Case each = given;
+  Settings& settings = each.settings;
+  settings.reduction = Reduction::States;
+  settings.preemptions.reset();
+  std::map<Model, Behaviour> expectations;
+  for (const Model model : kWeakestFirst) {
+    settings.model = model;
+    if (model == Model::Sc || !needsSc) expectations[model] = expectedBehaviour(each);
+  }
+  for (const auto& [model, expected] : expectations) {
+    settings.model = model;
+    const Search search = engine.search(withEpilogues(given.program), settings, 5);
+    const Behaviour& found = search.behaviour;
+    if (!found.faults.empty()) {
+      if (!expected.faults.contains(*found.faults.begin()) && !races(expected))
+        throw Mismatch("the engine invents " + describe(*found.faults.begin()));
+      ++counts[found.faults.begin()->kind + " violations"];
+    } else if (!search.handOver.empty()) {
+      ++counts["hand-overs: " + search.handOver];
+    } else {
+      // Its views allow more than a weak model does, as long as that ends in no violation.
+      const bool isExact = model == Model::Sc || search.tally.pruned.contains("robustness");
+      requireSameBehaviour(expected, found, isExact ? Reduction::Optimal : Reduction::Auto);
+      ++counts["searches that verified"];
+    }
+  }
+}
+
 void checkScripts(Engine& engine, const Case& given, Counts& counts) {
   const StateSpace space = enumerate(given, Switching::AtSwitchPoints);
   if (space.behaviour.faults.size() != 1 || races(space.behaviour)) throw Unsuitable();

@@ -53,6 +53,10 @@ void checkWriteBounds(Engine& engine, const Case& given, Counts& counts);
 /// `checkBehaviour` under each reduction.
 void checkReductions(Engine& engine, const Case& given, Counts& counts);
 
+/// Under each model, the state search finds a violation if there is one, and otherwise every outcome. It may
+/// hand over instead, which is counted.
+void checkStates(Engine& engine, const Case& given, Counts& counts);
+
 /// Each violation's script is as short as can be, has the fewest stale reads, and replays.
 void checkScripts(Engine& engine, const Case& given, Counts& counts);
 

@@ -9,6 +9,7 @@
 
 #include "explorer/coordinator/workers/process.hpp"
 #include "explorer/protocol/names.hpp"
+#include "explorer/protocol/pruning_names.hpp"
 #include "tests/oracle/brute_force/graph_line.hpp"
 
 namespace oracle {
@@ -117,6 +118,11 @@ Search Engine::search(const Program& program, Settings settings, std::uint64_t s
     if (!reduced) throw Unsuitable();
     throw Mismatch("the search does not end");
   }
+  for (const auto& [name, uses] : search.tally.pruned) pruned_[name] += uses;
+  if (settings.reduction == Reduction::States && !search.tally.limits.empty()) {
+    search.handOver = *search.tally.limits.begin();
+    search.tally.limits.clear();
+  }
   for (const auto* doubts : {&search.tally.limits, &search.tally.assumptions}) {
     if (!doubts->empty()) throw Mismatch("the search was not complete: " + *doubts->begin());
   }
@@ -162,6 +168,7 @@ std::string Engine::latestCommand() const {
   if (used.threadOrder != heddle::ThreadOrder::Oldest)
     command += fmt::format(" --thread-order {}", name(used.threadOrder));
   if (used.preemptions) command += fmt::format(" --preemptions {}", *used.preemptions);
+  if (used.disabled != 0) command += " --disable " + heddle::pruningNames(used.disabled);
   command += used.keepGoing ? " --keep-going --" : " --";
   for (const std::string& argument : toArguments(latestProgram_)) command += ' ' + argument;
   return command;

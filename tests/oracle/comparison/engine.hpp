@@ -20,6 +20,7 @@ struct Search {
   std::vector<heddle::Finding> findings;
   heddle::Facts facts;
   heddle::Tally tally;
+  std::string handOver;  ///< Why the state search has not finished, if it has not.
 };
 
 Fault faultOf(heddle::ViolationKind kind, const heddle::SourceLine& where);
@@ -36,6 +37,8 @@ class Engine {
                                  const heddle::Finding& finding, const heddle::Facts& facts);
   std::set<Fault> replay(const Program& program, const heddle::Script& script);
 
+  /// How often each pruning has taken effect, over all searches.
+  [[nodiscard]] const std::map<std::string, std::uint64_t>& pruned() const { return pruned_; }
   /// The command by which `explorer` does the latest search.
   [[nodiscard]] std::string latestCommand() const;
 
@@ -55,6 +58,7 @@ class Engine {
   std::string interpreter_;
   Log graphs_;
   Log outcomes_;
+  std::map<std::string, std::uint64_t> pruned_;
   Program latestProgram_;
   heddle::Settings latestSettings_;
 };

@@ -8,6 +8,7 @@
 namespace oracle {
 namespace {
 
+using enum heddle::Pruning;
 using heddle::Model;
 using heddle::Reduction;
 
@@ -196,10 +197,11 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"scripts", scriptsCase, checkScripts},
     {"races", racesCase, checkBehaviour},
     {"blocking", blockingCase, checkBehaviour},
-    {"loops", loopsCase, checkBehaviour},
-    {"contenders", contendersCase, checkGraphsOrBehaviour},
-    {"bounds", boundsCase, checkWriteBounds},
-    {"reductions", reductionsCase, checkReductions},
+    {"loops", loopsCase, checkBehaviour,
+     bitOf(Stutter) | bitOf(Parking) | bitOf(BlockedIterations) | bitOf(StutterCache)},
+    {"contenders", contendersCase, checkGraphsOrBehaviour, bitOf(DeferredReads)},
+    {"bounds", boundsCase, checkWriteBounds, bitOf(WriteBounds)},
+    {"reductions", reductionsCase, checkReductions, bitOf(Symmetry) | bitOf(ReadsFrom)},
     {"preemptions", preemptionsCase, checkBehaviour},
     {"explicit", explicitCase, checkBehaviour},
     {"racy", racyCase, checkBehaviour},

@@ -13,6 +13,7 @@ struct Family {
   std::string_view name;
   Case (*make)(Dice& dice);  ///< May throw `Unsuitable`.
   Check check;
+  heddle::PruningSet tested = 0;  ///< A long run fails if one of these never took effect.
 };
 
 std::span<const Family> families();

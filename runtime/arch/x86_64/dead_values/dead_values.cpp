@@ -6,6 +6,7 @@
 
 #include "runtime/arch/x86_64/dead_values/bounded_spins.hpp"
 #include "runtime/arch/x86_64/dead_values/exposure.hpp"
+#include "runtime/arch/x86_64/dead_values/results.hpp"
 #include "runtime/arch/x86_64/dead_values/value_flow.hpp"
 #include "runtime/elf/unwind_tables.hpp"
 
@@ -40,6 +41,7 @@ struct Site {
   std::array<Fate, kSavedRegisters.size()> registers{};
   /// The fates of each word's bytes, from the CFA downwards, once asked for.
   std::vector<std::optional<std::uint64_t>> words;
+  std::optional<ResultUse> result;                  ///< Once asked for.
   std::optional<std::optional<Place>> spinCounter;  ///< Once asked for.
 };
 
@@ -209,6 +211,17 @@ std::span<const std::uint64_t> DeadValues::liveMasks(const CallState& call, std:
       mask |= (dead >> byte & 1) != 0 ? 0 : std::uint64_t{0xff} << 8 * byte;
   }
   return masks;
+}
+
+bool DeadValues::isResultDead(const CallState& call, std::uintptr_t stackTop) {
+  Implementation& self = implementation();
+  for (Cursor frame = self.innermost(call, stackTop); frame.site != nullptr;
+       frame = self.callerOf(frame, stackTop)) {
+    Site& site = *frame.site;
+    if (!site.result) site.result = useOfResult(site.function->flow, site.block);
+    if (site.result != ResultUse::Returned) return site.result == ResultUse::Dead;
+  }
+  return false;
 }
 
 const void* DeadValues::spinCounter(const CallState& call, std::uintptr_t stackTop) {

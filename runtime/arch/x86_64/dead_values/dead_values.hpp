@@ -24,8 +24,10 @@ class DeadValues {
   bool isDead(const CallState& call, std::uintptr_t stackTop, SavedRegister candidate);
   /// Which of the eight bytes at the aligned stack address `word` are dead, as a bit for each.
   std::uint8_t deadBytes(const CallState& call, std::uintptr_t stackTop, std::uintptr_t word);
-  /// All of those answers at once, as masks of the live bits: the saved registers, then each word of the
-  /// stack.
+  /// Whether the integer that the hook returns is dead.
+  bool isResultDead(const CallState& call, std::uintptr_t stackTop);
+  /// `isDead` and `deadBytes` all at once, as masks of the live bits: the saved registers, then each word of
+  /// the stack.
   std::span<const std::uint64_t> liveMasks(const CallState& call, std::uintptr_t stackTop);
   /// The address of the counter, in the stack or in `call`, if the hook's caller is in a loop of counted
   /// trials (see bounded_spins.hpp); else null. It needs `Delays::Ignored`.

@@ -1,0 +1,1 @@
+heddle_unit_test(searches_test SOURCES memory_program.cpp searches_test.cpp LIBRARIES heddle_searches)
