@@ -85,11 +85,11 @@ auto requestOf(const Label& label) {
                     operation.expected, operation.blocking, label.writes || label.isProbe, label.commutes);
 }
 
-/// One hazard for the sources that have one `familyOf` and that `threaten` the same sinks.
+/// One hazard for one thread's sources that have one `familyOf` and that `threaten` the same sinks.
 template <typename FamilyOf, typename Threatens>
 void addHazards(const StateGraph& graph, Relation relation, const Groups& sources, const Groups& sinks,
                 FamilyOf familyOf, Threatens threatens, std::vector<Hazard>& hazards) {
-  std::map<std::pair<std::uint64_t, std::vector<std::size_t>>, std::vector<Point>> merged;
+  std::map<std::tuple<std::uint64_t, ThreadId, std::vector<std::size_t>>, std::vector<Point>> merged;
   for (const std::vector<LabelId>& group : sources) {
     const Label& source = graph.labels()[group[0]];
     std::vector<std::size_t> threatened;
@@ -97,12 +97,12 @@ void addHazards(const StateGraph& graph, Relation relation, const Groups& source
       if (threatens(source, graph.labels()[sinks[index][0]])) threatened.push_back(index);
     }
     if (threatened.empty()) continue;
-    std::vector<Point>& points = merged[{familyOf(source), std::move(threatened)}];
+    std::vector<Point>& points = merged[{familyOf(source), source.thread, std::move(threatened)}];
     for (const LabelId id : group) points.push_back({id, Point::During});
   }
   for (auto& [key, points] : merged) {
     Hazard& hazard = hazards.emplace_back(Hazard{relation, std::move(points)});
-    for (const std::size_t index : key.second) {
+    for (const std::size_t index : std::get<2>(key)) {
       for (const LabelId id : sinks[index]) hazard.sinks.push_back({id, Point::Before});
     }
   }
@@ -144,17 +144,17 @@ std::vector<Hazard> raceHazards(const StateGraph& graph) {
   for (std::size_t index = 0; index < accesses.size(); ++index) {
     if (!conflicts[index].empty()) append(bySources[accesses[index].second], conflicts[index]);
   }
-  std::map<std::vector<Point>, std::vector<Point>> bySinks;
+  std::map<std::pair<ThreadId, std::vector<Point>>, std::vector<Point>> bySinks;
   for (auto& [sources, conflicting] : bySources) {
     makeSet(conflicting);
     std::vector<Point> sinks;
     for (const std::size_t index : conflicting) append(sinks, accesses[index].second);
     makeSet(sinks);
-    append(bySinks[std::move(sinks)], sources);
+    append(bySinks[{graph.labels()[sources.front().label].thread, std::move(sinks)}], sources);
   }
   std::vector<Hazard> hazards;
-  for (auto& [sinks, sources] : bySinks)
-    hazards.push_back({Relation::HappensBefore, std::move(sources), sinks});
+  for (auto& [key, sources] : bySinks)
+    hazards.push_back({Relation::HappensBefore, std::move(sources), key.second});
   return hazards;
 }
 
@@ -162,7 +162,7 @@ std::vector<Hazard> eagernessHazards(const StateGraph& graph) {
   std::vector<Hazard> hazards;
   for (const std::vector<LabelId>& labels : sharedLocations(graph)) {
     const Groups sources = groupBy(graph, labels, [](const Label& label) {
-      const std::tuple key(label.eagerSite, label.writes, label.commutes, label.found);
+      const std::tuple key(label.eagerSite, label.thread, label.writes, label.commutes, label.found);
       return label.eagerSite != 0 ? std::optional(key) : std::nullopt;
     });
     const Groups sinks =
@@ -183,8 +183,9 @@ std::vector<Hazard> stalenessHazards(const StateGraph& graph, Model model) {
   if (model == Model::Sc) return hazards;
   for (const std::vector<LabelId>& labels : sharedLocations(graph)) {
     const Groups sources = groupBy(graph, labels, [](const Label& label) {
-      return label.writes ? std::optional(std::tuple(label.reads(), label.commutes, label.found))
-                          : std::nullopt;
+      return label.writes
+                 ? std::optional(std::tuple(label.thread, label.reads(), label.commutes, label.found))
+                 : std::nullopt;
     });
     for (const Relation relation : {Relation::HappensBefore, Relation::Porf}) {
       const Groups sinks = groupBy(graph, labels, [&](const Label& label) {

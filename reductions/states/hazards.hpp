@@ -25,7 +25,7 @@ struct Point {
 /// It strikes on a path with a source, and later a sink whose thread does not know of that source.
 struct Hazard {
   Relation relation = Relation::HappensBefore;
-  std::vector<Point> sources;  ///< None is `Before`.
+  std::vector<Point> sources;  ///< Of one thread, so that who knows the latest knows all. None is `Before`.
   std::vector<Point> sinks;
 };
 

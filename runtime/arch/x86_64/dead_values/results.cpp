@@ -13,9 +13,13 @@ ResultUse useOfResult(const FunctionFlow& function, std::size_t block) {
     bool isKept = true;
     for (std::size_t index = 0; isKept && index < function.effects[next].effects.size(); ++index) {
       const Effect& effect = function.effects[next].effects[index];
-      if (function.blocks[next].instructions[index].kind == Instruction::Kind::Return) {
+      const Instruction& instruction = function.blocks[next].instructions[index];
+      // Another module's function takes at most a count of vector arguments there, which is set for each
+      // call.
+      const bool callsOut = instruction.kind == Instruction::Kind::Call && instruction.external;
+      if (instruction.kind == Instruction::Kind::Return) {
         use = ResultUse::Returned;
-      } else if (((effect.used | effect.copied.parts) & whole(Rax)) != 0) {
+      } else if (!callsOut && ((effect.used | effect.copied.parts) & whole(Rax)) != 0) {
         return ResultUse::Used;
       }
       isKept = (effect.overwritten.parts & whole(Rax)) != whole(Rax);
