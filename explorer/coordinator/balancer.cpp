@@ -15,7 +15,8 @@ constexpr double kFirstSliceSeconds = 0.1;
 constexpr std::uint64_t kFirstSliceExecutions = 1000;
 /// A worker keeps its work at least this long, so that a search that does not branch is not passed around.
 constexpr double kUninterruptedSeconds = 0.003;
-/// One long execution may stretch an auxiliary turn by this much, and by this share of the time so far.
+/// One long execution may stretch an auxiliary turn or an estimate by this much, and by this share of the
+/// time so far.
 constexpr double kOverrunSeconds = 1;
 constexpr double kOverrunShare = 0.25;
 
@@ -82,7 +83,7 @@ void Balancer::requestEstimate(unsigned slot, bool last) {
   request::Estimate request{
       {}, search.facts, estimator_.beginSample(test_.seconds - begunAt_, search.tally.executions, last)};
   for (const Work& work : search.pending) request.work.frontier.append(work.frontier);
-  slots_[slot] = {Task::kEstimate, &search, now()};
+  slots_[slot] = {Task::kEstimate, &search, now(), request.seconds};
   pool_.submit(slot, std::move(request), search.settings);
 }
 
@@ -104,9 +105,8 @@ void Balancer::endOverdueTurns() {
   for (unsigned slot = 0; slot < slots_.size(); ++slot) {
     const Slot turn = slots_[slot];
     // The state search can't pause in its analysis, and would lose all its work.
-    if (turn.task != Task::kAuxiliary || turn.search == &test_.states ||
-        now() < turn.started + turn.allowed + overrun)
-      continue;
+    const bool mayEnd = turn.task != Task::kNone && turn.task != Task::kMain && turn.search != &test_.states;
+    if (!mayEnd || now() < turn.started + turn.allowed + overrun) continue;
     pool_.terminate(slot);
     release(slot);
     if (turn.search == &test_.unbounded) alone_ = false;
