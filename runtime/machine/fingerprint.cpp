@@ -78,7 +78,7 @@ void addThread(const Thread& thread, bool ignoresDelays, Words& words) {
   if (thread.status == Status::Finished) {
     words.add(thread.pathHash);
     words.add(thread.joined ? 1 : thread.detached ? 2 : 0);
-    return words.add(thread.joined || thread.detached ? 0 : addressOf(thread.argument));
+    return words.add(addressOf(thread.argument));
   }
   ThreadState state = thread;
   state.forgetHistory();
