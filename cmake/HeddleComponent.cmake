@@ -22,6 +22,11 @@ function(heddle_component target)
   target_link_libraries(${target} PUBLIC ${ARGN})
 endfunction()
 
+# Compiles the target as one unit, which takes a fraction of the time and lets the compiler inline throughout.
+function(heddle_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # Adds each subfolder that has a CMakeLists.txt.
 macro(heddle_add_subfolders)
   file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

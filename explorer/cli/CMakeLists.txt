@@ -1,4 +1,5 @@
 heddle_component(heddle_cli heddle_coordinator heddle_orders heddle_reports)
+heddle_unite(heddle_cli)
 target_link_libraries(heddle_cli PRIVATE Boost::program_options)
 target_compile_definitions(heddle_cli PRIVATE HEDDLE_VERSION="${Heddle_VERSION}")
 

@@ -1,6 +1,7 @@
 find_package(TBB REQUIRED)
 
 heddle_component(heddle_coordinator heddle_script)
+heddle_unite(heddle_coordinator)
 file(GLOB worker_sources CONFIGURE_DEPENDS workers/*.cpp)
 target_sources(heddle_coordinator PRIVATE ${worker_sources})
 target_link_libraries(heddle_coordinator PRIVATE TBB::tbb)

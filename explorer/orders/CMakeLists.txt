@@ -1,1 +1,2 @@
 heddle_component(heddle_orders heddle_coordinator)
+heddle_unite(heddle_orders)

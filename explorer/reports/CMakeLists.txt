@@ -1,6 +1,7 @@
 add_subdirectory(terminal)
 
 heddle_component(heddle_reports heddle_terminal_report)
+heddle_unite(heddle_reports)
 target_compile_options(heddle_reports PRIVATE -O1)
 target_link_libraries(heddle_reports PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(heddle_reports PRIVATE HEDDLE_VERSION="${Heddle_VERSION}")

@@ -12,7 +12,7 @@
 #include "explorer/coordinator/workers/timed_queue.hpp"
 
 namespace heddle {
-namespace {
+inline namespace pool {
 
 constexpr double kGreetingSeconds = 20;
 constexpr double kLongestWait = 0.05;
@@ -50,7 +50,7 @@ std::optional<Reply> exchange(Worker& worker, const Request& request) {
   return worker.connection->receive();
 }
 
-}  // namespace
+}  // namespace pool
 
 void Response::reject() const {
   if (const auto* failure = std::get_if<reply::Failure>(&reply.value())) {

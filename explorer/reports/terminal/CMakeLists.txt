@@ -1,2 +1,3 @@
 heddle_component(heddle_terminal_report heddle_script)
+heddle_unite(heddle_terminal_report)
 target_compile_options(heddle_terminal_report PRIVATE -O1)
