@@ -33,11 +33,12 @@ class Page(PageCase):
         self.open("verdicts")
         steps = dict(zip(self.texts(".step .action"), self.boxes(".step")))
         store, load = steps["store ready <- true"], steps["load ready -> true"]
-        (arrow,) = self.boxes(".arrow.reads-from")
-        self.assertTrue(store["top"] < arrow["top"] < store["bottom"])
-        self.assertTrue(load["top"] < arrow["bottom"] < load["bottom"])
-        self.assertEqual((round(arrow["left"]), round(arrow["right"])),
-                         (round(load["right"]), round(store["left"])))
+        ((start, end),) = self.each(".arrow.reads-from", """[0, each.getTotalLength()].map((length) =>
+            each.getPointAtLength(length).matrixTransform(each.getScreenCTM())).map(({x, y}) => ({x, y}))""")
+        self.assertTrue(store["top"] < start["y"] < store["bottom"])
+        self.assertTrue(load["top"] < end["y"] < load["bottom"])
+        self.assertAlmostEqual(start["x"], store["left"], delta=1)
+        self.assertAlmostEqual(end["x"], load["right"], delta=1)
         self.assertEqual(len(self.boxes(".arrow.stale")), 1)
 
     def test_steps_with_the_keyboard(self):
@@ -132,7 +133,7 @@ class Page(PageCase):
                          ["history", "leaders = []", "a (down)", 'disk["term"] = 1'])
         self.press(Keys.LEFT)
         self.assertEqual(self.texts(".fields dd")[1], 'term = 0, role = Leader, disk["term"] = 1')
-        self.assertEqual(self.texts(".fields mark"), ["role = Leader"])
+        self.assertEqual(self.texts(".fields mark"), ["role = Leader,"])
         self.press(Keys.HOME)
         self.assertEqual(self.texts(".fields dd")[1], "term = 0, role = Follower")
 

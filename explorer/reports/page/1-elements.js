@@ -29,6 +29,13 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 /** A button that reads as a link. */
 const jump = (click, ...children) => html("button", { class: "jump", click }, ...children);
 
+/** The calls inside libraries, innermost first, that lie between the user's line and what was done. */
+function libraryFrames({ frames }) {
+  if (!frames) return null;
+  return html("details", { class: "frames where" }, html("summary", {}, "Inside libraries"),
+              frames.map((frame) => html("p", {}, `in ${frame.function}, at ${place(frame)}`)));
+}
+
 /** A heading, with the text below it. Nothing if there is no text. */
 function block(title, text, { copies } = {}) {
   if (!text) return null;

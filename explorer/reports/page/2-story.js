@@ -2,7 +2,8 @@
 class Story {
   /** The short story is told if there is one, unless the full one is wanted. */
   constructor(violation, wantsFull) {
-    this.canFold = violation.short_turns.length > 0;
+    const shortSteps = violation.short_turns.flatMap((turn) => turn.steps).length;
+    this.canFold = shortSteps > 0 && shortSteps < violation.steps;
     this.isFolded = this.canFold && !wantsFull;
     const turns = this.isFolded ? violation.short_turns : violation.turns;
     const actors = new Set(turns.map((turn) => turn.actor));

@@ -2,7 +2,7 @@ const GUTTER = 36;
 const GAP = 30;
 const NARROWEST_CARD = 200;
 const PHONE_CARD = 160;
-const ROOMY_CARD = 340;
+const ROOMY_CARD = 280;
 const NARROW_LANE = 20;
 /** These agree with `.step` in the style sheet. */
 const CARD = { line: 18, frame: 24, sides: 20, margin: 8, mostLines: 8 };

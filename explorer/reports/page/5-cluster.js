@@ -143,7 +143,8 @@ class Cluster {
       const fields = [...state.fields.get(node) ?? []].filter(([name]) => !isDown || name.startsWith("disk["));
       const title = !this.centres.has(node) ? "history" : isDown ? `${node} (down)` : node;
       const values = fields.map(([name, { value, turn }], index) =>
-        [index > 0 && ", ", html(turn === current.turn ? "mark" : "span", {}, `${name} = ${value}`)]);
+        [index > 0 && " ", html(turn === current.turn ? "mark" : "span", {}, `${name} = ${value}`,
+                                index + 1 < fields.length && ",")]);
       return fields.length > 0 && [html("dt", {}, title), html("dd", {}, values)];
     });
     return entries.some(Boolean) && [html("h3", {}, "State"), html("dl", {}, entries)];

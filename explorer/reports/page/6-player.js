@@ -87,7 +87,7 @@ class Player {
                 step.from && this.origin(step),
                 step.notes.map((note) => html("p", {}, html("span", { class: "badge" }, `note ${note.number}`), note.text)),
                 step.file && html("p", { class: "where" }, place(step), step.function && ` in ${step.function}`),
-                this.excerpt(step));
+                libraryFrames(step), this.excerpt(step));
     this.moved?.();
   }
 

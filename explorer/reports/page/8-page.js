@@ -4,7 +4,7 @@ const ADDRESS_MILLISECONDS = 100;
 
 /** Whether the key already means something to the element that has the focus. */
 function isTaken({ key, target }) {
-  if (key === " ") return target.matches("button, input, pre");
+  if (key === " ") return target.matches("button, input, pre, summary");
   return /^(Arrow|Home|End)/.test(key) && target.matches("input, pre");
 }
 
@@ -75,8 +75,9 @@ class Page {
     const otherStory = story?.canFold && html("a", { class: "jump other-story", href: this.address(this.entries[index], !isFull) },
                                               isFull ? "Short story" : `All ${violation.steps} steps`);
     this.player = story?.steps.length > 0 ? new Player(story, () => this.writeAddress(), otherStory) : null;
-    setChildren(this.main, block("Error", this.report.error), violation && this.finding(violation, story),
-                summary(test, this.report.arguments));
+    const parts = [violation && this.finding(violation, story), summary(test, this.report.arguments)];
+    // Advice on orders is what its reader came for.
+    setChildren(this.main, block("Error", this.report.error), test.orders ? parts.reverse() : parts);
     this.player?.lanes.arrange();
   }
 
@@ -86,8 +87,9 @@ class Page {
       html("h2", { class: "headline" }, html("span", { class: "kind" }, violation.kind), " ", headline, " ",
            html("span", { class: "where" }, place(violation))),
       more.length > 0 && html("pre", { class: "message", tabindex: 0 }, more.join("\n")),
+      libraryFrames(violation),
       violation.cause && html("p", { class: "cause" }, violation.cause),
-      story.notes.map((note) => this.note(note)),
+      story.notes.map((note) => [this.note(note), libraryFrames(note)]),
       violation.remark && html("p", { class: "remark" }, violation.remark),
       this.player && [this.player.element, html("p", { class: "keys" }, KEY_HELP)],
       block("Output of the failing run", violation.output),
