@@ -168,7 +168,8 @@ void Check::deepen(const Stop& stop) {
       round.begun ? balancer.advance(stop) : begin(pool_, deeper, {}, stop);
     balancer.abandon();
     state_.witnesses = deeper.witnesses;
-    tally.merge({.goals = round.tally.goals, .caveats = round.tally.caveats});
+    tally.merge(
+        {.goals = round.tally.goals, .caveats = round.tally.caveats, .orderSites = round.tally.orderSites});
     tally.deepening.clear();
     if (!round.finished() || !round.tally.limits.empty()) return;
     tally.assumptions = round.tally.assumptions;
@@ -197,6 +198,7 @@ void Check::addAuxiliaryResults(TestResult& result) const {
   result.samples = others.executions;
   others.merge(state_.covered);
   result.tally.caveats.merge(others.caveats);
+  result.tally.orderSites.merge(others.orderSites);
   if (state_.over()) return;
   result.coveredPreemptions = state_.coveredPreemptions;
   result.tally.merge({.goals = others.goals,
