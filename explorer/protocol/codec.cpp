@@ -1,3 +1,5 @@
+#include <span>
+
 #include "explorer/protocol/fields.hpp"
 
 namespace heddle::codec {
@@ -25,11 +27,41 @@ class ShallowBuilder : public nlohmann::detail::json_sax_dom_parser<Tree> {
   std::size_t depth_ = 0;
 };
 
-/// Plans are most of the traffic, so each is one byte string of its decisions' members, without padding.
+// Plans are most of the traffic, so a plan or a frontier is one byte string of numbers, in LEB128.
+void putNumber(std::size_t number, Bytes& bytes) {
+  for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<std::uint8_t>(number | 0x80));
+  bytes.push_back(static_cast<std::uint8_t>(number));
+}
+
+std::uint32_t takeNumber(std::span<const std::uint8_t>& bytes) {
+  std::uint32_t number = 0;
+  for (unsigned shift = 0;; shift += 7) {
+    require(!bytes.empty() && shift < 32);
+    const std::uint32_t byte = bytes.front();
+    bytes = bytes.subspan(1);
+    number |= (byte & 0x7f) << shift;
+    if (byte < 0x80) return number;
+  }
+}
+
 template <typename Self, typename Visit>
 void eachMember(Self& decision, Visit visit) {
   auto& [thread, source, variant, stamp, signature, flags] = decision;
   [&](auto&... member) { (visit(member), ...); }(thread, source, variant, stamp, signature, flags);
+}
+
+void putPlan(const Plan& plan, Bytes& bytes) {
+  putNumber(plan.size(), bytes);
+  for (const Decision& decision : plan) eachMember(decision, [&](auto member) { putNumber(member, bytes); });
+}
+
+Plan takePlan(std::span<const std::uint8_t>& bytes) {
+  const std::size_t size = takeNumber(bytes);
+  require(size <= bytes.size());
+  Plan plan(size);
+  for (Decision& decision : plan)
+    eachMember(decision, [&]<typename Member>(Member& member) { member = static_cast<Member>(takeNumber(bytes)); });
+  return plan;
 }
 
 }  // namespace
@@ -55,29 +87,32 @@ Tree fromCbor(const Bytes& bytes) {
 }
 
 Tree packPlan(const Plan& plan) {
-  Bytes bytes(plan.size() * sizeof(Decision));
-  std::size_t used = 0;
-  for (const Decision& decision : plan) {
-    eachMember(decision, [&](const auto& member) {
-      std::memcpy(&bytes[used], &member, sizeof member);
-      used += sizeof member;
-    });
-  }
-  bytes.resize(used);
+  Bytes bytes;
+  putPlan(plan, bytes);
   return Tree::binary(std::move(bytes));
 }
 
 Plan unpackPlan(const Tree& tree) {
-  const Bytes& bytes = tree.get_binary();
-  Plan plan;
-  for (std::size_t used = 0; used < bytes.size();) {
-    eachMember(plan.emplace_back(), [&](auto& member) {
-      require(used + sizeof member <= bytes.size());
-      std::memcpy(&member, &bytes[used], sizeof member);
-      used += sizeof member;
-    });
-  }
+  std::span<const std::uint8_t> bytes = tree.get_binary();
+  Plan plan = takePlan(bytes);
+  require(bytes.empty());
   return plan;
+}
+
+Tree packFrontier(const Frontier& frontier) {
+  Bytes bytes;
+  for (const Frontier::Entry& entry : frontier.entries()) {
+    putNumber(entry.shared, bytes);
+    putPlan(entry.rest, bytes);
+  }
+  return Tree::binary(std::move(bytes));
+}
+
+Frontier unpackFrontier(const Tree& tree) {
+  std::vector<Frontier::Entry> entries;
+  for (std::span<const std::uint8_t> bytes = tree.get_binary(); !bytes.empty();)
+    entries.push_back({takeNumber(bytes), takePlan(bytes)});
+  return Frontier(std::move(entries));
 }
 
 }  // namespace heddle::codec

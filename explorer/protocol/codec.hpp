@@ -47,6 +47,8 @@ Tree fromCbor(const Bytes& bytes);
 
 Tree packPlan(const Plan& plan);
 Plan unpackPlan(const Tree& tree);
+Tree packFrontier(const Frontier& frontier);
+Frontier unpackFrontier(const Tree& tree);
 
 template <typename Type, template <typename...> class Template>
 inline constexpr bool kIs = false;
@@ -62,7 +64,7 @@ Tree pack(const Type& value) {
   } else if constexpr (std::is_same_v<Type, Plan>) {
     return packPlan(value);
   } else if constexpr (std::is_same_v<Type, Frontier>) {
-    return pack(value.entries());
+    return packFrontier(value);
   } else if constexpr (kIs<Type, std::optional>) {
     return value ? pack(*value) : Tree();
   } else if constexpr (kIs<Type, std::pair>) {
@@ -109,7 +111,7 @@ Type unpack(const Tree& tree) {
   } else if constexpr (std::is_same_v<Type, Plan>) {
     return unpackPlan(tree);
   } else if constexpr (std::is_same_v<Type, Frontier>) {
-    return Frontier(unpack<std::vector<Frontier::Entry>>(tree));
+    return unpackFrontier(tree);
   } else if constexpr (kIs<Type, std::optional>) {
     return tree.is_null() ? Type() : Type(unpack<typename Type::value_type>(tree));
   } else if constexpr (kIs<Type, std::pair>) {

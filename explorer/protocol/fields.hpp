@@ -6,7 +6,6 @@
 namespace heddle::codec {
 
 HEDDLE_FIELDS(SourceLine, file, directory, line, function);
-HEDDLE_FIELDS(Frontier::Entry, shared, rest);
 
 HEDDLE_FIELDS(Orders, order, onFailure);
 HEDDLE_FIELDS(OrderSite, path, line, kind, written);

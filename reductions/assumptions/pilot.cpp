@@ -98,7 +98,7 @@ class BoundedWrites final : public Assumption {
       for (std::size_t index = 0; index < taken && runs < kPilotRuns && work() < workLimit; ++index, ++runs) {
         Results trial = results.trial(false);
         search->expand(level[index * level.size() / taken], trial).forEach([&](const Plan& plan) {
-          if (next.size() < kPilotRuns) next.push_back(plan);
+          if (next.size() < kPilotRuns && work() < workLimit) next.push_back(plan);
         });
         const reply::Progress& seen = trial.progress;
         results.progress.facts = seen.facts;

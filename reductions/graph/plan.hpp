@@ -49,12 +49,14 @@ class Frontier {
   /// The whole search: one empty plan.
   static Frontier whole();
 
-  void add(const Plan& plan);
+  /// The first `shared` decisions are known to be those of the previous plan, and are not compared.
+  void add(const Plan& plan, std::size_t shared = 0);
   void append(const Frontier& other);
 
   /// Deals the plans in turn into `hands` frontiers, some of which may stay empty.
   [[nodiscard]] std::vector<Frontier> deal(std::size_t hands) const;
 
+  [[nodiscard]] Plan at(std::size_t index) const;
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
   [[nodiscard]] bool empty() const { return entries_.empty(); }
@@ -62,11 +64,16 @@ class Frontier {
   /// Calls `visit(const Plan&)` for each plan, in order.
   template <typename Visit>
   void forEach(Visit visit) const {
+    forEachShared([&](const Plan& plan, std::size_t /*shared*/) { visit(plan); });
+  }
+  /// The same, with the length of the prefix that each shares with the one before.
+  template <typename Visit>
+  void forEachShared(Visit visit) const {
     Plan plan;
     for (const Entry& entry : entries_) {
       plan.resize(entry.shared);
       plan.insert(plan.end(), entry.rest.begin(), entry.rest.end());
-      visit(plan);
+      visit(plan, entry.shared);
     }
   }
 

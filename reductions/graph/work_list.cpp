@@ -100,7 +100,12 @@ void WorkList::revisit(const Alternative& alternative) {
 
 Frontier WorkList::drain() {
   Frontier frontier;
-  while (advance()) frontier.add(plan_);
+  EventId unchanged = takeUnchanged();
+  while (advance()) {
+    unchanged = std::min(unchanged, unchanged_);
+    frontier.add(plan_, takeUnchanged());
+  }
+  unchanged_ = unchanged;
   return frontier;
 }
 

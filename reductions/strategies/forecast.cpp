@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
+#include <memory>
+#include <span>
 
 #include "reductions/strategies/tree_search.hpp"
 
@@ -18,21 +20,32 @@ constexpr std::size_t kRunsForBranchPoints = 20;
 /// The length, the last decision's flags and the number of revisits: plans alike in these have like subtrees.
 using Stratum = std::tuple<std::size_t, std::uint8_t, std::ptrdiff_t>;
 
-Stratum stratumOf(const Plan& plan) {
-  const auto revisits = [](const Decision& decision) { return (decision.flags & Decision::kPinned) != 0; };
-  return {plan.size(), plan.empty() ? 0 : plan.back().flags, std::ranges::count_if(plan, revisits)};
-}
-
+/// A long run has too many alternatives to spell each out.
 struct Weighted {
-  Plan plan;
+  std::shared_ptr<const Frontier> frontier;
+  std::size_t index = 0;
   double weight = 1;
-  Stratum stratum = stratumOf(plan);
+  Stratum stratum;
+
+  [[nodiscard]] std::size_t length() const { return std::get<0>(stratum); }
 };
+
+void addPlans(Frontier plans, double weight, std::vector<Weighted>& all) {
+  const auto frontier = std::make_shared<const Frontier>(std::move(plans));
+  std::vector<std::ptrdiff_t> revisitsBefore{0};
+  std::size_t index = 0;
+  frontier->forEachShared([&](const Plan& plan, std::size_t shared) {
+    revisitsBefore.resize(shared + 1);
+    for (const Decision& decision : std::span(plan).subspan(shared))
+      revisitsBefore.push_back(revisitsBefore.back() + ((decision.flags & Decision::kPinned) != 0 ? 1 : 0));
+    all.push_back({frontier, index++, weight, {plan.size(), plan.empty() ? 0 : plan.back().flags, revisitsBefore.back()}});
+  });
+}
 
 /// Each plan's share of the population. The plans are sorted by stratum.
 std::vector<double> sharesOf(const std::vector<Weighted>& all) {
   const auto promise = [&](const Weighted& each) {
-    const auto reopened = static_cast<double>(all.back().plan.size() - each.plan.size());
+    const auto reopened = static_cast<double>(all.back().length() - each.length());
     return std::sqrt(each.weight) * (1 + reopened) * (1 + reopened);
   };
   std::map<Stratum, double> weights;
@@ -60,7 +73,7 @@ std::vector<Weighted> thinned(std::vector<Weighted> all, std::size_t population,
     const double chance = std::min(1.0, shares[index] * static_cast<double>(population));
     if ((position += chance) < 1) continue;
     position -= 1;
-    kept.push_back({std::move(all[index].plan), all[index].weight / chance});
+    kept.emplace_back(std::move(all[index])).weight /= chance;
   }
   return kept;
 }
@@ -73,7 +86,7 @@ reply::Forecast TreeSearch::estimate(const request::Estimate& request) {
   const request::Explore scratch{.facts = request.facts};
   std::map<std::string, BranchPoint> branchPoints;
   std::vector<Weighted> roots;
-  request.work.frontier.forEach([&](const Plan& plan) { roots.push_back({plan}); });
+  addPlans(request.work.frontier, 1, roots);
   std::uint64_t random = execution_.program().view().stepsTaken;
   std::size_t runs = 0;
   double weightedSum = 0;
@@ -87,7 +100,7 @@ reply::Forecast TreeSearch::estimate(const request::Estimate& request) {
       for (const Weighted& each : thinned(std::move(level), deadline.passed() ? 1 : population, random)) {
         Results results = Results(execution_, scratch, true).trial(true);
         branchPoints_ = runs++ < kRunsForBranchPoints ? &branchPoints : nullptr;
-        expand(each.plan, results).forEach([&](const Plan& plan) { next.push_back({plan, each.weight}); });
+        addPlans(expand(each.frontier->at(each.index), results), each.weight, next);
         executions += each.weight * static_cast<double>(results.progress.tally.executions);
       }
       level = std::move(next);

@@ -7,8 +7,9 @@ Work TreeSearch::explore(const Work& work, Results& results) {
   reset();
   Frontier rest;
   bool answering = false;
-  work.frontier.forEach([&](const Plan& plan) {
-    if (answering) return rest.add(plan);
+  bool followsLast = false;
+  work.frontier.forEachShared([&](const Plan& plan, std::size_t shared) {
+    if (answering) return rest.add(plan, std::exchange(followsLast, true) ? shared : 0);
     workList_.start(plan);
     do {
       runPlan(results);
