@@ -58,9 +58,9 @@ Content unseal(std::string_view kind, std::string_view bytes, const std::string&
   }
   const std::string_view body = bytes.substr(lineEnd + 1);
   if (body.size() < length) throw refuse("is truncated");
-  std::optional<Content> content;
-  if (bytes.starts_with(header(kind, body))) content = codec::read<Content>(Bytes(body.begin(), body.end()));
-  if (!content) throw refuse("is damaged");
+  if (!bytes.starts_with(header(kind, body))) throw refuse("is damaged");
+  std::optional<Content> content = codec::read<Content>(Bytes(body.begin(), body.end()));
+  if (!content) throw refuse("was written by another build of Heddle, and this one can't read it");
   return std::move(*content);
 }
 

@@ -60,7 +60,8 @@ Plan takePlan(std::span<const std::uint8_t>& bytes) {
   require(size <= bytes.size());
   Plan plan(size);
   for (Decision& decision : plan)
-    eachMember(decision, [&]<typename Member>(Member& member) { member = static_cast<Member>(takeNumber(bytes)); });
+    eachMember(decision,
+               [&]<typename Member>(Member& member) { member = static_cast<Member>(takeNumber(bytes)); });
   return plan;
 }
 

@@ -22,7 +22,8 @@ Frontier Frontier::whole() {
 
 void Frontier::add(const Plan& plan, std::size_t shared) {
   const auto known = static_cast<std::ptrdiff_t>(std::min({shared, plan.size(), last_.size()}));
-  const auto differs = std::mismatch(plan.begin() + known, plan.end(), last_.begin() + known, last_.end()).first;
+  const auto differs =
+      std::mismatch(plan.begin() + known, plan.end(), last_.begin() + known, last_.end()).first;
   shared = differs - plan.begin();
   entries_.push_back({static_cast<std::uint32_t>(shared), Plan(differs, plan.end())});
   last_.resize(shared);

@@ -3,9 +3,9 @@
 // more of the execution again, are kept with a higher chance, since they may stand for large subtrees.
 #include <algorithm>
 #include <cmath>
-#include <tuple>
 #include <memory>
 #include <span>
+#include <tuple>
 
 #include "reductions/strategies/tree_search.hpp"
 
@@ -38,7 +38,10 @@ void addPlans(Frontier plans, double weight, std::vector<Weighted>& all) {
     revisitsBefore.resize(shared + 1);
     for (const Decision& decision : std::span(plan).subspan(shared))
       revisitsBefore.push_back(revisitsBefore.back() + ((decision.flags & Decision::kPinned) != 0 ? 1 : 0));
-    all.push_back({frontier, index++, weight, {plan.size(), plan.empty() ? 0 : plan.back().flags, revisitsBefore.back()}});
+    all.push_back({frontier,
+                   index++,
+                   weight,
+                   {plan.size(), plan.empty() ? 0 : plan.back().flags, revisitsBefore.back()}});
   });
 }
 

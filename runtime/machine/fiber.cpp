@@ -57,6 +57,7 @@ static_assert(offsetof(Thread, call) == 0 && offsetof(Thread, outside) == 56 && 
 
 namespace {
 
+constexpr ThreadId kFewThreads = 32;
 constexpr Operation kStart{.kind = OpKind::Start};
 /// Past this many operations in a row that change nothing, the root is taken to be spinning.
 constexpr std::uint32_t kMaxIdleSoloOperations = 1'000'000;
@@ -135,6 +136,12 @@ void initialiseThreadLocals(const Thread& thread) {
     if (block.imageSize != 0) moveBytes(storage, block.image, block.imageSize);
     fillBytes(storage + block.imageSize, 0, block.size - block.imageSize);
   }
+}
+
+/// Keeps a finished thread from costing anything, which only a test with many needs.
+[[gnu::noinline]] void retire(Thread& thread) {
+  useThreadPointer(rootThread().threadPointer);
+  releaseStack(thread);
 }
 
 std::optional<Performed> performAtOnce(const Operation& operation) {
@@ -311,9 +318,11 @@ void startProgram() {
   Thread& root = rootThread();
   writesFsBase = (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0;
   furnish(root, machine.options.stackBytes);
+  mapStack(root);
   if (inheritance.taken) root.threadPointer = pthread_self();
   checker = &checkerThread();
   furnish(*checker, machine.options.stackBytes);
+  mapStack(*checker);
   for (const ThreadLocalBlock& block : modules.threadLocals) {
     moveBytes(pointerTo(root.threadPointer + block.offset), pointerTo(pthread_self() + block.offset),
               block.size);
@@ -335,8 +344,10 @@ void advance(Thread& thread, EventId event, const EventId* happensBefore, bool n
     thread.drift += (thread.pending->address * 0x9e3779b97f4a7c15 | 1) * (written - replaced);
   } else if (thread.pending->kind == OpKind::End) {
     thread.status = Status::Finished;
+    if (thread.id >= kFewThreads) retire(thread);
     return;
   } else if (thread.status == Status::New) {
+    if (!thread.isMapped) mapStack(thread);
     initialiseThreadLocals(thread);
     prepare(thread);
   }

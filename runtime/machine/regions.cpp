@@ -1,18 +1,15 @@
 #include "runtime/machine/regions.hpp"
 
 #include <fmt/format.h>
-#include <malloc.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
-#include <csignal>
 #include <unordered_map>
 #include <utility>
 
+#include "runtime/arch/x86_64/thread_storage.hpp"
 #include "runtime/machine/faults.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/pool.hpp"
@@ -20,18 +17,23 @@
 namespace heddle {
 namespace {
 
-// A region is a heap, a guard, a stack, and the stack of the real thread that lends its TLS.
+// A region is a heap, a guard, a stack, and thread-local storage.
 constexpr std::uintptr_t kRegionBytes = std::uintptr_t{1} << 30;
 constexpr std::uintptr_t kFirstRegion = 0x2000'0000'0000;
 constexpr std::uintptr_t kRegions = (kArena.end - kFirstRegion) / kRegionBytes;
 constexpr std::uintptr_t kRootChildRegions = kRegions / 4;
 constexpr std::uintptr_t kHeapBytes = kRegionBytes / 2;
 constexpr std::uintptr_t kRootHeapBytes = kRegionBytes * 64;
-constexpr std::uintptr_t kCarrierBytes = kRegionBytes / 8;
+constexpr std::uintptr_t kStorageBytes = kRegionBytes / 8;
 constexpr std::uintptr_t kPoolBytes = std::uintptr_t{4} << 30;
 /// So much is mapped past a heap's top, so that a small overflow does the same whatever ran before.
 constexpr std::uintptr_t kSlackBytes = std::uintptr_t{32} << 10;
 
+/// So many stacks stay mapped for the next execution.
+constexpr std::size_t kKeptStacks = 128;
+constexpr std::size_t kMaxThreads = kRegions / 2;
+
+std::size_t mappedStacks = 0;
 std::vector<Thread*> threadsByToken;
 /// In the same order: where the mapped part of each one's heap ends.
 std::vector<std::uintptr_t> mappedHeapEnds;
@@ -47,7 +49,7 @@ bool tryMapAt(Range range) {
   return true;
 }
 
-void mapStack(Range range) {
+void mapForThread(Range range) {
   if (!tryMapAt(range)) lackAddressSpace("a thread's stack");
 }
 
@@ -76,37 +78,23 @@ Thread& makeThread(std::uintptr_t index, std::uint64_t pathHash) {
   return *thread;
 }
 
-// A parked thread touches none of its thread-local storage, which the fiber then has to itself.
-void* parkForever(void* parked) {
-  static_cast<std::atomic<bool>*>(parked)->store(true);
-  for (;;) {
-    long call = 34;  // pause
-    asm volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
-  }
+/// With room for a real thread to start in.
+Range storageOf(const Thread& thread) {
+  static const std::size_t size = alignUp(threadLocalBytes() + (std::size_t{256} << 10), kPageBytes);
+  if (size > kStorageBytes) giveUp("the test has more than 128 MB of thread-local variables");
+  return {thread.region.end - size, thread.region.end};
 }
 
-std::uintptr_t startCarrier(const Thread& thread) {
-  const std::size_t size = alignUp(threadLocalBytes() + (std::size_t{256} << 10), kPageBytes);
-  if (size > kCarrierBytes) giveUp("the test has more than 128 MB of thread-local variables");
-  const Range stack{thread.region.end - size, thread.region.end};
-  mapStack(stack);
-  // Heddle allocates under each thread's storage, for which glibc would reserve an arena of 64 MB.
-  mallopt(M_ARENA_MAX, 1);
-  sigset_t all;
-  sigfillset(&all);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstack(&attributes, pointerTo(stack.begin), size);
-  pthread_attr_setsigmask_np(&attributes, &all);
-  std::atomic<bool> parked{false};
-  pthread_t handle = 0;
-  if (pthread_create(&handle, &attributes, parkForever, &parked) != 0) {
-    giveUp("the system refused another thread");
-  }
-  pthread_attr_destroy(&attributes);
-  while (!parked.load()) sched_yield();
-  return handle;
+/// It lies in the region of the checker, which borrows the storage of each rule's owner.
+const ThreadStorage& modelStorage() {
+  static const ThreadStorage model = [] {
+    mapForThread(storageOf(checkerThread()));
+    return ThreadStorage(storageOf(checkerThread()));
+  }();
+  return model;
 }
+
+Range pagesOf(Range range) { return {range.begin, alignUp(range.end, kPageBytes)}; }
 
 }  // namespace
 
@@ -162,7 +150,7 @@ Thread& checkerThread() {
 
 Thread& childThread(Thread& parent, std::uint32_t ordinal) {
   if (ordinal < parent.offspring.size()) return *parent.offspring[ordinal];
-  if (threadsByToken.size() > kRegions / 2) giveUp("the test starts more than 16000 threads");
+  if (threadsByToken.size() > kMaxThreads) giveUp("the test starts more than 16000 threads");
   const std::uint64_t pathHash = mix(parent.pathHash, ordinal + 2);
   std::uintptr_t index = ordinal + 2;
   if (parent.parent != nullptr || index >= kRootChildRegions) {
@@ -194,11 +182,41 @@ Thread* threadWithHandle(std::uintptr_t handle) {
 
 void furnish(Thread& thread, std::size_t stackBytes) {
   if (stackBytes > kRegionBytes / 4) giveUp("a stack can be at most 256 MB");
-  const std::uintptr_t top = thread.region.end - kCarrierBytes - kPageBytes;
+  const std::uintptr_t top = thread.region.end - kStorageBytes - kPageBytes;
   thread.stack = {top - alignUp(stackBytes, kPageBytes) - kPageBytes, top};
-  mapStack(thread.stack);
   thread.stack.end -= thread.pathHash / 32 % 64 * 64;
-  if (&thread != &checkerThread()) thread.threadPointer = startCarrier(thread);
+  if (&thread != &checkerThread()) thread.threadPointer = modelStorage().threadPointerIn(storageOf(thread));
+}
+
+void mapStack(Thread& thread) {
+  const OutsideTest outside;
+  mapForThread(pagesOf(thread.stack));
+  thread.isMapped = true;
+  ++mappedStacks;
+  if (&thread == &checkerThread()) return;
+  mapForThread(storageOf(thread));
+  modelStorage().copyTo(storageOf(thread));
+}
+
+Thread* stackOwnerAt(std::uintptr_t address) {
+  const auto found = threadsByRegion.find((address - kFirstRegion) / kRegionBytes);
+  return found != threadsByRegion.end() && address >= found->second->heap.end ? found->second : nullptr;
+}
+
+bool mapStackAt(std::uintptr_t address) {
+  Thread* owner = stackOwnerAt(address);
+  if (owner == nullptr || owner->isMapped || owner->threadPointer == 0) return false;
+  if (!owner->stack.contains(address) && !storageOf(*owner).contains(address)) return false;
+  mapStack(*owner);
+  return true;
+}
+
+void releaseStack(Thread& thread) {
+  if (mappedStacks <= kKeptStacks || !thread.isMapped) return;
+  ThreadStorage::discard(thread.threadPointer);
+  munmap(pointerTo(thread.stack.begin), thread.region.end - thread.stack.begin);
+  thread.isMapped = false;
+  --mappedStacks;
 }
 
 bool precedes(const Thread* first, const Thread* second) {

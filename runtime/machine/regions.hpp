@@ -23,7 +23,16 @@ bool mapHeap(const Thread& thread, std::uintptr_t end);
 /// Gives up, and names the process's limit on address space if it has one.
 [[noreturn]] void lackAddressSpace(const char* purpose);
 
-/// Gives the thread its stack and thread-local storage.
+/// Gives the thread the addresses of its stack and thread-local storage.
 void furnish(Thread& thread, std::size_t stackBytes);
+/// Maps both. That is needed when the thread starts, and when anything touches them after `releaseStack`.
+void mapStack(Thread& thread);
+/// False if the address is in no stack or storage that is yet to be mapped.
+bool mapStackAt(std::uintptr_t address);
+/// Unmaps those of a finished thread, if many are mapped. The thread pointer must be another's.
+void releaseStack(Thread& thread);
+
+/// The thread whose stack or thread-local storage may lie there, in any execution; or null.
+Thread* stackOwnerAt(std::uintptr_t address);
 
 }  // namespace heddle

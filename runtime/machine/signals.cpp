@@ -8,9 +8,10 @@
 #include <csignal>
 #include <cstring>
 
-#include "runtime/machine/checkpoints.hpp"
 #include "runtime/loops/endless_steps.hpp"
+#include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/fiber.hpp"
+#include "runtime/machine/regions.hpp"
 
 namespace heddle {
 namespace {
@@ -38,6 +39,7 @@ std::string describeCrash(int number, const siginfo_t& info) {
 
 void onCrash(int number, siginfo_t* info, void* interrupted) {
   if (number == SIGSEGV && info->si_code == SEGV_ACCERR && unprotectPage(addressOf(info->si_addr))) return;
+  if (number == SIGSEGV && info->si_code == SEGV_MAPERR && mapStackAt(addressOf(info->si_addr))) return;
   if (running->outside) {
     std::signal(number, SIG_DFL);
     std::raise(number);

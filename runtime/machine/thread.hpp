@@ -69,6 +69,7 @@ struct Thread : ThreadState {
   Range heap;
   std::uintptr_t heapFloor = 0;      ///< Below it, the heap belongs to the first checkpoint.
   std::uintptr_t threadPointer = 0;  ///< Also its `pthread_t`.
+  bool isMapped = false;             ///< Its stack and thread-local storage.
   std::uint64_t savedInEra = 0;
   std::uintptr_t deepestFrame = 0;  ///< Since its stack was last scrubbed, in any execution.
   /// For each place visited, half of its key and the index of its record.

@@ -1,0 +1,77 @@
+#include "runtime/arch/x86_64/thread_storage.hpp"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+#include "runtime/machine/faults.hpp"
+#include "runtime/machine/modules.hpp"
+
+namespace heddle {
+namespace {
+
+/// The control block's second word points to the dynamic thread vector, past an entry that holds its length.
+constexpr std::size_t kVectorOffset = 8;
+constexpr std::size_t kVectorEntryBytes = 16;
+
+std::uintptr_t vectorOf(std::uintptr_t threadPointer) {
+  return wordAt(threadPointer + kVectorOffset) - kVectorEntryBytes;
+}
+
+void* parkForever(void* parked) {
+  // Gives the thread its cache, which each copy would otherwise make and lose.
+  void* volatile block = std::malloc(1);
+  std::free(block);
+  static_cast<std::atomic<bool>*>(parked)->store(true);
+  for (;;) {
+    long call = SYS_pause;
+    asm volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
+  }
+}
+
+}  // namespace
+
+ThreadStorage::ThreadStorage(Range memory) : memory_(memory) {
+  // A second arena would reserve 64 MB.
+  mallopt(M_ARENA_MAX, 1);
+  sigset_t all;
+  sigfillset(&all);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstack(&attributes, pointerTo(memory.begin), memory.size());
+  pthread_attr_setsigmask_np(&attributes, &all);
+  std::atomic<bool> parked{false};
+  if (pthread_create(&threadPointer_, &attributes, parkForever, &parked) != 0)
+    giveUp("the system refused another thread");
+  pthread_attr_destroy(&attributes);
+  while (!parked.load()) sched_yield();
+  lowestVariable_ = alignDown(threadPointer_ - threadLocalBytes(), 8);
+}
+
+void ThreadStorage::copyTo(Range memory) const {
+  const auto copy = [&](Range from, std::uintptr_t to) {
+    for (std::size_t offset = 0; offset < from.size(); offset += 8) {
+      const std::uint64_t word = wordAt(from.begin + offset);
+      if (word != 0)
+        wordAt(to + offset) = memory_.contains(word) ? word - memory_.begin + memory.begin : word;
+    }
+  };
+  copy({lowestVariable_, memory_.end}, lowestVariable_ - memory_.begin + memory.begin);
+
+  // The loader may reallocate the vector.
+  const std::uintptr_t vector = vectorOf(threadPointer_);
+  const std::size_t bytes = (wordAt(vector) + 2) * kVectorEntryBytes;
+  const std::uintptr_t own = addressOf(std::calloc(1, bytes));
+  if (own == 0) giveUp("the system refused memory for a thread");
+  copy({vector, vector + bytes}, own);
+  wordAt(threadPointerIn(memory) + kVectorOffset) = own + kVectorEntryBytes;
+}
+
+void ThreadStorage::discard(std::uintptr_t threadPointer) { std::free(pointerTo(vectorOf(threadPointer))); }
+
+}  // namespace heddle
