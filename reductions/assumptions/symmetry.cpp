@@ -1,4 +1,5 @@
 #include "reductions/assumptions/symmetry.hpp"
+#include "runtime/vocabulary/settings.hpp"
 
 #include <algorithm>
 
@@ -8,15 +9,20 @@ namespace {
 /// The bits above these may hold a pointer's tag.
 constexpr Value kAddressMask = (Value{1} << 48) - 1;
 
+/// A larger run is not checked. This counts its events and accesses once for each class.
+constexpr std::size_t kMaxCheckedSize = 5'000'000;
+
 bool overlap(Range a, Range b) { return a.begin < b.end && b.begin < a.end; }
 Range rangeOfAccess(const MemoryAccess& access) { return {access.address, access.address + access.size}; }
 
 }  // namespace
 
 void Symmetry::onAccess(const MemoryAccess& access) {
+  if (accesses_.size() == kRecordedWordsOfThread) return;
   const ThreadView& thread = *trail_.details[trail_.graph.size()].thread;
   std::uint64_t read = 0;
-  if (!access.writes && !originOf(thread).region.contains(access.address)) {
+  if (!access.writes && access.size / sizeof(Word) < kRecordedWordsOfThread &&
+      !originOf(thread).region.contains(access.address)) {
     for (const char byte : std::string_view(pointerTo<char>(access.address), access.size))
       read = mix(read, byte);
   }
@@ -79,9 +85,10 @@ std::vector<SymmetryClass> Symmetry::detectedClasses() const {
     SymmetryClass members;
     for (const ThreadView* member = &trail_.program.thread(id); member != nullptr;
          member = births_[member->id].predecessor) {
-      members.insert(members.begin(), member);
+      members.push_back(member);
       done[member->id] = true;
     }
+    std::ranges::reverse(members);
     const bool declared = std::all_of(members.begin() + 1, members.end(),
                                       [&](const ThreadView* member) { return births_[member->id].declared; });
     const bool ordered = std::ranges::any_of(
@@ -96,7 +103,15 @@ bool Symmetry::holds(bool complete) const {
   for (ThreadId id = 1; complete && id < trail_.program.status().threads; ++id) {
     if (trail_.program.thread(id).status == Status::New) return false;
   }
-  return std::ranges::all_of(detectedClasses(),
+  const std::vector<SymmetryClass> classes = detectedClasses();
+  if (classes.empty()) return true;
+  // Beyond that, the logs of accesses and writes have gaps.
+  std::size_t words = 0;
+  for (const LoggedAccess& logged : accesses_)
+    words += alignUp(logged.access.address % 8 + logged.access.size, 8) / 8;
+  return std::max(words, accesses_.size()) < kRecordedWordsOfThread &&
+         classes.size() * (trail_.graph.size() + accesses_.size()) < kMaxCheckedSize &&
+         std::ranges::all_of(classes,
                              [&](const SymmetryClass& members) { return holdsFor(members, complete); });
 }
 

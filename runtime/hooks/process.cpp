@@ -62,7 +62,7 @@ enum class Leaks : std::uint8_t { Ignored, BesideOwnStack, Anywhere };
   running->call = call;
   machine.program.exited = true;
   machine.program.exitStatus = status;
-  if (status != 0 && machine.options.explored) {
+  if (status != 0 && machine.options.explored && !machine.options.settings.ignoresExit) {
     Fault fault{.kind = ViolationKind::Exit,
                 .message = fmt::format("the program exits with status {}", status)};
     if (leaks == Leaks::Anywhere) fault.stack = {Frame{.pc = addressOf(reinterpret_cast<void*>(start.main))}};

@@ -2,6 +2,7 @@
 
 #include "runtime/host/fiber_program.hpp"
 #include "runtime/machine/native.hpp"
+#include "runtime/machine/notices.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/shadow.hpp"
 #include "runtime/toolchain/audit/audit.hpp"
@@ -39,6 +40,8 @@ Program& startTest(const std::string& test, const Settings& settings, Purpose pu
     if (const auto problem = auditInstrumentation()) throw Uncheckable(*problem);
     trapRawInstructions();
   }
+  if (settings.ignoresLeaks) noteCaveat("Leaks were not checked, under --ignore leak.");
+  if (settings.ignoresExit) noteCaveat("The exit status was not checked, under --ignore exit.");
   catchSignals(options.explored ? settings.stepSeconds : 0);
   startProgram();
   return fiberProgram();

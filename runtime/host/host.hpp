@@ -16,6 +16,9 @@ enum class Purpose : std::uint8_t {
 /// whether the code at an address comes from the standard library's headers. Throws `Uncheckable`.
 Program& startTest(const std::string& test, const Settings& settings, Purpose purpose,
                    std::function<bool(std::uintptr_t)> isLibraryCode);
+/// Call before `startTest`. `names` gives what a suppression may match at an address: a list for each
+/// inlined call, innermost first.
+void setNamesOfAddresses(std::function<std::vector<std::vector<std::string>>(std::uintptr_t)> names);
 bool isDirectRun();
 std::vector<std::string> declaredTests();
 int exitStatus();

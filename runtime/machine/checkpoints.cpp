@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
-#include "runtime/memory/accesses.hpp"
-#include "runtime/objects/clock.hpp"
-#include "runtime/memory/heap.hpp"
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/open_files.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/memory/accesses.hpp"
+#include "runtime/memory/bulk_accesses.hpp"
+#include "runtime/memory/freed_pages.hpp"
+#include "runtime/memory/heap.hpp"
+#include "runtime/objects/clock.hpp"
 
 namespace heddle {
 
@@ -26,7 +28,7 @@ constexpr std::size_t kAlwaysCopiedBytes = 4096;
 struct Checkpoint {
   ProgramState program;
   std::uint32_t bytesBegin, bytesEnd, hotRanges, journal, savedThreads;
-  std::uint32_t accessRecords, writeLog, visitWords, blocks, traces, clockChanges;
+  std::uint32_t accessRecords, bulkRecords, writeLog, visitWords, blocks, traces, clockChanges;
 };
 struct HotRange {
   Range range;
@@ -77,7 +79,7 @@ inline void copyRange(void* to, const void* from, std::size_t size) {
 template <typename Visit>
 void forEachThreadRange(Visit visit) {
   for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
-    if (thread->heapTop != thread->heapFloor) visit(Range{thread->heapFloor, thread->heapTop});
+    if (thread->heapTop != thread->heapFloor) forEachPartInUse({thread->heapFloor, thread->heapTop}, visit);
     if (thread->status != Status::Ready && thread->status != Status::Stopped) continue;
     // A crash leaves the context on the signal stack.
     const std::uintptr_t context = addressOf(thread->context);
@@ -102,8 +104,8 @@ std::size_t saveCheckpoint() {
   forEachThreadRange(save);
   machine.program.faults = static_cast<std::uint32_t>(machine.faults.size());
   checkpoints.push({machine.program, begin, copies.size(), hotRanges.size(), journal.size(),
-                    savedThreads.size(), accessRecords.size(), writeLog.size(), visitWords.size(),
-                    heapBlocks.size(), traces.size(), clockChanges.size()});
+                    savedThreads.size(), accessRecords.size(), bulkRecords.size(), writeLog.size(),
+                    visitWords.size(), heapBlocks.size(), traces.size(), clockChanges.size()});
   visitsFrozen = visitWords.size();
   return copies.size() - begin;
 }
@@ -125,6 +127,7 @@ void restoreCheckpoint(std::size_t index) {
   machine.program = checkpoint.program;
   if (machine.faults.size() != checkpoint.program.faults) machine.faults.resize(checkpoint.program.faults);
   accessRecords.truncate(checkpoint.accessRecords);
+  bulkRecords.truncate(checkpoint.bulkRecords);
   writeLog.truncate(checkpoint.writeLog);
   settledWrites = checkpoint.writeLog;
   visitWords.truncate(checkpoint.visitWords);

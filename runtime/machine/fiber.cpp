@@ -57,7 +57,6 @@ static_assert(offsetof(Thread, call) == 0 && offsetof(Thread, outside) == 56 && 
 
 namespace {
 
-constexpr ThreadId kFewThreads = 32;
 constexpr Operation kStart{.kind = OpKind::Start};
 /// Past this many operations in a row that change nothing, the root is taken to be spinning.
 constexpr std::uint32_t kMaxIdleSoloOperations = 1'000'000;
@@ -90,6 +89,7 @@ inline void resume(Thread& thread) {
   useThreadPointer(thread.threadPointer);
   errnoOf(thread) = thread.savedErrno;
   running = &thread;
+  machine.wordsInStep = 0;
   machine.accessesBeforeStep = machine.plainAccesses;
   machine.watchFrom = machine.plainAccesses + kAccessesBeforeWatch;
   thread.context = context::jump_fcontext(thread.context, nullptr).fctx;

@@ -65,7 +65,8 @@ struct Machine : ProgramView {
   const EventId* happensBefore = nullptr;  ///< The running step's clock.
   // None of these is restored.
   std::uint64_t accessesBeforeStep = 0;
-  std::uint64_t watchFrom = 0;  ///< See endless_steps.hpp.
+  std::uint32_t wordsInStep = 0;  ///< See bulk_accesses.hpp.
+  std::uint64_t watchFrom = 0;    ///< See endless_steps.hpp.
 
   /// Whether the runtime may use the pruning now.
   [[nodiscard]] bool uses(Pruning pruning) const {

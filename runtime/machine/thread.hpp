@@ -14,6 +14,9 @@ namespace heddle {
 
 struct ThreadExtras;
 
+/// What finished threads leave behind is tidied only for those after the first few.
+inline constexpr ThreadId kFewThreads = 32;
+
 /// What the entry stubs of the hooks read and write. They depend on these offsets.
 struct HookState {
   CallState call;
@@ -40,8 +43,9 @@ struct ThreadState : HookState, ThreadView {
   std::uint32_t heapDrift =
       0;  ///< A hash of the net effect of its allocations, releases and unlogged writes.
   std::uint32_t visits = 0;
-  std::uint32_t timeOuts = 0;  ///< Waits that it has chosen to end that way.
-  std::uint64_t drift = 0;     ///< A hash of the net effect of its writes to atomics.
+  std::uint32_t recordedWords = 0;  ///< See bulk_accesses.hpp.
+  std::uint32_t timeOuts = 0;       ///< Waits that it has chosen to end that way.
+  std::uint64_t drift = 0;          ///< A hash of the net effect of its writes to atomics.
   void* context = nullptr;
   std::uintptr_t heapTop = 0;
   void* (*body)(void*) = nullptr;
@@ -52,7 +56,7 @@ struct ThreadState : HookState, ThreadView {
   void forgetHistory() {
     call = {}, hook = {}, repeat = {};
     pending = nullptr, context = nullptr;
-    drift = epoch = location = events = progress = heapDrift = visits = timeOuts = 0;
+    drift = epoch = location = events = progress = heapDrift = visits = recordedWords = timeOuts = 0;
   }
 };
 
@@ -70,6 +74,8 @@ struct Thread : ThreadState {
   std::uintptr_t heapFloor = 0;      ///< Below it, the heap belongs to the first checkpoint.
   std::uintptr_t threadPointer = 0;  ///< Also its `pthread_t`.
   bool isMapped = false;             ///< Its stack and thread-local storage.
+  /// Of its stack and thread-local storage, those that another thread has touched in some execution.
+  std::vector<std::uintptr_t> exposedPages;
   std::uint64_t savedInEra = 0;
   std::uintptr_t deepestFrame = 0;  ///< Since its stack was last scrubbed, in any execution.
   /// For each place visited, half of its key and the index of its record.

@@ -6,7 +6,9 @@
 #include <locale>
 
 #include "runtime/machine/modules.hpp"
+#include "runtime/memory/access_records.hpp"
 #include "runtime/memory/heap.hpp"
+#include "runtime/memory/suppressions.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 
 namespace heddle {
@@ -22,10 +24,7 @@ const char* deed(const AccessRecord& record) {
 }
 
 Remark remarkOn(const AccessRecord& record, const std::string& text) {
-  const Backtrace stack = (record.origin & kTraceBit) != 0
-                              ? loadTrace(static_cast<std::uint32_t>(record.origin))
-                              : Backtrace{Frame{.pc = record.origin - 1}};
-  return {text, stack, record.thread, record.atomic ? record.epoch + 1 : record.epoch};
+  return {text, stackOf(record), record.thread, record.atomic ? record.epoch + 1 : record.epoch};
 }
 
 Fault faultBefore(const char* message, const char* end, std::uintptr_t word, const AccessRecord& use) {
@@ -68,6 +67,7 @@ void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& oth
           .message = fmt::format("{} of another thread's local after its scope has ended", own),
           .remarks = {remarkOn(other, "{thread} leaves this scope without waiting for that access")}});
   }
+  if (isRaceExcused(access, other)) return;
   const std::string remark =
       other.boundary == Boundary::Allocation ? "the allocation" : fmt::format("the other {}", deed(other));
   fail({.kind = ViolationKind::DataRace,

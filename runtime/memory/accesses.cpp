@@ -6,6 +6,8 @@
 #include "runtime/loops/endless_steps.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/memory/access_faults.hpp"
+#include "runtime/memory/access_records.hpp"
+#include "runtime/memory/bulk_accesses.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/racy_accesses.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
@@ -22,24 +24,10 @@ namespace {
 /// Each leaves records, which a long computation would pile up.
 constexpr std::uint32_t kMaxScopeEndsInStep = 100;
 
-std::vector<const ShadowPage*> exposedPages;
-
-constexpr std::uint64_t pack(std::uint32_t low, std::uint32_t high) {
-  return low | std::uint64_t{high} << 32;
-}
-
-inline bool isConcurrent(const AccessRecord& record, ThreadId self) {
-  return record.thread != self && record.epoch >= machine.happensBefore[record.thread];
-}
-
-inline std::uint64_t originOf(std::uintptr_t pc) {
-  return machine.options.keepsTraces ? kTraceBit | saveTrace() : pc;
-}
-
 inline void noteForeignPage(ShadowPage& page, const MemoryAccess& access, bool atomic) {
   if (!page.exposed) [[unlikely]] {
     page.exposed = true;
-    exposedPages.push_back(&page);
+    page.owner->exposedPages.push_back(page.address);
   }
   const Thread& owner = *page.owner;
   if (owner.status == Status::Finished || (owner.pending != nullptr && owner.pending->kind == OpKind::End))
@@ -90,13 +78,6 @@ bool endsOftenInStep(const MemoryAccess& variable) {
   return count.ends >= kMaxScopeEndsInStep;
 }
 
-inline std::uint32_t addRecord(const AccessRecord& record) {
-  if (accessRecords.empty()) [[unlikely]]
-    accessRecords.push({});
-  accessRecords.push(record);
-  return accessRecords.size() - 1;
-}
-
 inline void checkList(std::uint32_t head, const MemoryAccess& access, std::uint8_t bytes, bool atomic) {
   for (; head != 0; head = accessRecords[head].next) {
     const AccessRecord& record = accessRecords[head];
@@ -105,6 +86,13 @@ inline void checkList(std::uint32_t head, const MemoryAccess& access, std::uint8
       reportRace(access, atomic, record);
     }
   }
+}
+
+/// Whether the running thread's read of these bytes can stand for it. Among few threads lists stay short
+/// anyway.
+inline bool isOutdatedRead(const AccessRecord& record, std::uint8_t bytes) {
+  return record.thread >= kFewThreads && !record.writes && (record.bytes & ~bytes) == 0 &&
+         machine.threads[record.thread]->status == Status::Finished && !isConcurrent(record, running->id);
 }
 
 // A write supersedes the records that it covers: each happens before it, or there was a race.
@@ -134,13 +122,22 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
   std::uint32_t next = head;
   std::uint32_t atomics = cell.atomic;
   if (access.writes) {
-    writeLog.push({word, wordAt(word), 0, self.id, bytes});
+    if (isInBulk() && !cell.readByRule) [[unlikely]] {
+      ++running->progress;
+    } else {
+      writeLog.push({word, wordAt(word), 0, self.id, bytes});
+    }
     if ((cell.atomicBytes & ~bytes) == 0) atomics = 0;
     while (next != 0 && (accessRecords[next].bytes & ~bytes) == 0) {
       if (next == own) own = 0;
       next = accessRecords[next].next;
     }
+  } else {
+    // A read of an atomic's bytes may yet be taken back.
+    while (next != 0 && isOutdatedRead(accessRecords[next], bytes) && cell.atomicBytes == 0)
+      next = accessRecords[next].next;
   }
+  countWord();
   if (own != 0) {
     AccessRecord& record = accessRecords[own];
     setJournaled(&record, pack(self.epoch, record.next));
@@ -153,21 +150,32 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
   setJournaled(&cell, pack(added, atomics));
 }
 
-[[gnu::noinline]] void refuseMixedSizes(const Location& location, const Cell& cell, std::uint8_t bytes,
+// It also drops the records that this access stands for, or each would walk past all before it.
+[[gnu::noinline]] void refuseMixedSizes(const Location& location, Cell& cell, std::uint8_t bytes,
                                         bool writes) {
+  AccessRecord* previous = nullptr;
   for (std::uint32_t index = cell.atomic; index != 0; index = accessRecords[index].next) {
-    const AccessRecord& record = accessRecords[index];
+    AccessRecord& record = accessRecords[index];
     const bool differs = record.bytes != bytes || record.sizeClass != std::min(location.size, 255U);
-    if ((record.bytes & bytes) != 0 && differs && (writes || record.writes) &&
-        isConcurrent(record, running->id)) {
+    const bool concurrent = isConcurrent(record, running->id);
+    if ((record.bytes & bytes) != 0 && differs && (writes || record.writes) && concurrent)
       refuse("concurrent atomic accesses of different sizes to the same memory are not modelled");
+    if (differs || concurrent || record.writes > writes) {
+      previous = &record;
+    } else if (previous != nullptr) {
+      setJournaled(previous, pack(previous->epoch, record.next));
+    } else {
+      setJournaled(&cell, pack(cell.plain, record.next));
     }
   }
 }
 
-inline void notePlainWords(const MemoryAccess& access) {
-  forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    notePlainWord(shadowPage(word), access, word, bytes);
+void notePlainWords(const MemoryAccess& access) {
+  expectWords(access.size / 8);
+  forEachPage({access.address, access.address + access.size}, [&](ShadowPage& page, Range part) {
+    if (isInBulk() && noteInBulk(page, part, access)) return;
+    forEachWord(part.begin, part.size(),
+                [&](std::uintptr_t word, std::uint8_t bytes) { notePlainWord(page, access, word, bytes); });
   });
 }
 
@@ -188,6 +196,8 @@ void notePlainAccess(const MemoryAccess& access) {
     ShadowPage& page = shadowPage(access.address);
     checkGranule(page, {access.address, access.address + access.size}, access, false);
     if (machine.solo) return;
+    if (isInBulk() && noteInBulk(page, {access.address, access.address + access.size}, access)) [[unlikely]]
+      return;
     const auto bytes = static_cast<std::uint8_t>(((1U << access.size) - 1) << access.address % 8);
     return notePlainWord(page, access, alignDown(access.address, 8), bytes);
   }
@@ -264,6 +274,7 @@ void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
   AccessRecord mark{self.epoch, 0, originOf(object.pc), self.id, 0xff, true, false, boundary};
   const std::uint32_t shared = addRecord(mark);
   forEachPage({object.address, object.address + object.size}, [&](ShadowPage& page, Range part) {
+    if (page.bulk != 0) settleBulk(page, part);
     const bool isWhole = part.size() == kPageBytes;
     if (!isWhole || page.cells != nullptr) {
       forEachWord(part.begin, part.size(), [&](std::uintptr_t word, std::uint8_t bytes) {
@@ -290,15 +301,15 @@ void noteThreadEnd() {
   // Pages may yet be exposed in other executions.
   if (machine.observer != nullptr)
     machine.observer->onImplicitWrite({running->stack.begin, running->region.end});
-  for (const ShadowPage* page : exposedPages) {
-    if (page->owner == running) noteScopeEnd({page->address, kPageBytes, true}, Boundary::ThreadEnd);
-  }
+  for (const std::uintptr_t page : running->exposedPages)
+    noteScopeEnd({page, kPageBytes, true}, Boundary::ThreadEnd);
 }
 
 void noteRelease(Range block) {
   endStep();
   if (machine.observer != nullptr) machine.observer->onImplicitWrite(block);
   forEachPage(machine.solo ? Range{} : block, [&](ShadowPage& page, Range part) {
+    if (page.bulk != 0) settleBulk(page, part);
     // A page without cells has only its whole record, which is checked with its first word.
     const std::uintptr_t end = page.cells != nullptr ? part.end : part.begin + 1;
     for (std::uintptr_t word = part.begin; word < end; word += 8) {

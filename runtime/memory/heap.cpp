@@ -4,12 +4,14 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/memory/freed_pages.hpp"
 
 namespace heddle {
 
@@ -101,7 +103,18 @@ std::uint32_t saveTrace() {
     if (wordAt(frame) <= frame) break;
     frame = wordAt(frame);
   }
-  return trace;
+  // Most are repeats. A remembered index may be from another execution, so only its contents count.
+  static std::array<std::uint32_t, 256> recent{};
+  const std::span words(traces.begin() + trace, traces.end());
+  std::uint64_t hash = 0;
+  for (const std::uintptr_t word : words) hash = hash * 31 + word;
+  std::uint32_t& earlier = recent[mix(hash, 0) % recent.size()];
+  const auto isSame = [](std::uintptr_t one, std::uintptr_t other) { return one == other; };
+  if (earlier == 0 || earlier + words.size() > trace ||
+      !std::equal(words.begin(), words.end(), &traces[earlier], isSame))
+    return earlier = trace;
+  traces.truncate(trace);
+  return earlier;
 }
 
 Backtrace loadTrace(std::uint32_t trace) {
@@ -178,6 +191,7 @@ void release(void* pointer) {
   HeapBlock& block = blockAt(pointer);
   // A library's hidden reference count may be all that orders the release.
   if (running->quiet == 0) noteRelease(block.range);
+  if (running->quiet == 0) discardPages(block);
   block.freedBy = running->id;
   running->heapDrift -= driftOf(block.range.begin);
   setJournaled(&block, saveTrace() | std::uint64_t{running->epoch} << 32);

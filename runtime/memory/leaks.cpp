@@ -4,10 +4,11 @@
 #include <algorithm>
 
 #include "runtime/machine/fiber.hpp"
-#include "runtime/memory/heap.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/memory/heap.hpp"
+#include "runtime/memory/suppressions.hpp"
 
 namespace heddle {
 namespace {
@@ -29,6 +30,16 @@ class LeakScan {
       queue_.pop_back();
       for (std::uintptr_t word = alignUp(range.begin, 8); word + 8 <= range.end; word += 8)
         reach(wordAt(word));
+    }
+  }
+
+  /// As in LeakSanitizer, a suppressed block also excuses those that it leads to.
+  void reachSuppressed() {
+    for (Candidate& candidate : blocks_) {
+      if (candidate.reached || !isLeakSuppressed(candidate.block->allocatedAt)) continue;
+      candidate.reached = true;
+      --unreached_;
+      scan(candidate.block->range);
     }
   }
 
@@ -95,7 +106,7 @@ bool noteLeaks(const std::vector<const HeapBlock*>& blocks) {
 }  // namespace
 
 void checkForLeaks(bool ownStack) {
-  if (machine.program.liveBlocks == 0) return;
+  if (machine.program.liveBlocks == 0 || machine.options.settings.ignoresLeaks) return;
   static LeakScan leaks;
   leaks.begin();
   for (const Range& data : modules.data) leaks.scan(data);
@@ -117,6 +128,7 @@ void checkForLeaks(bool ownStack) {
     }
   }
   leaks.scan(modules.libcData);
+  leaks.reachSuppressed();
   if (noteLeaks(leaks.culprits())) leave(Status::Stopped);
 }
 

@@ -1,17 +1,10 @@
 #include "runtime/memory/racy_accesses.hpp"
 
 #include "runtime/memory/accesses.hpp"
+#include "runtime/memory/suppressions.hpp"
 
 namespace heddle {
 namespace {
-
-bool isRacy(std::uintptr_t address, std::size_t size) {
-  bool racy = false;
-  forEachWord(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
-    racy = racy || (cellAt(word).racyBytes & bytes) != 0;
-  });
-  return racy;
-}
 
 template <Value kFrom, Value kTo>
 Operation turnRacyLock(Action action, Value operand) {
@@ -28,6 +21,14 @@ Operation turnRacyLock(Action action, Value operand) {
 }
 
 }  // namespace
+
+bool isRacy(std::uintptr_t address, std::size_t size) {
+  bool racy = false;
+  forEachWord(address, size, [&](std::uintptr_t word, std::uint8_t bytes) {
+    racy = racy || (cellAt(word).racyBytes & bytes) != 0;
+  });
+  return racy;
+}
 
 bool isWhollyRacy(std::uintptr_t address, std::size_t size) {
   bool racy = machine.options.hasRacyBytes;
@@ -55,6 +56,7 @@ void switchIfRacy(const MemoryAccess& access) {
   if (callIsKnown) running->hook = {.masks = &kNoArguments, .returnAddress = access.pc};
   perform(turnRacyLock<0, 0>(access.writes ? Action::RacyWrite : Action::RacyRead, access.address),
           callIsKnown && !access.writes ? LoopPoint::Yes : LoopPoint::No);
+  checkRacyAccess(access, false);
 }
 
 std::optional<Performed> performOnRacyBytes(const Operation& operation, LoopPoint loopPoint) {
@@ -71,9 +73,10 @@ std::optional<Performed> performOnRacyBytes(const Operation& operation, LoopPoin
   Operation latest = operation;
   latest.fresh = latest.continuesStep = true;
   const Performed performed = handToHost(latest, LoopPoint::No);
-  noteRacyAtomicAccess(
-      {operation.address, operation.size, performed.wrote(), wordAt(running->call.stackPointer)},
-      performed.read);
+  const MemoryAccess access{operation.address, operation.size, performed.wrote(),
+                            wordAt(running->call.stackPointer)};
+  noteRacyAtomicAccess(access, performed.read);
+  checkRacyAccess(access, true);
 
   Operation unlock = turnRacyLock<1, 0>(Action::Internal, 0);
   unlock.continuesStep = true;

@@ -9,6 +9,7 @@
 
 namespace heddle {
 
+bool isRacy(std::uintptr_t address, std::size_t size);
 bool isWhollyRacy(std::uintptr_t address, std::size_t size);
 
 void switchIfRacy(const MemoryAccess& access);

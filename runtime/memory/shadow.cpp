@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/regions.hpp"
 
 namespace heddle {
 
@@ -13,11 +14,7 @@ ShadowPage& findShadowPage(std::uintptr_t page) {
   const auto [entry, added] = pages.try_emplace(page);
   if (!added) return entry->second;
   entry->second.address = page;
-  for (const Thread* thread :
-       std::span(machine.threads)
-           .first(std::min<std::size_t>(machine.threads.size(), machine.program.threads))) {
-    if (Range{thread->heap.end, thread->region.end}.contains(page)) entry->second.owner = thread;
-  }
+  entry->second.owner = stackOwnerAt(page);
   return entry->second;
 }
 

@@ -30,12 +30,13 @@ struct ShadowPage {
   static constexpr std::uint8_t kFreed = 2 * kGranuleBytes;
 
   std::uintptr_t address = 0;
-  Cell* cells = nullptr;  ///< Null until one is needed.
+  Cell* cells = nullptr;   ///< Null until one is needed.
+  std::uint64_t bulk = 0;  ///< The latest of its `bulkRecords`, counted from 1. Journaled.
   /// Stands for the list of plain accesses of each cell that has none: the page is in a large object.
   /// Journaled.
   std::uint64_t wholeRecord = 0;
-  const Thread* owner = nullptr;  ///< Whose stack or thread-local storage it is.
-  bool exposed = false;           ///< Another thread has touched that, in some execution.
+  Thread* owner = nullptr;  ///< Whose stack or thread-local storage it is.
+  bool exposed = false;     ///< Another thread has touched that, in some execution.
   /// For each granule, how many of its last bytes lie between heap blocks; or `kFreed`. Journaled.
   alignas(8) std::array<std::uint8_t, kPageBytes / kGranuleBytes> barred{};
 
@@ -51,10 +52,12 @@ struct ShadowPage {
     return cell.plain != 0 ? cell.plain : static_cast<std::uint32_t>(wholeRecord);
   }
   Cell& cell(std::uintptr_t at) {
-    if (cells == nullptr) [[unlikely]]
-      cells = new Cell[kCells];
+    if (cells == nullptr || bulk != 0) [[unlikely]]
+      return prepareCell(at);
     return cells[at / 8 % kCells];
   }
+  /// Defined with the bulk records, from which it takes the word's.
+  [[gnu::noinline]] Cell& prepareCell(std::uintptr_t at);
 };
 
 extern std::array<ShadowPage*, 1024> recentShadowPages;

@@ -15,7 +15,7 @@ enum class Pruning : std::uint8_t {
 /// What a run may have that a pruning's lemma does not cover.
 enum RunFeature : std::uint32_t {
   kScheduler = 1,        ///< A hand-written schedule, or `--switch-at explicit`.
-  kRaceExploration = 2,  ///< `--races explore`.
+  kRaceExploration = 2,  ///< `--races explore`, or a suppression of races.
   kRules = 4,
   kGoals = 8,
   kStutters = 16,  ///< A loop iteration that changed nothing.

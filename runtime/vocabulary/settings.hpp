@@ -15,6 +15,8 @@ namespace heddle {
 inline constexpr std::uint64_t kMaxStackBytes = std::uint64_t{256} << 20;
 /// Past this, the state search would run out of 32-bit numbers.
 inline constexpr std::uint64_t kMaxStateBytes = std::uint64_t{128} << 30;
+/// Until a thread has accessed so many words, all its plain writes are logged.
+inline constexpr std::uint32_t kRecordedWordsOfThread = 1U << 17;
 
 enum class Model : std::uint8_t {
 #define HEDDLE_MODEL(enumerator, ...) enumerator,
@@ -61,6 +63,16 @@ struct Settings {
   std::uint32_t reuse = 0;  ///< Allocations and thread starts per execution that get a freed address or id.
   std::optional<OrderAssignment> orders;  ///< If set, the test runs under it, and its sites are listed.
 
+  bool ignoresLeaks = false;
+  bool ignoresExit = false;
+  std::set<std::string> suppressions;  ///< Each is `race:`, `race_top:` or `leak:`, and then a pattern.
+
+  [[nodiscard]] bool suppressesRaces() const {
+    const auto first = suppressions.lower_bound("race");
+    return first != suppressions.end() && first->starts_with("race");
+  }
+  /// Whether the accesses of a race become switch points.
+  [[nodiscard]] bool exploresRaces() const { return races == Races::Explore || suppressesRaces(); }
   [[nodiscard]] bool enables(Pruning pruning) const { return (disabled & bitOf(pruning)) == 0; }
   bool operator==(const Settings&) const = default;
 };

@@ -1,0 +1,1 @@
+heddle_python_test(growth test_growth.py)
