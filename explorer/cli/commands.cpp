@@ -87,6 +87,12 @@ int explorerMain(int count, char** words, const LauncherFactory& makeLauncher) {
   options.explorer = words[0];
   Result result;
   try {
+    // What follows this command is for the compiler.
+    if (count > 1 && words[1] == std::string_view("doctor") &&
+        words[count - 1] != std::string_view("--help")) {
+      doctorCommand({words + 2, words + count}, makeLauncher(1));
+      return Output::finishText();
+    }
     parseOptions({words + 1, words + count}, options);
     result.requiresVerified = options.requiresVerified;
     if (perform(options, makeLauncher, result)) return Output::finishText();

@@ -10,6 +10,8 @@ namespace heddle {
 void runCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result);
 void ordersCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result);
 void replayCommand(const Options& options, const Launcher& launcher, const Output& output, Result& result);
+/// `words` are the language, if it is C, and the compiler's flags. Throws `CheckError` if anything is amiss.
+void doctorCommand(const std::vector<std::string>& words, const Launcher& launcher);
 
 /// Those of the binary's tests that `--test` selects. Throws `CheckError` if there are none.
 std::vector<std::string> selectTests(std::vector<std::string> all, const Options& options);

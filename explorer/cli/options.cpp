@@ -31,6 +31,7 @@ Usage:
   explorer orders BINARY [options]               Find memory orders that repair it, or weaker ones
   explorer list BINARY                           Print the names of its tests
   explorer merge REPORT...                       Join the --json reports of a search's shards
+  explorer doctor [c] [compiler flags]           Check that planted bugs are found with your toolchain
 
 Examples:
   heddle-c++ -std=c++20 -O1 queue.cpp -o queue && explorer ./queue

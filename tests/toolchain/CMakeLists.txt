@@ -1,3 +1,3 @@
-foreach(subject wrappers audit package compilers)
+foreach(subject wrappers audit package compilers doctor)
   heddle_python_test(toolchain_${subject} test_${subject}.py)
 endforeach()
