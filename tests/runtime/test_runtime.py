@@ -11,7 +11,6 @@ compilers.
 """
 
 import collections
-import os
 import pathlib
 import re
 
@@ -48,7 +47,7 @@ def read_expectations(source):
 class RuntimeTest(HeddleTestCase):
     def check_file(self, name, *flags):
         source = PROGRAMS / name
-        binary = self.compile(source, *flags, *os.environ.get("HEDDLE_TEST_FLAGS", "").split())
+        binary = self.compile(source, *flags)
         tests = read_expectations(source)
         self.assertTrue(tests)
         for test, expected in tests.items():

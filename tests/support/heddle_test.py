@@ -13,6 +13,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 BIN = pathlib.Path(os.environ.get("HEDDLE_BIN", ROOT / "build" / "bin")).resolve()
 BUILD = BIN.parent
 EXPLORER = BIN / "explorer"
+USUAL_FLAGS = os.environ.get("HEDDLE_TEST_FLAGS", "").split()
 
 
 def run(*command, cwd=None, env=None, timeout=300, check=False):
@@ -29,7 +30,7 @@ def compile_program(source, binary, *flags, env=None):
     """Builds a C or C++ file as a test, at -O1 unless `flags` say otherwise, and returns `binary`."""
     source = pathlib.Path(source)
     compiler = [BIN / "heddle-cc"] if source.suffix == ".c" else [BIN / "heddle-c++", "-std=c++20"]
-    run(*compiler, "-O1", source.name, *flags, "-o", pathlib.Path(binary).absolute(),
+    run(*compiler, "-O1", *USUAL_FLAGS, source.name, *flags, "-o", pathlib.Path(binary).absolute(),
         cwd=source.parent, env=env, check=True)
     return binary
 

@@ -1,11 +1,15 @@
 """A verdict is the source's, whatever the compiler, level and library, or else it says what is amiss."""
 
+import os
 import pathlib
 
-from heddle_test import BIN, HeddleTestCase, run
+from heddle_test import BIN, BUILD, HeddleTestCase, run
 from two_threads import COMPILERS, LOST_UPDATE, SAFE_UPDATE, in_two_threads
 
 PROGRAMS = pathlib.Path(__file__).parent / "programs"
+# matrix.py names one compiler.
+CHOSEN = ([{name: os.environ[name] for name in ("HEDDLE_CC", "HEDDLE_CXX")}]
+          if {"HEDDLE_CC", "HEDDLE_CXX"} <= os.environ.keys() else COMPILERS.values())
 
 
 class NamedAnswers(HeddleTestCase):
@@ -20,7 +24,7 @@ class NamedAnswers(HeddleTestCase):
                 self.assertEqual(answer, test["name"].split(":")[0], test.get("error"))
 
     def test_the_optimiser_adds_and_drops_no_access(self):
-        for env in COMPILERS.values():
+        for env in CHOSEN:
             for level in ("-O0", "-O2"):
                 self.check(["accesses.cpp", "scopes.cpp"], level, env=env)
 
@@ -47,18 +51,18 @@ class EarlyHeaders(HeddleTestCase):
             check=True)
 
     def test_forced_and_then_precompiled(self):
-        for compiler, env in COMPILERS.items():
-            with self.subTest(compiler=compiler):
+        for env in CHOSEN:
+            with self.subTest(env=env):
                 self.assert_found(env, "-include", self.header)
                 self.precompile(BIN / "heddle-cc", "common.h.gch", env)
                 self.assert_found(env, "-include", self.header)
-                if "clang" in compiler:
+                if "clang" in env["HEDDLE_CC"]:
                     self.assert_found(env, "-include-pch", "common.h.gch")
                 (self.folder / "common.h.gch").unlink()
 
     def test_precompiled_without_heddle(self):
-        for compiler, env in COMPILERS.items():
-            with self.subTest(compiler=compiler):
+        for env in CHOSEN:
+            with self.subTest(env=env):
                 self.precompile(env["HEDDLE_CC"], "common.h.gch")
                 self.assert_found(env, "-include", self.header)
                 (self.folder / "common.h.gch").unlink()
@@ -96,3 +100,28 @@ class Notices(HeddleTestCase):
         outcome = self.explore(binary)
         self.assert_verdict(outcome, "bounded")
         self.assertIn("libstdc++ 99", outcome.output)
+
+
+class WithCMake(HeddleTestCase):
+    def test_a_release_build_with_a_precompiled_header(self):
+        self.write("program.c", in_two_threads(LOST_UPDATE))
+        self.write("CMakeLists.txt", """
+            cmake_minimum_required(VERSION 3.21)
+            project(early C)
+            find_package(Heddle REQUIRED)
+            foreach(name checked shipped)
+              add_executable(${name} program.c)
+              target_link_libraries(${name} PRIVATE heddle::heddle)
+              target_compile_options(${name} PRIVATE -Werror)
+              target_precompile_headers(${name} PRIVATE <assert.h> <pthread.h>)
+            endforeach()
+            set_property(TARGET shipped PROPERTY HEDDLE_KEEP_NDEBUG ON)
+            """)
+        for number, env in enumerate(CHOSEN):
+            with self.subTest(env=env):
+                build = self.folder / f"build{number}"
+                run("cmake", "-S", self.folder, "-B", build, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release",
+                    f"-DCMAKE_PREFIX_PATH={BUILD}", f"-DCMAKE_C_COMPILER={env['HEDDLE_CC']}", check=True)
+                run("cmake", "--build", build, check=True)
+                self.assert_violation(self.explore(build / "checked"), "assertion")
+                self.assert_verdict(self.explore(build / "shipped"), "verified")
