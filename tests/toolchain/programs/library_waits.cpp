@@ -89,6 +89,14 @@ HEDDLE_TEST("assertion: semaphore that times out") {
   together([&] { semaphore.release(); }, [&] { assert(semaphore.try_acquire_for(std::chrono::seconds(1))); });
 }
 
+HEDDLE_TEST("verified: timed wait for a permit") {
+  std::binary_semaphore semaphore(0);
+  handOver([&] { semaphore.release(); },
+           [&] {
+             if (!semaphore.try_acquire_for(std::chrono::seconds(1))) semaphore.acquire();
+           });
+}
+
 HEDDLE_TEST("verified: promise kept at thread exit") {
   std::promise<void> promise;
   const std::future<void> future = promise.get_future();

@@ -13,7 +13,9 @@
 
 // Programs rely on what the library's header includes.
 #define __semaphore_impl __library_semaphore_impl
+#define _Semaphore_impl _Library_semaphore_impl
 #include_next <bits/semaphore_base.h>
+#undef _Semaphore_impl
 #undef __semaphore_impl
 
 namespace std {
@@ -45,6 +47,18 @@ class __semaphore_impl {
 
  private:
   int _M_permits;
+};
+
+// libstdc++ 16 picks a class by the maximum, and asserts on the count that a release has found.
+template <ptrdiff_t>
+struct _Semaphore_impl : __semaphore_impl {
+  using __semaphore_impl::__semaphore_impl;
+
+  template <typename... _Counts>
+  ptrdiff_t _M_release(_Counts... __counts) noexcept {
+    __semaphore_impl::_M_release(__counts...);
+    return 0;
+  }
 };
 
 }  // namespace __heddle
