@@ -74,7 +74,10 @@ void Execution::run(const Pending& pending, const Decision& decision) {
   if (id == trail_.details.size()) trail_.details.resize(2 * id);
   trail_.details[id] = {&thread,           value, outcome.written, operation.action, operation.continuesStep,
                         operation.blocking};
+  if (settings_.patience && operation.isExpiry()) [[unlikely]]
+    followStandstill();
   view_.performed = {value, decision.variant, outcome};
+  view_.causalPast = graph.porf(id);
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.forgetAccessesFrom(id);
   sawRule_ |= operation.action == Action::BeginRule;
   // No real execution has such a step. Its code could race with, and so stop, a thread whose writes are
@@ -90,6 +93,8 @@ void Execution::run(const Pending& pending, const Decision& decision) {
     program_.checkRules(id);
   }
   throwIfRefused();
+  if (expiresWaits_) [[unlikely]]
+    expireAtStandstill();
 }
 
 void Execution::checkRules() {
@@ -156,12 +161,32 @@ void Execution::returnTo(EventId target) {
   rerun_.clear();
   for (EventId id = checkpoints_[index] + 1; id <= target; ++id) rerun_.push_back(trail_.graph[id].decision);
   restore(index);
+  const bool expires = std::exchange(expiresWaits_, false);
   for (const Decision& decision : rerun_) run(decision);
+  expiresWaits_ = expires;
+  if (expires) expireAtStandstill();
 }
 
 void Execution::restart() {
   restore(0);
+  expiresWaits_ = settings_.patience.has_value();
   takenFaults_ = 0;
+}
+
+void Execution::runAside(const std::function<void()>& runs) {
+  Plan present;
+  for (EventId id = 1; id <= size(); ++id) present.push_back(trail_.graph[id].decision);
+  const bool checksRules = checksRules_;
+  const SymmetryUse symmetry = symmetryUse_;
+  useSymmetry(SymmetryUse::Unused);
+  checkRulesAtEachStep(true);
+  {
+    const ScopedObserver unobserved(program_, nullptr);
+    runs();
+  }
+  checkRulesAtEachStep(checksRules);
+  useSymmetry(symmetry);
+  for (const Decision& decision : present) run(decision);
 }
 
 bool Execution::hasStoppedThread() const {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "reductions/assumptions/symmetry.hpp"
+#include "reductions/assumptions/unused_time.hpp"
 #include "reductions/assumptions/write_bounds.hpp"
 #include "reductions/graph/moves.hpp"
 #include "reductions/loops/deferred_reads.hpp"
@@ -37,7 +38,8 @@ class Execution {
   [[nodiscard]] Stutters& stutters() { return stutters_; }
   [[nodiscard]] WriteBounds& writeBounds() { return writeBounds_; }
   [[nodiscard]] DeferredReads& deferredReads() { return deferredReads_; }
-  [[nodiscard]] Semantics semantics() const { return {*model_, settings_.spurious}; }
+  [[nodiscard]] ClockTrialBudget& clockTrials() { return clockTrials_; }
+  [[nodiscard]] Semantics semantics() const { return {*model_, settings_.spurious, settings_.stalls}; }
   [[nodiscard]] Model model() const { return modelName_; }
   void useModel(Model model);
   [[nodiscard]] const Symmetry& symmetry() const { return symmetry_; }
@@ -107,6 +109,8 @@ class Execution {
 
   /// The operation that a decision from an earlier run is about. Throws if the test has changed its mind.
   Pending expect(const Decision& decision) {
+    if (settings_.patience) [[unlikely]]
+      expireAsPlanned(decision);
     const ThreadView* thread =
         decision.thread < program_.status().threads ? &program_.thread(decision.thread) : nullptr;
     if (thread == nullptr || !thread->live() || signatureOf(*thread->pending) != decision.signature) {
@@ -138,6 +142,8 @@ class Execution {
   void returnTo(EventId size);
   /// Goes back to the beginning, even if no event has run since.
   void restart();
+  /// Lets `runs` move the execution as it likes, with rules checked and no symmetry, and then comes back.
+  void runAside(const std::function<void()>& runs);
   /// Makes a return to this point cheap.
   void checkpoint();
   [[nodiscard]] EventId eventsSinceCheckpoint() const { return size() - checkpoints_.back(); }
@@ -173,6 +179,13 @@ class Execution {
   bool followsStoppedStep(EventId event, EventId except = 0) const;
   bool seesHalfAStep(EventId event) const;
   [[nodiscard]] std::uint32_t features() const;
+  // The waits that outlast `--patience`; see patient_waits.cpp.
+  void expireAsPlanned(const Decision& decision);
+  void expireAtStandstill();
+  void followStandstill();
+  [[nodiscard]] bool isAtStandstill() const;
+  bool onlyWaitsAgain(ThreadView& thread);
+
   void addDeferral(const Decision& decision);
   void restore(std::size_t index);
   void keepGoals();
@@ -186,6 +199,7 @@ class Execution {
   Stutters stutters_{trail_, settings_};
   WriteBounds writeBounds_;
   DeferredReads deferredReads_;
+  ClockTrialBudget clockTrials_;
   Symmetry symmetry_{trail_};
   SymmetryUse symmetryUse_ = SymmetryUse::Unused;
   Model modelName_ = Model::Sc;
@@ -194,6 +208,7 @@ class Execution {
   bool sawRule_ = false;
   bool checksRules_ = false;
   bool splitsSteps_ = false;
+  bool expiresWaits_ = settings_.patience.has_value();  ///< Unset while a run is repeated or tried out.
   std::vector<EventId> checkpoints_;
   EventId nextCheckpoint_ = ~EventId{0};
   EventId checkpointSpacing_ = 1;

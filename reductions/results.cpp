@@ -42,6 +42,7 @@ void Results::learnConflicts() {
 }
 
 reply::Progress Results::answer(Work rest) {
+  if (!timedRun_.empty()) checkClock();
   const PruningUses& uses = execution_.program().view().pruningUses;
   for (std::size_t index = 0; index < uses.size(); ++index) {
     if (uses[index] != usesBefore_[index])
@@ -67,6 +68,7 @@ bool Results::record(const Fault& fault) {
   const auto same = [&](const Finding& finding) { return sameViolation(finding, found); };
   if (std::ranges::none_of(request_.known, same) && std::ranges::none_of(progress.findings, same)) {
     progress.findings.push_back({found.kind, found.where, execution_.trail().plan()});
+    keepTimedRun();
   }
   return !keepGoing_;
 }
@@ -104,7 +106,20 @@ void Results::noteSkippedTime() {
       "branch on a shorter time since then was not explored.");
 }
 
+// A search may move the execution on between the end of a run and `wantsAnswer`.
+void Results::keepTimedRun() {
+  if (execution_.program().status().readsClock && !isTrial_ && needsClockTrials(execution_, *this))
+    timedRun_ = execution_.trail().plan();
+}
+
+void Results::checkClock() {
+  if (timedRun_.empty()) keepTimedRun();
+  if (!timedRun_.empty()) runClockTrials(execution_, std::exchange(timedRun_, {}), *this);
+  abandons_ = abandons_ && !progress.tally.limits.empty();
+}
+
 Ending Results::finish() {
+  keepTimedRun();
   if (!execution_.stutters().empty()) judgeLoops();
   if (execution_.program().status().skippedTimeAt != 0) noteSkippedTime();
   const Ending ending = execution_.program().status().futile ? Ending::Blocked : execution_.ending();
@@ -130,6 +145,10 @@ bool Results::noteOverrun(const ThreadView& thread) {
 }
 
 bool Results::wantsAnswer() {
+  if (SlowPaths& slowPaths = execution_.stutters().slowPaths; !isTrial_ && slowPaths.needCheck()) [[unlikely]]
+    slowPaths.check(execution_, *this);
+  if (!isTrial_ && (execution_.program().status().readsClock || !timedRun_.empty())) [[unlikely]]
+    checkClock();
   if (!progress.findings.empty() || !progress.facts.empty() || abandons_) return true;
   if (interrupted_ != nullptr && interrupted_()) return true;
   if (request_.executions != 0 && progress.tally.executions + progress.tally.blocked >= request_.executions)

@@ -45,7 +45,7 @@ class Results {
 
   [[nodiscard]] const Facts& knownFacts() const { return request_.facts; }
   [[nodiscard]] bool keepsGoing() const { return keepGoing_; }
-  /// Call between runs.
+  /// Call between runs. It may repeat the last one with other clocks, and then brings the execution back.
   bool wantsAnswer();
   /// Whether the rest of the work is to be left undone, the verdict being `incomplete` at best.
   [[nodiscard]] bool abandonsWork() const { return abandons_; }
@@ -57,6 +57,8 @@ class Results {
   void learnConflicts();
   void judgeLoops();
   void noteSkippedTime();
+  void keepTimedRun();
+  void checkClock();
   std::string lineOf(const ThreadView& thread);
 
   Execution& execution_;
@@ -69,6 +71,7 @@ class Results {
   Deadline deadline_;
   std::uint64_t nextLookAtClock_ = 0;
   std::set<std::uint32_t> describedSites_;
+  Plan timedRun_;  ///< The last run, if it has read the clock and is to be tried with others.
 };
 
 }  // namespace heddle

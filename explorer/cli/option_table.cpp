@@ -5,6 +5,7 @@
 #include <charconv>
 #include <stdexcept>
 
+#include "explorer/protocol/duration.hpp"
 #include "explorer/protocol/names.hpp"
 #include "explorer/protocol/pruning_names.hpp"
 #include "explorer/reports/reports.hpp"
@@ -90,6 +91,10 @@ constexpr Option kCoverage[] = {
      [](Options& o, Text v) { o.settings.races = choice<Races>(v); }},
     {"spurious", "N", kRunOrReplay, "Spurious wake-ups and weak compare-exchange failures per execution (1)",
      [](Options& o, Text v) { o.settings.spurious = whole(v, 0, kMaxCount); }},
+    {"stalls", "N", kRunOrReplay, "Clock readings per execution before which the thread is held up (1)",
+     [](Options& o, Text v) { o.settings.stalls = whole(v, 0, kMaxCount); }},
+    {"patience", "DURATION", kRunOrReplay, "No thread is held up this long, as in 1s or 500ms (no limit)",
+     [](Options& o, Text v) { o.settings.patience = expect(parseDuration(v), std::string(kDurationShape)); }},
     {"simulate", "timed|exhaustive", kOneRun, "How to run a simulation (as the test declares)",
      [](Options& o, Text v) { o.settings.simulate = choice<SimulationMode>(v); }},
     {"keep-going", "", kOneRunOrReplay, "Report every distinct violation, not only the first",

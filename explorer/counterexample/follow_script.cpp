@@ -6,6 +6,7 @@
 #include "explorer/counterexample/scheduler_lines.hpp"
 #include "explorer/counterexample/script_verbs.hpp"
 #include "explorer/counterexample/scripts.hpp"
+#include "explorer/protocol/duration.hpp"
 #include "explorer/protocol/names.hpp"
 #include "explorer/script/script_text.hpp"
 #include "reductions/strategies/interleaving.hpp"
@@ -28,6 +29,14 @@ ThreadId threadIn(const Argument& argument) {
   return argument.number ? static_cast<ThreadId>(*argument.number) + 1 : kRootThread;
 }
 
+/// Of an argument such as `seconds(2)`; 0 for any other.
+Nanoseconds lengthIn(const Argument& argument) {
+  const auto* unit = std::ranges::find(kTimeUnits, argument.name, &TimeUnit::name);
+  const auto count = static_cast<Nanoseconds>(argument.number.value_or(0));
+  return unit != kTimeUnits.end() && count <= kLongestDuration / unit->nanoseconds ? count * unit->nanoseconds
+                                                                                   : 0;
+}
+
 void checkShape(const Statement& statement) {
   const auto& arguments = statement.arguments;
   const auto require = [&](bool fits, const char* shape) {
@@ -47,6 +56,10 @@ void checkShape(const Statement& statement) {
   } else if (statement.verb == kTimeOutVerb || statement.verb == kSpuriousVerb) {
     require(hasStep && (arguments.size() == 1 || (arguments.size() == 2 && isNumber(arguments[1]))),
             "step(N)");
+  } else if (statement.verb == kStallVerb) {
+    require(hasStep && (arguments.size() == 2 || (arguments.size() == 3 && isNumber(arguments[2]))) &&
+                lengthIn(arguments[1]) != 0,
+            "step(N), milliseconds(N)), or another unit from nanoseconds to hours (up to 100000");
   } else {
     unfit(statement, "sch." + statement.verb + " is not a statement of a script for threads");
   }
@@ -57,7 +70,11 @@ class ScriptFollower {
   ScriptFollower(Execution& execution, Audience& audience) : execution_(execution), audience_(audience) {}
 
   bool follow(const std::vector<Statement>& statements) {
-    for (const Statement& statement : statements) checkShape(statement);
+    stalls().clear();
+    for (const Statement& statement : statements) {
+      checkShape(statement);
+      if (statement.verb == kStallVerb) allowStall(statement);
+    }
     for (const Statement& statement : statements) {
       if (statement.verb != kTurnVerb) {
         decisions_.push_back(&statement);
@@ -70,6 +87,32 @@ class ScriptFollower {
   }
 
  private:
+  std::map<std::uint32_t, std::set<Nanoseconds>>& stalls() { return execution_.program().view().time.stalls; }
+
+  void allowStall(const Statement& statement) {
+    const Nanoseconds length = lengthIn(statement.arguments[1]);
+    if (const auto patience = execution_.settings().patience; patience && length >= *patience)
+      unfit(statement, "no thread is held up that long under --patience " + formatDuration(*patience));
+    stalls()[TimeModel::kAnySite].insert(length);
+  }
+
+  /// A statement may name how many readings have passed in its step.
+  Decision decideOnStall(Decision wanted) {
+    const std::uint64_t passed = readings_++;
+    const auto found = std::ranges::find_if(decisions_, [&](const Statement* statement) {
+      const auto& arguments = statement->arguments;
+      return statement->verb == kStallVerb && arguments[0].number == steps_ &&
+             (arguments.size() == 3 ? arguments[2].number : 0) == passed;
+    });
+    if (found == decisions_.end()) return wanted;
+    if (execution_.graph().stalls() >= execution_.settings().stalls)
+      unfit(**found, "that is more stalls than --stalls allows");
+    const std::set<Nanoseconds>& lengths = stalls()[TimeModel::kAnySite];
+    wanted.variant = 1 + std::distance(lengths.begin(), lengths.find(lengthIn((*found)->arguments[1])));
+    decisions_.erase(found);
+    return wanted;
+  }
+
   bool takeTurn(const Statement& turn) {
     const ThreadId id = threadIn(turn.arguments[0]);
     if (execution_.program().status().exited) unfit(turn, "the program has already exited");
@@ -79,6 +122,8 @@ class ScriptFollower {
         turn.arguments.size() == 2 ? turn.arguments[1].number : std::nullopt;
     if (count > execution_.settings().maxSteps + execution_.program().view().soloSteps)
       unfit(turn, "that is more steps than --max-steps allows");
+    // A script leaves out the idle iterations of other threads, which come before such a time-out.
+    if (execution_.program().remainingWait(thread) != 0) execution_.program().expire(thread);
     audience_.beginTurn(thread, &turn);
     steps_ = std::min(soloSteps_, count.value_or(soloSteps_));
     soloSteps_ -= steps_;
@@ -93,7 +138,7 @@ class ScriptFollower {
         unfit(turn, fmt::format("{} {}{}", threadName(id), thread.live() ? "is blocked" : "has ended",
                                 steps_ == 0 ? "" : fmt::format(" after {} of these steps", steps_)));
       }
-      if (!midStep) ++steps_, chances_ = 0;
+      if (!midStep) ++steps_, chances_ = readings_ = 0;
       const Pending pending = execution_.pending(thread);
       if (!audience_.step(pending, decide(thread, pending))) return false;
     }
@@ -119,6 +164,7 @@ class ScriptFollower {
     const Operation& operation = *pending.operation;
     Decision wanted = execution_.newest(pending);
     if (decisions_.empty()) return wanted;
+    if (operation.action == Action::Stall) return decideOnStall(wanted);
     const Statement* reason = nullptr;
     if (const char* verb = staleVerbFor(operation);
         verb != nullptr && (reason = take(verb, true)) != nullptr) {
@@ -204,6 +250,7 @@ class ScriptFollower {
       execution_.program().view().soloSteps;  ///< Those that have run but are in no turn yet.
   std::uint64_t steps_ = 0;
   std::uint64_t chances_ = 0;
+  std::uint64_t readings_ = 0;
   std::deque<Statement> written_;
   const Member* decider_ = nullptr;
 };

@@ -3,6 +3,7 @@
 
 #include "explorer/counterexample/narrator.hpp"
 #include "explorer/counterexample/scheduler_text.hpp"
+#include "explorer/protocol/duration.hpp"
 
 namespace heddle {
 namespace {
@@ -102,6 +103,10 @@ std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, 
       return describeNotify(name(sizeof(pthread_cond_t)), operation, symboliser.program().waitersIn(read),
                             variant);
     case Action::Schedule: return describeHandOver(thread, operation, read, outcome);
+    case Action::Stall:
+      return variant == 0 ? ""
+                          : "is held up for " + formatDuration(static_cast<Nanoseconds>(outcome.written));
+    case Action::ReadClock: return "reads the clock";
     case Action::Yield: return "yields";
     case Action::Choice: return fmt::format("choose({}) -> {}", operation.operand, variant);
     case Action::BeginRule: return "declares a rule";

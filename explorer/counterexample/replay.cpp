@@ -1,5 +1,6 @@
 #include "explorer/counterexample/replay.hpp"
 
+#include "explorer/counterexample/delay_notes.hpp"
 #include "explorer/counterexample/narrator.hpp"
 #include "explorer/counterexample/scheduler_lines.hpp"
 #include "explorer/counterexample/scheduler_text.hpp"
@@ -113,6 +114,7 @@ class Performance final : public Audience {
     if (std::exchange(stopsForDebugger, false)) stopInDebugger(fault, execution_.current().id);
     Violation violation = symboliser_.describe(fault);
     addSchedulerNotes(symboliser_, fault, violation);
+    addDelayNotes(execution_.program(), symboliser_, violation);
     if (narrator_ != nullptr) {
       violation.schedulerLines = schedulerLines_.text(fault.kind);
       narrator_->addFailure(violation);

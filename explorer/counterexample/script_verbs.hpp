@@ -11,6 +11,7 @@ inline constexpr const char* kReadStaleVerb = "readStale";
 inline constexpr const char* kStoreBehindVerb = "storeBehind";
 inline constexpr const char* kTimeOutVerb = "timeOut";
 inline constexpr const char* kSpuriousVerb = "spurious";
+inline constexpr const char* kStallVerb = "stall";
 
 /// The verb that can give the operation an older place in modification order, or null.
 inline const char* staleVerbFor(const Operation& operation) {

@@ -17,7 +17,7 @@ class DecisionWriter {
  public:
   explicit DecisionWriter(Execution& execution) : execution_(execution) {}
 
-  void beginStep() { freshInStep_.clear(), chances_ = 0; }
+  void beginStep() { freshInStep_.clear(), chances_ = readings_ = 0; }
   /// Call before the decision is run.
   void add(const Pending& pending, const Decision& decision, std::uint64_t stepOfTurn,
            std::vector<Statement>& statements);
@@ -26,6 +26,7 @@ class DecisionWriter {
   Execution& execution_;
   std::vector<Statement> freshInStep_;
   std::uint64_t chances_ = 0;
+  std::uint64_t readings_ = 0;
 };
 
 /// Told of each part of a replay.

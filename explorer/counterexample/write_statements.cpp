@@ -3,6 +3,7 @@
 
 #include "explorer/counterexample/script_verbs.hpp"
 #include "explorer/counterexample/scripts.hpp"
+#include "explorer/protocol/duration.hpp"
 
 namespace heddle {
 namespace {
@@ -68,6 +69,14 @@ void DecisionWriter::add(const Pending& pending, const Decision& decision, std::
   }
   if (operation.action == Action::Choice) {
     statements.push_back({kChooseVerb, {{.number = decision.variant}}});
+  } else if (operation.action == Action::Stall) {
+    const std::uint64_t passed = readings_++;
+    if (decision.variant == 0) return;
+    const auto length = static_cast<std::int64_t>(operation.outcome(0, decision.variant).written);
+    const TimeUnit& unit = unitOf(length);
+    statements.push_back(
+        {kStallVerb, {step, {.name = std::string(unit.name), .number = length / unit.nanoseconds}}});
+    if (passed != 0) statements.back().arguments.push_back({.number = passed});
   } else if (const auto candidates =
                  candidatesToWake(execution_.program(), execution_.program().thread(pending.thread));
              !candidates.empty()) {
@@ -82,9 +91,12 @@ void DecisionWriter::add(const Pending& pending, const Decision& decision, std::
 }
 
 std::vector<Statement> toStatements(Execution& execution, const Plan& plan) {
-  // A replay allows no retries, and would end a turn that does not count its steps at the first.
+  // A replay allows no retries and knows no slow paths, and would end a turn that does not count its steps at
+  // the first.
   const std::uint32_t retries = std::exchange(execution.stutters().allowedRetries, 0);
+  auto depths = std::exchange(execution.stutters().slowPaths.depths, {});
   std::vector<Statement> statements = StatementWriter(execution).write(plan);
+  execution.stutters().slowPaths.depths = std::move(depths);
   execution.stutters().allowedRetries = retries;
   return statements;
 }

@@ -13,7 +13,7 @@ HEDDLE_FIELDS(OrderAssignment, chosen, othersAreSeqCst);
 HEDDLE_FIELDS(Settings, model, reduction, strategy, switchAt, races, threadOrder, preemptions, disabled,
               spurious, seed, iterations, maxSteps, stackBytes, stateBytes, stepSeconds, keepGoing,
               graphsFile, simulate, traceFile, seedGiven, iterationsGiven, maxStepsGiven, simulatedFaults,
-              stalls, patience, reuse, orders, ignoresLeaks, ignoresExit, suppressions);
+              stalls, patience, reuse, orders, scriptFormat, ignoresLeaks, ignoresExit, suppressions);
 
 HEDDLE_FIELDS(Argument, name, number, text);
 HEDDLE_FIELDS(Statement, verb, arguments, comment, line);

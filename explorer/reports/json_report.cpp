@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "explorer/protocol/duration.hpp"
 #include "explorer/protocol/names.hpp"
 #include "explorer/protocol/pruning_names.hpp"
 #include "explorer/reports/page_data.hpp"
@@ -107,6 +108,8 @@ Json settingsJson(const Settings& settings) {
                {"spurious", settings.spurious},
                {"preemptions", valueOrNull(settings.preemptions)}};
   if (settings.disabled != 0) json["disabled"] = pruningNames(settings.disabled);
+  json["stalls"] = settings.stalls;
+  if (settings.patience) json["patience"] = formatDuration(*settings.patience);
   if (settings.simulate) {
     json.update({{"simulate", name(*settings.simulate)}, {"faults", settings.simulatedFaults}});
   }

@@ -8,6 +8,7 @@
 #include <array>
 #include <limits>
 
+#include "explorer/protocol/duration.hpp"
 #include "explorer/protocol/names.hpp"
 #include "explorer/protocol/pruning_names.hpp"
 #include "explorer/script/printable.hpp"
@@ -17,9 +18,9 @@
 namespace heddle {
 namespace {
 
-constexpr auto kKeys =
-    std::to_array<std::string_view>({"test", "model", "switch-at", "races", "spurious", "stack-bytes",
-                                     "max-steps", "fact", "disable", "argument", "statements"});
+constexpr auto kKeys = std::to_array<std::string_view>(
+    {"test", "model", "switch-at", "races", "spurious", "stalls", "patience", "reuse", "stack-bytes",
+     "max-steps", "fact", "disable", "argument", "statements"});
 constexpr std::uint64_t kMaxCount = std::numeric_limits<std::uint32_t>::max();
 constexpr std::size_t kLineWidth = 78;
 
@@ -32,10 +33,11 @@ class HeaderReader {
   Header read() {
     findSignature();
     const std::uint64_t version = scanner_.number(kMaxCount);
-    if (version != kScriptVersion) {
-      scanner_.fail(
-          fmt::format("this script has format {}, and this Heddle reads format {}", version, kScriptVersion));
+    if (version == 0 || version > kScriptFormat) {
+      scanner_.fail(fmt::format("this script has format {}, and this Heddle reads formats 1 to {}", version,
+                                kScriptFormat));
     }
+    script_.settings.scriptFormat = static_cast<std::uint32_t>(version);
     lastFieldLine_ = scanner_.line();
     while (!scanner_.atEnd()) {
       scanner_.skipSpacesAndLines();
@@ -62,7 +64,7 @@ class HeaderReader {
       scanner_.takeUntil("\n");
     }
     failAtLine(
-        1, "no header; a script starts with a line such as '// heddle script 1; test: main; model: rc11'");
+        1, "no header; a script starts with a line such as '// heddle script 2; test: main; model: rc11'");
   }
 
   /// Reads `key: value` if that comes next. Unless a `;` has `promised` a field, it may be a remark instead.
@@ -100,6 +102,9 @@ class HeaderReader {
     if (key == "switch-at") settings.switchAt = choice<SwitchAt>(key);
     if (key == "races") settings.races = choice<Races>(key);
     if (key == "spurious") settings.spurious = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
+    if (key == "stalls") settings.stalls = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
+    if (key == "patience") settings.patience = duration();
+    if (key == "reuse") settings.reuse = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
     if (key == "max-steps") settings.maxSteps = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
     if (key == "disable") settings.disabled = prunings();
     if (key == "stack-bytes") settings.stackBytes = scanner_.number(kMaxStackBytes);
@@ -123,6 +128,12 @@ class HeaderReader {
     if (const auto found = pruningsNamed(list)) return *found;
     scanner_.fail(
         fmt::format("'{}' is no value of 'disable'; use some of {}", list, pruningNames(kAllPrunings, ", ")));
+  }
+
+  std::int64_t duration() {
+    const std::string word = text("; \t\n");
+    if (const auto nanoseconds = parseDuration(word)) return *nanoseconds;
+    scanner_.fail(fmt::format("'{}' is not {}", printable(word), kDurationShape));
   }
 
   template <NamedEnum Enum>
@@ -150,7 +161,7 @@ std::string bareOrQuoted(const std::string& text) {
 Header parseHeader(std::string_view comments) { return HeaderReader(comments).read(); }
 
 std::string formatHeader(const Script& script, bool counts) {
-  std::string header = fmt::format("// heddle script {}", kScriptVersion);
+  std::string header = fmt::format("// heddle script {}", script.settings.scriptFormat);
   std::size_t lineStart = 0;
   const auto add = [&](std::string_view key, std::string_view value) {
     const std::string field = fmt::format("{}: {}", key, value);
@@ -168,6 +179,9 @@ std::string formatHeader(const Script& script, bool counts) {
   if (settings.switchAt != defaults.switchAt) add("switch-at", name(settings.switchAt));
   if (settings.races != defaults.races) add("races", name(settings.races));
   if (settings.spurious != defaults.spurious) add("spurious", std::to_string(settings.spurious));
+  if (settings.stalls != defaults.stalls) add("stalls", std::to_string(settings.stalls));
+  if (settings.patience) add("patience", formatDuration(*settings.patience));
+  if (settings.reuse != defaults.reuse) add("reuse", std::to_string(settings.reuse));
   if (settings.stackBytes != defaults.stackBytes) add("stack-bytes", std::to_string(settings.stackBytes));
   if (settings.maxSteps > defaults.maxSteps) add("max-steps", std::to_string(settings.maxSteps));
   if (settings.disabled != 0) add("disable", pruningNames(settings.disabled));

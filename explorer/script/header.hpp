@@ -1,4 +1,4 @@
-// A script's header: `heddle script 1; key: value; ...`, in the comments before the first statement.
+// A script's header: `heddle script 2; key: value; ...`, in the comments before the first statement.
 #pragma once
 
 #include <string>

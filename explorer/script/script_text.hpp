@@ -11,7 +11,6 @@
 
 namespace heddle {
 
-inline constexpr std::uint32_t kScriptVersion = 1;
 inline constexpr std::size_t kMaxScriptBytes = std::size_t{64} << 20;
 /// Bounds every number in a statement, so each fits a 32-bit integer.
 inline constexpr std::uint64_t kMaxScriptNumber = 1'000'000'000;

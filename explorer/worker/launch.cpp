@@ -27,7 +27,9 @@ Symbols& symbols() {
 
 bool isLibraryCode(std::uintptr_t pc) {
   const std::vector<SourceLine>& lines = symbols().linesAt(pc);
-  return !lines.empty() && lines.front().file.find("/include/c++/") != std::string::npos;
+  // Some lie in a folder for the target, as /usr/include/x86_64-linux-gnu/c++/12 is.
+  return !lines.empty() &&
+         lines.front().file.find("/c++/", lines.front().file.find("/include/")) != std::string::npos;
 }
 
 }  // namespace

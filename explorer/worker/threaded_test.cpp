@@ -31,6 +31,7 @@ class ThreadedTest final : public StartedTest {
 
   reply::Progress explore(const request::Explore& request) override {
     learn(request.facts);
+    freezeClockIfUnused(execution_, request.facts);
     Results results(execution_, request, settings().keepGoing, handBackWanted);
     return results.answer(strategy().explore(request.work, results));
   }
@@ -64,6 +65,8 @@ class ThreadedTest final : public StartedTest {
   void learn(const Facts& facts) {
     execution_.restart();
     execution_.settleGoals(false);
+    execution_.program().view().time.frozen = false;
+    execution_.stutters().slowPaths.forgetUnexamined();
     if (facts != facts_) applyFacts(facts_ = facts, execution_);
   }
 

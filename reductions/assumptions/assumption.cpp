@@ -28,6 +28,7 @@ void applyFacts(const Facts& facts, Execution& execution) {
   execution.restart();
   Program& program = execution.program();
   Stutters& stutters = execution.stutters();
+  TimeModel& time = program.view().time = {};
   WriteBounds bounds;
   std::vector<SplitLocation> split;
   for (const std::string& word : facts) {
@@ -44,6 +45,13 @@ void applyFacts(const Facts& facts, Execution& execution) {
       case FactKind::Split:
         split.push_back({values.back(), first, {values.begin() + 1, values.end() - 1}});
         break;
+      case FactKind::SlowPath: {
+        std::uint32_t& depth = stutters.slowPaths.depths[first];
+        depth = std::max(depth, static_cast<std::uint32_t>(values[1]));
+        break;
+      }
+      case FactKind::OrderedReadings: time.ordered = true; break;
+      case FactKind::Stall: time.stalls[first].insert(static_cast<Nanoseconds>(values[1])); break;
       default: break;
     }
   }

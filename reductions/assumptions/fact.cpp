@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "reductions/assumptions/unused_time.hpp"
+
 namespace heddle {
 namespace {
 
@@ -28,6 +30,10 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"auto:symmetric", Role::GuidesSearch},
     {"auto:split", Role::GuidesSearch, 2, true},
     {"auto:exact", Role::GuidesSearch},
+    {"slow-path", Role::GuidesSearch, 2},
+    {"time:matters", Role::GuidesSearch},
+    {"time:ordered", Role::DefinesSteps},
+    {"time:stall", Role::GuidesSearch, 2},
 });
 constexpr std::string_view kSeparators = ":@";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;
@@ -76,6 +82,7 @@ Fact parseFact(const std::string& word, SourceNames& names) {
   require(fact.values.size() == spelling->fewestValues ||
           (fact.kind == FactKind::Split && fact.values.size() > spelling->fewestValues));
   require(fact.kind != FactKind::Racy || fact.values[0] <= kMaxRacyBytes);
+  require(fact.kind != FactKind::Stall || fact.values[1] <= kLongestStall);
   return fact;
 }
 

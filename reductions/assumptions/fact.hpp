@@ -20,8 +20,12 @@ enum class FactKind : std::uint8_t {
   LateReader,    ///< A thread's path hash; likewise.
   AnyWrites,     ///< Withdraws those two.
   Symmetric,
-  Split,  ///< Size, the writers' path hashes, place; see `SplitLocation`.
-  Exact,  ///< Withdraws those two.
+  Split,            ///< Size, the writers' path hashes, place; see `SplitLocation`.
+  Exact,            ///< Withdraws those two.
+  SlowPath,         ///< A site and a depth; see `SlowPaths::depths`.
+  TimeMatters,      ///< The clock may not be frozen.
+  OrderedReadings,  ///< See `TimeModel::ordered`.
+  Stall,            ///< A site and a length; see `TimeModel::stalls`.
 };
 
 struct Fact {

@@ -28,6 +28,7 @@ class Symmetry final : public Observer {
     while (!accesses_.empty() && accesses_.back().epoch >= event) accesses_.pop_back();
   }
   void onAccess(const MemoryAccess& access) override;
+  void onImplicitWrite(Range bytes) override { onAccess({bytes.begin, bytes.size(), true}); }
 
   /// For a thread that has not started: the event that it has to follow, or nothing if it must still wait.
   [[nodiscard]] std::optional<EventId> startsAfter(const ThreadView& thread) const;

@@ -29,6 +29,8 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
   event.decision = decision;
   event.kind = operation.kind;
   event.cause = outcome.cause;
+  event.action = operation.action;
+  event.instruction = outcome.instruction;
   event.reads = operation.kind == OpKind::Load || operation.kind == OpKind::Update;
   event.writes = outcome.effect == Effect::Writes;
   event.order = operation.kind == OpKind::Update && !event.writes ? operation.failureOrder : operation.order;
@@ -43,11 +45,17 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
 
   last_[decision.thread] = id;
   if (spawns) last_[before.threads] = id;
-  if (event.order == Order::SeqCst) seqCst_.push_back(id);
+  if (event.isSeqCst()) seqCst_.push_back(id);
   if (event.cause == Cause::Spurious) ++spurious_;
+  if (event.cause == Cause::Stall) ++stalls_;
   if (event.defers()) deferrals_.push_back(id);
   if (operation.accessesMemory()) link(id, outcome.written);
   synchronise(id);
+}
+
+void Graph::followStandstill(std::span<const EventId> earlier) {
+  for (const EventId id : earlier) joinClock(mutableRow(std::size_t{size_} * kRows), porf(id));
+  standstills_.push_back(size_);
 }
 
 void Graph::link(EventId id, Value written) {
@@ -65,6 +73,7 @@ void Graph::link(EventId id, Value written) {
   }
   if (!event.writes) return;
   allWrites_.push_back(id);
+  if (event.instruction == Instruction::Load) ++updatesThatLoad_;
   event.rank = at + 1;
   if (!event.notMoMaximal) {
     writes.push_back({id, 0, written});
@@ -127,8 +136,10 @@ void Graph::removeLast() {
   undoOverwritesAfter(size_ - 1);
   const Event& event = events_[size_--];
   last_[event.thread()] = event.previous;
-  if (event.order == Order::SeqCst) seqCst_.pop_back();
+  if (event.isSeqCst()) seqCst_.pop_back();
   if (event.cause == Cause::Spurious) --spurious_;
+  if (event.cause == Cause::Stall) --stalls_;
+  if (!standstills_.empty() && standstills_.back() > size_) standstills_.pop_back();
   if (event.defers()) deferrals_.pop_back();
   if (!event.reads && !event.writes) return;
 
@@ -137,6 +148,7 @@ void Graph::removeLast() {
   if (event.notMoMaximal) backEdges_.pop_back();
   if (!event.writes) return;
   allWrites_.pop_back();
+  if (event.instruction == Instruction::Load) --updatesThatLoad_;
   for (std::uint32_t rank = event.rank; rank + 1 < writes.size(); ++rank) {
     writes[rank] = writes[rank + 1];
     events_[writes[rank].event].rank = rank;

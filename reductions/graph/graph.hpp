@@ -23,6 +23,8 @@ struct Event {
   OpKind kind = OpKind::Start;
   Order order = Order::Relaxed;
   Cause cause = Cause::Ordinary;
+  Action action = Action::Atomic;
+  Instruction instruction = Instruction::Locked;
   bool reads = false;
   bool writes = false;
   bool notMoMaximal = false;  ///< When it was added, a later write to its location already existed.
@@ -38,6 +40,8 @@ struct Event {
 
   [[nodiscard]] ThreadId thread() const { return decision.thread; }
   [[nodiscard]] bool updates() const { return reads && writes; }
+  /// A reading of the clock has its place in the order of seq_cst operations, but synchronises with nothing.
+  [[nodiscard]] bool isSeqCst() const { return order == Order::SeqCst || action == Action::ReadClock; }
   /// No revisit will change or delete it.
   [[nodiscard]] bool isFinal() const {
     return notMoMaximal || cause == Cause::Spurious || (decision.flags & Decision::kPinned) != 0;
@@ -76,6 +80,10 @@ class Graph {
   [[nodiscard]] std::span<const EventId> seqCstEvents() const { return seqCst_; }
   [[nodiscard]] std::span<const EventId> deferrals() const { return deferrals_; }
   [[nodiscard]] std::uint32_t spuriousEvents() const { return spurious_; }
+  [[nodiscard]] std::uint32_t stalls() const { return stalls_; }
+  [[nodiscard]] bool hasUpdatesThatLoad() const { return updatesThatLoad_ != 0; }
+  /// The time-outs that have waited until nothing else could run.
+  [[nodiscard]] std::span<const EventId> standstills() const { return standstills_; }
 
   /// The event and all that precede it in program order and reads-from.
   [[nodiscard]] Clock porf(EventId id) const { return row(id * kRows); }
@@ -104,6 +112,8 @@ class Graph {
   }
 
   void add(const Pending& pending, const Decision& decision, const Outcome& outcome);
+  /// Makes the last event one of `standstills`, which causally follows these.
+  void followStandstill(std::span<const EventId> earlier);
   /// Undoes `add`.
   void removeLast();
   /// Undoes everything since the graph first had `size` events.
@@ -133,6 +143,8 @@ class Graph {
   EventId size_ = 0;
   std::uint32_t width_ = 0;
   std::uint32_t spurious_ = 0;
+  std::uint32_t stalls_ = 0;
+  std::uint32_t updatesThatLoad_ = 0;
   std::vector<Event> events_;
   std::vector<EventId> clocks_;
   std::vector<EventId> last_;
@@ -140,6 +152,7 @@ class Graph {
   std::vector<EventId> allWrites_;
   std::vector<EventId> seqCst_;
   std::vector<EventId> deferrals_;
+  std::vector<EventId> standstills_;
   std::vector<Overwrite> overwrites_;
   std::vector<BackEdge> backEdges_;
 };

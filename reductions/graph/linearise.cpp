@@ -53,6 +53,10 @@ class Lineariser {
   [[nodiscard]] bool eventIsReady(EventId id, Strictness strictness) const {
     const Event& event = graph_[id];
     if (isPending(event.previous, event.thread()) || isPending(event.source, event.thread())) return false;
+    if (std::ranges::binary_search(graph_.standstills(), id) &&
+        std::ranges::any_of(std::span(graph_.porf(id), graph_.threads()),
+                            [&](EventId earlier) { return isPending(earlier, event.thread()); }))
+      return false;
     if (strictness != Strictness::Sequential || !event.writes) return true;
     // Earlier writes and their readers go first. The nearest kept write has already waited for the rest.
     const auto writes = graph_.writes(event.location);

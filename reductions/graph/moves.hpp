@@ -10,6 +10,7 @@ namespace heddle {
 struct Semantics {
   MemoryModel& model;
   std::uint32_t spuriousBudget = 0;
+  std::uint32_t stallBudget = 0;
 };
 
 /// Whether an update has read the write at `rank`, so that no other write may come next.
@@ -31,9 +32,9 @@ void forEachVariant(const Graph& graph, const Semantics& semantics, const Pendin
   visit(0, ordinary);
   for (std::uint32_t variant = 1; variant < ordinary.variants; ++variant) {
     const Outcome outcome = pending.operation->outcome(value, variant);
-    if (outcome.cause != Cause::Spurious || graph.spuriousEvents() < semantics.spuriousBudget) {
-      visit(variant, outcome);
-    }
+    if (outcome.cause == Cause::Spurious && graph.spuriousEvents() >= semantics.spuriousBudget) continue;
+    if (outcome.cause == Cause::Stall && graph.stalls() >= semantics.stallBudget) continue;
+    visit(variant, outcome);
   }
 }
 

@@ -76,8 +76,8 @@ class FairCycleCheck {
       return State::Paused;
     }
     if (lap.spins ? thread.repeat.since == lap.from : iteration != nullptr) return State::Out;
-    if (!execution_.canRun(thread))
-      return sleepsWithDeadline(thread) || waitsForSpinner(thread) ? State::Paused : State::Out;
+    const bool mayTimeOut = sleepsWithDeadline(thread) || execution_.program().remainingWait(thread) != 0;
+    if (!execution_.canRun(thread)) return mayTimeOut || waitsForSpinner(thread) ? State::Paused : State::Out;
     if (iteration == nullptr || iteration->from <= std::max(turnBegan, lap.from)) return State::Running;
     // It spins somewhere else. That is part of its lap if another thread's lap may end the wait.
     const bool othersRest = std::ranges::all_of(execution_.threads(), [&](const ThreadView* other) {

@@ -19,7 +19,7 @@ Ending Execution::ending() {
     const Iteration* iteration = stutters_.stopping(*thread);
     if (iteration == nullptr || (!program_.status().exited && !canRun(*thread))) {
       waits = true;
-      inconclusive |= sleepsWithDeadline(*thread);
+      inconclusive |= sleepsWithDeadline(*thread) || program_.remainingWait(*thread) != 0;
       continue;
     }
     if (!stutters_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;

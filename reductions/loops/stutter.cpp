@@ -72,10 +72,10 @@ bool Stutters::leavesMemoryAlone(Iteration& iteration) const {
   const auto letsGo = [&](const Footprint& footprint) {
     const Event& opening = graph[footprint.firstWrite];
     const Event& closing = graph[footprint.lastWrite];
+    const Event& before = graph[opening.previous];
+    const EventId begins = before.action == Action::Wait ? before.previous : opening.previous;
     return footprint.firstWrite != footprint.lastWrite && opening.order == Order::Release &&
-           closing.updates() &&
-           !(trail_.details[first].action == Action::Patience &&
-             graph[footprint.firstWrite].previous == first);
+           closing.updates() && !(trail_.details[first].action == Action::Patience && begins == first);
   };
   const auto storesThenTakes = [&](const Footprint& footprint) {
     return !graph[footprint.firstWrite].reads && graph[footprint.lastWrite].reads;
@@ -97,6 +97,10 @@ void Stutters::judge(const ThreadView& thread) {
       .thread = &thread, .from = repeat.since, .to = thread.epoch, .wrotePlain = repeat.wrotePlain};
   const bool stuttered = leavesMemoryAlone(iteration) && sameState;
   if (!stuttered && !cut) return;
+  if (!stuttered || repeat.byConfiguredBackOff) {
+    if (slowPaths.liesAhead(repeat)) return;
+    slowPaths.noteStopped(thread, trail_);
+  }
   iteration.isCut = !stuttered;
   iteration.changesValues |= iteration.wrotePlain && iteration.writes;
   if (previous != nullptr && previous->to == iteration.from) iteration.retries = previous->retries + 1;

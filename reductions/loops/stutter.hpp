@@ -15,6 +15,7 @@
 #include <set>
 
 #include "reductions/graph/trail.hpp"
+#include "reductions/loops/slow_paths.hpp"
 #include "runtime/vocabulary/settings.hpp"
 
 namespace heddle {
@@ -44,6 +45,7 @@ class Stutters {
   std::uint32_t allowedRetries = 0;
   /// Loops that seem endless although their state keeps changing. They are followed for a few iterations.
   std::set<std::uint32_t> cutSites;
+  SlowPaths slowPaths;
 
   /// Call after each of the thread's events that leaves it at a place that it has visited before.
   void judge(const ThreadView& thread);

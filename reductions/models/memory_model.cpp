@@ -14,6 +14,16 @@ std::uint32_t newestWithin(const Graph& graph, Clock clock, LocationId location)
 
 }  // namespace
 
+std::uint32_t newestSeen(const Graph& graph, Clock clock, LocationId location) {
+  const auto writes = graph.writes(location);
+  for (std::uint32_t rank = graph.newest(location);; --rank) {
+    if (graph.contains(clock, writes[rank].event)) return rank;
+    for (EventId reader = writes[rank].latestReader; reader != 0; reader = graph[reader].earlierReader) {
+      if (graph.contains(clock, reader)) return rank;
+    }
+  }
+}
+
 std::unique_ptr<MemoryModel> makeMemoryModel(Model model) {
   static constexpr std::array kFactories = {
 #define HEDDLE_MODEL(enumerator, name, factory) factory,

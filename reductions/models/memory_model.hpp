@@ -9,6 +9,9 @@
 namespace heddle {
 
 /// Every model allows an access to take the newest write, and is closed under causal prefixes.
+/// The rank of the newest write that is in the clock, or that an event in it has read.
+std::uint32_t newestSeen(const Graph& graph, Clock clock, LocationId location);
+
 class MemoryModel {
  public:
   virtual ~MemoryModel() = default;

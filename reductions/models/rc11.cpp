@@ -32,18 +32,32 @@ bool seesFrom(const Graph& graph, EventId id, LocationId location, std::uint32_t
   return false;
 }
 
+// Every write to a wait queue is an update, so they form one chain of reads-from.
+std::uint32_t newestNotified(const Graph& graph, const Pending& pending) {
+  EventId id = graph.last(pending.thread);
+  while (id != 0 && !graph[id].updates()) id = graph[id].previous;
+  std::uint32_t newest = 0;
+  for (; id != 0; id = graph[id].source) {
+    if (graph[id].action == Action::Notify)
+      newest = std::max(newest, newestSeen(graph, graph.happensBefore(id), pending.location));
+  }
+  return newest;
+}
+
 class Rc11 final : public MemoryModel {
  public:
   std::uint32_t oldestVisible(const Graph& graph, const Pending& pending) override {
-    if (pending.operation->fresh) return oldestInPorf(graph, pending);
-    const Clock clock = graph.happensBefore(graph.last(pending.thread));
-    const auto writes = graph.writes(pending.location);
-    for (std::uint32_t rank = graph.newest(pending.location);; --rank) {
-      if (graph.contains(clock, writes[rank].event)) return rank;
-      for (EventId reader = writes[rank].latestReader; reader != 0; reader = graph[reader].earlierReader) {
-        if (graph.contains(clock, reader)) return rank;
-      }
+    if (pending.operation->fresh && !pending.operation->followsNotifications)
+      return oldestInPorf(graph, pending);
+    const EventId last = graph.last(pending.thread);
+    std::uint32_t oldest = newestSeen(graph, graph.happensBefore(last), pending.location);
+    if (pending.operation->followsNotifications) oldest = std::max(oldest, newestNotified(graph, pending));
+    // A write reaches every thread in less time than `--patience`.
+    for (const EventId standstill : graph.standstills()) {
+      if (graph.contains(graph.porf(last), standstill))
+        oldest = std::max(oldest, newestSeen(graph, graph.porf(standstill), pending.location));
     }
+    return oldest;
   }
 
  private:

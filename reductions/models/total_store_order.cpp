@@ -1,5 +1,6 @@
 // x86-TSO under the usual mapping: a load may overtake earlier stores, unless a read-modify-write (even
 // a failed one), a seq_cst store, a seq_cst fence or a thread's creation, end or join lies between.
+// An update in a library's model counts as the instruction that the real library has there.
 #include "reductions/models/memory_model.hpp"
 
 namespace heddle {
@@ -9,6 +10,7 @@ bool drainsStores(const Event& event) {
   switch (event.kind) {
     case OpKind::Store:
     case OpKind::Fence: return event.order == Order::SeqCst;
+    case OpKind::Update: return event.instruction == Instruction::Locked;
     case OpKind::Load:
     case OpKind::Choose:
     case OpKind::Pause: return false;
@@ -16,10 +18,15 @@ bool drainsStores(const Event& event) {
   }
 }
 
+bool stores(const Event& event) { return event.writes && event.instruction != Instruction::Load; }
+
 class TotalStoreOrder final : public MemoryModel {
  public:
   std::uint32_t oldestVisible(const Graph& graph, const Pending& pending) override {
-    return oldestInPorf(graph, pending);
+    // A path through an update that is really a load is causal, but leaves earlier stores in their buffer.
+    if (pending.operation->fresh || !graph.hasUpdatesThatLoad() || !graph.standstills().empty())
+      return oldestInPorf(graph, pending);
+    return newestSeen(graph, graph.happensBefore(graph.last(pending.thread)), pending.location);
   }
 
  private:
@@ -44,7 +51,7 @@ class TotalStoreOrder final : public MemoryModel {
         reachPredecessors(graph, id);
         continue;
       }
-      if (how == kPrefix || !event.writes || drainsStores(event)) reach(id, kItself);
+      if (how == kPrefix || !stores(event) || drainsStores(event)) reach(id, kItself);
       reach(event.previous, how);
     }
     return true;
@@ -52,7 +59,7 @@ class TotalStoreOrder final : public MemoryModel {
 
   void reachPredecessors(const Graph& graph, EventId id) {
     const Event& event = graph[id];
-    reach(event.previous, event.writes || drainsStores(event) ? kPrefix : kPrefixButStores);
+    reach(event.previous, stores(event) || drainsStores(event) ? kPrefix : kPrefixButStores);
     if (graph[event.source].thread() != event.thread()) reach(event.source, kItself);
     if (!event.writes) return;
     const Write& overwritten = graph.writes(event.location)[event.rank - 1];

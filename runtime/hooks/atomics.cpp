@@ -52,6 +52,7 @@ Operation atomicOperation(OpKind kind, Target target, std::size_t size, int orde
   return {.kind = kind,
           .order = orderOf(order),
           .fresh = running->testsBeforeWaiting,
+          .followsNotifications = running->testsBeforeWaiting,
           .continuesStep = running->testsBeforeWaiting,
           .size = static_cast<std::uint32_t>(size),
           .address = addressOf(target)};

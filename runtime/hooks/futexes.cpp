@@ -7,12 +7,12 @@
 
 #include <cerrno>
 
-#include "runtime/memory/locations.hpp"
-#include "runtime/machine/modules.hpp"
-#include "runtime/objects/wait_queues.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/memory/locations.hpp"
+#include "runtime/objects/wait_queues.hpp"
 
 namespace heddle {
 namespace {
@@ -27,43 +27,58 @@ long failWith(int error) {
   return -1;
 }
 
-long waitOnFutex(const std::uint32_t* word, std::uint32_t expected, const timespec* timeout, bool relative) {
+/// The kernel has a full barrier between a waiter's writes and its test, and before it looks for waiters.
+void passKernelBarrier(bool continuesStep) {
+  perform({.kind = OpKind::Fence,
+           .order = Order::SeqCst,
+           .continuesStep = continuesStep,
+           .action = Action::Internal});
+}
+
+long waitOnFutex(const std::uint32_t* word, std::uintptr_t queue, std::uint32_t expected, Patience patience) {
   const bool mayWakeSpuriously = machine.options.allowsSpurious && !modules.isLibrary(hookCaller());
-  Waking waking = chooseWaking(timeout != nullptr, mayWakeSpuriously);
-  if (waking == Waking::Notified) lockQueue(queueOf(word), true);
+  Waking waking = chooseWaking(patience.kind == Patience::Until, mayWakeSpuriously);
+  passKernelBarrier(true);
+  if (waking == Waking::Notified) lockQueue(queue, true);
   const Operation look{
       .kind = OpKind::Load, .fresh = true, .continuesStep = true, .size = 4, .address = addressOf(word)};
   if (perform(look).read != expected) {
-    if (waking == Waking::Notified) unlockQueue(queueOf(word));
+    if (waking == Waking::Notified) unlockQueue(queue);
     return failWith(EAGAIN);
   }
   if (waking == Waking::Notified) {
-    enqueue(queueOf(word));
+    enqueue(queue);
     forgetResults();
-    if (sleepUntilWoken(queueOf(word), timeout != nullptr) == Woken::No) waking = Waking::TimedOut;
+    if (sleepUntilWoken(queue, patience) == Woken::No) waking = Waking::TimedOut;
   }
-  if (waking != Waking::TimedOut) return 0;
-  relative ? passTime(toNanoseconds(*timeout)) : reachDeadline(toNanoseconds(*timeout));
-  return failWith(ETIMEDOUT);
+  return waking == Waking::TimedOut ? failWith(timeOut(patience)) : 0;
 }
 
-long wakeOnFutex(const std::uint32_t* word, int count) {
-  if (count >= kWakeAll) return static_cast<long>(notify(queueOf(word), true));
+long wakeOnFutex(std::uintptr_t queue, int count) {
+  passKernelBarrier(false);
+  if (count >= kWakeAll) return static_cast<long>(notify(queue, true, true));
   long woken = 0;
-  while (woken < std::max(count, 1) && notify(queueOf(word), false, woken != 0) != 0) ++woken;
+  while (woken < std::max(count, 1) && notify(queue, false, true) != 0) ++woken;
   return woken;
 }
 
 long futex(const std::uint32_t* word, int operation, std::uint32_t value, const timespec* timeout,
            std::uint32_t bits) {
   const int command = operation & FUTEX_CMD_MASK;
-  if (command == FUTEX_WAIT) return waitOnFutex(word, value, timeout, true);
-  if (command == FUTEX_WAKE) return wakeOnFutex(word, static_cast<int>(value));
-  if (command == FUTEX_WAIT_BITSET && bits == FUTEX_BITSET_MATCH_ANY)
-    return waitOnFutex(word, value, timeout, false);
-  if (command == FUTEX_WAKE_BITSET && bits == FUTEX_BITSET_MATCH_ANY)
-    return wakeOnFutex(word, static_cast<int>(value));
-  refuse(fmt::format("futex operation {} is not modelled: only plain waits and wakes are", command));
+  const bool hasBits = command == FUTEX_WAIT_BITSET || command == FUTEX_WAKE_BITSET;
+  if (hasBits ? bits != 0 && bits != FUTEX_BITSET_MATCH_ANY : command != FUTEX_WAIT && command != FUTEX_WAKE)
+    refuse(fmt::format("futex operation {} is not modelled: only plain waits and wakes are", command));
+  const bool waits = command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET;
+  if (waits && timeout != nullptr && !isDuration(readTimespec(timeout))) return failWith(EINVAL);
+  if ((operation & FUTEX_CLOCK_REALTIME) != 0 && command != FUTEX_WAIT_BITSET) return failWith(ENOSYS);
+  if ((hasBits && bits == 0) || addressOf(word) % sizeof(*word) != 0) return failWith(EINVAL);
+  // The kernel keys a private futex and a shared one differently, so neither wakes the other's waiters.
+  const bool isShared = (operation & FUTEX_PRIVATE_FLAG) == 0 && !replaysFormatOne();
+  const std::uintptr_t queue = queueOf(word) + (isShared ? 1 : 0);
+  if (!waits) return wakeOnFutex(queue, static_cast<int>(value));
+  if (timeout == nullptr) return waitOnFutex(word, queue, value, {});
+  return waitOnFutex(word, queue, value,
+                     hasBits ? Patience::until(timeout) : Patience::lasting(toNanoseconds(*timeout)));
 }
 
 }  // namespace
@@ -99,16 +114,16 @@ HEDDLE_ENTRY(void, heddle_wait_begin, (const volatile void* address)) {
 HEDDLE_ENTRY(int, heddle_wait_end, (const volatile void* address, int sleep, long long timeout)) {
   if (runsNatively) return native::waitEnd(sleep != 0, timeout);
   running->testsBeforeWaiting = false;
-  const bool timed = timeout >= 0;
-  bool timesOut = sleep != 0 && timed && chooseTimeOut();
+  const Patience patience = timeout < 0 ? Patience{} : Patience::lasting(timeout);
+  bool timesOut = sleep != 0 && patience.kind == Patience::Until && chooseTimeOut();
   if (sleep == 0 || timesOut) {
     unlockQueue(queueOf(address));
   } else {
     enqueue(queueOf(address));
     forgetResults();
-    timesOut = sleepUntilWoken(queueOf(address), timed) == Woken::No;
+    timesOut = sleepUntilWoken(queueOf(address), patience) == Woken::No;
   }
-  if (timesOut) passTime(timeout);
+  if (timesOut) timeOut(patience);
   return !timesOut;
 }
 

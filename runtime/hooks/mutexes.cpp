@@ -1,8 +1,4 @@
-// Mutexes, spin locks and read-write locks. Each one's state is its first four bytes: the owner's token,
-// and above that the depth of recursion or the number of readers.
-#include <cerrno>
-
-#include "runtime/machine/extras.hpp"
+// Mutexes and spin locks. Each one's state is its first four bytes.
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/ranges.hpp"
@@ -10,65 +6,47 @@
 namespace heddle {
 namespace {
 
-constexpr Value kOneLevel = 1 << 16;
+/// Beside the owner's token in an operand.
 constexpr Value kRecursive = Value{1} << 32;
+/// glibc's bits for a mutex's type, robustness, protocol, sharing and elision, and its mark of destruction.
+constexpr int kKindBits = 0x3f3;
+constexpr int kDestroyedKind = -1;
 
-constexpr Value ownerOf(Value state) { return state % kOneLevel; }
-Value stateOf(const volatile void* object) { return *static_cast<const volatile std::uint32_t*>(object); }
-bool ownedByCaller(const volatile void* lock) { return ownerOf(stateOf(lock)) == running->token; }
-int typeOf(const pthread_mutex_t* mutex) { return mutex->__data.__kind & 3; }
+int typeOf(const pthread_mutex_t* mutex) {
+  const int kind = mutex->__data.__kind;
+  if ((kind & ~kKindBits) != 0) failLifeless(mutex, kind == kDestroyedKind);
+  return kind & 3;
+}
+
+/// Whether the call that returns to `pc` is made by one of C++'s mutexes.
+bool isInThreadHeader(std::uintptr_t pc) { return modules.cppLibrary.contains(pc) || isInLibraryHeader(pc); }
+
+bool knowsOwner(int type) { return type == PTHREAD_MUTEX_ERRORCHECK || type == PTHREAD_MUTEX_RECURSIVE; }
 
 Outcome takeExclusive(const Operation& operation, Value read, std::uint32_t /*variant*/) {
   if (read == 0) return becomes(ownerOf(operation.operand));
   const bool again = (operation.operand & kRecursive) != 0 && ownerOf(read) == ownerOf(operation.operand);
-  return again ? becomes(read + kOneLevel) : kBlocks;
+  return again ? becomes(read + kOneLevel, Instruction::Load) : kBlocks;
 }
 
-Outcome takeShared(const Operation& /*operation*/, Value read, std::uint32_t /*variant*/) {
-  return ownerOf(read) == 0 ? becomes(read + kOneLevel) : kBlocks;
-}
-
+template <Instruction kLastRelease>
 Outcome giveBack(const Operation& operation, Value read, std::uint32_t /*variant*/) {
-  if (ownerOf(read) != operation.operand || read == 0) return {};
-  return becomes(read >= kOneLevel ? read - kOneLevel : 0);
+  if (ownerOf(read) != operation.operand) return {.instruction = Instruction::Load};
+  return read >= kOneLevel ? becomes(read - kOneLevel, Instruction::Load) : becomes(0, kLastRelease);
 }
 
-bool releaseLock(const volatile void* lock, bool continuesStep, Value owner) {
-  return updateState(addressOf(lock), Action::Unlock, Order::Release, continuesStep, owner, giveBack).wrote();
-}
-
-[[noreturn]] void failUnheld(const volatile void* lock) {
-  fail(ViolationKind::Misuse, "unlocks {variable}, which this thread does not hold", lock);
+template <Instruction kLastRelease = Instruction::Locked>
+bool releaseLock(const volatile void* lock, bool continuesStep = false) {
+  return updateState(addressOf(lock), Action::Unlock, Order::Release, continuesStep, running->token,
+                     giveBack<kLastRelease>)
+      .wrote();
 }
 
 int lockExclusive(const volatile void* lock, Patience patience) {
   return acquire<takeExclusive>(lock, Action::Lock, Order::Acquire, patience, running->token);
 }
 
-// Readers synchronise with the last writer through a word of their own, and so not with each other.
-std::uintptr_t writersWord(const pthread_rwlock_t* lock) { return addressOf(lock) | kVirtualBit; }
-
-int lockForReading(pthread_rwlock_t* lock, Patience patience) {
-  if (const int error = acquire<takeShared>(lock, Action::LockShared, Order::Relaxed, patience)) return error;
-  perform({.kind = OpKind::Load,
-           .order = Order::Acquire,
-           .fresh = true,
-           .continuesStep = true,
-           .action = Action::Internal,
-           .size = 4,
-           .address = writersWord(lock)});
-  ++extras().sharedLocks;
-  return 0;
-}
-
 }  // namespace
-
-Nanoseconds toNanoseconds(const timespec& time) {
-  constexpr Nanoseconds kSecond = 1'000'000'000;
-  return std::clamp<Nanoseconds>(time.tv_sec, 0, INT64_MAX / kSecond - 1) * kSecond + time.tv_nsec;
-}
-
-Patience Patience::until(const timespec* deadline) { return {Until, toNanoseconds(*deadline)}; }
 
 void noteConstruction(const volatile void* object) { noteRange(object, 4, true, hookCaller()); }
 
@@ -77,18 +55,36 @@ void noteDestruction(const volatile void* object, const char* busy) {
   if (busy != nullptr && stateOf(object) != 0) fail(ViolationKind::Misuse, busy, object);
 }
 
+// If its memory has been freed too, that says more.
+void failLifeless(const volatile void* object, bool destroyed) {
+  if (running->quiet == 0 && shadowPage(addressOf(object)).isFreed(addressOf(object)))
+    notePlainAccess({addressOf(object), 4, false, hookCaller()});
+  fail(ViolationKind::Misuse,
+       destroyed ? "uses {variable} after it was destroyed"
+                 : "uses {variable}, which has not been initialised",
+       object);
+}
+
+// glibc looks at the time only if it has to wait.
 int lockMutex(pthread_mutex_t* mutex, Patience patience, Action action) {
   const int type = typeOf(mutex);
   if (type == PTHREAD_MUTEX_ERRORCHECK && patience.kind != Patience::Never && ownedByCaller(mutex))
     return EDEADLK;
+  if (patience.kind == Patience::Invalid) return lockMutex(mutex, {Patience::Never}) == 0 ? 0 : EINVAL;
   const Value operand = running->token | (type == PTHREAD_MUTEX_RECURSIVE ? kRecursive : 0);
   return acquire<takeExclusive>(mutex, action, Order::Acquire, patience, operand);
 }
 
 int unlockMutex(pthread_mutex_t* mutex, bool continuesStep) {
+  typeOf(mutex);
+  return releaseLock(mutex, continuesStep) ? 0 : checkOwnership(mutex, kUnlocksUnheld);
+}
+
+int checkOwnership(const pthread_mutex_t* mutex, const char* unheld) {
   const int type = typeOf(mutex);
-  if (releaseLock(mutex, continuesStep, running->token)) return 0;
-  if (type != PTHREAD_MUTEX_ERRORCHECK) failUnheld(mutex);
+  if (ownedByCaller(mutex)) return 0;
+  // C++ defines no such error for its recursive mutexes.
+  if (!knowsOwner(type) || isInThreadHeader(hookCaller())) fail(ViolationKind::Misuse, unheld, mutex);
   return EPERM;
 }
 
@@ -98,10 +94,13 @@ HEDDLE_HOOK(int, pthread_mutex_init, (pthread_mutex_t * mutex, const pthread_mut
   int robustness = PTHREAD_MUTEX_STALLED;
   if (attributes != nullptr) pthread_mutexattr_getrobust(attributes, &robustness);
   if (robustness != PTHREAD_MUTEX_STALLED) refuse("robust mutexes are not modelled");
+  mutex->__data.__lock = 0;  // A priority ceiling, which changes no order that is possible.
   return error;
 }
 HEDDLE_HOOK(int, pthread_mutex_destroy, (pthread_mutex_t * mutex)) {
+  typeOf(mutex);
   noteDestruction(mutex, "destroys {variable} while it is locked");
+  mutex->__data.__kind = kDestroyedKind;
   return 0;
 }
 HEDDLE_HOOK(int, pthread_mutex_lock, (pthread_mutex_t * mutex)) { return lockMutex(mutex, {}); }
@@ -111,8 +110,9 @@ HEDDLE_HOOK(int, pthread_mutex_trylock, (pthread_mutex_t * mutex)) {
 HEDDLE_HOOK(int, pthread_mutex_timedlock, (pthread_mutex_t * mutex, const timespec* deadline)) {
   return lockMutex(mutex, Patience::until(deadline));
 }
-HEDDLE_HOOK(int, pthread_mutex_clocklock, (pthread_mutex_t * mutex, clockid_t, const timespec* deadline)) {
-  return lockMutex(mutex, Patience::until(deadline));
+HEDDLE_HOOK(int, pthread_mutex_clocklock,
+            (pthread_mutex_t * mutex, clockid_t clock, const timespec* deadline)) {
+  return canTimeWaits(clock) ? lockMutex(mutex, Patience::until(deadline)) : EINVAL;
 }
 HEDDLE_HOOK(int, pthread_mutex_unlock, (pthread_mutex_t * mutex)) { return unlockMutex(mutex); }
 
@@ -130,43 +130,7 @@ HEDDLE_HOOK(int, pthread_spin_trylock, (pthread_spinlock_t * lock)) {
   return lockExclusive(lock, {Patience::Never});
 }
 HEDDLE_HOOK(int, pthread_spin_unlock, (pthread_spinlock_t * lock)) {
-  if (!releaseLock(lock, false, running->token)) failUnheld(lock);
-  return 0;
-}
-
-HEDDLE_HOOK(int, pthread_rwlock_init, (pthread_rwlock_t * lock, const pthread_rwlockattr_t* attributes)) {
-  noteConstruction(lock);
-  return heddle_real_pthread_rwlock_init(lock, attributes);
-}
-HEDDLE_HOOK(int, pthread_rwlock_destroy, (pthread_rwlock_t * lock)) {
-  noteDestruction(lock, "destroys {variable} while it is locked");
-  return 0;
-}
-
-#define HEDDLE_RWLOCK(side, take)                                                                     \
-  HEDDLE_HOOK(int, pthread_rwlock_##side, (pthread_rwlock_t * lock)) { return take(lock, {}); }       \
-  HEDDLE_HOOK(int, pthread_rwlock_try##side, (pthread_rwlock_t * lock)) {                             \
-    return take(lock, {Patience::Never});                                                             \
-  }                                                                                                   \
-  HEDDLE_HOOK(int, pthread_rwlock_timed##side, (pthread_rwlock_t * lock, const timespec* deadline)) { \
-    return take(lock, Patience::until(deadline));                                                     \
-  }                                                                                                   \
-  HEDDLE_HOOK(int, pthread_rwlock_clock##side,                                                        \
-              (pthread_rwlock_t * lock, clockid_t, const timespec* deadline)) {                       \
-    return take(lock, Patience::until(deadline));                                                     \
-  }
-
-HEDDLE_RWLOCK(rdlock, lockForReading)
-HEDDLE_RWLOCK(wrlock, lockExclusive)
-
-HEDDLE_HOOK(int, pthread_rwlock_unlock, (pthread_rwlock_t * lock)) {
-  if (ownedByCaller(lock)) {
-    updateState(writersWord(lock), Action::Internal, Order::Release, false, 0,
-                [](const Operation&, Value, std::uint32_t) { return becomes(0); });
-    releaseLock(lock, true, running->token);
-  } else if (extras().sharedLocks-- == 0 || !releaseLock(lock, false, 0)) {
-    failUnheld(lock);
-  }
+  if (!releaseLock<Instruction::Store>(lock)) fail(ViolationKind::Misuse, kUnlocksUnheld, lock);
   return 0;
 }
 

@@ -1,28 +1,49 @@
 // POSIX semaphores and the model of std::counting_semaphore, whose state is the number of permits, and the
 // wait that the models of latches, barriers and futures share.
-#include <cerrno>
+#include <linux/futex.h>
 
-#include "runtime/memory/locations.hpp"
+#include <cerrno>
+#include <climits>
+
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"
+#include "runtime/hooks/ranges.hpp"
+#include "runtime/memory/locations.hpp"
 
 namespace heddle {
 namespace {
 
+/// Its first and third members lie where glibc has them.
+struct Semaphore {
+  int permits;
+  int waiters;
+  int shared;
+  std::uint32_t mark;
+};
+
 Outcome takePermit(const Operation& /*operation*/, Value read, std::uint32_t /*variant*/) {
-  return read == 0 ? kBlocks : becomes(read - 1);
+  return read == 0 ? kBlocksOnLoad : becomes(read - 1);
 }
 
 int acquirePermit(int* permits, Patience patience) {
   return acquire<takePermit>(permits, Action::Acquire, Order::Acquire, patience);
 }
 
-void releasePermits(int* permits, int count) {
-  updateState(addressOf(permits), Action::Release, Order::Release, false, count,
-              [](const Operation& operation, Value read, std::uint32_t) {
-                return becomes(static_cast<std::uint32_t>(read + operation.operand));
-              });
+/// It writes nothing if the count would overflow.
+Performed releasePermits(int* permits, int count) {
+  return updateState(addressOf(permits), Action::Release, Order::Release, false, count,
+                     [](const Operation& operation, Value read, std::uint32_t) {
+                       return read + operation.operand > INT_MAX ? Outcome{}
+                                                                 : becomes(read + operation.operand);
+                     });
+}
+
+int* permitsOf(Semaphore* semaphore) {
+  const bool destroyed = semaphore->mark == kDestroyedMark;
+  if (destroyed || (semaphore->shared != 0 && semaphore->shared != FUTEX_PRIVATE_FLAG))
+    failLifeless(semaphore, destroyed);
+  return &semaphore->permits;
 }
 
 // Beside the value in an operand.
@@ -32,12 +53,15 @@ constexpr Value kAwaitsEqual = Value{2} << 32;
 // An operation that blocks has to write, so this one writes what it read.
 Outcome passIfAwaited(const Operation& operation, Value read, std::uint32_t /*variant*/) {
   const bool equal = read == operation.operand % kAwaitsOther;
-  return equal == (operation.operand >= kAwaitsEqual) ? becomes(read) : kBlocks;
+  return equal == (operation.operand >= kAwaitsEqual) ? becomes(read, Instruction::Load) : kBlocksOnLoad;
 }
 
 Patience patienceFor(long long timeout) {
-  if (timeout > 0) return {Patience::Until, readClockForLibrary() + timeout};
-  return {timeout < 0 ? Patience::Forever : Patience::Never};
+  if (timeout <= 0) return {timeout < 0 ? Patience::Forever : Patience::Never};
+  readClockForLibrary();
+  Patience patience = Patience::lasting(timeout);
+  patience.converted = false;
+  return patience;
 }
 
 int withErrno(int error) {
@@ -48,30 +72,35 @@ int withErrno(int error) {
 
 }  // namespace
 
-HEDDLE_HOOK(int, sem_init, (int* permits, int /*shared*/, unsigned count)) {
-  noteConstruction(permits);
-  *permits = static_cast<int>(count);
+HEDDLE_HOOK(int, sem_init, (Semaphore * semaphore, int /*shared*/, unsigned count)) {
+  if (count > INT_MAX) return withErrno(EINVAL);
+  noteConstruction(semaphore);
+  *semaphore = {.permits = static_cast<int>(count)};
   return 0;
 }
-HEDDLE_HOOK(int, sem_destroy, (int* permits)) {
-  noteDestruction(permits, nullptr);
+HEDDLE_HOOK(int, sem_destroy, (Semaphore * semaphore)) {
+  noteDestruction(permitsOf(semaphore), nullptr);
+  semaphore->mark = kDestroyedMark;
   return 0;
 }
-HEDDLE_HOOK(int, sem_wait, (int* permits)) { return acquirePermit(permits, {}); }
-HEDDLE_HOOK(int, sem_trywait, (int* permits)) { return withErrno(acquirePermit(permits, {Patience::Never})); }
-HEDDLE_HOOK(int, sem_timedwait, (int* permits, const timespec* deadline)) {
-  return withErrno(acquirePermit(permits, Patience::until(deadline)));
+HEDDLE_HOOK(int, sem_wait, (Semaphore * semaphore)) { return acquirePermit(permitsOf(semaphore), {}); }
+HEDDLE_HOOK(int, sem_trywait, (Semaphore * semaphore)) {
+  return withErrno(acquirePermit(permitsOf(semaphore), {Patience::Never}));
 }
-HEDDLE_HOOK(int, sem_clockwait, (int* permits, clockid_t, const timespec* deadline)) {
-  return withErrno(acquirePermit(permits, Patience::until(deadline)));
+HEDDLE_HOOK(int, sem_timedwait, (Semaphore * semaphore, const timespec* deadline)) {
+  return withErrno(acquirePermit(permitsOf(semaphore), Patience::until(deadline)));
 }
-HEDDLE_HOOK(int, sem_post, (int* permits)) {
-  releasePermits(permits, 1);
-  return 0;
+HEDDLE_HOOK(int, sem_clockwait, (Semaphore * semaphore, clockid_t clock, const timespec* deadline)) {
+  return withErrno(acquirePermit(permitsOf(semaphore), Patience::until(deadline, clock)));
 }
-HEDDLE_HOOK(int, sem_getvalue, (int* permits, int* count)) {
-  const Operation look{.kind = OpKind::Load, .fresh = true, .size = 4, .address = addressOf(permits)};
-  *count = static_cast<int>(perform(look, LoopPoint::Yes).read);
+HEDDLE_HOOK(int, sem_post, (Semaphore * semaphore)) {
+  return withErrno(releasePermits(permitsOf(semaphore), 1).wrote() ? 0 : EOVERFLOW);
+}
+HEDDLE_HOOK(int, sem_getvalue, (Semaphore * semaphore, int* count)) {
+  const Operation look{.kind = OpKind::Load, .size = 4, .address = addressOf(permitsOf(semaphore))};
+  const Value permits = perform(look, LoopPoint::Yes).read;
+  noteRange(count, sizeof(*count), true, hookCaller());
+  *count = static_cast<int>(permits);
   return 0;
 }
 
@@ -80,10 +109,14 @@ HEDDLE_ENTRY(int, heddle_semaphore_acquire, (int* permits, long long timeout)) {
   return acquirePermit(permits, patienceFor(timeout)) == 0;
 }
 
-HEDDLE_ENTRY(void, heddle_semaphore_release, (int* permits, int count)) {
-  if (runsNatively) return native::release(permits, count);
+HEDDLE_ENTRY(int, heddle_semaphore_release, (int* permits, int count)) {
+  if (runsNatively) return native::release(permits, count), 0;
   if (count < 0) fail(ViolationKind::Misuse, "releases a negative number of permits of {variable}", permits);
-  releasePermits(permits, count);
+  return static_cast<int>(releasePermits(permits, count).read);
+}
+
+HEDDLE_ENTRY(void, heddle_misuse, (const char* message, const volatile void* object)) {
+  if (!runsNatively && !replaysFormatOne()) fail(ViolationKind::Misuse, message, object);
 }
 
 HEDDLE_ENTRY(int, heddle_await, (const unsigned* word, unsigned value, int equal, long long timeout)) {

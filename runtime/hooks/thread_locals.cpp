@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/threads.hpp"
 #include "runtime/machine/extras.hpp"
@@ -23,9 +24,36 @@ KeyRecord* findKey(KeyRecord* list, pthread_key_t key) {
   return list;
 }
 
-void* destructorOf(pthread_key_t key) {
-  if (const KeyRecord* record = findKey(machine.program.keys, key)) return record->value;
-  return key < PTHREAD_KEYS_MAX ? earlyDestructors[key] : nullptr;
+/// Where its destructor is kept; null if it is no key.
+void** destructorOf(pthread_key_t key) {
+  if (key < PTHREAD_KEYS_MAX) return &earlyDestructors[key];
+  KeyRecord* record = findKey(machine.program.keys, key);
+  return record == nullptr ? nullptr : &record->value;
+}
+
+/// Holds how many keys the test has made.
+constexpr std::uintptr_t kKeyCount = kVirtualBit | 16;
+/// Holds 1 once the key has been deleted.
+std::uintptr_t deletionOf(pthread_key_t key) { return kVirtualBit | (kPageBytes + std::uintptr_t{key} * 8); }
+
+/// Libraries make keys before the format is known, so the root counts no steps for them while it is alone.
+bool keysContinueStep() { return machine.solo || replaysFormatOne(); }
+
+Operation lookAtDeletion(pthread_key_t key) {
+  return {.kind = OpKind::Load,
+          .fresh = true,
+          .continuesStep = keysContinueStep(),
+          .action = Action::Internal,
+          .size = 4,
+          .address = deletionOf(key)};
+}
+
+/// A use that races with the deletion is undefined, and is reported as a race, so this needs no operation.
+bool useKey(pthread_key_t key, bool deletes = false) {
+  void** destructor = destructorOf(key);
+  if (destructor == nullptr) return false;
+  noteRange(destructor, sizeof(*destructor), deletes, hookCaller());
+  return locationAt(locate(lookAtDeletion(key))).load() == 0;
 }
 
 }  // namespace
@@ -41,9 +69,10 @@ void runThreadDestructors() {
 void runKeyDestructors() {
   for (int round = 0; round < PTHREAD_DESTRUCTOR_ITERATIONS; ++round) {
     for (KeyRecord* entry = extras().keyValues; entry != nullptr; entry = entry->next) {
-      void* destructor = destructorOf(entry->key);
+      void* destructor = *destructorOf(entry->key);
       void* value = std::exchange(entry->value, nullptr);
-      if (value != nullptr && destructor != nullptr) reinterpret_cast<void (*)(void*)>(destructor)(value);
+      if (value != nullptr && destructor != nullptr && perform(lookAtDeletion(entry->key)).read == 0)
+        reinterpret_cast<void (*)(void*)>(destructor)(value);
     }
   }
 }
@@ -60,9 +89,12 @@ HEDDLE_ENTRY(int, pthread_key_create, (pthread_key_t * key, void (*destructor)(v
     if (error == 0) earlyDestructors[*key] = reinterpret_cast<void*>(destructor);
     return error;
   }
+  const auto count = [](const Operation&, Value read, std::uint32_t) { return becomes(read + 1); };
+  const Value made =
+      updateState(kKeyCount, Action::Internal, Order::Relaxed, keysContinueStep(), 0, count).read;
   noteRange(key, sizeof(*key), true, hookCaller());
+  *key = static_cast<pthread_key_t>(PTHREAD_KEYS_MAX + made);
   KeyRecord*& keys = machine.program.keys;
-  *key = keys == nullptr || keys->key < PTHREAD_KEYS_MAX ? PTHREAD_KEYS_MAX : keys->key + 1;
   keys = makeInternal(KeyRecord{*key, reinterpret_cast<void*>(destructor), keys});
   return 0;
 }
@@ -72,23 +104,27 @@ HEDDLE_ENTRY(int, pthread_key_delete, (pthread_key_t key)) {
     if (key < PTHREAD_KEYS_MAX) earlyDestructors[key] = nullptr;
     return heddle_real_pthread_key_delete(key);
   }
-  // An early key gets a record too, at the end of the list, so that a restore brings its destructor back.
-  KeyRecord** record = &machine.program.keys;
-  while (*record != nullptr && (*record)->key != key) record = &(*record)->next;
-  if (*record == nullptr && key < PTHREAD_KEYS_MAX) *record = makeInternal(KeyRecord{key, nullptr, nullptr});
-  if (*record != nullptr) (*record)->value = nullptr;
+  if (!useKey(key)) return EINVAL;
+  updateState(deletionOf(key), Action::Internal, Order::Relaxed, keysContinueStep(), 0,
+              [](const Operation&, Value, std::uint32_t) { return becomes(1); });
+  useKey(key, true);
   return 0;
 }
 
 HEDDLE_HOOK(void*, pthread_getspecific, (pthread_key_t key)) {
   const KeyRecord* entry = findKey(extras().keyValues, key);
-  return entry == nullptr ? nullptr : entry->value;
+  return !useKey(key) || entry == nullptr ? nullptr : entry->value;
 }
 
+// glibc runs the destructors in order of their keys.
 HEDDLE_HOOK(int, pthread_setspecific, (pthread_key_t key, const void* value)) {
+  if (!useKey(key)) return EINVAL;
   KeyRecord* entry = findKey(extras().keyValues, key);
-  if (entry == nullptr)
-    entry = extras().keyValues = makeInternal(KeyRecord{key, nullptr, extras().keyValues});
+  if (entry == nullptr) {
+    KeyRecord** link = &extras().keyValues;
+    while (*link != nullptr && (*link)->key < key && !replaysFormatOne()) link = &(*link)->next;
+    entry = *link = makeInternal(KeyRecord{key, nullptr, *link});
+  }
   if (std::exchange(entry->value, const_cast<void*>(value)) != value) ++running->progress;
   return 0;
 }

@@ -1,27 +1,36 @@
 // Clocks, sleeps and yields. All clocks show the same virtual time, and nothing really waits.
 #include <sys/time.h>
 
-#include "runtime/machine/modules.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/machine/modules.hpp"
 
 namespace heddle {
 namespace {
 
-constexpr Nanoseconds kSecond = 1'000'000'000;
+constexpr Nanoseconds kSecond = kNanosecondsPerSecond;
 
 void yield() {
   static constexpr Operation kYield{.kind = OpKind::Pause, .action = Action::Yield};
   perform(kYield, LoopPoint::Yes);
 }
 
+// `sleep_until` has read the clock, and on one that may be set back it does so again.
 int sleepFor(Nanoseconds duration) {
-  yield();
-  passTime(duration);
-  echoSleep(duration);
+  const Patience patience = Patience::lasting(duration);
+  sleepThrough(patience);
+  expectLibraryCheck(patience.deadline);
   return 0;
+}
+
+/// Negative numbers name the CPU clocks of other processes and threads, and Linux has retired 10.
+bool isClock(clockid_t clock) { return clock <= CLOCK_TAI && clock != 10; }
+
+int failWithErrno(int error) {
+  errno = error;
+  return -1;
 }
 
 Nanoseconds readClockFor(std::uintptr_t pc) {
@@ -44,7 +53,8 @@ HEDDLE_LEAF(Nanoseconds, heddle_library_time, (int steady)) {
 HEDDLE_VERSIONED(heddle_steady_now, "_ZNSt6chrono3_V212steady_clock3nowEv", "GLIBCXX_3.4.19");
 HEDDLE_VERSIONED(heddle_system_now, "_ZNSt6chrono3_V212system_clock3nowEv", "GLIBCXX_3.4.19");
 
-HEDDLE_HOOK(int, clock_gettime, (clockid_t /*clock*/, timespec* result)) {
+HEDDLE_HOOK(int, clock_gettime, (clockid_t clock, timespec* result)) {
+  if (!isClock(clock)) return failWithErrno(EINVAL);
   const Nanoseconds now = readClock();
   noteRange(result, sizeof(*result), true, hookCaller());
   *result = {now / kSecond, now % kSecond};
@@ -52,11 +62,13 @@ HEDDLE_HOOK(int, clock_gettime, (clockid_t /*clock*/, timespec* result)) {
 }
 
 HEDDLE_HOOK(int, timespec_get, (timespec * result, int base)) {
+  if (base != TIME_UTC) return 0;
   heddle_hook_clock_gettime(CLOCK_REALTIME, result);
   return base;
 }
 
 HEDDLE_HOOK(int, gettimeofday, (timeval * result, void* /*zone*/)) {
+  if (result == nullptr) return 0;
   const Nanoseconds now = readClock();
   noteRange(result, sizeof(*result), true, hookCaller());
   *result = {now / kSecond, now % kSecond / 1000};
@@ -78,16 +90,17 @@ HEDDLE_HOOK(int, sched_yield, ()) {
 }
 
 HEDDLE_HOOK(int, nanosleep, (const timespec* duration, timespec* /*rest*/)) {
-  return sleepFor(toNanoseconds(*duration));
+  return isDuration(readTimespec(duration)) ? sleepFor(toNanoseconds(*duration)) : failWithErrno(EINVAL);
 }
 HEDDLE_HOOK(int, usleep, (unsigned microseconds)) { return sleepFor(Nanoseconds{microseconds} * 1000); }
 HEDDLE_HOOK(unsigned, sleep, (unsigned seconds)) { return sleepFor(seconds * kSecond); }
 
-HEDDLE_HOOK(int, clock_nanosleep,
-            (clockid_t /*clock*/, int flags, const timespec* time, timespec* /*rest*/)) {
+HEDDLE_HOOK(int, clock_nanosleep, (clockid_t clock, int flags, const timespec* time, timespec* /*rest*/)) {
+  if (!isClock(clock) || clock == CLOCK_THREAD_CPUTIME_ID) return EINVAL;
+  if (clock >= CLOCK_MONOTONIC_RAW && clock <= CLOCK_MONOTONIC_COARSE) return ENOTSUP;
+  if (!isDuration(readTimespec(time))) return EINVAL;
   if ((flags & TIMER_ABSTIME) == 0) return sleepFor(toNanoseconds(*time));
-  yield();
-  reachDeadline(toNanoseconds(*time));
+  sleepThrough(Patience::until(time));
   return 0;
 }
 

@@ -51,6 +51,10 @@ class FiberProgram final : public Program {
     if (!canRun(thread)) heddle::expire(threadOf(thread));
   }
 
+  [[nodiscard]] Nanoseconds remainingWait(const ThreadView& thread) const override {
+    return heddle::remainingWait(threadOf(thread));
+  }
+
   std::size_t saveCheckpoint() override { return heddle::saveCheckpoint(); }
   void restoreCheckpoint(std::size_t index) override { heddle::restoreCheckpoint(index); }
   [[nodiscard]] std::size_t checkpointBytes() const override { return heddle::checkpointBytes(); }

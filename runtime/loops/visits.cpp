@@ -50,8 +50,8 @@ std::uint32_t siteOf(const Thread& thread) {
 }
 
 DeadValues& analysisFor(DeadValues::Delays delays) {
-  static std::array analyses{DeadValues(DeadValues::Delays::Counted),
-                             DeadValues(DeadValues::Delays::Ignored)};
+  static std::array analyses{DeadValues(DeadValues::Delays::Counted), DeadValues(DeadValues::Delays::Ignored),
+                             DeadValues(DeadValues::Delays::IgnoredWithReads)};
   return analyses[static_cast<int>(delays)];
 }
 
@@ -137,20 +137,26 @@ bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
 
 // A back-off's counter does not count. Within the pause itself it does, and so it does if a rule could see
 // plain memory change and change back around a pause.
-bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t shift, bool pauses) {
+bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t shift, bool pauses,
+                bool inMidStep) {
   if (hasSameLiveState(thread, visit, words, shift, DeadValues::Delays::Counted))
     return leftPlainMemoryAlone(thread, visit);
-  const bool same = !pauses && visit.drift == thread.drift && machine.uses(Pruning::BackOff) &&
-                    hasSameLiveState(thread, visit, words, shift, DeadValues::Delays::Ignored) &&
-                    leftPlainMemoryAlone(thread, visit) &&
-                    (!thread.repeat.wrotePlain || machine.program.rules == nullptr);
+  if (pauses || visit.drift != thread.drift || !machine.uses(Pruning::BackOff)) return false;
+  const bool readsNothing = hasSameLiveState(thread, visit, words, shift, DeadValues::Delays::Ignored);
+  // Only the host can look at the slow path, and it is not asked in the middle of a step.
+  const bool mayRead = !inMidStep && machine.options.settings.scriptFormat != 1;
+  const bool same =
+      (readsNothing ||
+       (mayRead && hasSameLiveState(thread, visit, words, shift, DeadValues::Delays::IgnoredWithReads))) &&
+      leftPlainMemoryAlone(thread, visit) && (!thread.repeat.wrotePlain || machine.program.rules == nullptr);
+  thread.repeat.byConfiguredBackOff = same && !readsNothing;
   if (same) machine.pruningUses.count(Pruning::BackOff);
   return same;
 }
 
 [[gnu::always_inline]] inline void visitPlace(Thread& thread, const Operation& operation,
                                               std::uint32_t progress, std::int64_t shift,
-                                              bool remembers = true) {
+                                              bool inMidStep = false, bool remembers = true) {
   const std::uintptr_t stackPointer = thread.call.stackPointer;
   if (!thread.stack.contains(stackPointer))
     refuse("a thread runs on a stack of its own making, which is not modelled");
@@ -183,10 +189,10 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
       }
       thread.repeat = {previous.epoch, idleEvents, idleTimeOuts, site};
       thread.repeat.inEndlessStep = thread.inEndlessStep;
-      thread.repeat.sameState = previous.operand == operation.operand &&
-                                previous.expected == operation.expected && previous.progress == progress &&
-                                previous.outerHash == outerHash &&
-                                isAsBefore(thread, previous, words, shift, operation.action == Action::Yield);
+      thread.repeat.sameState =
+          previous.operand == operation.operand && previous.expected == operation.expected &&
+          previous.progress == progress && previous.outerHash == outerHash &&
+          isAsBefore(thread, previous, words, shift, operation.action == Action::Yield, inMidStep);
       if (index >= visitsFrozen) visit = &previous;
     }
   }
@@ -207,7 +213,7 @@ bool isBackInMidStep(Thread& thread, const Operation& operation, std::uint32_t p
   for (LoggedWrite& write : std::span(writeLog.begin() + settledWrites, writeLog.end()))
     write.after = wordAt(write.word);
   const Repeat pending = std::exchange(thread.repeat, {});
-  visitPlace(thread, operation, progress, shift, remembers);
+  visitPlace(thread, operation, progress, shift, true, remembers);
   return std::exchange(thread.repeat, pending).sameState;
 }
 

@@ -23,22 +23,15 @@ struct Member;
 struct Scheduler;
 struct StepState;
 struct BoundedSpin;
+struct SharedHold;
+struct ThreadClock;
 
 struct ThreadExtras {
   ExitHandler* destructors = nullptr;
   KeyRecord* keyValues = nullptr;
-  void* cleanups = nullptr;       ///< C's pthread_cleanup_push.
-  std::uint32_t clockChange = 0;  ///< Its latest, counted from 1.
-  std::int64_t lastReading = 0;   ///< The last time that the test's own code read.
-  std::int64_t pendingEcho = 0;   ///< A deadline that the library is about to compare the clock with.
-  std::int64_t lastAdvance = 0;   ///< From the reading before the last to the last.
-  std::int64_t idleSince = 0;     ///< The last reading before which more than the time had changed.
-  std::int64_t missedDeadline = 0;
-  std::uint32_t idleReadings = 0;
-  std::uint32_t readings = 0;
-  /// What has come of the last reading.
-  enum class Use : std::uint8_t { None, ForLibrary, MissedDeadline } readingUse = Use::None;
-  std::uint32_t sharedLocks = 0;
+  void* cleanups = nullptr;  ///< C's pthread_cleanup_push.
+  ThreadClock* clock = nullptr;
+  SharedHold* sharedHolds = nullptr;
   std::uint64_t randomDraws = 0;
   void* randomState = nullptr;
   CheckContext* checkContext = nullptr;  ///< The innermost of a test framework's scoped messages.

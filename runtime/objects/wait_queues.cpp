@@ -40,11 +40,21 @@ Operation onQueue(std::uintptr_t queue, Action action, bool continuesStep, Value
           .transition = transition};
 }
 
-void toggleSelf(std::uintptr_t queue, Action action) {
-  perform(onQueue(queue, action, true, addressOf(running),
-                  [](const Operation& operation, Value read, std::uint32_t) {
-                    return writing(toggleWaiter(read, *pointerTo<Thread>(operation.operand)));
-                  }));
+Outcome toggling(const Operation& operation, Value read, std::uint32_t /*variant*/) {
+  return writing(toggleWaiter(read, *pointerTo<Thread>(operation.operand)));
+}
+
+/// False if a notification has taken the thread from the queue first.
+bool leaveQueue(std::uintptr_t queue) {
+  const auto transition = [](const Operation& operation, Value read, std::uint32_t variant) {
+    if ((read & kQueueLocked) != 0) return Outcome{.effect = Effect::Blocks};
+    const bool waits = std::ranges::count(waitersIn(read), pointerTo<Thread>(operation.operand)) != 0;
+    return waits ? toggling(operation, read, variant) : writing(read);
+  };
+  Operation leave = onQueue(queue, Action::Internal, false, addressOf(running), transition);
+  leave.blocking = true;
+  const Performed left = perform(leave);
+  return left.outcome.written != left.read;
 }
 
 template <Woken kHow>
@@ -53,6 +63,17 @@ Outcome waking(const Operation& /*operation*/, Value /*read*/, std::uint32_t /*v
 }
 
 std::uintptr_t wakeWord(const Thread& thread) { return (thread.stack.end - 4) | kVirtualBit; }
+
+Operation sleepOn(std::uintptr_t queue, bool timed, Order order) {
+  Operation sleep = onQueue(wakeWord(*running), Action::Sleep, false, timed,
+                            [](const Operation&, Value read, std::uint32_t) {
+                              return read == 0 ? Outcome{.effect = Effect::Blocks} : writing(0);
+                            });
+  sleep.blocking = true;
+  sleep.order = order;
+  sleep.expected = queue;
+  return sleep;
+}
 
 }  // namespace
 
@@ -89,9 +110,10 @@ bool chooseTimeOut() {
   return perform(patience).variant != 0;
 }
 
-void enqueue(std::uintptr_t queue) {
-  toggleSelf(queue, Action::Wait);
+bool enqueue(std::uintptr_t queue) {
+  const Performed joined = perform(onQueue(queue, Action::Wait, true, addressOf(running), toggling));
   ++running->progress;
+  return !waitersIn(joined.read).empty();
 }
 
 void lockQueue(std::uintptr_t queue, bool continuesStep) {
@@ -117,15 +139,22 @@ void wake(Thread& sleeper, std::uintptr_t queue, Order order, Woken how) {
 }
 
 Woken sleepUntilWoken(std::uintptr_t queue, bool timed, Order order) {
-  Operation sleep = onQueue(wakeWord(*running), Action::Sleep, false, timed,
-                            [](const Operation&, Value read, std::uint32_t) {
-                              return read == 0 ? Outcome{.effect = Effect::Blocks} : writing(0);
-                            });
-  sleep.blocking = true;
-  sleep.order = order;
-  sleep.expected = queue;
-  if (const Performed slept = perform(sleep); slept.wrote()) return static_cast<Woken>(slept.read);
-  toggleSelf(queue, Action::Internal);
+  if (const Performed slept = perform(sleepOn(queue, timed, order)); slept.wrote())
+    return static_cast<Woken>(slept.read);
+  perform(onQueue(queue, Action::Internal, true, addressOf(running), toggling));
+  // The host asks whether a loop that waits again is then as it was.
+  if (patienceLimit()) --running->progress;
+  return Woken::No;
+}
+
+Woken sleepUntilWoken(std::uintptr_t queue, const Patience& patience) {
+  if (patience.kind != Patience::Long) return sleepUntilWoken(queue, patience.kind == Patience::Until);
+  if (const Performed slept = performPatiently(sleepOn(queue, false, Order::Relaxed), patience);
+      slept.wrote())
+    return static_cast<Woken>(slept.read);
+  if (!leaveQueue(queue)) return sleepUntilWoken(queue, false);
+  // It has taken no notification, so a loop that waits again is as it was.
+  --running->progress;
   return Woken::No;
 }
 
@@ -133,7 +162,8 @@ std::size_t notify(std::uintptr_t queue, bool all, bool continuesStep) {
   const auto transition = [](const Operation& operation, Value read, std::uint32_t variant) {
     const auto waiters = waitersIn(read);
     if ((read & kQueueLocked) != 0) return Outcome{.effect = Effect::Blocks};
-    if (operation.operand != 0 || waiters.empty()) return writing(0);
+    if (waiters.empty()) return Outcome{.effect = Effect::Writes, .instruction = Instruction::Load};
+    if (operation.operand != 0) return writing(0);
     Outcome outcome = writing(toggleWaiter(read, *waiters[variant]));
     outcome.variants = static_cast<std::uint32_t>(waiters.size());
     return outcome;

@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "runtime/machine/fiber.hpp"
+#include "runtime/objects/deadlines.hpp"
 
 namespace heddle {
 
@@ -25,14 +25,15 @@ enum class Woken : std::uint8_t { No, WithAll, InsteadOfOthers };
 /// A switch point at which the search decides how the wait that follows will end.
 Waking chooseWaking(bool timed, bool maySpuriouslyWake);
 
-/// Each of these continues the running step. `enqueue` also unlocks the queue.
+/// Each of these continues the running step. `enqueue` also unlocks the queue, and tells whether others wait.
 bool chooseTimeOut();
-void enqueue(std::uintptr_t queue);
+bool enqueue(std::uintptr_t queue);
 void unlockQueue(std::uintptr_t queue);
 void wake(Thread& sleeper, std::uintptr_t queue, Order order = Order::Relaxed, Woken how = Woken::WithAll);
 
 void lockQueue(std::uintptr_t queue, bool continuesStep);
 Woken sleepUntilWoken(std::uintptr_t queue, bool timed, Order order = Order::Relaxed);
+Woken sleepUntilWoken(std::uintptr_t queue, const Patience& patience);
 /// Wakes any one waiter, or all. Returns how many.
 std::size_t notify(std::uintptr_t queue, bool all, bool continuesStep = false);
 

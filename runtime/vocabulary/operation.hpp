@@ -62,19 +62,25 @@ enum class Action : std::uint8_t {
   RacyWrite,
   Schedule,  ///< Between a hand-written schedule and one of its threads.
   Simulate,  ///< Asks the simulator for a decision.
+  Stall,     ///< Chooses how long the thread is held up before it reads the clock.
+  ReadClock,
   Internal,
 };
 
 enum class Effect : std::uint8_t { Reads, Writes, Blocks };
 
 /// Why a variant of an operation turns out as it does. Variant 0 is never `Spurious`.
-enum class Cause : std::uint8_t { Ordinary, Spurious, TimeOut };
+enum class Cause : std::uint8_t { Ordinary, Spurious, TimeOut, Stall };
+
+/// What the real thing behind an `Update` is on x86. Only a locked instruction drains the store buffer.
+enum class Instruction : std::uint8_t { Locked, Load, Store };
 
 struct Outcome {
-  Value written = 0;
+  Value written = 0;           ///< Or the nanoseconds of a stall.
   std::uint32_t variants = 1;  ///< How many variants there are for the value that was read.
   Effect effect = Effect::Reads;
   Cause cause = Cause::Ordinary;
+  Instruction instruction = Instruction::Locked;
 };
 
 struct Operation;
@@ -91,6 +97,9 @@ struct Operation {
   bool blocking = false;
   /// Never reads a value older than one that causally precedes it, even without happens-before.
   bool fresh = false;
+  /// Weakens `fresh` under rc11, for the load in `atomic::wait`, whose thread has just locked the wait queue.
+  /// It sees what happens before each earlier notification there, which is all that C++ promises.
+  bool followsNotifications = false;
   /// No switch point lies before it: in a script and for a rule it is part of the thread's current step.
   bool continuesStep = false;
   bool adds = false;  ///< It is the test's own `fetch_add` or `fetch_sub`, of at most eight bytes.
@@ -102,6 +111,8 @@ struct Operation {
   Transition transition = nullptr;
 
   [[nodiscard]] bool accessesMemory() const { return kind <= OpKind::Update; }
+  /// A wait whose deadline the host has let pass.
+  [[nodiscard]] bool isExpiry() const { return kind == OpKind::Pause && action == Action::Sleep; }
   [[nodiscard]] bool isTimedSleep() const { return action == Action::Sleep && operand == 1; }
 
   [[nodiscard]] Outcome outcome(Value read, std::uint32_t variant) const {

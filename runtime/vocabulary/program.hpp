@@ -14,6 +14,7 @@
 #include "runtime/vocabulary/prunings.hpp"
 #include "runtime/vocabulary/split_location.hpp"
 #include "runtime/vocabulary/thread_view.hpp"
+#include "runtime/vocabulary/time_model.hpp"
 
 namespace heddle {
 
@@ -26,7 +27,11 @@ struct RunStatus {
   bool exited = false;
   bool dropped = false;     ///< By a false `assume`.
   bool conflicted = false;  ///< Two explicit steps have raced; see runtime/scripted/explicit_steps.hpp.
-  bool futile = false;      ///< A load chose a copy of a split location that it can't read.
+  /// No real execution goes this way: a load chose a copy of a split location that it can't read, or a thread
+  /// was held up for longer than the options allow.
+  bool futile = false;
+  bool readsClock = false;   ///< The test's own code has done so, after the root has run alone.
+  std::uint32_t delays = 0;  ///< How many of the view's belong to this run.
   /// The code of a loop that skipped time although a reading from elsewhere may have been its starting point.
   std::uintptr_t skippedTimeAt = 0;
   ActiveRule* rules = nullptr;  ///< Null unless one is in force.
@@ -46,7 +51,10 @@ struct ProgramView {
   std::vector<LocationView> locationViews{1};
   std::vector<Fault> faults;  ///< Of this run, in order.
   std::optional<Refusal> refusal;
-  Performed performed;  ///< The answer to the operation that is being completed.
+  Performed performed;                  ///< The answer to the operation that is being completed.
+  const EventId* causalPast = nullptr;  ///< Of that operation's event, by program order and reads-from.
+  TimeModel time;                       ///< May be changed only at the program's beginning.
+  std::vector<Delay> delays;            ///< Only of a run that is being told.
   Observer* observer = nullptr;
   bool cooperative = false;         ///< The test has made a scheduler, or switches only at explicit points.
   bool findsLoopsByStates = false;  ///< No thread's `repeat` is set, and fingerprints may be taken.
@@ -134,6 +142,8 @@ class Program {
   virtual void stop(ThreadView& thread, EventId event, bool newest) = 0;
   /// Lets a thread that sleeps with a deadline time out, although it chose to wait.
   virtual void expire(ThreadView& /*thread*/) {}
+  /// What is left of the thread's wait, if that outlasts `--patience`; otherwise 0.
+  [[nodiscard]] virtual Nanoseconds remainingWait(const ThreadView& /*thread*/) const { return 0; }
 
   /// Checkpoints form a stack. Returns how many bytes this one took.
   virtual std::size_t saveCheckpoint() = 0;

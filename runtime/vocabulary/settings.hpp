@@ -18,6 +18,8 @@ inline constexpr std::uint64_t kMaxStateBytes = std::uint64_t{128} << 30;
 /// Until a thread has accessed so many words, all its plain writes are logged.
 inline constexpr std::uint32_t kRecordedWordsOfThread = 1U << 17;
 
+inline constexpr std::uint32_t kScriptFormat = 2;
+
 enum class Model : std::uint8_t {
 #define HEDDLE_MODEL(enumerator, ...) enumerator,
 #include "runtime/vocabulary/models.def"
@@ -62,6 +64,8 @@ struct Settings {
   std::optional<std::int64_t> patience;  ///< In nanoseconds: no thread is held up this long.
   std::uint32_t reuse = 0;  ///< Allocations and thread starts per execution that get a freed address or id.
   std::optional<OrderAssignment> orders;  ///< If set, the test runs under it, and its sites are listed.
+  /// A replay of an older script has the steps and the clocks of its release.
+  std::uint32_t scriptFormat = kScriptFormat;
 
   bool ignoresLeaks = false;
   bool ignoresExit = false;

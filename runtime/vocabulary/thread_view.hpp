@@ -29,7 +29,9 @@ struct Repeat {
   std::uint32_t site = 0;          ///< Names the place, in every process.
   bool sameState = false;          ///< Its live state is the same, and it has left plain memory as it was.
   bool wrotePlain = false;         ///< With `sameState`: it changed plain memory and changed it back.
-  bool inEndlessStep = false;      ///< The loop has no switch point of its own, and shows no sign of ending.
+  /// With `sameState`: a local has changed that decides when the thread goes on to read how long to pause.
+  bool byConfiguredBackOff = false;
+  bool inEndlessStep = false;  ///< The loop has no switch point of its own, and shows no sign of ending.
 
   [[nodiscard]] bool seemsEndless() const {
     return idleEvents >= kEndlessEvents || idleTimeOuts >= kEndlessTimeOuts || inEndlessStep;

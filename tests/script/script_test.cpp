@@ -112,7 +112,8 @@ TEST_CASE("a faulty script is refused with its line and the cause") {
   const std::vector<std::pair<std::string, std::string>> faults = {
       {"", "line 1: no header"},
       {"sch.switchContextTo(0);", "line 1: no header"},
-      {"// heddle script 2", "line 1: this script has format 2"},
+      {"// heddle script 3", "line 1: this script has format 3"},
+      {"// heddle script 2; patience: soon", "'soon' is not a duration"},
       {"// heddle script 1; model: arm", "'arm' is no value of 'model'; use one of sc, tso, rc11"},
       {"// heddle script 1; modle: sc", "unknown header field 'modle'"},
       {"// heddle script 1, model: sc", "line 1: expected ';'"},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "explorer/protocol/duration.hpp"
 #include "explorer/protocol/names.hpp"
 #include "explorer/protocol/pruning_names.hpp"
 #include "explorer/script/printable.hpp"
@@ -77,6 +78,8 @@ std::string coverage(const Settings& settings) {
   if (settings.races != Races::Report) options += fmt::format(" --races {}", name(settings.races));
   if (settings.reduction == Reduction::States) options += " --reduction states";
   if (settings.disabled != 0) options += " --disable " + pruningNames(settings.disabled);
+  if (settings.stalls != Settings{}.stalls) options += fmt::format(" --stalls {}", settings.stalls);
+  if (settings.patience) options += " --patience " + formatDuration(*settings.patience);
   if (settings.preemptions) options += fmt::format(" --preemptions {}", *settings.preemptions);
   if (settings.strategy != StrategyKind::Exhaustive) {
     options += fmt::format(" --strategy {} {}", name(settings.strategy), seeds(settings));

@@ -23,7 +23,8 @@ void heddle_end_awaits(void);
 
 /* Returns 0 if no permit came. A time-out of 0 only tries, and a negative one means none. */
 int heddle_semaphore_acquire(int* permits, long long timeout_nanoseconds);
-void heddle_semaphore_release(int* permits, int count);
+/* Returns how many there were before. */
+int heddle_semaphore_release(int* permits, int count);
 
 /* The calling thread's reads of this word so far race with no later write. */
 void heddle_forget_reads(const void* word);
@@ -36,6 +37,9 @@ int heddle_exchange_failed_spuriously(void);
 
 /* Ends the check with the verdict `error`, naming `what` and the caller's line. */
 void heddle_refuse(const char* what);
+
+/* Reports a broken precondition. In `message`, {variable} stands for `object`. */
+void heddle_misuse(const char* message, const volatile void* object);
 
 /* Fails the calling thread as a false `assert` does. */
 __attribute__((__noreturn__)) void heddle_fail(const char* message, const char* file, int line);

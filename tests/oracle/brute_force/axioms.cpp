@@ -66,7 +66,8 @@ bool isSequentiallyConsistent(const Base& g) { return (g.sb | g.threadOrder | g.
 // Alglave, Maranget and Tautschnig's form of x86-TSO ("Herding cats", TOPLAS 2014). A seq_cst store and
 // every read-modify-write are locked instructions, a seq_cst fence is MFENCE, and other fences vanish.
 bool isTotalStoreOrder(const Base& g) {
-  const EventSet loads = g.set([](const Event& e) { return e.kind == Kind::Read && !e.locked; });
+  const EventSet loads =
+      g.set([](const Event& e) { return (e.kind == Kind::Read && !e.locked) || e.onlyLoads; });
   const EventSet stores = g.set([](const Event& e) { return e.kind == Kind::Write; }) & ~g.seqCst;
   const EventSet instructions = g.all & ~(g.fences & ~g.seqCst);
   const Relation po = (g.sb | g.threadOrder).plus() & g.pairs(instructions, instructions);
@@ -89,11 +90,18 @@ Relation happensBefore(const Base& g) {
   return (g.sb | g.threadOrder | (sw - g.pairs(readers, readers))).plus();
 }
 
-// Heddle's own axiom, since RC11 has no locks: a failed attempt, a wait or a notification never sees a
+// Heddle's own axiom, since RC11 has no locks: a wait or a notification never sees a
 // state that was replaced before it in program order and reads-from.
-bool primitivesAreFresh(const Base& g) {
-  const EventSet fresh = g.set([](const Event& e) { return e.fresh; });
+bool primitivesAreFresh(const Base& g, bool andTestsOfWaits = false) {
+  const EventSet fresh = g.set([=](const Event& e) { return e.fresh || (andTestsOfWaits && e.testsWait); });
   return fresh == 0 || (g.on(fresh) * g.rb * (g.sb | g.threadOrder | g.rf).plus()).irreflexive();
+}
+
+// [atomics.wait]: a wait does not sleep on a value that was replaced before an earlier notification.
+bool waitsSeeNotifications(const Base& g, const Relation& hb, const Relation& eco) {
+  const EventSet tests = g.set([](const Event& e) { return e.testsWait; });
+  const EventSet notifications = g.set([](const Event& e) { return e.notifies; });
+  return tests == 0 || (g.on(tests) * eco * hb * g.on(notifications) * g.mo * g.sb).irreflexive();
 }
 
 // Lahav, Vafeiadis, Kang, Hur and Dreyer, "Repairing sequential consistency in C/C++11", PLDI 2017.
@@ -102,7 +110,7 @@ bool isRc11(const Base& g) {
   const Relation hb = happensBefore(g);
   const Relation eco = (g.rf | g.mo | g.rb).plus();
   if (!(hb * eco.maybe()).irreflexive()) return false;
-  if (!primitivesAreFresh(g)) return false;
+  if (!primitivesAreFresh(g) || !waitsSeeNotifications(g, hb, eco)) return false;
   if (g.seqCst == 0) return true;
 
   const Relation sc = g.on(g.seqCst);
@@ -120,7 +128,7 @@ bool isConsistent(const Execution& execution, Memory memory) {
   const Base g(execution);
   if (!updatesAreAtomic(g)) return false;
   if (memory == Memory::Sc) return isSequentiallyConsistent(g);
-  return memory == Memory::Tso ? isTotalStoreOrder(g) : isRc11(g);
+  return memory == Memory::Tso ? isTotalStoreOrder(g) && primitivesAreFresh(g, true) : isRc11(g);
 }
 
 bool hasRace(const Execution& execution) {

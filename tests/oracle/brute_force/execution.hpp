@@ -17,9 +17,12 @@ inline constexpr std::int8_t kNone = -1;
 struct Event {
   Kind kind = Kind::Local;
   Order order = Order::Plain;
-  bool locked = false;  ///< A read by a read-modify-write instruction that wrote nothing.
-  bool fresh = false;   ///< Made by a lock, a semaphore or a wait, and not by the program itself.
-  bool shared = false;  ///< A reader takes or leaves a shared mutex.
+  bool locked = false;     ///< A read by a read-modify-write instruction that wrote nothing.
+  bool fresh = false;      ///< Made by a lock, a semaphore or a wait queue, and no failed attempt.
+  bool onlyLoads = false;  ///< An update for which the real library has no more than a load.
+  bool notifies = false;
+  bool testsWait = false;  ///< The load with which `atomic::wait` decides to sleep.
+  bool shared = false;     ///< A reader takes or leaves a shared mutex.
   std::int8_t thread = 0;
   std::int8_t index = 0;  ///< In its thread.
   std::int8_t location = kNone;

@@ -67,13 +67,17 @@ class Reactions {
     const Event event{.kind = kind,
                       .order = order,
                       .locked = locked,
-                      .fresh = thread_.location() >= kFirstLock || instruction_.op == Op::AtomicWait,
+                      .fresh = thread_.location() >= kFirstLock,
                       .value = static_cast<std::int16_t>(value)};
     return reactions_.emplace_back(Reaction{event, thread_}).after;
   }
   Thread& read(Order order) { return add(Kind::Read, order, value_); }
   Thread& update(Order order, int written) { return add(Kind::Update, order, written); }
-  Thread& failToUpdate(Order order) { return add(Kind::Read, order, value_, true); }
+  Thread& failToUpdate(Order order, bool locked = true) {
+    Thread& after = add(Kind::Read, order, value_, locked);
+    reactions_.back().event.fresh = false;
+    return after;
+  }
 
   void access() {
     const Order order = instruction_.order;
@@ -111,7 +115,7 @@ class Reactions {
       reactions_.back().event.shared = shared;
       if (tries) owner.registers.note(1);
     } else if (tries) {
-      failToUpdate(Order::Relaxed).registers.note(0);
+      failToUpdate(Order::Relaxed, instruction_.object != kSharedMutex).registers.note(0);
       reactions_.back().endsWait = instruction_.style == Style::Timed;
     }
   }
@@ -156,6 +160,7 @@ class Reactions {
         break;
       case kComparing:
         read(instruction_.order).phase = value_ == instruction_.value ? kStaying : kLeaving;
+        reactions_.back().event.testsWait = true;
         break;
       case kStaying: update(Order::Relaxed, (value_ & ~kBeingTested) | self).phase = kAsleep; break;
       case kLeaving: update(Order::Relaxed, value_ & ~kBeingTested); break;
@@ -172,6 +177,10 @@ class Reactions {
     } else {
       for (int rest = value_; rest != 0; rest &= rest - 1) update(Order::Relaxed, value_ & ~(rest & -rest));
     }
+    for (Reaction& reaction : reactions_) {
+      reaction.event.notifies = true;
+      reaction.event.onlyLoads = value_ == 0;
+    }
   }
 
   void semaphore() {
@@ -182,7 +191,7 @@ class Reactions {
       Thread& owner = update(Order::Acquire, value_ - 1);
       if (tries) owner.registers.note(1);
     } else if (tries) {
-      failToUpdate(Order::Relaxed).registers.note(0);
+      failToUpdate(Order::Relaxed, false).registers.note(0);
       reactions_.back().endsWait = instruction_.style == Style::Timed;
     }
   }

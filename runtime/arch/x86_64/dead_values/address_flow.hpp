@@ -85,7 +85,7 @@ struct FunctionFlow {
 class AddressFlow {
  public:
   /// `findsDelays` has it look into more callees, to tell those that only pass time.
-  explicit AddressFlow(bool findsDelays) {
+  explicit AddressFlow(bool findsDelays, bool ignoresReads = false) : ignoresReads_(ignoresReads) {
     if (findsDelays) callees_.emplace(known_);
   }
 
@@ -95,10 +95,13 @@ class AddressFlow {
   const Summary* summarise(Address entry, int depth);
 
   [[nodiscard]] const KnownCalls& known() const { return known_; }
+  /// Whether a checked read outside the frame counts as doing nothing.
+  [[nodiscard]] bool ignoresReads() const { return ignoresReads_; }
   /// Null unless it finds delays.
   Callees* callees() { return callees_ ? &*callees_ : nullptr; }
 
  private:
+  bool ignoresReads_;
   KnownCalls known_;
   std::optional<Callees> callees_;
   // The depth is part of the key, so that no answer depends on the order of the questions.

@@ -63,7 +63,8 @@ struct ChainHash {
 }  // namespace
 
 struct DeadValues::Implementation {
-  explicit Implementation(Delays delays) : addresses(delays == Delays::Ignored) {}
+  explicit Implementation(Delays delays)
+      : addresses(delays != Delays::Counted, delays == Delays::IgnoredWithReads) {}
 
   AddressFlow addresses;
   Exposure exposure;

@@ -16,7 +16,8 @@ class DeadValues {
  public:
   /// With `Delays::Ignored` a value is dead also if it only decides how long the thread pauses, yields or
   /// sleeps. That answer is wrong for a thread that is suspended in such a delay.
-  enum class Delays : bool { Counted, Ignored };
+  /// With `IgnoredWithReads` the way to a pause may also read shared memory.
+  enum class Delays : std::uint8_t { Counted, Ignored, IgnoredWithReads };
   explicit DeadValues(Delays delays = Delays::Counted);
   ~DeadValues();
 

@@ -261,7 +261,8 @@ void Interpreter::callKnown(const KnownCall& callee) {
     const Value& argument = at(kArgumentRegisters[number]);
     const char use = callee.arguments[number];
     effect_.used |= whole(kArgumentRegisters[number]);
-    if (use == 'a' || (use == 'r' && argument != Value::constant(0))) extendReach(reachThrough(argument));
+    const bool checks = use == 'a' && !(callee.checksRead && flow_.ignoresReads());
+    if (checks || (use == 'r' && argument != Value::constant(0))) extendReach(reachThrough(argument));
     if (use == 'a' && argument.isFrameAddress()) effect_.checked = {argument.low, argument.low + 1};
     if (use == 'r' && sized) {
       touch(argument, size.low);

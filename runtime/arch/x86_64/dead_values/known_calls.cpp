@@ -41,7 +41,8 @@ KnownCall parseKnownCall(std::string_view words) {
 KnownCalls::KnownCalls() {
   for (const int size : {1, 2, 4, 8, 16}) {
     for (const char* access : {"read", "write", "unaligned_read", "unaligned_write"}) {
-      add(std::string("__tsan_") + access + std::to_string(size), {.arguments = "a", .onlyDelays = true});
+      add(std::string("__tsan_") + access + std::to_string(size),
+          {.arguments = "a", .onlyDelays = true, .checksRead = std::string_view(access).ends_with("read")});
     }
     // A 16-byte value takes two registers.
     const std::string atomic = "__tsan_atomic" + std::to_string(8 * size) + "_";

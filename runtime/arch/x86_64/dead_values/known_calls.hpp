@@ -32,6 +32,7 @@ struct KnownCall {
   bool returnsTwice = false;
   /// It does nothing but pass time, and look at what its arguments point to.
   bool onlyDelays = false;
+  bool checksRead = false;
   bool isRetried = false;  ///< Callers repeat it after a signal, and the model has none.
   bool returnsErrnoAddress = false;
   Trial trial = Trial::None;

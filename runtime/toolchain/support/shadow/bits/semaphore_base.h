@@ -25,12 +25,18 @@ class __semaphore_impl {
  public:
   static constexpr ptrdiff_t _S_max = __INT_MAX__;
 
-  explicit __semaphore_impl(ptrdiff_t __permits) noexcept : _M_permits(static_cast<int>(__permits)) {}
+  explicit __semaphore_impl(ptrdiff_t __permits, ptrdiff_t __most = _S_max) noexcept
+      : _M_permits(static_cast<int>(__permits)) {
+    if (__permits < 0 || __permits > __most)
+      heddle_misuse("gives {variable} a count below 0 or above its maximum", &_M_permits);
+  }
   __semaphore_impl(const __semaphore_impl&) = delete;
   __semaphore_impl& operator=(const __semaphore_impl&) = delete;
 
-  void _M_release(ptrdiff_t __count) noexcept {
-    heddle_semaphore_release(&_M_permits, static_cast<int>(__count));
+  void _M_release(ptrdiff_t __count, ptrdiff_t __most = _S_max) noexcept {
+    if (__count > __most ||
+        heddle_semaphore_release(&_M_permits, static_cast<int>(__count)) > __most - __count)
+      heddle_misuse("releases {variable} past its maximum", &_M_permits);
   }
   void _M_acquire() noexcept { heddle_semaphore_acquire(&_M_permits, -1); }
   bool _M_try_acquire() noexcept { return heddle_semaphore_acquire(&_M_permits, 0); }

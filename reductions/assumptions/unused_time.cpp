@@ -1,0 +1,319 @@
+#include "reductions/assumptions/unused_time.hpp"
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reductions/results.hpp"
+
+namespace heddle {
+namespace {
+
+/// Trials may take this much work, and beyond that a fifth of the whole.
+constexpr std::uint64_t kFreeTrialWork = 3'000'000;
+constexpr std::uint64_t kWorkPerTrialWork = 5;
+/// Of a thread's readings at one site, trials stall the first few and the last.
+constexpr std::uint32_t kStalledReadingsPerSite = 3;
+constexpr std::size_t kMostLengthsPerSite = 4;
+/// Readings further apart than this change places only by a stall.
+constexpr Nanoseconds kLongestSkew = 500'000;
+constexpr Nanoseconds kShortestStall = 1000;
+
+/// In tenths of each power of ten.
+constexpr auto kRungs = std::to_array<Nanoseconds>({10, 11, 12, 15, 20, 25, 30, 40, 50, 60, 80});
+
+/// The lengths that a stall may have, from 0. The last is just within the patience.
+std::vector<Nanoseconds> ladderOf(const Settings& settings) {
+  const Nanoseconds longest =
+      std::min(kLongestStall, settings.patience.value_or(2 * kLongestStall) / 100 * 99);
+  std::vector<Nanoseconds> ladder{0};
+  Nanoseconds tenth = kShortestStall / 10;
+  for (; tenth * 10 <= longest; tenth *= 10) {
+    for (const Nanoseconds rung : kRungs) {
+      if (rung * tenth <= longest) ladder.push_back(rung * tenth);
+    }
+  }
+  tenth /= 10;
+  if (longest >= kShortestStall && longest / tenth * tenth != ladder.back())
+    ladder.push_back(longest / tenth * tenth);
+  return ladder;
+}
+
+std::uint64_t workDone(const ProgramView& view) { return view.stepsTaken + view.plainAccesses; }
+
+const std::string& caveatFor(const ProgramView& view) {
+  static const std::string kScheduled =
+      "With a scheduler or --switch-at explicit, no thread stalls before it reads the clock.";
+  static const std::string kTried =
+      "Clock readings were stalled and reordered only where that changed a trial run; --disable unused-time "
+      "does so everywhere.";
+  return view.cooperative ? kScheduled : kTried;
+}
+
+bool hasNews(const Results& results) {
+  const reply::Progress& progress = results.progress;
+  return !progress.findings.empty() || !progress.facts.empty() || !progress.tally.limits.empty();
+}
+
+class ClockTrials {
+ public:
+  ClockTrials(Execution& execution, const Plan& plan) : execution_(execution), plan_(plan) {}
+
+  /// What the search has to learn from this run. With `failed`, only what bears on whether it is real.
+  std::vector<Fact> run(bool failed) {
+    const bool frozen = time_.frozen;
+    if (frozen) record();
+    const std::vector<std::uint64_t> whileFrozen = std::exchange(steps_, {});
+    time_.frozen = false;
+    record();
+    if (frozen && steps_ != whileFrozen) return {{FactKind::TimeMatters}};
+    // A hand-written schedule has no statement for a stall.
+    if (!view_.cooperative) {
+      if (!time_.ordered && orderMatters(failed)) facts_.push_back({FactKind::OrderedReadings});
+      if (!failed || execution_.settings().keepGoing) findStalls();
+    }
+    const bool triesStalls = !view_.cooperative && execution_.settings().stalls != 0 && !failed;
+    if (!facts_.empty() || (frozen && !triesStalls && anyStallMatters()))
+      facts_.push_back({FactKind::TimeMatters});
+    return facts_;
+  }
+
+ private:
+  /// Tells how a trial first differs from the run; 0 if it does not.
+  using Divergence = std::uint64_t;
+
+  [[nodiscard]] std::uint64_t digestOfStep() const {
+    const ThreadView& thread = execution_.current();
+    const RunStatus& status = execution_.program().status();
+    std::uint64_t digest = mix(static_cast<unsigned>(thread.status), view_.faults.size());
+    digest = mix(digest, execution_.graph()[execution_.size()].writes + 2 * status.dropped +
+                             4 * status.futile + 8 * (execution_.stopping(thread) != nullptr));
+    if (!view_.faults.empty()) digest = mix(digest, static_cast<unsigned>(view_.faults.back().kind));
+    if (!view_.goals.empty())
+      digest = mix(digest, std::ranges::count_if(view_.goals, [](const auto& goal) { return goal.second; }));
+    if (thread.status != Status::Ready) return digest;
+    const Operation& next = *thread.pending;
+    return mix(mix(digest, next.address), execution_.program().callerOf(thread) ^
+                                              static_cast<std::uint64_t>(next.kind) << 56 ^
+                                              static_cast<std::uint64_t>(next.action) << 48);
+  }
+
+  /// Calls `visit(index, digest)` after each step, for as long as it returns true.
+  template <typename Visit>
+  void play(ClockTrial& trial, Visit visit) {
+    const auto goals = view_.goals;
+    execution_.restart();
+    time_.trial = &trial;
+    std::size_t index = 0;
+    try {
+      for (; index < plan_.size(); ++index) {
+        execution_.run(plan_[index]);
+        if (!visit(index, digestOfStep())) break;
+      }
+    } catch (const Uncheckable&) {
+      view_.refusal.reset();
+      visit(index, 0);
+    }
+    time_.trial = nullptr;
+    for (auto& [goal, met] : view_.goals) met = goals.contains(goal) && goals.at(goal);
+  }
+
+  void record() {
+    ClockTrial trial;
+    play(trial, [&](std::size_t, std::uint64_t digest) { return steps_.push_back(digest), true; });
+    readings_ = std::move(trial.readings);
+  }
+
+  Divergence diverge(ClockTrial trial) {
+    Divergence divergence = 0;
+    play(trial, [&](std::size_t index, std::uint64_t digest) {
+      if (index >= steps_.size() || digest != steps_[index]) divergence = mix(index + 1, digest) | 1;
+      return divergence == 0;
+    });
+    return divergence;
+  }
+
+  // Causal time may contradict the order in which a run's loads and stores came, and so fail where no real
+  // clock would.
+  bool orderMatters(bool failed) {
+    std::map<ThreadId, Nanoseconds> ticks;
+    Nanoseconds allTicks = 0;
+    for (const auto& [id, reading] : readings_) ticks[id.first] += reading.tick, allTicks += reading.tick;
+    if (ticks.size() < 2) return false;
+    if (failed && diverge({.followsTheRun = true}) != 0) return true;
+    // One stall makes every later reading late, in any thread.
+    const std::vector<ReadingId> sampled = sampledReadings();
+    const auto spreads = [&](ReadingId id) {
+      const Nanoseconds stall = ladder_.back();
+      return diverge({.heldUp = id, .stall = stall, .followsTheRun = true}) !=
+             diverge({.heldUp = id, .stall = stall});
+    };
+    if (!failed && stalls() < execution_.settings().stalls && std::ranges::any_of(sampled, spreads))
+      return true;
+    for (const auto& [stalled, reading] : readings_) {
+      for (const ReadingId& id : sampled) {
+        if (reading.stall != 0 && id.first != stalled.first &&
+            diverge({.heldUp = id, .stall = reading.stall}) != 0)
+          return true;
+      }
+    }
+    return std::ranges::any_of(ticks, [&](const auto& own) {
+      const auto& [id, first] = *readings_.lower_bound({own.first, 0});
+      return diverge({.heldUp = id, .stall = first.stall + std::min(allTicks - own.second, kLongestSkew)}) !=
+             0;
+    });
+  }
+
+  // Ticks alone end a loop that waits for a deadline, in time.
+  bool anyStallMatters() {
+    return std::ranges::any_of(sampledReadings(), [&](ReadingId id) {
+      return diverge({.heldUp = id, .stall = kLongestStall}) != 0;
+    });
+  }
+
+  [[nodiscard]] std::vector<ReadingId> sampledReadings() const {
+    std::map<std::pair<ThreadId, std::uint32_t>, std::vector<ReadingId>> bySite;
+    for (const auto& [id, reading] : readings_) {
+      std::vector<ReadingId>& ids = bySite[{id.first, reading.site}];
+      if (ids.size() > kStalledReadingsPerSite) ids.pop_back();
+      ids.push_back(id);
+    }
+    std::vector<ReadingId> sampled;
+    for (const auto& [site, ids] : bySite) sampled.insert(sampled.end(), ids.begin(), ids.end());
+    return sampled;
+  }
+
+  [[nodiscard]] std::uint32_t stalls() const {
+    return std::ranges::count_if(readings_, [](const auto& entry) { return entry.second.stall != 0; });
+  }
+
+  void findStalls() {
+    for (const auto& [id, reading] : readings_) {
+      if (reading.stall != 0) findLengths(id, reading);
+    }
+    if (stalls() >= execution_.settings().stalls) return;
+    for (const ReadingId& id : sampledReadings()) findLengths(id, readings_.at(id));
+    // Several stalls may change what no single one does.
+    if (stalls() + 1 == execution_.settings().stalls || !facts_.empty() ||
+        diverge({.stall = ladder_.back(), .stallsEveryReading = true}) == 0)
+      return;
+    for (const auto& [id, reading] : readings_) {
+      if (lengths_[reading.site].empty()) learnStall(reading.site, ladder_.back());
+    }
+  }
+
+  void learnStall(std::uint32_t site, Nanoseconds length) {
+    lengths_[site].insert(length);
+    facts_.push_back({FactKind::Stall, {site, static_cast<std::uint64_t>(length)}});
+  }
+
+  // Learns the shortest stall for each way in which this reading can turn the run, and that none known does.
+  // It bisects between lengths that differ. A site's first reading has every rung tried.
+  void findLengths(ReadingId id, const Reading& reading) {
+    const std::set<Nanoseconds>& known = lengths_[reading.site];
+    if (known.size() >= kMostLengthsPerSite) return;
+    std::map<std::size_t, Divergence> results;
+    const auto tryRung = [&](std::size_t rung) {
+      const auto [entry, isNew] = results.try_emplace(rung);
+      if (isNew && ladder_[rung] != reading.stall)
+        entry->second = diverge({.heldUp = id, .stall = ladder_[rung]});
+      return entry->second;
+    };
+    const bool scans = execution_.clockTrials().scannedSites.insert(reading.site).second;
+    std::set<Divergence> covered;
+    for (std::size_t rung = 0; rung < ladder_.size(); ++rung) {
+      const bool isKnown = rung == 0 || known.contains(ladder_[rung]);
+      if (isKnown) covered.insert(tryRung(rung));
+      if (rung + 1 == ladder_.size() || (scans && (isWithinBudget() || rung % kRungs.size() == 1)))
+        tryRung(rung);
+    }
+    for (auto low = results.begin(); std::next(low) != results.end();) {
+      const auto high = std::next(low);
+      if (low->second != high->second && low->first + 1 != high->first) {
+        tryRung((low->first + high->first) / 2);
+      } else {
+        ++low;
+      }
+    }
+    const auto learn = [&](const auto& result) {
+      if (known.size() >= kMostLengthsPerSite || !covered.insert(result.second).second) return;
+      learnStall(reading.site, ladder_[result.first]);
+    };
+    learn(*std::ranges::find(results, results.rbegin()->second,
+                             [](const auto& result) { return result.second; }));
+    std::ranges::for_each(results, learn);
+  }
+
+  [[nodiscard]] bool isWithinBudget() const { return workDone(view_) - workBefore_ < kFreeTrialWork / 4; }
+
+  Execution& execution_;
+  const Plan& plan_;
+  ProgramView& view_ = execution_.program().view();
+  TimeModel& time_ = view_.time;
+  const std::uint64_t workBefore_ = workDone(view_);
+  const std::vector<Nanoseconds> ladder_ = ladderOf(execution_.settings());
+  std::map<std::uint32_t, std::set<Nanoseconds>> lengths_ = time_.stalls;
+  std::vector<std::uint64_t> steps_;
+  std::map<ReadingId, Reading> readings_;
+  std::vector<Fact> facts_;
+};
+
+std::vector<Fact> factsWithoutPruning(const Settings& settings) {
+  std::vector<Fact> facts{{FactKind::OrderedReadings}};
+  const std::vector<Nanoseconds> ladder = ladderOf(settings);
+  for (std::size_t rung = 1; rung < ladder.size() && settings.stalls != 0; ++rung) {
+    if (rung % kRungs.size() == 1 || rung + 1 == ladder.size())
+      facts.push_back({FactKind::Stall, {TimeModel::kAnySite, static_cast<std::uint64_t>(ladder[rung])}});
+  }
+  return facts;
+}
+
+std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, const Results& results) {
+  ProgramView& view = execution.program().view();
+  const std::uint64_t workBefore = workDone(view);
+  const std::vector<Finding>& findings = results.progress.findings;
+  std::vector<Fact> facts;
+  execution.runAside([&] {
+    const bool frozen = view.time.frozen;
+    facts = ClockTrials(execution, findings.empty() ? plan : findings.front().plan).run(!findings.empty());
+    view.time.frozen = frozen;
+    execution.stutters().slowPaths.forgetUnexamined();
+  });
+  execution.clockTrials().work += workDone(view) - workBefore;
+  return facts;
+}
+
+}  // namespace
+
+void freezeClockIfUnused(Execution& execution, const Facts& facts) {
+  execution.program().view().time.frozen = execution.uses(Pruning::UnusedTime) &&
+                                           !execution.settings().patience &&
+                                           !hasFact(facts, FactKind::TimeMatters);
+}
+
+bool needsClockTrials(Execution& execution, const Results& results) {
+  const ProgramView& view = execution.program().view();
+  if (!execution.uses(Pruning::UnusedTime)) return !view.time.ordered && !view.cooperative;
+  return hasNews(results) || !results.progress.tally.caveats.contains(caveatFor(view)) ||
+         view.status->futile ||
+         execution.clockTrials().work < kFreeTrialWork + workDone(view) / kWorkPerTrialWork;
+}
+
+void runClockTrials(Execution& execution, const Plan& plan, Results& results) {
+  const ProgramView& view = execution.program().view();
+  const bool prunes = execution.uses(Pruning::UnusedTime);
+  const std::vector<Fact> facts =
+      prunes ? factsFromTrials(execution, plan, results) : factsWithoutPruning(execution.settings());
+  if (!facts.empty()) {
+    // What a frozen clock has taught may be wrong.
+    if (view.time.frozen) results.progress = {};
+    results.progress.findings.clear();
+    for (const Fact& fact : facts) results.learn(fact);
+  } else {
+    execution.countUse(Pruning::UnusedTime);
+    results.progress.tally.caveats.insert(caveatFor(view));
+  }
+}
+
+}  // namespace heddle

@@ -1,0 +1,44 @@
+// Finds out how much of time a search has to explore, by repeating its runs with other clocks.
+//
+// A search begins with a frozen clock. Each run that reads it is repeated with causal time, with each
+// thread's readings just after the others', and with a stall before each reading. The first trial that goes
+// another way adds a fact: that time matters, that readings need an order, or the length of a stall at a
+// site.
+//
+// Lemma (unused-time): if each run has the same events and faults under another clock, then so has the whole
+// program, since the ways to extend a graph depend only on its threads' pending operations. The premise is
+// tested and not proved: only some lengths are tried, and in a long search only some runs. So the verdict
+// has a caveat. With the pruning off, all readings are ordered and each has a stall of every power of ten.
+#pragma once
+
+#include <cstdint>
+#include <set>
+
+#include "reductions/graph/plan.hpp"
+#include "runtime/vocabulary/settings.hpp"
+#include "runtime/vocabulary/time_model.hpp"
+
+namespace heddle {
+
+class Execution;
+class Results;
+
+/// A little over a year.
+inline constexpr Nanoseconds kLongestStall = 40'000'000'000'000'000;
+
+/// What one worker's trials have cost and covered.
+struct ClockTrialBudget {
+  std::uint64_t work = 0;  ///< Steps and plain accesses.
+  std::set<std::uint32_t> scannedSites;
+};
+
+/// Call at the program's beginning, before a search.
+void freezeClockIfUnused(Execution& execution, const Facts& facts);
+
+/// Whether the present run, which has read the clock, is to be tried with others.
+bool needsClockTrials(Execution& execution, const Results& results);
+
+/// Any fact that it learns replaces what `results` has found. It brings the execution back to where it was.
+void runClockTrials(Execution& execution, const Plan& plan, Results& results);
+
+}  // namespace heddle

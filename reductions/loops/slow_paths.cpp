@@ -1,0 +1,130 @@
+#include "reductions/loops/slow_paths.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+#include "reductions/results.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr EventId kLongestDive = 10'000;
+/// A back-off may pause for ever longer.
+constexpr std::clock_t kLongestDiveTime = CLOCKS_PER_SEC / 20;
+
+/// Remembers when each thread last made an access from each instruction.
+class AccessHistory final : public Observer {
+ public:
+  explicit AccessHistory(Execution& execution) : execution_(execution) {}
+
+  void onAccess(const MemoryAccess& access) override {
+    const ThreadView& thread = execution_.current();
+    std::uint32_t& latest = latest_[{&thread, access.pc}];
+    if (latest < loopBegan) unseen.push_back(access);
+    latest = thread.events;
+  }
+
+  std::uint32_t loopBegan = 0;  ///< In the running thread's events.
+  std::vector<MemoryAccess> unseen;
+
+ private:
+  Execution& execution_;
+  std::map<std::pair<const ThreadView*, std::uintptr_t>, std::uint32_t> latest_;
+};
+
+/// Reads what the thread read there last, so that its loop goes round again.
+Decision repeatLastRead(Execution& execution, const ThreadView& thread, const Pending& pending,
+                        std::uint32_t lap) {
+  const Graph& graph = execution.graph();
+  Decision decision = execution.newest(pending);
+  if (pending.operation->kind != OpKind::Load && pending.operation->kind != OpKind::Update) return decision;
+  for (EventId id = thread.epoch; id != 0 && lap-- != 0; id = graph[id].previous) {
+    if (graph[id].location != pending.location || !graph[id].reads) continue;
+    const std::uint32_t source = graph[graph[id].source].rank;
+    const Effect effect = pending.operation->outcome(valueAt(graph, pending, source), 0).effect;
+    if (!graph[id].writes && effect == Effect::Reads) decision.source = source;
+    break;
+  }
+  return decision;
+}
+
+}  // namespace
+
+void SlowPaths::examine(Execution& execution, const Plan& plan) {
+  AccessHistory history(execution);
+  const ScopedObserver observing(execution.program(), &history);
+  execution.restart();
+  for (const Decision& decision : plan) execution.run(decision);
+  const ThreadView& thread = execution.current();
+  const Repeat first = thread.repeat;
+  const LocationId awaited = thread.location;
+  history.loopBegan = std::max(1U, thread.events - first.idleEvents);
+  if (first.byConfiguredBackOff) {
+    caveats_.insert(
+        "The back-off at " + shortLine(execution.lineOf(thread)) +
+        " was followed for at most 10,000 steps to see what it reads; --disable back-off goes further.");
+  }
+  const std::clock_t start = std::clock();
+  while (execution.size() < plan.size() + kLongestDive && std::clock() - start < kLongestDiveTime &&
+         execution.canRun(thread) && thread.pending->kind != OpKind::Exit) {
+    const Pending pending = execution.pending(thread);
+    execution.run(pending, repeatLastRead(execution, thread, pending, first.idleEvents));
+    const bool isBack = thread.repeat.since != kNoVisit && thread.repeat.site == first.site;
+    if (!isBack && thread.status != Status::Stopped) continue;
+    const std::uint32_t depth = thread.events - history.loopBegan;
+    for (const MemoryAccess& access : std::exchange(history.unseen, {}))
+      watched_.push_back({&thread, awaited, first.site, depth, access});
+  }
+}
+
+// Any other thread's write counts, as the log does not say when it was made. The end of a lifetime counts if
+// it may come between the thread's first and last look at the location that it awaits.
+bool SlowPaths::mayRace(const LateAccess& late, const Execution& execution,
+                        std::span<const WriteView> writes) {
+  const Program& program = execution.program();
+  const Graph& graph = execution.trail().graph;
+  const ThreadView& thread = *late.thread;
+  if (std::ranges::find(execution.threads(), &thread) == execution.threads().end()) return false;
+  const ThreadOrigin origin = program.originOf(thread);
+  if (late.access.writes && !origin.region.contains(late.access.address) &&
+      !origin.heap.contains(late.access.address))
+    return true;
+  const auto overwrites = [&](const WriteView& write) {
+    const std::uintptr_t offset = late.access.address - write.word;
+    return write.thread != thread.id && offset < 8 && (write.mask >> 8 * offset & 1) != 0;
+  };
+  if (std::ranges::any_of(writes, overwrites)) return true;
+  return program.isOverwritten(late.access.address, [&](ThreadId writer, EventId step) {
+    if (writer == thread.id) return false;
+    EventId first = 0;
+    EventId last = 0;
+    for (EventId id = thread.epoch; id != 0 && graph[id].thread() == thread.id; id = graph[id].previous) {
+      if (graph[id].reads && graph[id].location == late.awaited) first = id, last = std::max(last, id);
+    }
+    return first != 0 && graph.happensBefore(graph[first].previous)[writer] <= step &&
+           !graph.contains(graph.happensBefore(step), last);
+  });
+}
+
+void SlowPaths::check(Execution& execution, Results& results) {
+  if (!results.progress.findings.empty()) return;
+  if (!unexamined_.empty()) {
+    execution.runAside([&] {
+      for (const auto& [loop, plan] : std::exchange(unexamined_, {})) {
+        examined_.insert(loop);
+        examine(execution, plan);
+      }
+      unexamined_.clear();
+    });
+  }
+  results.progress.tally.caveats.insert(caveats_.begin(), caveats_.end());
+  if (watched_.empty()) return;
+  const std::vector<WriteView> writes = execution.program().plainWrites(0);
+  for (const LateAccess& late : watched_) {
+    const auto known = depths.find(late.site);
+    if ((known == depths.end() || known->second < late.depth) && mayRace(late, execution, writes))
+      results.learn({FactKind::SlowPath, {late.site, late.depth}});
+  }
+}
+
+}  // namespace heddle

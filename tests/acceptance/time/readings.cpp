@@ -1,0 +1,189 @@
+// Code that reads the clock. expected.tsv has each test's verdict.
+#include <unistd.h>
+
+#include <cstdio>
+#include <ctime>
+#include <mutex>
+
+#include "../../runtime/programs/together.hpp"
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::mutex mutex;
+std::atomic<bool> flag;
+Clock::time_point last;
+int counter;
+
+long nanoseconds() { return Clock::now().time_since_epoch().count(); }
+
+void limitRate(bool readsFirst) {
+  twice([=] {
+    auto now = readsFirst ? Clock::now() : Clock::time_point{};
+    const std::lock_guard lock(mutex);
+    if (!readsFirst) now = Clock::now();
+    assert(now >= last);
+    last = now;
+  });
+}
+
+/// Counts outside the lock if the time since the start lies in the window.
+void countWithin(Clock::duration from, Clock::duration to) {
+  last = Clock::now();
+  const auto countLate = [=] {
+    const auto elapsed = Clock::now() - last;
+    if (elapsed > from && elapsed < to) ++counter;
+  };
+  together(countLate, [] { counter = 0; });
+}
+
+void pollWithGuard() {
+  const auto poll = [] {
+    const auto deadline = Clock::now() + 5s;
+    while (!flag) {
+      assert(Clock::now() < deadline);
+      std::this_thread::sleep_for(1ms);
+    }
+  };
+  together(poll, [] { flag = true; });
+}
+
+}  // namespace
+
+HEDDLE_TEST("read_before_lock") { limitRate(true); }
+HEDDLE_TEST("read_under_lock") { limitRate(false); }
+
+HEDDLE_TEST("only_printed") {
+  twice([] {
+    const long now = nanoseconds();
+    const std::lock_guard lock(mutex);
+    std::printf("%ld\n", now);
+    last = Clock::now();
+    ++counter;
+  });
+}
+
+HEDDLE_TEST("branch_after_a_second") { countWithin(1s, Clock::duration::max()); }
+HEDDLE_TEST("branch_in_a_window") { countWithin(100ms, 130ms); }
+
+HEDDLE_TEST("one_stall_makes_both_late") {
+  last = Clock::now();
+  twice([] {
+    if (Clock::now() - last > 1s) ++counter;
+  });
+}
+
+HEDDLE_TEST("expires_between_calls") {
+  last = Clock::now() + 1ms;
+  counter = 1;
+  twice([] {
+    {
+      const std::lock_guard lock(mutex);
+      if (Clock::now() > last) counter = 0;
+      if (counter == 0) return;
+    }
+    const std::lock_guard lock(mutex);
+    assert(counter == 1);
+  });
+}
+
+HEDDLE_TEST("two_stalls") {
+  const auto isSlow = [] {
+    const auto start = Clock::now();
+    return Clock::now() - start > 1s;
+  };
+  together([&] { counter = isSlow() + isSlow(); });
+  assert(counter < 2);
+}
+
+HEDDLE_TEST("second_boundary") {
+  together([] {
+    const std::time_t start = std::time(nullptr);
+    assert(std::time(nullptr) == start);
+  });
+}
+
+HEDDLE_TEST("watchdog") {
+  static std::atomic<long> heartbeat;
+  const auto beat = [] {
+    std::this_thread::sleep_for(1ms);
+    heartbeat.store(nanoseconds(), kRelaxed);
+  };
+  together(beat, [] {
+    const long seen = heartbeat.load(kRelaxed);
+    assert(nanoseconds() >= seen);
+  });
+}
+
+// Nothing causal orders the readings, only the value that the load has missed.
+HEDDLE_TEST("history_in_real_time") {
+  long before = 0;
+  long after = 0;
+  bool seen = false;
+  const auto look = [&] {
+    before = nanoseconds();
+    seen = flag;
+  };
+  together(look, [&] {
+    flag = true;
+    after = nanoseconds();
+  });
+  assert(seen || before < after);
+}
+
+HEDDLE_TEST("readings_do_not_synchronise") {
+  long first = 0;
+  const auto write = [&] {
+    counter = 1;
+    first = nanoseconds();
+  };
+  long second = 0;
+  together(write, [&] {
+    second = nanoseconds();
+    std::this_thread::sleep_for(1s);
+    counter = 2;
+  });
+  assert(first != second);
+}
+
+HEDDLE_TEST("sleep_takes_its_time") {
+  twice([] {
+    const auto start = Clock::now();
+    std::this_thread::sleep_for(10ms);
+    assert(Clock::now() - start >= 10ms);
+  });
+}
+
+HEDDLE_TEST("busy_for_a_while") {
+  twice([] {
+    const auto deadline = Clock::now() + 50ms;
+    while (Clock::now() < deadline) continue;
+  });
+}
+
+HEDDLE_TEST("poll_with_guard") { pollWithGuard(); }
+
+HEDDLE_TEST("guard_that_must_fail") {
+  const auto spin = [] {
+    const auto deadline = Clock::now() + 5s;
+    while (!flag) assert(Clock::now() < deadline);
+  };
+  together(spin, [] {});
+}
+
+HEDDLE_TEST("late_success_of_a_trial") {
+  const auto update = [] {
+    const auto start = Clock::now();
+    for (int attempt = 0; attempt < 20; ++attempt, usleep(100'000)) {
+      if (!mutex.try_lock()) continue;
+      mutex.unlock();
+      if (Clock::now() - start > 1s) ++counter;
+      return;
+    }
+  };
+  together(update, [] {
+    const std::lock_guard lock(mutex);
+    counter = 0;
+  });
+}

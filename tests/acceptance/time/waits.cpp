@@ -1,0 +1,181 @@
+// Timed waits. expected.tsv has each test's verdict.
+#include <condition_variable>
+#include <future>
+#include <mutex>
+#include <semaphore>
+
+#include "../../runtime/programs/together.hpp"
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The library converts its deadlines, and asks it again after each wait.
+struct OwnClock {
+  using duration = Clock::duration;
+  using rep = duration::rep;
+  using period = duration::period;
+  using time_point = std::chrono::time_point<OwnClock>;
+  static constexpr bool is_steady = true;
+  static time_point now() { return time_point(Clock::now().time_since_epoch()); }
+};
+
+std::mutex mutex;
+std::condition_variable changed;
+std::atomic<bool> flag;
+bool ready;
+bool dirty;
+
+bool isReady() { return ready; }
+
+void makeReady() {
+  const std::lock_guard lock(mutex);
+  ready = true;
+  changed.notify_one();
+}
+
+template <typename Deadline>
+void expectReadyBy(Deadline deadline) {
+  together([] { makeReady(); },
+           [&] {
+             std::unique_lock lock(mutex);
+             const bool isInTime = changed.wait_until(lock, deadline, isReady);
+             assert(isInTime);
+           });
+}
+
+void flushPeriodically(Clock::duration period) {
+  const auto flush = [=] {
+    std::unique_lock lock(mutex);
+    while (!changed.wait_for(lock, period, isReady)) dirty = false;
+  };
+  together(flush, [] {
+    std::unique_lock lock(mutex);
+    dirty = true;
+    lock.unlock();
+    std::this_thread::sleep_for(10s);
+    lock.lock();
+    assert(!dirty);
+    lock.unlock();
+    makeReady();
+  });
+}
+
+}  // namespace
+
+HEDDLE_TEST("steady_clock") { expectReadyBy(Clock::now() + 2s); }
+HEDDLE_TEST("system_clock") { expectReadyBy(std::chrono::system_clock::now() + 2s); }
+HEDDLE_TEST("file_clock") { expectReadyBy(std::chrono::file_clock::now() + 2s); }
+HEDDLE_TEST("own_clock") { expectReadyBy(OwnClock::now() + 2s); }
+HEDDLE_TEST("no_deadline") { expectReadyBy(Clock::time_point::max()); }
+
+HEDDLE_TEST("no_deadline_lost_wake_up") {
+  const auto set = [] {
+    flag = true;
+    changed.notify_one();
+  };
+  together(set, [] {
+    std::unique_lock lock(mutex);
+    changed.wait_until(lock, Clock::time_point::max(), [] { return flag.load(); });
+  });
+}
+
+HEDDLE_TEST("deadline_mostly_slept") {
+  const auto deadline = Clock::now() + 1500ms;
+  together([] { std::this_thread::sleep_for(900ms); });
+  expectReadyBy(deadline);
+}
+
+HEDDLE_TEST("future_guard") {
+  std::promise<void> promise;
+  const std::future<void> future = promise.get_future();
+  together([&] { promise.set_value(); }, [&] { assert(future.wait_for(1h) == std::future_status::ready); });
+}
+
+HEDDLE_TEST("guard_finds_a_hang") {
+  std::binary_semaphore done(0);
+  together([] {}, [&] { assert(done.try_acquire_for(1h)); });
+}
+
+HEDDLE_TEST("lock_guard") {
+  std::timed_mutex timed;
+  twice([&] {
+    assert(timed.try_lock_for(1h));
+    timed.unlock();
+  });
+}
+
+HEDDLE_TEST("waiter_may_lock_first") {
+  std::timed_mutex timed;
+  together([&] { flag = timed.try_lock(); }, [&] { ready = timed.try_lock_for(1h); });
+  assert(!ready);
+}
+
+HEDDLE_TEST("shortest_wait_ends_first") {
+  std::binary_semaphore done(0);
+  const auto work = [&] {
+    std::this_thread::sleep_for(2s);
+    done.release();
+  };
+  together([&] { assert(done.try_acquire_for(1h)); }, work);
+}
+
+HEDDLE_TEST("short_wait_ends_first") {
+  std::binary_semaphore done(0);
+  const auto work = [&] {
+    std::unique_lock lock(mutex);
+    changed.wait_for(lock, 10ms, isReady);
+    done.release();
+  };
+  together([&] { assert(done.try_acquire_for(1h)); }, work);
+}
+
+HEDDLE_TEST("close_waits_end_in_either_order") {
+  const auto check = [] {
+    std::this_thread::sleep_for(2500ms);
+    assert(flag);
+  };
+  together(check, [] {
+    std::this_thread::sleep_for(2s);
+    flag = true;
+  });
+}
+
+HEDDLE_TEST("short_sleeps_add_up") {
+  std::binary_semaphore done(0);
+  const auto work = [&] {
+    for (int round = 0; round < 5; ++round) std::this_thread::sleep_for(500ms);
+    done.release();
+  };
+  together([&] { assert(done.try_acquire_for(2s)); }, work);
+}
+
+HEDDLE_TEST("sleep_lets_a_store_arrive") {
+  together([] { flag.store(true, kRelaxed); },
+           [] {
+             std::this_thread::sleep_for(2s);
+             assert(flag.load(kRelaxed));
+           });
+}
+
+HEDDLE_TEST("sleep_does_not_synchronise") {
+  together([] { ready = true; },
+           [] {
+             std::this_thread::sleep_for(2s);
+             assert(ready);
+           });
+}
+
+HEDDLE_TEST("spinner_outlasts_a_sleep") {
+  const auto set = [] {
+    std::this_thread::sleep_for(2s);
+    flag = true;
+  };
+  together(set, [] {
+    while (!flag) continue;
+    assert(!"reached");
+  });
+}
+
+HEDDLE_TEST("short_period") { flushPeriodically(10ms); }
+HEDDLE_TEST("long_period") { flushPeriodically(2s); }

@@ -1,0 +1,2 @@
+heddle_python_test(models_against_glibc test_against_glibc.py)
+heddle_python_test(models_random_threads test_random_threads.py)
