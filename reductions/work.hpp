@@ -39,10 +39,17 @@ struct Tally {
   void merge(const Tally& other);
 };
 
-/// A source line and how many alternatives the search found at it.
+/// A source line and how many alternatives of one kind the search found at it.
 struct BranchPoint {
   SourceLine where;
   std::uint64_t alternatives = 0;
+  std::string choice;  ///< Such as "orders of `mutex`".
+};
+
+/// The estimated shares of a search's executions that each option would leave out.
+struct Savings {
+  double bySequentialConsistency = 0;
+  double byNoSpuriousEvents = 0;
 };
 
 /// A part of a search: subtrees when it is exhaustive, seeds when it is sampled.
@@ -90,6 +97,7 @@ struct Progress {
 struct Forecast {
   double executions = 0;
   std::vector<BranchPoint> branchPoints;
+  Savings savings;
 };
 }  // namespace reply
 

@@ -28,6 +28,7 @@ class Balancer {
 
   [[nodiscard]] std::optional<double> estimatedExecutions() const;
   [[nodiscard]] std::vector<BranchPoint> branchPoints() const { return estimator_.branchPoints(); }
+  [[nodiscard]] Savings savings() const { return estimator_.savings(); }
   [[nodiscard]] unsigned slotsUsed() const { return static_cast<unsigned>(slotsUsed_.size()); }
 
  private:

@@ -242,6 +242,7 @@ TestResult Check::result() const {
   }
   result.estimatedExecutions = balancer_.estimatedExecutions();
   result.branchPoints = balancer_.branchPoints();
+  result.savings = balancer_.savings();
   return result;
 }
 

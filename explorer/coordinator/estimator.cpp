@@ -30,10 +30,13 @@ void Estimator::endSample(const reply::Forecast& forecast) {
   if (!std::isfinite(forecast.executions)) return;
   weight_ = sampleSeconds_ + (total(doneAtSample_) ? weight_ / kGrowth : 0);
   total_ += (static_cast<double>(doneAtSample_) + forecast.executions - total_) * sampleSeconds_ / weight_;
+  for (const auto share : {&Savings::bySequentialConsistency, &Savings::byNoSpuriousEvents})
+    savings_.*share += (forecast.savings.*share - savings_.*share) * sampleSeconds_ / weight_;
   for (const BranchPoint& point : forecast.branchPoints) {
     const auto known =
         std::find_if(branchPoints_.begin(), branchPoints_.end(), [&](const BranchPoint& other) {
-          return other.where.line == point.where.line && other.where.file == point.where.file;
+          return other.where.line == point.where.line && other.where.file == point.where.file &&
+                 other.choice == point.choice;
         });
     if (known == branchPoints_.end()) {
       branchPoints_.push_back(point);

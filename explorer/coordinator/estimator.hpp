@@ -21,6 +21,7 @@ class Estimator {
   [[nodiscard]] std::optional<double> total(std::uint64_t done) const;
   /// Most alternatives first.
   [[nodiscard]] std::vector<BranchPoint> branchPoints() const;
+  [[nodiscard]] Savings savings() const { return savings_; }
 
  private:
   double nextAt_ = 1;
@@ -28,6 +29,7 @@ class Estimator {
   std::uint64_t doneAtSample_ = 0;
   double weight_ = 0;
   double total_ = 0;
+  Savings savings_;
   std::vector<BranchPoint> branchPoints_;
 };
 

@@ -29,13 +29,14 @@ HEDDLE_FIELDS(Violation, kind, message, where, notes, story, script, scriptPath,
 HEDDLE_FIELDS(Tally::Goal, where, expression, met);
 HEDDLE_FIELDS(Tally, executions, blocked, dropped, goals, assumptions, caveats, limits, states, pruned,
               deepening, metWeakReads, metSpuriousEvents, orderSites);
-HEDDLE_FIELDS(BranchPoint, where, alternatives);
+HEDDLE_FIELDS(BranchPoint, where, alternatives, choice);
+HEDDLE_FIELDS(Savings, bySequentialConsistency, byNoSpuriousEvents);
 HEDDLE_FIELDS(OrderChange, where, kind, onFailure, from, to);
 HEDDLE_FIELDS(OrderAdvice, kind, changes, verdict, remainingKind, remaining, remarks, minimal, sites,
               searches);
 HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
               branchPoints, workers, coordinatorSeconds, samples, spentBudget, coveredPreemptions,
-              checkpointed, orders, handOver);
+              checkpointed, orders, handOver, savings);
 
 HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
 HEDDLE_FIELDS(Finding, kind, where, plan, needsWholeSpins);
@@ -50,7 +51,7 @@ HEDDLE_FIELDS(reply::Greeting, version);
 HEDDLE_FIELDS(reply::Tests, names);
 HEDDLE_FIELDS(reply::Fingerprint, hash, settings);
 HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts);
-HEDDLE_FIELDS(reply::Forecast, executions, branchPoints);
+HEDDLE_FIELDS(reply::Forecast, executions, branchPoints, savings);
 HEDDLE_FIELDS(reply::Shrunk, script, minimal, alsoUnderSc, minimalWithout);
 HEDDLE_FIELDS(reply::Replayed, violations, tally);
 HEDDLE_FIELDS(reply::Failure, message, scriptLine);

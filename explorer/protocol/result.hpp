@@ -141,6 +141,7 @@ struct TestResult {
   bool checkpointed = false;
   std::optional<OrderAdvice> orders;
   std::string handOver;  ///< A sentence: why the state search has left the verdict to the graph search.
+  Savings savings;       ///< Of a search that was stopped early.
 };
 
 struct Result {

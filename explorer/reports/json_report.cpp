@@ -158,7 +158,8 @@ Json testJson(const TestResult& test) {
   if (!test.handOver.empty()) json["hand_over"] = test.handOver;
   json["branch_points"] = Json::array();
   for (const BranchPoint& point : test.branchPoints) {
-    json["branch_points"].push_back(located(point.where, {{"alternatives", point.alternatives}}));
+    json["branch_points"].push_back(
+        located(point.where, {{"alternatives", point.alternatives}, {"choice", point.choice}}));
   }
   json["goals"] = Json::array();
   for (const auto& [key, goal] : test.tally.goals) {

@@ -44,6 +44,14 @@ Surroundings Symboliser::surroundings(const Backtrace& acting) {
   return {ordered_, blocks_, threadPointers_};
 }
 
+std::string Symboliser::objectName(const ThreadView& thread) {
+  const Operation& operation = *thread.pending;
+  const bool isOwnWord = operation.action == Action::Sleep || operation.action == Action::Wake;
+  const std::uintptr_t address = (isOwnWord ? operation.expected : operation.address) & ~kVirtualBit;
+  refresh();
+  return variable(address, operation.size, stack(thread.id)).name;
+}
+
 Variable Symboliser::variable(std::uintptr_t address, std::size_t size, const Backtrace& acting) {
   return symbols_.variableAt(address, size, surroundings(acting));
 }

@@ -23,6 +23,8 @@ class Symboliser final : public SourceNames {
     return symbols_.globalAddress(name);
   }
 
+  std::string objectName(const ThreadView& thread) override;
+
   /// Call on the host's stack after threads have moved, and before asking for a name.
   void refresh();
   /// As of the last `refresh`.

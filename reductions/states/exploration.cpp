@@ -18,18 +18,6 @@ bool isRunnable(const Execution& execution, const ThreadView& thread) {
   return execution.canRun(thread) && thread.pending->kind != OpKind::Exit;
 }
 
-// The analysis takes the load in `atomic::wait` to be fresh.
-bool mayMissNotifiedValue(Execution& execution) {
-  const ThreadView& thread = execution.current();
-  if (thread.status != Status::Ready || !thread.pending->followsNotifications) return false;
-  const Graph& graph = execution.graph();
-  const Pending pending = execution.pending(thread);
-  const auto newer =
-      graph.writes(pending.location).subspan(execution.semantics().model.oldestVisible(graph, pending) + 1);
-  return std::ranges::any_of(
-      newer, [&](const Write& write) { return graph.contains(graph.porf(thread.epoch), write.event); });
-}
-
 }  // namespace
 
 Exploration::Exploration(Execution& execution, Contention& contention, Staleness staleness, bool letsCommute)
@@ -55,7 +43,6 @@ void Exploration::checkAssumptions(Results& results) {
   if (program_.view().cooperative) throw HandOver{"the test has a schedule of its own"};
   if (execution_.size() >= execution_.settings().maxSteps)
     throw HandOver{"an execution reached --max-steps without coming back to a state"};
-  if (mayMissNotifiedValue(execution_)) throw HandOver{"a store does not happen before its notification"};
   if (execution_.sawRule() != hasRules_) throw StartAgain{};
   if (!program_.view().goals.empty() && (program_.status().dropped || !views_.empty()))
     throw HandOver{"a goal may have been met in an execution that does not count"};

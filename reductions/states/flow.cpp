@@ -4,7 +4,8 @@
 
 namespace heddle::states {
 
-Flow::Flow(const StateGraph& graph, Relation relation) : relation_(relation) {
+Flow::Flow(const StateGraph& graph, Relation relation, LocationId queue)
+    : relation_(relation), queue_(queue) {
   survey(graph);
   carriers_ = threads_ * (hasFences_ ? 3 : 1);
   for (Use& use : uses_) {
@@ -20,6 +21,15 @@ Flow::Flow(const StateGraph& graph, Relation relation) : relation_(relation) {
   }
 }
 
+Order Flow::orderOf(const Label& label) const {
+  if (label.location != queue_ || queue_ == 0) return label.order;
+  const Action action = label.operation.action;
+  if (action == Action::Notify) return Order::Release;
+  return action == Action::Internal && label.operation.blocking && label.operation.operand == 0
+             ? Order::Acquire
+             : label.order;
+}
+
 void Flow::survey(const StateGraph& graph) {
   for (const Label& label : graph.labels()) {
     threads_ = std::max({threads_, label.thread + 1, label.other + 1});
@@ -28,9 +38,9 @@ void Flow::survey(const StateGraph& graph) {
     if (!label.operation.accessesMemory()) continue;
     Use& use = uses_[label.location];
     use.shared |= std::exchange(use.user, label.thread) != label.thread && (use.seqCst || use.weaker);
-    use.acquired |= label.reads() && acquires(label.order);
-    use.released |= label.writes && releases(label.order);
-    (label.order == Order::SeqCst ? use.seqCst : use.weaker) = true;
+    use.acquired |= label.reads() && acquires(orderOf(label));
+    use.released |= label.writes && releases(orderOf(label));
+    (orderOf(label) == Order::SeqCst ? use.seqCst : use.weaker) = true;
     use.oldestAge = std::max(use.oldestAge, label.age);
   }
 }
@@ -52,7 +62,7 @@ void Flow::addLearnt(const Label& label) {
   const ThreadId self = label.thread;
   const OpKind kind = label.operation.kind;
   if (kind == OpKind::Join) add(Transfer::Join, self, label.other);
-  if (kind == OpKind::Fence && hasFences_ && acquires(label.order))
+  if (kind == OpKind::Fence && hasFences_ && acquires(orderOf(label)))
     add(Transfer::Join, self, acquirable(self));
   const Use& use = uses_[label.location];
   if (!label.operation.accessesMemory() || use.carrier == 0) return;
@@ -60,7 +70,7 @@ void Flow::addLearnt(const Label& label) {
   if (label.commutes && relation_ != Relation::Sequential) return;
   if (ordersEveryConflict(use)) return add(Transfer::Join, self, use.carrier + (label.writes ? 1 : 0));
   if (!label.reads()) return;
-  if (relation_ == Relation::Porf || acquires(label.order)) {
+  if (relation_ == Relation::Porf || acquires(orderOf(label))) {
     add(Transfer::Join, self, use.carrier + label.age);
   } else if (hasFences_) {
     add(Transfer::Join, acquirable(self), use.carrier + label.age);
@@ -71,7 +81,8 @@ void Flow::addPassedOn(const Label& label) {
   const ThreadId self = label.thread;
   const OpKind kind = label.operation.kind;
   if (kind == OpKind::Spawn) add(Transfer::Copy, label.other, self);
-  if (kind == OpKind::Fence && hasFences_ && releases(label.order)) add(Transfer::Copy, released(self), self);
+  if (kind == OpKind::Fence && hasFences_ && releases(orderOf(label)))
+    add(Transfer::Copy, released(self), self);
   const Use& use = uses_[label.location];
   if (!label.operation.accessesMemory() || use.carrier == 0) return;
   if (ordersEveryConflict(use)) {
@@ -84,7 +95,7 @@ void Flow::addPassedOn(const Label& label) {
   for (std::uint32_t older = use.carrier + use.oldestAge; older > message; --older)
     add(Transfer::Copy, older, older - 1);
   const Transfer::Kind how = label.reads() ? Transfer::Join : Transfer::Copy;
-  if (relation_ == Relation::Porf || releases(label.order)) {
+  if (relation_ == Relation::Porf || releases(orderOf(label))) {
     add(how, message, self);
   } else if (hasFences_) {
     add(how, message, released(self));

@@ -23,7 +23,8 @@ struct Transfer {
 
 class Flow {
  public:
-  Flow(const StateGraph& graph, Relation relation);
+  /// If `queue` is given, its notifications count as releases and its locking as an acquire.
+  Flow(const StateGraph& graph, Relation relation, LocationId queue = 0);
 
   /// A thread's carrier is its id.
   [[nodiscard]] std::uint32_t carriers() const { return carriers_; }
@@ -48,6 +49,7 @@ class Flow {
   [[nodiscard]] std::span<const Transfer> part(std::size_t index) const {
     return {transfers_.data() + bounds_[index], transfers_.data() + bounds_[index + 1]};
   }
+  [[nodiscard]] Order orderOf(const Label& label) const;
   void survey(const StateGraph& graph);
   [[nodiscard]] bool ordersEveryConflict(const Use& use) const;
   [[nodiscard]] bool carries(const Use& use) const;
@@ -61,6 +63,7 @@ class Flow {
   [[nodiscard]] std::uint32_t acquirable(ThreadId thread) const { return 2 * threads_ + thread; }
 
   Relation relation_;
+  LocationId queue_;
   ThreadId threads_ = 1;
   bool hasFences_ = false;
   std::uint32_t carriers_ = 0;

@@ -118,9 +118,26 @@ bool mayGoBefore(const Label& write, const Label& access) {
   return false;
 }
 
-/// What keeps the operation from taking an old write.
-Relation coherenceOf(const Operation& operation, Model model) {
-  return model == Model::Tso || operation.fresh ? Relation::Porf : Relation::HappensBefore;
+/// What keeps an access from taking an old write.
+enum class Coherence : std::uint8_t { HappensBefore, Porf, Notifications };
+
+Coherence coherenceOf(const Operation& operation, bool hasStoreOrder) {
+  if (hasStoreOrder) return Coherence::Porf;
+  if (operation.followsNotifications) return Coherence::Notifications;
+  return operation.fresh ? Coherence::Porf : Coherence::HappensBefore;
+}
+
+/// Under tso such an update passes no stores on.
+bool onlyLoads(const Label& label) {
+  return label.operation.kind == OpKind::Update &&
+         label.operation.outcome(label.found, label.variant).instruction == Instruction::Load;
+}
+
+LocationId waitQueueOf(const StateGraph& graph, const Label& access) {
+  const auto queue =
+      std::ranges::find(graph.labels(), access.operation.address | kVirtualBit,
+                        [](const Label& label) { return label.location != 0 ? label.operation.address : 0; });
+  return queue == graph.labels().end() ? 0 : queue->location;
 }
 
 }  // namespace
@@ -181,20 +198,26 @@ std::vector<Hazard> eagernessHazards(const StateGraph& graph) {
 std::vector<Hazard> stalenessHazards(const StateGraph& graph, Model model) {
   std::vector<Hazard> hazards;
   if (model == Model::Sc) return hazards;
+  const bool hasStoreOrder = model == Model::Tso && std::ranges::none_of(graph.labels(), onlyLoads);
   for (const std::vector<LabelId>& labels : sharedLocations(graph)) {
     const Groups sources = groupBy(graph, labels, [](const Label& label) {
       return label.writes
                  ? std::optional(std::tuple(label.thread, label.reads(), label.commutes, label.found))
                  : std::nullopt;
     });
-    for (const Relation relation : {Relation::HappensBefore, Relation::Porf}) {
+    for (const Coherence coherence : {Coherence::HappensBefore, Coherence::Porf, Coherence::Notifications}) {
       const Groups sinks = groupBy(graph, labels, [&](const Label& label) {
-        const bool counts =
-            !label.operation.blocking && !label.isProbe && coherenceOf(label.operation, model) == relation;
+        const bool counts = !label.operation.blocking && !label.isProbe &&
+                            coherenceOf(label.operation, hasStoreOrder) == coherence;
         return counts ? std::optional(requestOf(label)) : std::nullopt;
       });
+      const std::size_t known = hazards.size();
+      const Relation relation = coherence == Coherence::Porf ? Relation::Porf : Relation::HappensBefore;
       addHazards(
           graph, relation, sources, sinks, [](const Label&) { return 0; }, mayGoBefore, hazards);
+      if (coherence != Coherence::Notifications) continue;
+      for (Hazard& hazard : std::span(hazards).subspan(known))
+        hazard.queue = waitQueueOf(graph, graph.labels()[labels[0]]);
     }
   }
   return hazards;

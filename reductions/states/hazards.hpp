@@ -27,6 +27,7 @@ struct Hazard {
   Relation relation = Relation::HappensBefore;
   std::vector<Point> sources;  ///< Of one thread, so that who knows the latest knows all. None is `Before`.
   std::vector<Point> sinks;
+  LocationId queue = 0;  ///< Whose notifications the sinks follow; see `Flow`.
 };
 
 /// Conflicting accesses, one of them plain or both of different sizes.

@@ -116,10 +116,11 @@ class Pass {
 
 std::vector<Hazard> mayStrike(const StateGraph& graph, const Components& components,
                               std::vector<Hazard> hazards) {
-  std::ranges::stable_sort(hazards, {}, &Hazard::relation);
+  const auto flowOf = [](const Hazard& hazard) { return std::pair(hazard.relation, hazard.queue); };
+  std::ranges::stable_sort(hazards, {}, flowOf);
   for (auto first = hazards.begin(); first != hazards.end();) {
-    const auto last = std::ranges::upper_bound(hazards, first->relation, {}, &Hazard::relation);
-    const Flow flow(graph, first->relation);
+    const auto last = std::ranges::upper_bound(hazards, flowOf(*first), {}, flowOf);
+    const Flow flow(graph, first->relation, first->queue);
     while (first != last) {
       const std::span some(first, std::min<std::size_t>(kLanes, last - first));
       Pass(graph, components, flow, some).run();

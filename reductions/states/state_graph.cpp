@@ -27,8 +27,9 @@ LabelId StateGraph::intern(const Label& label, std::span<const PlainAccess> acce
   const Operation& operation = label.operation;
   Fingerprint key;
   key.add(pair(label.location, label.thread)).add(label.eagerSite);
-  key.add(packBytes(operation.kind, operation.action, label.order, operation.fresh, operation.blocking,
-                    label.writes, label.isSilent, label.commutes, label.isSpurious, label.isProbe));
+  key.add(packBytes(operation.kind, operation.action, label.order,
+                    operation.fresh + 2 * operation.followsNotifications, operation.blocking, label.writes,
+                    label.isSilent, label.commutes, label.isSpurious, label.isProbe));
   if ((label.variant | label.age | label.other) != 0)
     key.add(pair(label.variant, label.age)).add(label.other);
   if (operation.kind == OpKind::Update) {

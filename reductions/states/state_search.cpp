@@ -69,6 +69,8 @@ class StateSearch final : public Strategy {
     if (reopenContended(components)) return false;
     if (!cycles.ignoring.empty()) throw HandOver{"a step has no end"};
     if (!cycles.last.empty()) {
+      if (execution_.settings().patience)
+        throw HandOver{"a thread spins while a wait may outlast --patience"};
       for (const StateId state : cycles.last) graph[state].isLast = true;
       exploration_->reopen(cycles.last);
       return false;

@@ -24,7 +24,7 @@ class Monitor {
     std::ranges::sort(sinkThreads_);
     sinkThreads_.erase(std::unique(sinkThreads_.begin(), sinkThreads_.end()), sinkThreads_.end());
     location_ = graph.labels()[hazard.sources.front().label].location;
-    addPart(hazard.relation);
+    addPart(hazard.relation, hazard.queue);
     if (!checksRobustness) return;
     addPart(Relation::Sequential);
     if (Flow seqCst(graph, Relation::SeqCst); seqCst.isSeqCst(location_)) addPart(Relation::SeqCst);
@@ -81,8 +81,8 @@ class Monitor {
     bool isInverted;  ///< Knowing makes a sink worse off, so a set bit means that the carrier does not.
   };
 
-  void addPart(Relation relation) {
-    parts_.push_back({Flow(graph_, relation), bits_, relation == Relation::Sequential});
+  void addPart(Relation relation, LocationId queue = 0) {
+    parts_.push_back({Flow(graph_, relation, queue), bits_, relation == Relation::Sequential});
     bits_ += parts_.back().flow.carriers();
   }
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <tuple>
 
+#include "reductions/graph/sequential.hpp"
 #include "reductions/strategies/tree_search.hpp"
 
 namespace heddle {
@@ -94,6 +95,8 @@ reply::Forecast TreeSearch::estimate(const request::Estimate& request) {
   std::size_t runs = 0;
   double weightedSum = 0;
   double populations = 0;
+  Savings saved;
+  double weighed = 0;
   for (std::size_t population = 8; populations == 0 || !deadline.passed();
        population = std::min(2 * population, kMaxPopulation)) {
     double executions = 0;
@@ -105,6 +108,11 @@ reply::Forecast TreeSearch::estimate(const request::Estimate& request) {
         branchPoints_ = runs++ < kRunsForBranchPoints ? &branchPoints : nullptr;
         addPlans(expand(each.frontier->at(each.index), results), each.weight, next);
         executions += each.weight * static_cast<double>(results.progress.tally.executions);
+        if (results.progress.tally.executions == 0) continue;
+        const double weight = each.weight * static_cast<double>(population);
+        weighed += weight;
+        saved.bySequentialConsistency += isSequentiallyConsistent(execution_.graph()) ? 0 : weight;
+        saved.byNoSpuriousEvents += execution_.graph().spuriousEvents() == 0 ? 0 : weight;
       }
       level = std::move(next);
     }
@@ -114,6 +122,8 @@ reply::Forecast TreeSearch::estimate(const request::Estimate& request) {
   }
   branchPoints_ = nullptr;
   reply::Forecast result{.executions = weightedSum / populations};
+  if (weighed > 0)
+    result.savings = {saved.bySequentialConsistency / weighed, saved.byNoSpuriousEvents / weighed};
   for (const auto& entry : branchPoints) result.branchPoints.push_back(entry.second);
   std::ranges::stable_sort(result.branchPoints, std::greater{}, &BranchPoint::alternatives);
   return result;

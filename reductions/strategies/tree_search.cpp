@@ -2,6 +2,21 @@
 #include "reductions/graph/graph_lines.hpp"
 
 namespace heddle {
+namespace {
+
+std::string choiceAt(const Execution& execution, const ThreadView& thread) {
+  const Operation& operation = *thread.pending;
+  if (operation.action == Action::ReadClock) return "orders of clock readings";
+  if (operation.accessesMemory())
+    return (operation.kind == OpKind::Load ? "values of `" : "orders of `") +
+           execution.names().objectName(thread) + "`";
+  if (operation.kind != OpKind::Choose) return "orders of threads";
+  const Cause cause = operation.outcome(0, 1).cause;
+  if (cause == Cause::Ordinary) return "choices";
+  return cause == Cause::Spurious ? "spurious wake-ups" : cause == Cause::TimeOut ? "time-outs" : "stalls";
+}
+
+}  // namespace
 
 Work TreeSearch::explore(const Work& work, Results& results) {
   reset();
@@ -37,8 +52,10 @@ void TreeSearch::logGraph(const Results& results) const {
 void TreeSearch::countBranches(const ThreadView& thread, std::size_t alternatives) {
   if (alternatives == 0) return;
   const SourceLine where = execution_.lineOf(thread);
-  BranchPoint& point = (*branchPoints_)[where.file + ":" + std::to_string(where.line)];
+  std::string choice = choiceAt(execution_, thread);
+  BranchPoint& point = (*branchPoints_)[where.file + ":" + std::to_string(where.line) + choice];
   point.where = where;
+  point.choice = std::move(choice);
   point.alternatives += alternatives;
 }
 

@@ -273,6 +273,9 @@ class SourceNames {
   virtual std::optional<std::string> globalName(std::uintptr_t address) = 0;
   virtual std::optional<std::uintptr_t> globalAddress(const std::string& name) = 0;
 
+  /// The variable on which the thread's pending operation acts, as the user would write it.
+  virtual std::string objectName(const ThreadView& /*thread*/) { return "an object"; }
+
   SourceLine lineOf(const Fault& fault) {
     return fault.where.file.empty() ? userLine(fault.stack) : fault.where;
   }

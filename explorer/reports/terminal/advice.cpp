@@ -1,5 +1,7 @@
 #include "explorer/reports/terminal/advice.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 namespace heddle {
@@ -10,13 +12,20 @@ constexpr double kSecondsForOneJob = 7 * 24 * 3600;
 constexpr double kSecondsForManyJobs = 100 * kSecondsForOneJob;
 constexpr double kSecondsWorthSplitting = 600;
 
+std::string saving(double share) {
+  if (share < 0.01) return {};
+  return fmt::format(" ({} {:.0f}% of the executions)", share > 0.99 ? "over" : "about",
+                     std::min(99.0, 100 * share));
+}
+
 }  // namespace
 
 std::vector<Advice> adviceFor(const TestResult& test) {
   const Settings& settings = test.settings;
+  const Savings& savings = test.savings;
   std::vector<Advice> advice;
-  const auto suggestIf = [&](bool helps, std::string_view option, std::string_view effect) {
-    if (helps) advice.push_back({option, effect});
+  const auto suggestIf = [&](bool helps, std::string_view option, std::string effect) {
+    if (helps) advice.push_back({option, std::move(effect)});
   };
   if (settings.strategy != StrategyKind::Exhaustive) return advice;
   if (settings.simulate) {
@@ -33,10 +42,12 @@ std::vector<Advice> adviceFor(const TestResult& test) {
     suggestIf(seconds > kSecondsWorthSplitting && seconds < kSecondsForManyJobs, "--shard I/N",
               "splits the search over N jobs");
   }
-  suggestIf(settings.model != Model::Sc && test.tally.metWeakReads, "--model sc",
-            "leaves out stale reads, and the bugs that need them");
-  suggestIf(test.tally.metSpuriousEvents, "--spurious 0",
-            "leaves out spurious wake-ups and compare-exchange failures");
+  suggestIf(settings.model != Model::Sc && (test.tally.metWeakReads || savings.bySequentialConsistency > 0),
+            "--model sc",
+            "leaves out stale reads, and the bugs that need them" + saving(savings.bySequentialConsistency));
+  suggestIf(
+      test.tally.metSpuriousEvents || savings.byNoSpuriousEvents > 0, "--spurious 0",
+      "leaves out spurious wake-ups and compare-exchange failures" + saving(savings.byNoSpuriousEvents));
   suggestIf(!test.spentBudget, "--budget SECONDS",
             "covers the fewest preemptions first, and ends as bounded");
   return advice;

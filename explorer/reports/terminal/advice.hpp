@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,7 +10,7 @@ namespace heddle {
 
 struct Advice {
   std::string_view option;
-  std::string_view effect;
+  std::string effect;
 };
 
 /// For a search that was too large: only what would help this test, by what the search has seen of it.

@@ -19,13 +19,25 @@ bool isUnfinished(const TestResult& test) {
 }
 
 Table branchTable(const TestResult& test, Sources& sources) {
-  Table table{"The lines that branch most:"};
+  Table table{"What branches most:"};
+  // One row for each choice, at the line that has most of it.
+  std::vector<BranchPoint> choices;
   double total = 0;
-  for (const BranchPoint& point : test.branchPoints) total += static_cast<double>(point.alternatives);
   for (const BranchPoint& point : test.branchPoints) {
+    total += static_cast<double>(point.alternatives);
+    const auto known = std::ranges::find(choices, point.choice, &BranchPoint::choice);
+    if (known == choices.end() || point.choice.empty()) {
+      choices.push_back(point);
+    } else {
+      known->alternatives += point.alternatives;
+    }
+  }
+  std::ranges::stable_sort(choices, std::greater{}, &BranchPoint::alternatives);
+  for (const BranchPoint& point : choices) {
     if (total == 0 || table.rows.size() == kBranchPointsShown) break;
+    const std::string where = point.where.file.empty() ? "(no source line)" : place(point.where);
     table.rows.push_back({{fmt::format("{:>3.0f}%", 100 * static_cast<double>(point.alternatives) / total),
-                           point.where.file.empty() ? "(no source line)" : place(point.where)},
+                           point.choice.empty() ? where : point.choice + " at " + where},
                           std::string(sources.text(point.where))});
   }
   return table;
