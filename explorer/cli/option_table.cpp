@@ -180,6 +180,12 @@ constexpr auto kReports = reportRows(std::make_index_sequence<std::size(kReportF
 constexpr Option kOther[] = {
     {"scripts", "DIR", kRun, "Where counterexamples go (heddle-out)",
      [](Options& o, Text v) { o.scriptsFolder = v; }},
+    {"story", "short|full", kReporting,
+     "The steps that matter, or every step with the libraries' frames (short)",
+     [](Options& o, Text v) {
+       o.fullStory =
+           expect(v == "short" || v == "full" ? std::optional(v == "full") : std::nullopt, "short or full");
+     }},
     {"graphs", "FILE", kOneRun, "Write each complete execution's graph as a line",
      [](Options& o, Text v) { o.settings.graphsFile = v; }},
     {"trace", "FILE", kOneRunOrReplay, "Write a timed simulation's trace as JSON Lines, on one worker",

@@ -29,6 +29,7 @@ struct Options {
   std::optional<Shard> shard;
   bool gdb = false;
   bool allowUnfit = false;
+  bool fullStory = false;
   std::map<std::string, std::string> reports;  ///< Paths, by the option's name.
 
   /// The options as given, so that they can be applied again over a script's header.

@@ -54,7 +54,7 @@ Output::Output(const Options& options) : options_(options) {
   for (const auto& [format, path] : options.reports) {
     if (path == kStandardOutput) stream_ = stderr;
   }
-  style_ = {wantsColour(fileno(stream_)), options.explorer};
+  style_ = {wantsColour(fileno(stream_)), options.explorer, options.fullStory};
 }
 
 // `explorer --json ./test` lacks a word, and must not cost the user their binary.

@@ -73,6 +73,7 @@ class Confirmer {
     shrunk.script.programArguments = pool_.binary().arguments;
     violation_.script = parseScript(formatScript(shrunk.script));
     violation_.minimal = shrunk.minimal;
+    violation_.minimalWithout = shrunk.minimalWithout;
     violation_.alsoUnderSc = shrunk.alsoUnderSc;
   }
 
@@ -96,6 +97,7 @@ class Confirmer {
                                    seen.empty() ? "no violation" : describe(seen.front())));
     }
     match->minimal = violation_.minimal;
+    match->minimalWithout = violation_.minimalWithout;
     match->alsoUnderSc = violation_.alsoUnderSc;
     match->scriptPath = violation_.scriptPath;
     violation_ = std::move(*match);
@@ -114,7 +116,8 @@ class Confirmer {
 reply::Replayed replay(Pool& pool, const Script& script, const Stop& stop,
                        const std::function<void()>& whileWaiting) {
   pool.assign({script.test, script.settings});
-  auto replayed = pool.ask<reply::Replayed>(request::Replay{script}, stop, whileWaiting);
+  const double seconds = std::clamp(stop.secondsLeft() / 2, 0.0, request::Replay().seconds);
+  auto replayed = pool.ask<reply::Replayed>(request::Replay{script, false, seconds}, stop, whileWaiting);
   for (Violation& violation : replayed.violations) {
     if (!violation.script) violation.script = script;
     violation.script->programArguments = script.programArguments;

@@ -3,28 +3,43 @@
 
 #include <set>
 
+#include "explorer/counterexample/call_sites.hpp"
+#include "explorer/counterexample/experiments.hpp"
 #include "explorer/worker/symboliser.hpp"
 #include "reductions/execution.hpp"
 
 namespace heddle {
 
+/// What a rehearsal has found worth telling.
+struct Outline {
+  /// Plain accesses are told only where they touch one of these.
+  std::set<std::uintptr_t> sharedWords;
+  /// These are told however long the run is, and with the plain accesses to `keyWords` however many come
+  /// first.
+  std::set<EventId> keyEvents;
+  std::set<std::uintptr_t> keyWords;
+  EventId length = 0;
+};
+
 class Narrator final : public Observer {
  public:
-  /// Plain accesses are told only where they touch one of `sharedWords`.
-  Narrator(Execution& execution, Symboliser& symboliser, std::set<std::uintptr_t> sharedWords);
+  /// Naming variables is slow, so a long run is told only until half of the `seconds` are over, and at its
+  /// end.
+  Narrator(Execution& execution, Symboliser& symboliser, Outline outline, double seconds);
 
   void beginTurn(const ThreadView& thread);
   /// Runs the decision, and tells it.
   void run(const Pending& pending, const Decision& decision);
   /// Says what the turn's thread is left waiting for.
   void endTurn();
-  void addFailure(const Violation& violation);
+  /// Also links the violation's notes to their steps, and adds one for each stale read so far and for the
+  /// writes that it read and missed.
+  void addFailure(const Fault& fault, Violation& violation);
 
-  [[nodiscard]] const std::vector<StoryTurn>& story() const { return story_; }
-  /// One for each stale read so far, and for the writes that it read and missed.
-  [[nodiscard]] const std::vector<Note>& staleNotes() const { return staleNotes_; }
-  /// The turn in one line, for a script's comment.
-  [[nodiscard]] std::string summary(std::size_t turn) const;
+  [[nodiscard]] Story& story() { return story_; }
+  /// For what is not in the story: the operation at which a thread is blocked, and a touch of another run.
+  Deed awaitedBy(const ThreadView& thread);
+  Deed imagine(const Touch& touch, const std::string& object);
 
   void onAccess(const MemoryAccess& access) override;
   void onOperation(const Operation& operation, const Performed& result) override;
@@ -32,37 +47,42 @@ class Narrator final : public Observer {
   void onStepEnd() override;
 
  private:
-  struct Told {
-    std::uint32_t index = 0;
-    SourceLine where;
-    std::string text;
-    bool told = false;
-    bool wokeNobody = false;
-  };
   struct PendingWrite {
     Variable variable;
     MemoryAccess access;
     Backtrace stack;
   };
 
-  void add(StoryStep step);
-  void explainStaleness(const Pending& pending, const Decision& decision, const StoryStep& step);
+  [[nodiscard]] bool isWorthTelling(EventId event) const;
+  Deed& add(Deed deed);
+  Deed describe(const ThreadView& thread, const Operation& operation, const Backtrace& stack);
+  void tell(const Pending& pending, const Decision& decision);
+  void explainStaleness(const Pending& pending, const Decision& decision, Deed& deed);
+  void linkNotes(const Fault& fault, Violation& violation);
 
   Execution& execution_;
   Symboliser& symboliser_;
-  std::set<std::uintptr_t> sharedWords_;
-  std::vector<StoryTurn> story_;
+  CallSites sites_{symboliser_};
+  Outline outline_;
+  Deadline middle_;
+  Deadline end_;
+  Story story_;
   std::vector<Note> staleNotes_;
-  std::vector<Told> told_;
-  std::uint32_t steps_ = 0;
+  std::vector<std::optional<std::uint32_t>> stepOf_;  ///< By event.
+  bool tells_ = true;                                 ///< The present event.
+  std::uint32_t untoldSteps_ = 0;                     ///< Since the last that was told.
   std::uint32_t plainInStep_ = 0;
   std::optional<PendingWrite> write_;
   const ThreadView* actor_ = nullptr;
   ScopedObserver observing_{execution_.program(), this};
 };
 
+/// The atomic, lock or queue that the user knows an operation by. It has no name if there is none.
+Variable subjectOf(Symboliser& symboliser, const Operation& operation, const Backtrace& stack);
 /// What an operation does, such as "load counter -> 0". Empty for one that the user need not see.
 std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, const Operation& operation,
-                              const Backtrace& stack, const Performed& result);
+                              const Variable& subject, const Backtrace& stack, const Performed& result);
+/// What it does to its subject.
+Verb verbOf(const Operation& operation, bool writes);
 
 }  // namespace heddle

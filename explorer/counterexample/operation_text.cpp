@@ -13,9 +13,8 @@ std::string orderSuffix(Order order) {
   return kSuffixes[static_cast<std::size_t>(order)];
 }
 
-std::string describeAtomic(Symboliser& symboliser, const Operation& operation, const Backtrace& stack,
-                           Value read, const Outcome& outcome) {
-  const Variable variable = symboliser.variable(operation.address, operation.size, stack);
+std::string describeAtomic(Symboliser& symboliser, const Operation& operation, const Variable& variable,
+                           const Backtrace& stack, Value read, const Outcome& outcome) {
   const auto show = [&](Value value) {
     std::vector<std::byte> bytes(operation.size);
     symboliser.program().spell(value, bytes.data(), bytes.size());
@@ -48,8 +47,50 @@ std::string describeNotify(const std::string& name, const Operation& operation,
 
 }  // namespace
 
+Variable subjectOf(Symboliser& symboliser, const Operation& operation, const Backtrace& stack) {
+  const auto object = [&](std::size_t size) {
+    return symboliser.variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 1 : size,
+                               stack);
+  };
+  if (operation.address == 0) return {};
+  switch (operation.action) {
+    case Action::Atomic:
+    case Action::CompareExchange: return symboliser.variable(operation.address, operation.size, stack);
+    case Action::Lock:
+    case Action::Relock:
+    case Action::Unlock: return object(sizeof(pthread_mutex_t));
+    case Action::LockShared: return object(sizeof(pthread_rwlock_t));
+    case Action::Acquire:
+    case Action::Release: return object(4);
+    case Action::Wait:
+    case Action::Notify: return object(sizeof(pthread_cond_t));
+    default: return {};
+  }
+}
+
+Verb verbOf(const Operation& operation, bool writes) {
+  switch (operation.action) {
+    case Action::Atomic:
+    case Action::CompareExchange:
+      if (operation.kind == OpKind::Update && writes) return kUpdates;
+      return writes ? kWrites : kReads;
+    case Action::Lock:
+    case Action::Relock:
+    case Action::LockShared:
+      return writes ? Verb{"locks", "locked", "locked"}
+                    : Verb{"fails to lock", "failed to lock", "failed to lock"};
+    case Action::Unlock: return {"unlocks", "unlocked", "unlocked"};
+    case Action::Acquire:
+      return writes ? Verb{"acquires", "acquired", "acquired"} : Verb{"tries", "tried", "tried"};
+    case Action::Release: return {"releases", "released", "released"};
+    case Action::Wait: return {"begins to wait on", "began to wait on", "begun to wait on"};
+    case Action::Notify: return {"notifies", "notified", "notified"};
+    default: return kUses;
+  }
+}
+
 std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, const Operation& operation,
-                              const Backtrace& stack, const Performed& result) {
+                              const Variable& subject, const Backtrace& stack, const Performed& result) {
   const Value read = result.read;
   const std::uint32_t variant = result.variant;
   const Outcome& outcome = result.outcome;
@@ -59,16 +100,12 @@ std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, 
       operation.kind == OpKind::Update && operation.action != Action::Schedule) {
     return "";
   }
-  const auto name = [&](std::size_t size = sizeof(pthread_mutex_t)) {
-    return symboliser
-        .variable(operation.address & ~kVirtualBit, isVirtual(operation.address) ? 4 : size, stack)
-        .name;
-  };
-  const auto attempt = [&](const char* verb, std::size_t size) {
+  const std::string& name = subject.name;
+  const auto attempt = [&](const char* verb) {
     const char* ending = outcome.effect == Effect::Writes  ? ""
                          : outcome.cause == Cause::TimeOut ? " times out"
                                                            : " fails";
-    return fmt::format("{} {}{}", verb, name(size), ending);
+    return fmt::format("{} {}{}", verb, name, ending);
   };
   switch (operation.kind) {
     case OpKind::Spawn: return "starts " + threadName(symboliser.program().status().threads);
@@ -81,13 +118,13 @@ std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, 
   }
   switch (operation.action) {
     case Action::Atomic:
-    case Action::CompareExchange: return describeAtomic(symboliser, operation, stack, read, outcome);
+    case Action::CompareExchange: return describeAtomic(symboliser, operation, subject, stack, read, outcome);
     case Action::Lock:
-    case Action::Relock: return attempt("lock", sizeof(pthread_mutex_t));
-    case Action::LockShared: return attempt("shared lock", sizeof(pthread_rwlock_t));
-    case Action::Unlock: return "unlock " + name();
-    case Action::Acquire: return attempt("acquire", 4);
-    case Action::Release: return "release " + name(4);
+    case Action::Relock: return attempt("lock");
+    case Action::LockShared: return attempt("shared lock");
+    case Action::Unlock: return "unlock " + name;
+    case Action::Acquire: return attempt("acquire");
+    case Action::Release: return "release " + name;
     case Action::Once:
       return read == 0 ? "begins a one-time initialisation" : "finds the initialisation done";
     case Action::Patience:
@@ -95,13 +132,12 @@ std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, 
       if (operation.continuesStep) return "finds that its time has run out";
       return outcome.cause == Cause::TimeOut ? "begins a wait that will time out"
                                              : "begins a wait that will wake spuriously";
-    case Action::Wait: return "wait on " + name(sizeof(pthread_cond_t));
+    case Action::Wait: return "wait on " + name;
     case Action::Sleep:
       if (operation.kind == OpKind::Pause) return "times out";
       return outcome.effect == Effect::Writes ? "wakes" : "";
     case Action::Notify:
-      return describeNotify(name(sizeof(pthread_cond_t)), operation, symboliser.program().waitersIn(read),
-                            variant);
+      return describeNotify(name, operation, symboliser.program().waitersIn(read), variant);
     case Action::Schedule: return describeHandOver(thread, operation, read, outcome);
     case Action::Stall:
       return variant == 0 ? ""

@@ -1,60 +1,19 @@
 #include "explorer/counterexample/replay.hpp"
 
+#include "explorer/counterexample/cause.hpp"
 #include "explorer/counterexample/delay_notes.hpp"
-#include "explorer/counterexample/narrator.hpp"
+#include "explorer/counterexample/rehearsal.hpp"
 #include "explorer/counterexample/scheduler_lines.hpp"
 #include "explorer/counterexample/scheduler_text.hpp"
 #include "explorer/counterexample/scripts.hpp"
+#include "explorer/counterexample/short_story.hpp"
 #include "explorer/worker/output.hpp"
 
 namespace heddle {
 namespace {
 
-/// A first, silent run, which finds the plain memory worth telling of: what one thread writes and another,
-/// or a rule, touches.
-class Rehearsal final : public Audience, Observer {
- public:
-  explicit Rehearsal(Execution& execution) : execution_(execution) {}
-
-  void beginTurn(ThreadView& /*thread*/, const Statement* /*turn*/) override {}
-  bool step(const Pending& pending, const Decision& decision) override {
-    execution_.run(pending, decision);
-    return !execution_.hasStoppedThread();
-  }
-
-  [[nodiscard]] std::set<std::uintptr_t> sharedWords() const {
-    std::set<std::uintptr_t> words;
-    for (const auto& [word, use] : uses_) {
-      if (isRacyWord(word) || (use.written && (use.shared || execution_.program().isReadByRule(word, 1))))
-        words.insert(word);
-    }
-    return words;
-  }
-
- private:
-  struct Use {
-    const ThreadView* first = nullptr;
-    bool written = false;  ///< By a thread that was not merely preparing it for one that it then started.
-    bool shared = false;
-  };
-
-  void onAccess(const MemoryAccess& access) override {
-    const ThreadView* thread = &execution_.current();
-    Use& use = uses_.try_emplace(alignDown(access.address, 8), Use{thread}).first->second;
-    use.shared |= use.first != thread;
-    const ThreadOrigin origin = execution_.program().originOf(*thread);
-    const bool prepares =
-        !use.shared && (origin.region.contains(access.address) || origin.heap.contains(access.address));
-    use.written |= access.writes && !prepares;
-  }
-  void onFault(const Fault& fault) override {
-    if (fault.size != 0) uses_[alignDown(fault.address, 8)] = {nullptr, true, true};
-  }
-
-  Execution& execution_;
-  std::map<std::uintptr_t, Use> uses_;
-  ScopedObserver observing_{execution_.program(), this};
-};
+/// The time for a story whose run waits for a person.
+constexpr double kPatientSeconds = 1e6;
 
 class Performance final : public Audience {
  public:
@@ -94,6 +53,7 @@ class Performance final : public Audience {
   }
 
   std::vector<const Statement*> turns;
+  std::vector<Evidence> evidence;  ///< For the first few violations.
   bool stopsForDebugger = false;
 
  private:
@@ -117,10 +77,14 @@ class Performance final : public Audience {
     addDelayNotes(execution_.program(), symboliser_, violation);
     if (narrator_ != nullptr) {
       violation.schedulerLines = schedulerLines_.text(fault.kind);
-      narrator_->addFailure(violation);
-      violation.story = narrator_->story();
-      violation.notes.insert(violation.notes.end(), narrator_->staleNotes().begin(),
-                             narrator_->staleNotes().end());
+      narrator_->addFailure(fault, violation);
+      const std::size_t number = result_.violations.size();
+      violation.cause = explainCause(execution_, *narrator_, fault,
+                                     number < evidence.size() ? evidence[number] : Evidence{});
+      violation.story = narrator_->story().inFull();
+      const ShortStory shortStory(narrator_->story());
+      violation.shortStory = shortStory.turns();
+      violation.foldedSteps = shortStory.foldedSteps();
     }
     result_.violations.push_back(std::move(violation));
   }
@@ -136,28 +100,27 @@ class Performance final : public Audience {
 
 reply::Replayed replayScript(Execution& execution, Symboliser& symboliser, const request::Replay& request) {
   execution.checkRulesAtEachStep(true);
-  std::set<std::uintptr_t> sharedWords;
-  if (!execution.hasStoppedThread()) {
-    const MutedOutput muted;
-    Rehearsal rehearsal(execution);
-    followScript(execution, request.script.statements, rehearsal);
-    sharedWords = rehearsal.sharedWords();
-  }
-  execution.restart();
+  // A debugger would stop at its breakpoints in each experiment.
+  Rehearsed rehearsed =
+      rehearse(execution, request.script.statements, request.stopForDebugger ? 0 : request.seconds / 2);
+  execution.checkRulesAtEachStep(true);
   keepCallChains();
-  Narrator narrator(execution, symboliser, std::move(sharedWords));
+  Narrator narrator(execution, symboliser, std::move(rehearsed.outline),
+                    request.stopForDebugger ? kPatientSeconds : request.seconds / 2);
   Performance performance(execution, symboliser, &narrator);
+  performance.evidence = std::move(rehearsed.evidence);
   performance.stopsForDebugger = request.stopForDebugger;
   reply::Replayed result = performance.run(request.script.statements);
 
+  const ShortStory told(narrator.story());
   Script script = request.script;
   for (Statement& statement : script.statements) statement.comment.clear();
-  if (performance.turns.empty() && !narrator.story().empty() && !script.statements.empty()) {
-    script.statements.front().comment = narrator.summary(0);
+  if (performance.turns.empty() && !narrator.story().turns.empty() && !script.statements.empty()) {
+    script.statements.front().comment = told.summary(0);
   }
   for (std::size_t turn = 0; turn < performance.turns.size() && performance.turns[turn] != nullptr; ++turn) {
     script.statements[performance.turns[turn] - request.script.statements.data()].comment =
-        narrator.summary(turn);
+        told.summary(turn);
   }
   for (Violation& violation : result.violations) violation.script = script;
   return result;

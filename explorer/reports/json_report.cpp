@@ -37,6 +37,13 @@ Json located(const SourceLine& where, Json object) {
   return object;
 }
 
+/// Adds nothing where there are none, as with most steps.
+Json withFrames(const LibraryFrames& frames, Json object) {
+  for (const LibraryFrame& frame : frames)
+    object["frames"].push_back(located(frame.where, {{"standard", frame.isStandard}}));
+  return object;
+}
+
 Json fieldsJson(const FieldValues& fields) {
   Json json = Json::object();
   for (const auto& [field, value] : fields) json[field] = value;
@@ -58,11 +65,13 @@ Json turnJson(const StoryTurn& turn) {
   for (const StoryStep& step : turn.steps) {
     Json json = located(step.where, {{"text", step.text}, {"stale", step.stale}, {"fails", step.fails}});
     if (step.source) json.update({{"link", step.link}, {"source", *step.source}});
-    if (step.decisive) json["decisive"] = true;
     if (step.event) json["event"] = eventJson(*step.event);
-    steps.push_back(std::move(json));
+    if (step.decisive) json["decisive"] = true;
+    steps.push_back(withFrames(step.frames, std::move(json)));
   }
-  return {{"actor", turn.actor}, {"steps", std::move(steps)}};
+  Json json = {{"actor", turn.actor}, {"steps", std::move(steps)}};
+  if (turn.isEpilogue) json["epilogue"] = true;
+  return json;
 }
 
 Json storyJson(const std::vector<StoryTurn>& story) {
@@ -78,6 +87,7 @@ Json violationJson(const Violation& violation) {
   // A simulation's script names steps, not threads, and each step is a turn.
   if (!violation.nodes.empty()) json["switches"] = violation.story.size();
   json["minimal"] = violation.minimal;
+  json["minimal_without"] = violation.minimalWithout;
   json["also_under_sc"] = valueOrNull(violation.alsoUnderSc);
   json["output"] = violation.output;
   json["scheduler_lines"] = violation.schedulerLines;
@@ -87,7 +97,7 @@ Json violationJson(const Violation& violation) {
                             [](const StoryTurn& turn) { return turn.steps.size(); });
   json["notes"] = Json::array();
   for (const Note& note : violation.notes) {
-    json["notes"].push_back(located(note.where, {{"text", note.text}}));
+    json["notes"].push_back(withFrames(note.frames, located(note.where, {{"text", note.text}})));
     // An abridged story numbers its steps anew.
     if (note.step && steps <= kStoryLimits.steps) json["notes"].back()["step"] = *note.step;
   }
@@ -96,7 +106,9 @@ Json violationJson(const Violation& violation) {
     json["initial_fields"][node] = fieldsJson(fields);
   json["steps"] = steps;
   json["turns"] = storyJson(abridged(violation.story, kStoryLimits));
-  return json;
+  json["short_turns"] = storyJson(violation.shortStory);
+  json["folded_steps"] = violation.foldedSteps;
+  return withFrames(violation.frames, std::move(json));
 }
 
 Json settingsJson(const Settings& settings) {

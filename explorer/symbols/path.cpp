@@ -33,6 +33,9 @@ constexpr std::array kLibraryParts = {
     LibraryPart{"_Hashtable", "_M_element_count", "size"},
 };
 
+constexpr std::array<std::string_view, 4> kGuards = {"lock_guard", "unique_lock", "shared_lock",
+                                                     "scoped_lock"};
+
 /// Stands for the object at which a path without a name starts.
 constexpr char kUnnamed = '\1';
 
@@ -107,6 +110,7 @@ void Path::dereference() {
 
 void Path::enter(const Type& record, const Member& member) {
   if (wrapper_ == Wrapper::None) wrapper_ = wrapperOf(record);
+  isThroughGuard_ |= std::ranges::find(kGuards, record.name) != kGuards.end();
   if (!member.isHidden && record.kind == Kind::Closure) {
     *this = Path(member.name);
   } else if (!member.isHidden) {

@@ -17,6 +17,8 @@ class Path {
   bool isNamed() const { return isNamed_; }
   /// Whether it only says which library object owns the bytes.
   bool isVague() const { return part_ == kContents; }
+  /// Whether it leads through a lock's guard, whose name is a poor one for the lock.
+  bool isThroughGuard() const { return isThroughGuard_; }
 
   /// `unnamed` describes the object at which a path without a name starts.
   std::string text(const std::string& unnamed = {}) const;
@@ -46,6 +48,7 @@ class Path {
 
   std::string expression_;
   bool isNamed_ = false;
+  bool isThroughGuard_ = false;
   bool isPointee_ = false;  ///< The object is `*expression_`.
   std::string_view part_;   ///< The object is this part of that, as in "use count of job".
   std::size_t excess_ = 0;

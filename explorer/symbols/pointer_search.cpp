@@ -9,6 +9,10 @@ constexpr std::size_t kMaxPointersRead = 8192;
 constexpr std::size_t kMaxElementsScanned = 1024;
 constexpr int kMaxDepth = 8;
 
+constexpr std::size_t kClear = 2;
+
+std::size_t clarity(const Path& path) { return path.isVague() ? 0 : path.isThroughGuard() ? 1 : kClear; }
+
 void finish(Match& match, const Type& type, std::size_t offset, const Target& target) {
   const Type& part = match.path.descend(type, offset, target.size, target.pointerAt.has_value());
   if (offset == 0 && part.size == target.size) match.type = &part;
@@ -47,14 +51,15 @@ class Search {
 
  private:
   bool isDone() const {
-    return pointersRead_ >= kMaxPointersRead || (best_ && best_->path.isNamed() && !best_->path.isVague());
+    return pointersRead_ >= kMaxPointersRead ||
+           (best_ && best_->path.isNamed() && clarity(best_->path) == kClear);
   }
 
   void consider(Match match) {
     // Without a name, the largest enclosing object tells the most.
     const auto rank = [](const Match& each) {
       const bool isNamed = each.path.isNamed();
-      return std::pair(isNamed, isNamed ? std::size_t{!each.path.isVague()} : each.object.type->size);
+      return std::pair(isNamed, isNamed ? clarity(each.path) : each.object.type->size);
     };
     if (!best_ || rank(match) > rank(*best_)) best_ = std::move(match);
   }

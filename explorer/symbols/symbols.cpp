@@ -1,5 +1,7 @@
 #include "explorer/symbols/symbols.hpp"
 
+#include <cctype>
+
 #include "explorer/symbols/object_printer.hpp"
 
 namespace heddle {
@@ -48,6 +50,34 @@ const std::vector<SourceLine>& Symbols::linesAt(std::uintptr_t pc) {
 }
 
 SourceLine Symbols::userLine(const Backtrace& stack) { return implementation_->code.userLine(stack); }
+
+std::vector<StackLine> Symbols::linesOf(const Backtrace& stack) {
+  std::vector<StackLine> lines;
+  for (const Frame& frame : stack) {
+    const symbols::CodeIndex::Site& site = implementation_->code.siteAt(frame.pc);
+    for (std::size_t index = 0; index < site.lines.size(); ++index) {
+      const symbols::Origin origin = site.origins[index];
+      if (site.lines[index].line != 0)
+        lines.push_back(
+            {&site.lines[index], origin == symbols::Origin::User, origin == symbols::Origin::Implementation});
+    }
+  }
+  return lines;
+}
+
+bool showsLibraryInsides(std::string_view text) {
+  // How a `Path` spells a library object's parts, and how the `Namer` spells memory that has no type.
+  for (const std::string_view mark :
+       {" of ", "block#", "temporary", "static data", "unknown memory", "std::", "vtable"}) {
+    if (text.find(mark) != std::string_view::npos) return true;
+  }
+  for (std::size_t at = text.find('_'); at != std::string_view::npos; at = text.find('_', at + 1)) {
+    const bool beginsWord =
+        at == 0 || (std::isalnum(static_cast<unsigned char>(text[at - 1])) == 0 && text[at - 1] != '_');
+    if (beginsWord && symbols::isReserved(text.substr(at))) return true;
+  }
+  return false;
+}
 
 Variable Symbols::variableAt(std::uintptr_t address, std::size_t size, const Surroundings& surroundings) {
   symbols::Memory memory(implementation_->modules, surroundings);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/vocabulary/frame.hpp"
@@ -50,6 +51,16 @@ class ObjectSource {
   [[nodiscard]] virtual std::string nameOfNode(int node) const = 0;
 };
 
+/// A line on a stack, which lasts as long as its `Symbols`.
+struct StackLine {
+  const SourceLine* where = nullptr;
+  bool isUsers = false;
+  bool isStandard = false;  ///< In the standard library, the compiler's headers or Heddle's.
+};
+
+/// Whether a name or a value speaks of something that the user's code can't name, such as a use count.
+bool showsLibraryInsides(std::string_view text);
+
 class Symbols {
  public:
   /// Reads nothing until it is first asked. Answers about code are cached.
@@ -62,6 +73,9 @@ class Symbols {
   /// The innermost line outside the standard library, the compiler's headers and Heddle; a line in the
   /// user's own files is preferred to one in another installed library. Empty if there is no line at all.
   SourceLine userLine(const Backtrace& stack);
+
+  /// Each line that is known, innermost first, with those of inlined calls.
+  std::vector<StackLine> linesOf(const Backtrace& stack);
 
   /// Never empty, and never a raw address.
   Variable variableAt(std::uintptr_t address, std::size_t size, const Surroundings& surroundings);

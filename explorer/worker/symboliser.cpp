@@ -5,6 +5,8 @@
 namespace heddle {
 namespace {
 
+constexpr std::ptrdiff_t kFramesAtEachEnd = 5;
+
 std::string replaced(std::string text, std::string_view placeholder, const std::string& value) {
   if (const auto at = text.find(placeholder); at != std::string::npos)
     text.replace(at, placeholder.size(), value);
@@ -12,6 +14,22 @@ std::string replaced(std::string text, std::string_view placeholder, const std::
 }
 
 }  // namespace
+
+LibraryFrames libraryFrames(const std::vector<StackLine>& lines) {
+  std::vector<StackLine> inner(lines.begin(), std::ranges::find_if(lines, &StackLine::isUsers));
+  if (std::ssize(inner) > 2 * kFramesAtEachEnd) {
+    // The standard library's frames in the middle are the first to go.
+    const auto outermost = inner.end() - 1;
+    inner.erase(
+        std::remove_if(inner.begin() + 2, outermost, [](const StackLine& line) { return line.isStandard; }),
+        outermost);
+  }
+  if (std::ssize(inner) > 2 * kFramesAtEachEnd)
+    inner.erase(inner.begin() + kFramesAtEachEnd, inner.end() - kFramesAtEachEnd);
+  LibraryFrames frames;
+  for (const StackLine& line : inner) frames.push_back({*line.where, line.isStandard});
+  return frames;
+}
 
 void Symboliser::refresh() {
   stacks_.resize(program_.threads().size());
@@ -68,6 +86,7 @@ Violation Symboliser::describe(const Fault& fault) {
     violation.where.directory = seen.directory;
     if (seen.line == violation.where.line) violation.where.function = seen.function;
   }
+  if (fault.where.file.empty()) violation.frames = libraryFrames(symbols_.linesOf(fault.stack));
   if (fault.size != 0) {
     violation.message =
         replaced(fault.message, "{variable}", variable(fault.address, fault.size, fault.stack).name);
@@ -77,7 +96,9 @@ Violation Symboliser::describe(const Fault& fault) {
     if (remark.size != 0)
       text = replaced(text, "{variable}", variable(remark.address, remark.size, remark.stack).name);
     violation.notes.push_back(
-        {remark.where.file.empty() ? symbols_.userLine(remark.stack) : remark.where, text + remark.quote});
+        {.where = remark.where.file.empty() ? symbols_.userLine(remark.stack) : remark.where,
+         .text = text + remark.quote,
+         .frames = libraryFrames(symbols_.linesOf(remark.stack))});
   }
   return violation;
 }

@@ -7,6 +7,9 @@
 
 namespace heddle {
 
+/// The calls inside libraries that lead from the user's line to the stack's end. Of many, those at both ends.
+LibraryFrames libraryFrames(const std::vector<StackLine>& lines);
+
 class Symboliser final : public SourceNames {
  public:
   Symboliser(Symbols& symbols, Program& program) : symbols_(symbols), program_(program) {}

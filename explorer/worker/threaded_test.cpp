@@ -1,10 +1,11 @@
 #include "explorer/worker/threaded_test.hpp"
 
+#include "explorer/counterexample/phrases.hpp"
 #include "explorer/counterexample/replay.hpp"
 #include "explorer/counterexample/scripts.hpp"
 #include "reductions/assumptions/assumption.hpp"
+#include "reductions/shrinking/minimiser.hpp"
 #include "reductions/strategies/interleaving.hpp"
-#include "reductions/strategies/minimiser.hpp"
 #include "reductions/strategies/strategy.hpp"
 
 namespace heddle {
@@ -43,12 +44,17 @@ class ThreadedTest final : public StartedTest {
 
   reply::Shrunk minimise(const request::Minimise& request) override {
     learn(request.facts);
-    const Minimised best = heddle::minimise(execution_, request.finding, Deadline(request.seconds));
+    const Minimised best =
+        heddle::minimise(execution_, request.finding, request.seconds,
+                         [&](bool withStale, bool withSpurious, const Deadline& deadline) {
+                           return searchWithout(request, !withStale, !withSpurious, deadline);
+                         });
     reply::Shrunk result{
         .script = {.test = assignment_.test, .settings = settings(), .facts = factsForReplay(request.facts)},
         .minimal = best.minimal};
     result.script.statements = toStatements(execution_, best.plan);
-    if (best.isWeak && settings().model != Model::Sc) result.alsoUnderSc = existsUnderSc(request);
+    if (best.needsWeakMemory) result.alsoUnderSc = false;
+    result.minimalWithout = listed(best.minimalWithout, "or");
     return result;
   }
 
@@ -93,28 +99,36 @@ class ThreadedTest final : public StartedTest {
     return mix(hash, execution_.program().faults().size());
   }
 
-  std::optional<bool> existsUnderSc(const request::Minimise& request) {
-    const Deadline deadline(request.seconds);
+  ReducedAnswer searchWithout(const request::Minimise& request, bool stale, bool spurious,
+                              const Deadline& deadline) {
+    const Settings given = settings();
     Settings& changed = assignment_.settings;
     changed.strategy = StrategyKind::Exhaustive;
     changed.reduction = Reduction::Optimal;
     changed.preemptions.reset();
-    execution_.useModel(Model::Sc);
-    strategy_.reset();
-    request::Explore rest{.work = {Frontier::whole()}, .facts = request.facts, .seconds = 0.05};
+    if (spurious) changed.spurious = 0;
+    if (stale) execution_.useModel(Model::Sc);
+    ReducedAnswer answer = searchFor(request, deadline);
+    changed = given;
+    execution_.useModel(given.model);
+    return answer;
+  }
+
+  ReducedAnswer searchFor(const request::Minimise& request, const Deadline& deadline) {
+    const std::unique_ptr<Strategy> search = makeStrategy(execution_);
+    request::Explore rest{.work = {Frontier::whole()}, .facts = request.facts, .seconds = 0.02};
     while (!rest.work.empty()) {
-      if (deadline.passed()) return std::nullopt;
+      if (deadline.passed()) return {};
       Results results = Results(execution_, rest, true).trial(true);
-      rest.work = strategy().explore(rest.work, results);
+      rest.work = search->explore(rest.work, results);
       for (const Finding& finding : results.progress.findings) {
-        if (sameViolation(finding, request.finding)) return true;
+        if (sameViolation(finding, request.finding)) return {.plan = finding.plan};
         rest.known.push_back(finding);
       }
       const Tally& tally = results.progress.tally;
-      if (!results.progress.facts.empty() || !tally.limits.empty() || !tally.assumptions.empty())
-        return std::nullopt;
+      if (!results.progress.facts.empty() || !tally.limits.empty() || !tally.assumptions.empty()) return {};
     }
-    return false;
+    return {.isComplete = true};
   }
 
   Assignment assignment_;

@@ -98,7 +98,8 @@ bool noteLeaks(const std::vector<const HeapBlock*>& blocks) {
     noteFault(
         {.kind = ViolationKind::Leak,
          .message = fmt::format("the {} bytes allocated here are unreachable at exit", block->range.size()),
-         .stack = stack});
+         .stack = stack,
+         .address = block->range.begin});
   }
   return !noted.empty();
 }

@@ -8,12 +8,9 @@ import re
 
 from heddle_test import HeddleTestCase
 from released_scripts import replay_released_scripts
+from stories import check_stories, words
 
 HERE = pathlib.Path(__file__).parent
-
-
-def words(cell):
-    return [] if cell == "-" else cell.split()
 
 
 class Acceptance(HeddleTestCase):
@@ -30,6 +27,7 @@ class Acceptance(HeddleTestCase):
             with self.subTest(**row):
                 self.check_row(build(row["file"], row["compile"]), row)
         replay_released_scripts(self, name, build)
+        check_stories(self, HERE / name, build)
 
     def check_row(self, binary, row):
         outcome = self.explore(binary, *words(row["options"]))

@@ -23,6 +23,9 @@ class Examples(HeddleTestCase):
         violation = self.check_pair("counter", "assertion", "sc")
         self.assertEqual((violation["switches"], violation["minimal"]), (3, True))
 
+    def test_pool(self):
+        self.assertRegex(self.check_pair("pool", "deadlock", "sc")["cause"], "^Lost wake-up: ")
+
     def test_work_stealing_deque(self):
         self.assertIs(self.check_pair("work_stealing_deque", "assertion", "tso")["also_under_sc"], False)
 

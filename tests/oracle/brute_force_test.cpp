@@ -160,8 +160,8 @@ TEST_CASE("violations") {
 
 TEST_CASE("a lost update takes five turns and one preemption") {
   const StateSpace space = enumerate(lostUpdate(), {.switching = Switching::AtSwitchPoints});
-  CHECK(shortestScripts(space, Memory::Sc).at({"assertion"}) == ScriptLength{5, 0});
-  CHECK(shortestScripts(space, Memory::Rc11).at({"assertion"}) == ScriptLength{4, 1});
+  CHECK(shortestScripts(space, Memory::Sc).at({"assertion"}) == ScriptLength{0, 5, 0});
+  CHECK(shortestScripts(space, Memory::Rc11).at({"assertion"}) == ScriptLength{0, 5, 0});
   CHECK(withinPreemptions(space, Memory::Sc, 0).faults.empty());
   CHECK(withinPreemptions(space, Memory::Sc, 1).faults.size() == 1);
 }

@@ -16,7 +16,9 @@ struct Entry {
   std::uint32_t number = 0;  ///< Of the steps before it.
   const StoryStep* step = nullptr;
 
-  [[nodiscard]] bool essential() const { return step != nullptr && (step->fails || step->stale); }
+  [[nodiscard]] bool essential() const {
+    return step != nullptr && (step->fails || step->stale || step->decisive);
+  }
 };
 
 std::vector<Entry> shortenTurns(const std::vector<StoryTurn>& story, std::size_t longest) {
@@ -62,7 +64,8 @@ std::vector<StoryTurn> abridged(const std::vector<StoryTurn>& story, const Story
           {.text = fmt::format("... {}{} ...", counted(entry.number - nextNumber, "more step"), whole)});
       ++count;
     }
-    if (entry.turn >= nextTurn) turns.push_back({story[entry.turn].actor});
+    if (entry.turn >= nextTurn)
+      turns.push_back({.actor = story[entry.turn].actor, .isEpilogue = story[entry.turn].isEpilogue});
     nextTurn = entry.turn + 1;
     nextNumber = entry.number;
     if (entry.step == nullptr) continue;

@@ -10,12 +10,14 @@ namespace heddle {
 struct TerminalStyle {
   bool colour = false;
   std::string explorer = "explorer";  ///< How the replay command names the program.
+  bool fullStory = false;             ///< Every step, with the libraries' frames.
 };
 
 /// Whether `descriptor` is a terminal, and neither `NO_COLOR` nor `TERM=dumb` forbids colour.
 bool wantsColour(int descriptor);
 
-/// What broke and where, the turns, the test's output, the script and, if that was saved, its replay command.
+/// What broke, where and why, the turns, the test's output, the script and, if that was saved, its replay
+/// command.
 std::string formatViolation(const Violation& violation, const std::string& binary,
                             const TerminalStyle& style = {});
 /// The test's violations, then its verdict with what that covers, or its error.

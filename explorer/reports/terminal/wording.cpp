@@ -59,6 +59,14 @@ std::string headline(const Violation& violation) {
                      violation.message);
 }
 
+std::string storyLength(const Violation& violation) {
+  const std::string turns =
+      counted(std::ranges::count(violation.story, false, &StoryTurn::isEpilogue), "turn");
+  if (!violation.minimal) return turns;
+  return fmt::format("{} (minimal{}{})", turns, violation.minimalWithout.empty() ? "" : " without ",
+                     violation.minimalWithout);
+}
+
 std::string_view weakMemoryRemark(const Violation& violation) {
   if (!violation.alsoUnderSc) return {};
   return *violation.alsoUnderSc

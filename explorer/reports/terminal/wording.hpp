@@ -18,6 +18,8 @@ std::string place(const SourceLine& where);
 std::string shortPlace(const SourceLine& where);
 /// "assertion: counter == 2".
 std::string headline(const Violation& violation);
+/// "3 turns (minimal)", or "5 turns (minimal without stale reads)".
+std::string storyLength(const Violation& violation);
 /// Whether the bug needs weak memory, as a sentence; empty if that was not established.
 std::string_view weakMemoryRemark(const Violation& violation);
 

@@ -256,13 +256,16 @@ class Enumerator {
         event.location = static_cast<std::int8_t>(location);
         if (event.reads()) event.source = static_cast<std::int8_t>(state.writeAt(location, rank));
         if (event.writes()) event.rank = static_cast<std::int8_t>(rank + 1);
-        const Edge edge{.stale = rank < newest && event.reads(), .behind = rank < newest && !event.reads()};
-        add(state, reaction.after, event, edge, reaction.spurious);
+        const Edge edge{.stale = rank < newest && event.reads(),
+                        .behind = rank < newest && !event.reads(),
+                        .spurious = reaction.spurious,
+                        .timesOut = reaction.timesOut};
+        add(state, reaction.after, event, edge);
       }
     }
   }
 
-  void add(State state, Thread after, Event event, Edge edge = {}, bool spurious = false) {
+  void add(State state, Thread after, Event event, Edge edge = {}) {
     if (state.execution.size() == kMaxEvents || space_.nodes.size() == kMaxStates) throw Unsuitable();
     for (Event& other : state.execution) {
       if (event.writes() && other.location == event.location && other.rank >= event.rank) ++other.rank;
@@ -272,7 +275,7 @@ class Enumerator {
     after.lastEvent = static_cast<std::int8_t>(state.execution.size());
     state.execution.push_back(event);
     state.threads[after.id] = after;
-    state.spurious += spurious ? 1 : 0;
+    state.spurious += edge.spurious ? 1 : 0;
     if (rules_.switching == Switching::Explicit) {
       state.running =
           after.isAlive() && !state.isBlocked(after) && !after.isAt(Op::SwitchContext) ? after.id : kNone;

@@ -51,6 +51,8 @@ struct Edge {
   std::uint8_t thread = 0;
   bool stale = false;   ///< Reads a write that is not the newest.
   bool behind = false;  ///< Places a store before an existing one.
+  bool spurious = false;
+  bool timesOut = false;
 };
 
 struct Node {

@@ -116,7 +116,7 @@ class Reactions {
       if (tries) owner.registers.note(1);
     } else if (tries) {
       failToUpdate(Order::Relaxed, instruction_.object != kSharedMutex).registers.note(0);
-      reactions_.back().endsWait = instruction_.style == Style::Timed;
+      reactions_.back().timesOut = reactions_.back().endsWait = instruction_.style == Style::Timed;
     }
   }
 
@@ -145,7 +145,7 @@ class Reactions {
     if ((value_ & self) == 0) return leave(read(Order::Relaxed), false);
     if (instruction_.op == Op::TimedWait) {
       leave(update(Order::Relaxed, value_ & ~self), true);
-      reactions_.back().endsWait = true;
+      reactions_.back().timesOut = reactions_.back().endsWait = true;
     }
     leave(update(Order::Relaxed, value_ & ~self), false);
     reactions_.back().spurious = true;

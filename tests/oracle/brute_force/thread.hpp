@@ -57,6 +57,7 @@ struct Reaction {
   Event event;  ///< With its kind, order and value.
   Thread after;
   bool spurious = false;
+  bool timesOut = false;
   bool endsWait = false;  ///< It times out, or takes the lock again after a wait.
 };
 

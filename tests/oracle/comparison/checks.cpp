@@ -124,11 +124,23 @@ Behaviour expectedBehaviour(const Case& given) {
                               : space.behaviour;
 }
 
+bool hasTimedLock(const Program& program) {
+  return std::ranges::any_of(program, [](const Body& body) {
+    return std::ranges::any_of(body, [](const Instruction& one) {
+      return (one.op == Op::TryLock || one.op == Op::TryLockShared) && one.style == Style::Timed;
+    });
+  });
+}
+
 ScriptLength lengthOf(const heddle::Script& script) {
-  const auto stale = std::count_if(
-      script.statements.begin(), script.statements.end(),
-      [](const heddle::Statement& one) { return one.verb == "readStale" || one.verb == "storeBehind"; });
-  return {static_cast<std::uint32_t>(heddle::countSwitches(script)), static_cast<std::uint32_t>(stale)};
+  ScriptLength length{.turns = static_cast<std::uint32_t>(heddle::countSwitches(script))};
+  for (const heddle::Statement& statement : script.statements) {
+    if (statement.verb == "readStale" || statement.verb == "storeBehind")
+      length.oddities |= kStaleReads, ++length.staleReads;
+    if (statement.verb == "spurious") length.oddities |= kSpuriousEvents;
+    if (statement.verb == "timeOut") length.oddities |= kTimeOuts;
+  }
+  return length;
 }
 
 }  // namespace
@@ -292,6 +304,8 @@ void checkScripts(Engine& engine, const Case& given, Counts& counts) {
       throw Mismatch("the script does not fail:\n" + text);
     if (!best || lengthOf(shrunk.script) < lengthOf(*best)) best = shrunk.script;
   }
+  // A script does not say when a timed lock finds its mutex held.
+  if (hasTimedLock(program) && (shortest.oddities & kTimeOuts) != 0) throw Unsuitable();
   if (lengthOf(*best) != shortest) {
     throw Mismatch(fmt::format("the script differs from the best, of {} turns and {} stale reads:\n{}",
                                shortest.turns, shortest.staleReads, heddle::formatScript(*best)));

@@ -1,0 +1,1 @@
+heddle_python_test(story test_story.py)
