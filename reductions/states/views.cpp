@@ -42,15 +42,38 @@ std::uint32_t Views::ageSeenBy(Clock clock, LocationId location, std::uint32_t o
   return age;
 }
 
+bool Views::isQueueOf(LocationId queue, LocationId location) const {
+  const Program& program = execution_.program();
+  return program.location(queue).address == (program.location(location).address | kVirtualBit);
+}
+
+std::uint32_t Views::ageNotified(LocationId location, std::uint32_t oldest) const {
+  for (LocationId queue = 1; queue < graph_.locations(); ++queue) {
+    if (queue == location || !isQueueOf(queue, location)) continue;
+    for (const Write& write : graph_.writes(queue)) {
+      if (graph_[write.event].action == Action::Notify)
+        oldest = ageSeenBy(graph_.happensBefore(write.event), location, oldest);
+    }
+  }
+  return oldest;
+}
+
+std::uint32_t Views::oldestVisible(const Pending& pending) const {
+  const Operation& operation = *pending.operation;
+  if (!operation.accessesMemory() || operation.blocking) return 0;
+  const auto readers = covered_.readers.find(pending.location);
+  if (readers == covered_.readers.end() || !readers->second.contains(pending.thread)) return 0;
+  const EventId last = graph_.last(pending.thread);
+  const std::uint32_t oldest = ageSeenBy(graph_.happensBefore(last), pending.location, kMaxAge + 1);
+  const bool holdsQueue = operation.fresh && operation.continuesStep && graph_[last].updates() &&
+                          isQueueOf(graph_[last].location, pending.location);
+  return holdsQueue ? ageNotified(pending.location, oldest) : oldest;
+}
+
 void Views::addMoves(const ThreadView& thread, std::vector<Decision>& moves) const {
   const Pending pending = execution_.pending(thread);
   Decision decision = execution_.newest(pending);
-  std::uint32_t oldest = 0;
-  if (!empty() && pending.operation->accessesMemory() && !pending.operation->blocking) {
-    const auto readers = covered_.readers.find(pending.location);
-    if (readers != covered_.readers.end() && readers->second.contains(thread.id))
-      oldest = ageSeenBy(graph_.happensBefore(graph_.last(thread.id)), pending.location, kMaxAge + 1);
-  }
+  const std::uint32_t oldest = empty() ? 0 : oldestVisible(pending);
   for (std::uint32_t age = 0; age <= oldest; ++age) {
     if (age > 0) decision.source = *rankOf(pending.location, age);
     forEachVariant(graph_, execution_.semantics(), pending, decision.source,
@@ -119,6 +142,7 @@ bool Views::addTo(Fingerprint& print) const {
   };
   for (const auto& [location, oldest] : kept) {
     print.add(std::uint64_t{location} << 32 | oldest);
+    print.add(ageNotified(location, oldest));
     addThreadViews(print, location, oldest);
     for (std::uint32_t age = 1; age <= oldest; ++age) {
       const std::uint32_t rank = *rankOf(location, age);

@@ -45,6 +45,11 @@ class Views {
  private:
   /// The age of the newest message that the clock has seen, or else `oldest`.
   [[nodiscard]] std::uint32_t ageSeenBy(Clock clock, LocationId location, std::uint32_t oldest) const;
+  /// The same for all who have notified the location's waiters. A thread sees that much once it has locked
+  /// their queue.
+  [[nodiscard]] std::uint32_t ageNotified(LocationId location, std::uint32_t oldest) const;
+  [[nodiscard]] bool isQueueOf(LocationId queue, LocationId location) const;
+  [[nodiscard]] std::uint32_t oldestVisible(const Pending& pending) const;
   [[nodiscard]] std::uint32_t oldestNeeded(LocationId location, const std::set<ThreadId>& readers) const;
   void addThreadViews(Fingerprint& print, LocationId location, std::uint32_t oldest) const;
   [[nodiscard]] std::uint32_t ageAcquirable(ThreadId thread, LocationId location, std::uint32_t oldest) const;
