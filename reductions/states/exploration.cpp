@@ -189,13 +189,13 @@ void Exploration::reopen(std::vector<StateId> states) {
   open_.erase(std::unique(open_.begin(), open_.end()), open_.end());
 }
 
-bool Exploration::run(Results& results) {
+bool Exploration::run(Results& results, StateId pauseAt) {
   const ScopedObserver observer(program_, &stepper_);
   stepper_.reset();
   if (graph_.size() == StateGraph::kRoot) open_ = {graph_.insert({}, {}).first};
   if (!stack_.empty()) stepper_.goTo(stack_.back().state);
   while (!stack_.empty() || !open_.empty()) {
-    if (results.wantsAnswer()) return false;
+    if (results.wantsAnswer() || graph_.size() >= pauseAt) return false;
     if (graph_.bytes() > allowedBytes_ / 2) throw HandOver{"its states have filled --memory"};
     if (stack_.empty()) {
       const StateId state = open_.back();

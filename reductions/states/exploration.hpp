@@ -27,8 +27,8 @@ class Exploration {
   void warmUp(Results& results);
   /// Has `run` find the edges of these states anew.
   void reopen(std::vector<StateId> states);
-  /// False if `results` wants an answer before all open states are done.
-  bool run(Results& results);
+  /// False if `results` wants an answer, or the graph has this many states, before all open ones are done.
+  bool run(Results& results, StateId pauseAt);
   /// Hands the execution's faults, if it has any, to `results`, and throws.
   void throwIfFaulty(Results& results);
 

@@ -67,6 +67,9 @@ class StateGraph {
   static constexpr StateId kBlocked = 1;
   static constexpr StateId kRoot = 2;
 
+  /// An edge that is yet to be set leads to the end, by no step.
+  StateGraph() { intern(std::span<const LabelId>()); }
+
   LabelId intern(const Label& label, std::span<const PlainAccess> accesses);
   TransitionId intern(std::span<const LabelId> labels);
   /// Adds the state, with this way back, unless it is known. The first is the root.

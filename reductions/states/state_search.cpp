@@ -15,6 +15,9 @@ namespace {
 /// How long each thread is given to show that it spins, in events and in turns.
 constexpr int kEventsToSpin = 2000;
 constexpr int kTurnsToSpin = 20;
+/// An unfinished graph is analysed at this many states, and again whenever it has grown by the factor.
+constexpr StateId kFirstPreview = 1000;
+constexpr StateId kGrowthBetweenPreviews = 6;
 
 class StateSearch final : public Strategy {
  public:
@@ -47,13 +50,42 @@ class StateSearch final : public Strategy {
       try {
         if (!exploration_) {
           exploration_.emplace(execution_, contention_, staleness_, letsCommute_);
+          nextPreview_ = kFirstPreview;
           exploration_->warmUp(results);
         }
-        if (!exploration_->run(results)) return false;
-        if (analyse(results)) return true;
+        if (exploration_->run(results, nextPreview_)) {
+          if (analyse(results)) return true;
+        } else if (exploration_->graph().size() >= nextPreview_ && results.progress.facts.empty()) {
+          preview(results);
+        } else {
+          return false;
+        }
       } catch (const Exploration::StartAgain&) {
         exploration_.reset();
       }
+    }
+  }
+
+  /// Its paths are real, so what they show need not wait for the end.
+  void preview(Results& results) {
+    nextPreview_ *= kGrowthBetweenPreviews;
+    const Components components(exploration_->graph());
+    findContention(components);
+    findRaces(components, results);
+    coverStaleReads(components);
+  }
+
+  void findContention(const Components& components) {
+    const StateGraph& graph = exploration_->graph();
+    for (const Hazard& hazard : mayStrike(graph, components, eagernessHazards(graph)))
+      contention_.add(graph.labels()[hazard.sources.front().label].eagerSite);
+  }
+
+  void findRaces(const Components& components, Results& results) {
+    const StateGraph& graph = exploration_->graph();
+    for (const Hazard& hazard : mayStrike(graph, components, raceHazards(graph))) {
+      const Witness witness = findStrike(graph, components, hazard, spareBytes());
+      if (witness.outcome != Witness::None) showRace(witness, results);
     }
   }
 
@@ -64,8 +96,7 @@ class StateSearch final : public Strategy {
     if (reopenContended(components)) return false;
     const Cycles cycles = findCycles(graph, components);
     for (const Site site : cycles.ignoring) contention_.add(site);
-    for (const Hazard& hazard : mayStrike(graph, components, eagernessHazards(graph)))
-      contention_.add(graph.labels()[hazard.sources.front().label].eagerSite);
+    findContention(components);
     if (reopenContended(components)) return false;
     if (!cycles.ignoring.empty()) throw HandOver{"a step has no end"};
     if (!cycles.last.empty()) {
@@ -75,10 +106,7 @@ class StateSearch final : public Strategy {
       exploration_->reopen(cycles.last);
       return false;
     }
-    for (const Hazard& hazard : mayStrike(graph, components, raceHazards(graph))) {
-      const Witness witness = findStrike(graph, components, hazard, spareBytes());
-      if (witness.outcome != Witness::None) showRace(witness, results);
-    }
+    findRaces(components, results);
     if (cycles.livelock) showLivelock(*cycles.livelock, results);
     coverStaleReads(components);
     return true;
@@ -182,6 +210,7 @@ class StateSearch final : public Strategy {
   Execution& execution_;
   Facts facts_;
   Contention contention_;
+  StateId nextPreview_ = 0;
   Staleness staleness_;
   bool letsCommute_ = execution_.uses(Pruning::CommutingUpdates);
   std::optional<Exploration> exploration_;

@@ -35,7 +35,7 @@ int failWithErrno(int error) {
 
 Nanoseconds readClockFor(std::uintptr_t pc) {
   if (running->outside) return 0;
-  return isInLibraryHeader(pc) ? readClockForLibrary() : readClock();
+  return isInLibraryHeader(pc) ? readClockForLibrary(pc) : readClock();
 }
 
 }  // namespace

@@ -229,7 +229,7 @@ Nanoseconds readClock() {
   return time;
 }
 
-Nanoseconds readClockForLibrary() {
+Nanoseconds readClockForLibrary(std::uintptr_t pc) {
   ThreadClock& own = ownClock();
   if (own.readingUse == Use::None) own.readingUse = Use::ForLibrary;
   own.lastEcho = own.checks != 0 ? own.echo : 0;
@@ -237,6 +237,8 @@ Nanoseconds readClockForLibrary() {
     if (--own.checks == 0) own.echo = 0;
     return std::max(own.still, own.lastEcho);
   }
+  // A `wait_for` whose predicate holds reads the clock and never waits.
+  if (std::exchange(own.openedAt, pc) == pc && pc != 0 && !replaysFormatOne()) own.openings = 0;
   if (own.openings == 0) catchUp(own);
   own.openings = std::min(own.openings + 1, 2);
   return own.still;

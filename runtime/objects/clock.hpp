@@ -45,11 +45,12 @@ struct ThreadClock {
   bool missedBefore = false;  ///< So it went with the reading before, in the same idle loop.
 
   // The library's.
-  std::uint8_t openings = 0;  ///< Its readings towards the next wait, counted up to 2.
-  std::uint8_t checks = 0;    ///< Those still to come with which it judges the last one.
-  Nanoseconds still = 0;      ///< What it reads.
-  Nanoseconds echo = 0;       ///< A deadline that it is about to compare the clock with.
-  Nanoseconds lastEcho = 0;   ///< Its last reading, if that was one.
+  std::uint8_t openings = 0;    ///< Its readings towards the next wait, counted up to 2.
+  std::uint8_t checks = 0;      ///< Those still to come with which it judges the last one.
+  std::uintptr_t openedAt = 0;  ///< The code that made the last of the `openings`, if that is known.
+  Nanoseconds still = 0;        ///< What it reads.
+  Nanoseconds echo = 0;         ///< A deadline that it is about to compare the clock with.
+  Nanoseconds lastEcho = 0;     ///< Its last reading, if that was one.
   Nanoseconds lastDeadline = 0;
   Nanoseconds origin = 0;  ///< Of `lastDeadline`.
 
@@ -70,7 +71,7 @@ Nanoseconds currentTime();
 Nanoseconds readClock();
 /// For the standard library, which only turns durations into deadlines and back. This reading stands
 /// still, so that a loop around `wait_for` comes back to the same state.
-Nanoseconds readClockForLibrary();
+Nanoseconds readClockForLibrary(std::uintptr_t pc = 0);
 /// The latest reading that the thread knows of, against which it has set this deadline.
 Nanoseconds originOfDeadline(Nanoseconds deadline);
 
