@@ -14,7 +14,8 @@ function(heddle_example_pair name)
   endforeach()
 endfunction()
 
-foreach(name counter linearizable_queue linearizable_stack peterson pool reference_count seqlock work_stealing_deque)
+foreach(name asio_shutdown counter linearizable_queue linearizable_stack peterson pool reference_count seqlock
+             work_stealing_deque)
   heddle_example_pair(${name})
 endforeach()
 

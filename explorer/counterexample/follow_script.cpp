@@ -178,6 +178,12 @@ class ScriptFollower {
       const auto woken =
           std::ranges::find(candidates, threadIn((reason = wake)->arguments[0]), &ThreadView::id);
       wanted.variant = static_cast<std::uint32_t>(woken - candidates.begin());
+    } else if (operation.action == Action::Kernel) {
+      // A call is a step of its own, and has a chance for each of its other results.
+      if ((reason = take(kTimeOutVerb, true)) != nullptr || (reason = take(kSpuriousVerb, true)) != nullptr) {
+        wanted.variant =
+            1 + static_cast<std::uint32_t>(reason->arguments.size() == 2 ? *reason->arguments[1].number : 0);
+      }
     } else if (mayBeExceptional(operation)) {
       const std::uint64_t passed = chances_++;
       if (const Statement* timeOut = take(kTimeOutVerb, true, passed)) {

@@ -60,7 +60,9 @@ void Narrator::endTurn() {
   Deed deed = sites_.deedAt(thread->id, symboliser_.stack(thread->id));
   deed.event = thread->epoch;
   deed.movesThreads = true;
-  deed.step.text = spins ? "spins" : "blocks";
+  const auto lineOf = [&](const Backtrace& origin) { return shortLine(symboliser_.userLine(origin)); };
+  const bool waits = !spins || waitsBetweenSignals(*thread);
+  deed.step.text = waits ? describeKernelWait(*thread, lineOf).value_or("blocks") : "spins";
   if (awaited.kind == OpKind::Join)
     deed.step.text = "waits for " + threadName(static_cast<ThreadId>(awaited.operand));
   if (awaited.action == Action::Schedule) deed.step.text = describeHandOverWait(*thread, awaited);
@@ -83,8 +85,8 @@ Deed Narrator::describe(const ThreadView& thread, const Operation& operation, co
   Deed deed = sites_.deedAt(thread.id, stack);
   deed.isOperation = true;
   deed.action = operation.action;
-  deed.movesThreads =
-      operation.kind == OpKind::Spawn || operation.kind == OpKind::Join || operation.action == Action::Wait;
+  deed.movesThreads = operation.kind == OpKind::Spawn || operation.kind == OpKind::Join ||
+                      operation.action == Action::Wait || operation.action == Action::Kernel;
   deed.endsWait = operation.action == Action::Unlock && operation.continuesStep;
   if (operation.accessesMemory()) deed.memory = {operation.address, operation.address + operation.size};
   return deed;

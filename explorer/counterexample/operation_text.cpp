@@ -100,6 +100,8 @@ std::string describeOperation(Symboliser& symboliser, const ThreadView& thread, 
       operation.kind == OpKind::Update && operation.action != Action::Schedule) {
     return "";
   }
+  const auto lineOf = [&](const Backtrace& origin) { return shortLine(symboliser.userLine(origin)); };
+  if (auto text = describeKernelStep(thread, operation, result, lineOf)) return *text;
   const std::string& name = subject.name;
   const auto attempt = [&](const char* verb) {
     const char* ending = outcome.effect == Effect::Writes  ? ""

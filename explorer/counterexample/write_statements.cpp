@@ -85,7 +85,8 @@ void DecisionWriter::add(const Pending& pending, const Decision& decision, std::
     const Cause cause =
         operation.outcome(valueAt(execution_.graph(), pending, decision.source), decision.variant).cause;
     statements.push_back({cause == Cause::TimeOut ? kTimeOutVerb : kSpuriousVerb, {step}});
-    if (chances_ != 0) statements.back().arguments.push_back({.number = chances_});
+    const std::uint64_t passed = operation.action == Action::Kernel ? decision.variant - 1 : chances_;
+    if (passed != 0) statements.back().arguments.push_back({.number = passed});
   }
   if (mayBeExceptional(operation)) ++chances_;
 }

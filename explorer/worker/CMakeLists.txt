@@ -3,7 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../counterexample/*.cpp)
 add_library(heddle_library SHARED ${sources})
 heddle_configure(heddle_library)
-target_link_libraries(heddle_library PRIVATE heddle_hooks heddle_machine heddle_searches heddle_protocol heddle_symbols
+target_link_libraries(heddle_library PRIVATE heddle_hooks heddle_kernel heddle_machine heddle_searches heddle_protocol heddle_symbols
                       heddle_audit heddle_terminal_report heddle_simulation heddle_world heddle_frameworks)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(heddle_library PRIVATE -static-libstdc++ "LINKER:--exclude-libs,ALL" "LINKER:-z,defs"

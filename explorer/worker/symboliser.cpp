@@ -93,6 +93,8 @@ Violation Symboliser::describe(const Fault& fault) {
   }
   for (const Remark& remark : fault.remarks) {
     std::string text = replaced(remark.text, "{thread}", threadName(remark.thread));
+    for (const Backtrace& origin : remark.origins)
+      text = replaced(text, "{origin}", shortLine(symbols_.userLine(origin)));
     if (remark.size != 0)
       text = replaced(text, "{variable}", variable(remark.address, remark.size, remark.stack).name);
     violation.notes.push_back(

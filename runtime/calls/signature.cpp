@@ -12,23 +12,22 @@ namespace heddle {
 namespace {
 
 /// In the order of `Use`.
-constexpr std::array<std::string_view, 29> kUses{
-    "-",    "in",    "out",    "taken",   "filled",    "text",  "outtext",  "line",    "grown",  "find",
-    "span", "same",  "number", "decimal", "cursor",    "moved", "outmoved", "vectors", "format", "vformat",
-    "scan", "vscan", "stream", "input",   "directory", "lock",  "fd",       "symbol",  "library"};
+constexpr std::array<std::string_view, 28> kUses{
+    "-",     "in",     "out",    "taken",     "filled", "text",  "outtext",  "line",   "grown",   "find",
+    "span",  "same",   "number", "decimal",   "cursor", "moved", "outmoved", "format", "vformat", "scan",
+    "vscan", "stream", "input",  "directory", "lock",   "fd",    "symbol",   "library"};
 static_assert(kUses.size() == static_cast<std::size_t>(Use::Library) + 1);
 
 using Flag = std::pair<std::string_view, bool Signature::*>;
-constexpr std::array<Flag, 10> kFlags{{{"+stdin", &Signature::usesStdin},
-                                       {"+stdout", &Signature::usesStdout},
-                                       {"+stderr", &Signature::usesStderr},
-                                       {"+unlocked", &Signature::unlocked},
-                                       {"+allocates", &Signature::allocates},
-                                       {"+moves", &Signature::moves},
-                                       {"+varies", &Signature::varies},
-                                       {"+changes", &Signature::changes},
-                                       {"+early", &Signature::early},
-                                       {"+skipped", &Signature::skipped}}};
+constexpr std::array<Flag, 9> kFlags{{{"+stdin", &Signature::usesStdin},
+                                      {"+stdout", &Signature::usesStdout},
+                                      {"+stderr", &Signature::usesStderr},
+                                      {"+unlocked", &Signature::unlocked},
+                                      {"+allocates", &Signature::allocates},
+                                      {"+varies", &Signature::varies},
+                                      {"+changes", &Signature::changes},
+                                      {"+early", &Signature::early},
+                                      {"+skipped", &Signature::skipped}}};
 
 [[noreturn]] void reject(std::string_view word) {
   throw std::invalid_argument("the table of calls has the unknown word " + std::string(word));

@@ -29,7 +29,6 @@ enum class Use : std::uint8_t {
   Cursor,     ///< Points to a string's address, which the call moves.
   Moved,      ///< Points to an address, which the call moves past the bytes that it reads.
   OutMoved,   ///< The same for bytes that it writes.
-  Vectors,    ///< That many `iovec`s, whose bytes it reads.
   Format,     ///< As for printf, with its arguments after it.
   VFormat,    ///< With a `va_list` after it.
   Scan,       ///< As for scanf.
@@ -62,7 +61,6 @@ struct Signature {
   bool usesStderr = false;
   bool unlocked = false;   ///< Its caller has to keep other threads off the stream.
   bool allocates = false;  ///< The blocks that it allocates are the test's.
-  bool moves = false;      ///< Changes a position that is not in memory.
   bool varies = false;     ///< Its result is not the same in each execution.
   bool changes = false;    ///< Changes the file system.
   bool early = false;      ///< Is refused once the root no longer runs alone.

@@ -1,6 +1,9 @@
 #include "runtime/calls/table.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
+#include <cctype>
 
 namespace heddle {
 namespace {
@@ -44,6 +47,22 @@ std::string_view takeField(std::string_view& text, char separator) {
   while (!field.empty() && field.front() == ' ') field.remove_prefix(1);
   while (!field.empty() && field.back() == ' ') field.remove_suffix(1);
   return field;
+}
+
+std::string adviceOn(const char* name) {
+  std::string advice;
+  for (std::string_view lines = kRefused; !lines.empty();) {
+    std::string_view line = takeField(lines, '\n');
+    if (line.starts_with('[')) {
+      takeField(line, '.');
+      advice = takeField(line, ']');
+      if (!advice.empty()) advice[0] = static_cast<char>(std::tolower(advice[0]));
+    }
+    for (std::string_view names = takeField(line, '|'); !names.empty() && !advice.empty();) {
+      if (fnmatch(std::string(takeField(names, ' ')).c_str(), name, 0) == 0) return advice;
+    }
+  }
+  return "call it outside heddle::explore, or put a stand-in for it in the test";
 }
 
 const Table& callTable() {

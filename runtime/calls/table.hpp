@@ -11,6 +11,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 
@@ -27,6 +28,9 @@ struct CallRow {
 
 /// By name.
 const std::unordered_map<std::string_view, CallRow>& callTable();
+
+/// What to do in place of a refused call: the notes of its section.
+std::string adviceOn(const char* name);
 
 /// Removes the text up to the first `separator`, or all of it, and returns that without its outer spaces.
 std::string_view takeField(std::string_view& text, char separator);

@@ -170,7 +170,7 @@ HEDDLE_HOOK(void*, mmap, (void* hint, std::size_t size, int protection, int flag
     return heddle_real_mmap(hint, size, protection, flags, file, offset);
   }
   if (!anonymous || (flags & MAP_FIXED) != 0)
-    refuse("mmap of a writable file or at a fixed address is not modelled");
+    refuse("mmap of a writable file or at a fixed address is not modelled: give the test anonymous memory");
   if (size == 0) return errno = EINVAL, MAP_FAILED;
   size = alignUp(size, kPageBytes);
   const std::uintptr_t pages = alignUp(addressOf(allocateInternal(size + kPageBytes)), kPageBytes);

@@ -10,6 +10,7 @@
 #include "runtime/elf/module.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/native_calls.hpp"
+#include "runtime/openmp/entries.hpp"
 
 namespace heddle {
 namespace {
@@ -34,6 +35,7 @@ class Binder {
   /// 0 if the call needs nothing.
   std::uintptr_t bindingOf(std::string_view name, std::uintptr_t function) {
     locksStreams |= name.ends_with("flockfile") || name.ends_with("ftrylockfile");
+    if (openmp::isEntry(name) && function != 0) return stubFor(name, function, {});
     const auto library = std::ranges::find_if(
         libraries_, [&](const code::Module& module) { return module.contains(function, PF_X); });
     if (library == libraries_.end()) return 0;
@@ -82,8 +84,8 @@ class Binder {
     const auto [entry, added] = stubs_.try_emplace({std::string(name), function}, stubs_.size());
     if (entry->second >= kNumberedStubs) giveUp("the test imports too many of the C library's functions");
     if (added)
-      boundCalls[entry->second] =
-          new BoundCall{entry->first.first, function, row.treatment, parseSignature(row.accesses)};
+      boundCalls[entry->second] = new BoundCall{entry->first.first, function, row.treatment,
+                                                parseSignature(row.accesses), openmp::modelOf(name)};
     return numberedStub(entry->second);
   }
 
@@ -115,19 +117,21 @@ bool importsStreamLocks() { return locksStreams; }
 void refuseCall(const char* name) {
   const auto live =
       std::ranges::count_if(std::span(machine.threads.data(), machine.program.threads), &Thread::live);
-  if (machine.options.explored || live > 1) refuse(std::string(name) + " is not modelled");
+  if (machine.options.explored || live > 1) refuse(std::string(name) + " is not modelled: " + adviceOn(name));
 }
 
 void refuseLateCall(const char* name) {
   if (machine.solo || !machine.options.explored) return;
   refuse(std::string(name) +
-         " is not modelled once a thread has started: no execution would get back the state that it changes");
+         " is not modelled once a thread has started: no execution would get back the state that it changes, "
+         "so call it before");
 }
 
 extern "C" [[gnu::used]] std::uintptr_t heddle_stub_called(CallFrame* frame) {
   const BoundCall& call = *boundCalls[frame->stub];
   if (running->outside) return call.function;
   if (call.treatment == Treatment::Watched) return watchCall(call, *frame);
+  if (call.model != 0) return call.model;
   refuseCall(call.name.c_str());
   return call.function;
 }

@@ -20,6 +20,7 @@ struct BoundCall {
   std::uintptr_t function;
   Treatment treatment;
   Signature signature;
+  std::uintptr_t model;  ///< Takes the call in its place, if it is OpenMP's.
 };
 
 /// Of the modules that have been loaded since the last call.

@@ -8,6 +8,7 @@
 
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
+#include "runtime/kernel/interruptions.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/objects/wait_queues.hpp"
 
@@ -73,6 +74,8 @@ int waitOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, Patience 
   if (patience.kind == Patience::Invalid) return EINVAL;
   requireCondition(condition);
   if (const int error = checkOwnership(mutex, "waits without holding {variable}")) return error;
+  kernel::InterruptibleCall call(kernel::Restart::Always);
+  call.defersCancel = true;
   const bool timed = patience.kind == Patience::Until;
   const bool byLibrary = patience.kind != Patience::Forever && isInLibraryHeader(hookCaller());
   Waking waking = chooseWaking(timed, machine.options.allowsSpurious);
@@ -87,6 +90,7 @@ int waitOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, Patience 
   if (timed && woken == Woken::InsteadOfOthers && byLibrary && chooseTimeOut()) waking = Waking::TimedOut;
   forgetResults(waking == Waking::TimedOut);
   lockMutex(mutex, {}, Action::Relock);
+  if (waking == Waking::TimedOut) kernel::testCancel();
   const int error = waking == Waking::TimedOut ? timeOut(patience) : 0;
   if (patience.deadline != 0) expectLibraryCheck(error != 0 ? patience.deadline : 0);
   return error;

@@ -8,10 +8,10 @@
 #include <exception>
 #include <typeinfo>
 
-#include "runtime/memory/locations.hpp"
-#include "runtime/machine/native.hpp"
 #include "runtime/hooks/cpp_library.hpp"
 #include "runtime/hooks/locks.hpp"
+#include "runtime/machine/native.hpp"
+#include "runtime/memory/locations.hpp"
 
 namespace heddle {
 namespace {
@@ -91,7 +91,9 @@ HEDDLE_BEFORE_LIBRARY(_ZSt21__glibcxx_assert_failPKciS0_S0_, "GLIBCXX_3.4.30", v
 extern "C" [[gnu::visibility("default")]] void heddle_make_ready_at_exit(void* task) {
   if (runsNatively)
     return testsLibrary<void(void*)>("_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv")(task);
-  refuse("making a future ready at thread exit is not modelled in code that was built without Heddle");
+  refuse(
+      "making a future ready at thread exit is not modelled in code that was built without Heddle: compile "
+      "that code with heddle-c++");
 }
 HEDDLE_VERSIONED(heddle_make_ready_at_exit, "_ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv",
                  "GLIBCXX_3.4.21");

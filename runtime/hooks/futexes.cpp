@@ -1,7 +1,6 @@
 // Waiting on an address: the futex system call, and the model of atomic::wait.
 #include <fmt/format.h>
 #include <linux/futex.h>
-#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"
+#include "runtime/kernel/calls/system_calls.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/memory/locations.hpp"
 #include "runtime/objects/wait_queues.hpp"
@@ -67,7 +67,7 @@ long futex(const std::uint32_t* word, int operation, std::uint32_t value, const 
   const int command = operation & FUTEX_CMD_MASK;
   const bool hasBits = command == FUTEX_WAIT_BITSET || command == FUTEX_WAKE_BITSET;
   if (hasBits ? bits != 0 && bits != FUTEX_BITSET_MATCH_ANY : command != FUTEX_WAIT && command != FUTEX_WAKE)
-    refuse(fmt::format("futex operation {} is not modelled: only plain waits and wakes are", command));
+    refuse(fmt::format("futex operation {} is not modelled: use plain waits and wakes", command));
   const bool waits = command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET;
   if (waits && timeout != nullptr && !isDuration(readTimespec(timeout))) return failWith(EINVAL);
   if ((operation & FUTEX_CLOCK_REALTIME) != 0 && command != FUTEX_WAIT_BITSET) return failWith(ENOSYS);
@@ -83,26 +83,13 @@ long futex(const std::uint32_t* word, int operation, std::uint32_t value, const 
 
 }  // namespace
 
-extern "C" {
-int heddle_hook_sched_yield();
-int heddle_hook_gettid();
-long heddle_hook_getrandom(void*, std::size_t, unsigned);
-}
-
 HEDDLE_HOOK(long, syscall, (long number, long a, long b, long c, long d, long e, long f)) {
-  switch (number) {
-    case SYS_futex:
-      return futex(pointerTo<std::uint32_t>(a), static_cast<int>(b), static_cast<std::uint32_t>(c),
-                   pointerTo<timespec>(d), static_cast<std::uint32_t>(f));
-    case SYS_sched_yield: return heddle_hook_sched_yield();
-    case SYS_gettid: return heddle_hook_gettid();
-    case SYS_getrandom: return heddle_hook_getrandom(pointerTo(a), b, 0);
-    case SYS_getpid:
-    case SYS_write: break;
-    default:
-      if (machine.options.explored) refuse(fmt::format("system call {} is not modelled", number));
+  if (number == SYS_futex) {
+    return futex(pointerTo<std::uint32_t>(a), static_cast<int>(b), static_cast<std::uint32_t>(c),
+                 pointerTo<timespec>(d), static_cast<std::uint32_t>(f));
   }
-  return heddle_real_syscall(number, a, b, c, d, e, f);
+  const auto result = kernel::callByNumber(number, {a, b, c, d, e, f});
+  return result ? *result : heddle_real_syscall(number, a, b, c, d, e, f);
 }
 
 HEDDLE_ENTRY(void, heddle_wait_begin, (const volatile void* address)) {

@@ -93,7 +93,8 @@ HEDDLE_HOOK(int, pthread_mutex_init, (pthread_mutex_t * mutex, const pthread_mut
   const int error = heddle_real_pthread_mutex_init(mutex, attributes);
   int robustness = PTHREAD_MUTEX_STALLED;
   if (attributes != nullptr) pthread_mutexattr_getrobust(attributes, &robustness);
-  if (robustness != PTHREAD_MUTEX_STALLED) refuse("robust mutexes are not modelled");
+  if (robustness != PTHREAD_MUTEX_STALLED)
+    refuse("robust mutexes are not modelled: leave the attribute out of the test");
   mutex->__data.__lock = 0;  // A priority ceiling, which changes no order that is possible.
   return error;
 }

@@ -178,7 +178,9 @@ HEDDLE_LEAF(void, __tsan_init, ()) {
     const std::size_t known = modules.data.size();
     scanModules();
     if (modules.data.size() != known)
-      refuse("a library is opened after the first thread has started, so it can't be reset");
+      refuse(
+          "a library is opened after the first thread has started, so it can't be reset: open it before, or "
+          "link it");
   }
 }
 

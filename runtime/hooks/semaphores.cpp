@@ -9,6 +9,7 @@
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/kernel/interruptions.hpp"
 #include "runtime/memory/locations.hpp"
 
 namespace heddle {
@@ -44,6 +45,12 @@ int* permitsOf(Semaphore* semaphore) {
   if (destroyed || (semaphore->shared != 0 && semaphore->shared != FUTEX_PRIVATE_FLAG))
     failLifeless(semaphore, destroyed);
   return &semaphore->permits;
+}
+
+int awaitPermit(Semaphore* semaphore, Patience patience) {
+  const kernel::InterruptibleCall call(kernel::Restart::IfAsked);
+  const int error = acquirePermit(permitsOf(semaphore), patience);
+  return call.wasInterrupted ? EINTR : error;
 }
 
 // Beside the value in an operand.
@@ -83,15 +90,15 @@ HEDDLE_HOOK(int, sem_destroy, (Semaphore * semaphore)) {
   semaphore->mark = kDestroyedMark;
   return 0;
 }
-HEDDLE_HOOK(int, sem_wait, (Semaphore * semaphore)) { return acquirePermit(permitsOf(semaphore), {}); }
+HEDDLE_HOOK(int, sem_wait, (Semaphore * semaphore)) { return withErrno(awaitPermit(semaphore, {})); }
 HEDDLE_HOOK(int, sem_trywait, (Semaphore * semaphore)) {
   return withErrno(acquirePermit(permitsOf(semaphore), {Patience::Never}));
 }
 HEDDLE_HOOK(int, sem_timedwait, (Semaphore * semaphore, const timespec* deadline)) {
-  return withErrno(acquirePermit(permitsOf(semaphore), Patience::until(deadline)));
+  return withErrno(awaitPermit(semaphore, Patience::until(deadline)));
 }
 HEDDLE_HOOK(int, sem_clockwait, (Semaphore * semaphore, clockid_t clock, const timespec* deadline)) {
-  return withErrno(acquirePermit(permitsOf(semaphore), Patience::until(deadline, clock)));
+  return withErrno(awaitPermit(semaphore, Patience::until(deadline, clock)));
 }
 HEDDLE_HOOK(int, sem_post, (Semaphore * semaphore)) {
   return withErrno(releasePermits(permitsOf(semaphore), 1).wrote() ? 0 : EOVERFLOW);

@@ -13,6 +13,7 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/kernel/real_files.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/heap.hpp"
 
@@ -127,6 +128,15 @@ LibraryLock useDirectory(DIR* directory, std::uintptr_t pc) {
   return {directory, true, pc};
 }
 
+// What a full buffer holds back is in no file yet.
+void orderStream(FILE* stream, bool reads, bool flushes) {
+  if (!isOnTestsHeap(stream) || stream->_fileno < 0) return;
+  const bool holdsBack = __flbf(stream) == 0 && __fbufsize(stream) > 1;
+  if (reads) kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Reads);
+  if (reads || flushes ? __fpending(stream) != 0 : !holdsBack)
+    kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Writes);
+}
+
 void flushStreams() {
   for (const OpenStream* open = openStreams; open != nullptr; open = open->next) {
     if (open->stream != nullptr && open->stream->_fileno >= 0) std::fflush(open->stream);
@@ -135,6 +145,7 @@ void flushStreams() {
 
 HEDDLE_HOOK(FILE*, fdopen, (int descriptor, const char* mode)) {
   noteText(mode, hookCaller());
+  kernel::useRealFile(descriptor, "fdopen", kernel::FileUse::Other);
   return listed(onTestsHeap([&] { return heddle_real_fdopen(descriptor, mode); }));
 }
 
@@ -182,6 +193,7 @@ HEDDLE_HOOK(int, fclose, (FILE * stream)) {
   for (OpenStream* open = openStreams; open != nullptr; open = open->next) {
     if (open->stream == stream) open->stream = nullptr;
   }
+  orderStream(stream, false, true);
   // The C library closes a copy, since the next execution may need the descriptor itself.
   const int descriptor = stream->_fileno;
   if (const OutsideTest outside; descriptor >= 0) stream->_fileno = dup(descriptor);

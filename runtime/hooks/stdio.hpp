@@ -30,6 +30,8 @@ enum class StreamUse : bool { Locked, Unlocked };
 
 /// A null stream stands for all of them, as in `fflush`.
 LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc);
+/// Orders a call that may reach the stream's file with the others on real files.
+void orderStream(FILE* stream, bool reads, bool flushes);
 LibraryLock useDirectory(DIR* directory, std::uintptr_t pc);
 /// Those that the test has opened.
 void flushStreams();

@@ -9,6 +9,7 @@
 
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/kernel/interruptions.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/regions.hpp"
 
@@ -19,10 +20,7 @@ using Cleanup = __pthread_unwind_buf_t;
 
 /// Fails unless the thread may still be joined or detached, and marks it.
 Thread& claim(pthread_t handle, bool Thread::*mark) {
-  Thread* thread = threadWithHandle(handle);
-  if (thread == nullptr || thread->id >= machine.program.threads || machine.threads[thread->id] != thread) {
-    fail(ViolationKind::Misuse, "joins or detaches something that is not a thread");
-  }
+  Thread* thread = &threadNamed(handle, "joins or detaches");
   if (thread->joined || thread->detached) {
     fail(ViolationKind::Misuse, "joins or detaches a thread that has already been joined or detached");
   }
@@ -46,10 +44,38 @@ _Unwind_Reason_Code stopAtEndOfStack(int /*version*/, _Unwind_Action actions,
     _longjmp(reinterpret_cast<__jmp_buf_tag*>(cleanup->__cancel_jmp_buf), 1);
   }
   _Unwind_ForcedUnwind(makeInternal(_Unwind_Exception{}), stopAtEndOfStack, running->argument);
-  refuse("pthread_exit can't unwind this thread's stack");
+  refuse("pthread_exit can't unwind this thread's stack: compile its code with unwind tables");
 }
 
 }  // namespace
+
+Thread& threadNamed(pthread_t handle, const char* deed) {
+  Thread* thread = threadWithHandle(handle);
+  if (thread == nullptr || thread->id >= machine.program.threads || machine.threads[thread->id] != thread) {
+    fail(ViolationKind::Misuse, std::string(deed) + " something that is not a thread");
+  }
+  return *thread;
+}
+
+Thread& startThread(void* (*body)(void*), void* argument) {
+  kernel::KernelThread* inherited = kernel::prepareChild();
+  Thread& child = spawn(body, argument);
+  kernel::adoptChild(child, inherited);
+  return child;
+}
+
+// One that is cancelled meanwhile leaves the thread to be joined by another.
+int joinThread(pthread_t handle, void** result, kernel::InterruptibleCall* call) {
+  Thread& thread = claim(handle, &Thread::joined);
+  perform({.kind = OpKind::Join, .operand = thread.id});
+  if (call != nullptr && call->wasInterrupted) {
+    touch(thread);
+    thread.joined = false;
+    kernel::testCancel();
+  }
+  if (result != nullptr) *result = thread.argument;
+  return 0;
+}
 
 void finishThread(void* result) {
   static constexpr Operation kEnd{.kind = OpKind::End};
@@ -58,6 +84,7 @@ void finishThread(void* result) {
     runThreadDestructors();
     runKeyDestructors();
   }
+  kernel::announceEnd();
   if (running->quiet == 0) noteThreadEnd();
   perform(kEnd);
   __builtin_unreachable();
@@ -69,7 +96,7 @@ HEDDLE_HOOK(int, pthread_create,
   if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
   // glibc stores the handle before the thread starts, which may therefore read it.
   noteRange(handle, sizeof(*handle), true, hookCaller());
-  Thread& child = spawn(body, argument);
+  Thread& child = startThread(body, argument);
   child.detached = state == PTHREAD_CREATE_DETACHED;
   *handle = child.threadPointer;
   return 0;
@@ -78,10 +105,9 @@ HEDDLE_HOOK(int, pthread_create,
 HEDDLE_HOOK(int, pthread_join, (pthread_t handle, void** result)) {
   if (handle == running->threadPointer) return EDEADLK;
   if (handle == 0) return ESRCH;
-  const Thread& thread = claim(handle, &Thread::joined);
-  perform({.kind = OpKind::Join, .operand = thread.id});
-  if (result != nullptr) *result = thread.argument;
-  return 0;
+  kernel::InterruptibleCall call(kernel::Restart::Always);
+  call.defersCancel = true;
+  return joinThread(handle, result, &call);
 }
 
 HEDDLE_HOOK(int, pthread_detach, (pthread_t handle)) {
@@ -102,7 +128,7 @@ HEDDLE_HOOK(void, __pthread_unwind_next, (Cleanup * /*cleanup*/)) { unwindThread
 
 HEDDLE_HOOK(int, gettid, ()) {
   machine.identityWasRead |= running->parent != nullptr;
-  return static_cast<int>(running->pathHash % (1 << 22)) + 1;
+  return taskIdOf(*running);
 }
 HEDDLE_HOOK(int, sched_getcpu, ()) { return 0; }
 

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "runtime/machine/thread.hpp"
+
 extern "C" {
 int heddle_hook_pthread_create(pthread_t* handle, const pthread_attr_t* attributes, void* (*body)(void*),
                                void* argument);
@@ -15,6 +17,17 @@ int heddle_hook_pthread_setspecific(pthread_key_t key, const void* value);
 }
 
 namespace heddle {
+
+namespace kernel {
+class InterruptibleCall;
+}
+
+/// Fails unless it is a thread of this execution. `deed` begins the message.
+Thread& threadNamed(pthread_t handle, const char* deed);
+inline int taskIdOf(const Thread& thread) { return static_cast<int>(thread.pathHash % (1 << 22)) + 1; }
+Thread& startThread(void* (*body)(void*), void* argument);
+/// `call` is given for a cancellation point.
+int joinThread(pthread_t handle, void** result, kernel::InterruptibleCall* call = nullptr);
 
 /// Those of the running thread's `thread_local` objects, and then those of its keys.
 void runThreadDestructors();

@@ -5,6 +5,7 @@
 #include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/native_calls.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/kernel/interruptions.hpp"
 #include "runtime/machine/modules.hpp"
 
 namespace heddle {
@@ -17,12 +18,24 @@ void yield() {
   perform(kYield, LoopPoint::Yes);
 }
 
-// `sleep_until` has read the clock, and on one that may be set back it does so again.
-int sleepFor(Nanoseconds duration) {
-  const Patience patience = Patience::lasting(duration);
+/// Returns 0, or EINTR with all of the time left.
+int sleepInterruptibly(const Patience& patience) {
+  const kernel::InterruptibleCall call(kernel::Restart::Never);
   sleepThrough(patience);
+  kernel::testCancel();
+  return call.wasInterrupted || call.isEndedBySignal() ? EINTR : 0;
+}
+
+// `sleep_until` has read the clock, and on one that may be set back it does so again.
+int sleepFor(Nanoseconds duration, timespec* rest = nullptr) {
+  const Patience patience = Patience::lasting(duration);
+  const int error = sleepInterruptibly(patience);
   expectLibraryCheck(patience.deadline);
-  return 0;
+  if (error != 0 && rest != nullptr) {
+    noteRange(rest, sizeof(*rest), true, hookCaller());
+    *rest = {duration / kSecond, duration % kSecond};
+  }
+  return error;
 }
 
 /// Negative numbers name the CPU clocks of other processes and threads, and Linux has retired 10.
@@ -89,19 +102,21 @@ HEDDLE_HOOK(int, sched_yield, ()) {
   return 0;
 }
 
-HEDDLE_HOOK(int, nanosleep, (const timespec* duration, timespec* /*rest*/)) {
-  return isDuration(readTimespec(duration)) ? sleepFor(toNanoseconds(*duration)) : failWithErrno(EINVAL);
+HEDDLE_HOOK(int, nanosleep, (const timespec* duration, timespec* rest)) {
+  const int error = isDuration(readTimespec(duration)) ? sleepFor(toNanoseconds(*duration), rest) : EINVAL;
+  return error == 0 ? 0 : failWithErrno(error);
 }
-HEDDLE_HOOK(int, usleep, (unsigned microseconds)) { return sleepFor(Nanoseconds{microseconds} * 1000); }
-HEDDLE_HOOK(unsigned, sleep, (unsigned seconds)) { return sleepFor(seconds * kSecond); }
+HEDDLE_HOOK(int, usleep, (unsigned microseconds)) {
+  return sleepFor(Nanoseconds{microseconds} * 1000) == 0 ? 0 : failWithErrno(EINTR);
+}
+HEDDLE_HOOK(unsigned, sleep, (unsigned seconds)) { return sleepFor(seconds * kSecond) == 0 ? 0 : seconds; }
 
-HEDDLE_HOOK(int, clock_nanosleep, (clockid_t clock, int flags, const timespec* time, timespec* /*rest*/)) {
+HEDDLE_HOOK(int, clock_nanosleep, (clockid_t clock, int flags, const timespec* time, timespec* rest)) {
   if (!isClock(clock) || clock == CLOCK_THREAD_CPUTIME_ID) return EINVAL;
   if (clock >= CLOCK_MONOTONIC_RAW && clock <= CLOCK_MONOTONIC_COARSE) return ENOTSUP;
   if (!isDuration(readTimespec(time))) return EINVAL;
-  if ((flags & TIMER_ABSTIME) == 0) return sleepFor(toNanoseconds(*time));
-  sleepThrough(Patience::until(time));
-  return 0;
+  if ((flags & TIMER_ABSTIME) == 0) return sleepFor(toNanoseconds(*time), rest);
+  return sleepInterruptibly(Patience::until(time));
 }
 
 }  // namespace heddle

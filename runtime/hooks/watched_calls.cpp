@@ -1,6 +1,5 @@
 // Runs a function of the C library unchanged, and checks the accesses that its row in the table describes.
 #include <dlfcn.h>
-#include <sys/uio.h>
 
 #include <cerrno>
 #include <cwctype>
@@ -11,6 +10,7 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/stdio.hpp"
+#include "runtime/kernel/real_files.hpp"
 #include "runtime/machine/notices.hpp"
 #include "runtime/memory/heap.hpp"
 
@@ -23,9 +23,11 @@ class WatchedCall {
       : call_(call), signature_(call.signature), frame_(frame), pc_(frame.returnAddress) {}
 
   std::uintptr_t run() {
+    if (removesSocketName()) return frame_.result = 0;
     noteEffects();
     if (const auto next = useLoader()) return *next;
     const LibraryLock lock = lockObject();
+    useDescriptors();
     forEachPointer(&WatchedCall::noteBefore);
     if (signature_.skipped && machine.options.explored && !machine.solo) return frame_.result = 0;
     const CallState state = running->call;
@@ -81,7 +83,6 @@ class WatchedCall {
 
   void noteEffects() const {
     if (signature_.early) refuseLateCall(call_.name.c_str());
-    if (signature_.moves) noteInput();
     if (running->quiet != 0) return;
     if (signature_.varies)
       noteCaveat("{line} calls " + call_.name + ", whose result comes from outside the model");
@@ -102,8 +103,26 @@ class WatchedCall {
     noteText(name, pc_);
     if (last == Use::Symbol) return (frame_.result = bindingOf(name)) != 0 ? 0 : call_.function;
     if (machine.options.explored && !machine.solo && dlopen(name, RTLD_LAZY | RTLD_NOLOAD) == nullptr)
-      refuse("a library is opened after the first thread has started, so it can't be reset");
+      refuse(
+          "a library is opened after the first thread has started, so it can't be reset: open it before, or "
+          "link it");
     return call_.function;
+  }
+
+  [[nodiscard]] bool removesSocketName() const {
+    return (call_.name == "unlink" || call_.name == "remove") && kernel::removeSocketName(argument<char>(0));
+  }
+
+  void useDescriptors() const {
+    for (std::size_t index = 0; index < signature_.arguments.size(); ++index) {
+      const Use use = signature_.arguments[index].use;
+      if (use == Use::Fd) {
+        kernel::useRealFile(static_cast<int>(frame_.integers[index]), call_.name.c_str(),
+                            kernel::FileUse::Other);
+      } else if (use == Use::Input || use == Use::Stream) {
+        orderStream(argument<FILE>(index), use == Use::Input, call_.name.find("flush") != std::string::npos);
+      }
+    }
   }
 
   [[nodiscard]] LibraryLock lockObject() const {
@@ -143,10 +162,6 @@ class WatchedCall {
       case Use::Moved: return write(pointer, sizeof(char*)), void(position_ = *argument<char*>(index));
       case Use::OutMoved:
         return write(pointer, sizeof(char*)), void(outputPosition_ = *argument<char*>(index));
-      case Use::Vectors:
-        for (const iovec& part : std::span(argument<iovec>(index), valueOf(use.count)))
-          read(&part, sizeof part), read(part.iov_base, part.iov_len);
-        return;
       case Use::Format:
       case Use::VFormat: startList(index, use, pointer); return notePrinted({pointer, use.wide}, list_, pc_);
       case Use::Scan:

@@ -40,6 +40,16 @@ const std::map<std::string, Notice, std::less<>>& notices();
 void keepCallChains();
 /// The calling thread's frames, without Heddle's own at the inner end.
 Backtrace captureStack();
+/// Gives the test's own line in a call chain, such as "loop.cpp:12".
+using LineOf = std::function<std::string(const Backtrace&)>;
+/// Such as "write on the eventfd from loop.cpp:12 -> 8". Empty for an operation that the user need not see,
+/// and missing for one that neither the modelled kernel nor OpenMP has a part in.
+std::optional<std::string> describeKernelStep(const ThreadView& thread, const Operation& operation,
+                                              const Performed& result, const LineOf& lineOf);
+/// Such as "waits in epoll_wait for the eventfd from loop.cpp:12, which is empty". Missing in the same way.
+std::optional<std::string> describeKernelWait(const ThreadView& thread, const LineOf& lineOf);
+/// Whether its loop is only a wait, in which it tries its `ownOperation` and looks for signals in turn.
+bool waitsBetweenSignals(const ThreadView& thread);
 bool isRacyWord(std::uintptr_t word);
 /// Of a thread that has started; its thread-local variables lie around it.
 std::uintptr_t threadPointerOf(const ThreadView& thread);

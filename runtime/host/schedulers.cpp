@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/kernel/kernel_thread.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 
 namespace heddle {
@@ -13,7 +14,12 @@ const char* statusName(Phase phase) {
   return kNames[static_cast<std::size_t>(phase)];
 }
 
+bool waitsBetweenSignals(const ThreadView& thread) {
+  return kernel::peekAt(threadOf(thread)).awaited != nullptr;
+}
+
 const Operation& ownOperation(const ThreadView& thread) {
+  if (waitsBetweenSignals(thread)) return *kernel::peekAt(threadOf(thread)).awaited;
   if (const Member* member = memberOf(thread); member != nullptr && member->stuckOn != nullptr)
     return *member->stuckOn;
   const Operation* awaited = awaitedBetweenSteps(threadOf(thread));

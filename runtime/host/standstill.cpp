@@ -12,6 +12,11 @@ namespace {
 
 Remark describeWait(const Thread& thread) {
   const Operation& operation = ownOperation(thread);
+  std::vector<Backtrace> origins;
+  if (const auto text = describeKernelWait(
+          thread, [&](const Backtrace& origin) { return origins.push_back(origin), "{origin}"; })) {
+    return {.text = "{thread} " + *text, .thread = thread.id, .origins = origins};
+  }
   if (operation.action == Action::Schedule && operation.blocking) {
     return {.text = "{thread} " + describeHandOverWait(thread, operation), .thread = thread.id};
   }
@@ -59,7 +64,8 @@ bool pollsToWait(const ThreadView& thread) {
 }
 
 // The line is that of the first thread, by spawn path, that spins, or else that waits for more than a join.
-Fault describeStandstill(const std::function<bool(const ThreadView&)>& spins) {
+Fault describeStandstill(const std::function<bool(const ThreadView&)>& loops) {
+  const auto spins = [&](const ThreadView& thread) { return loops(thread) && !waitsBetweenSignals(thread); };
   Fault fault{.kind = ViolationKind::Deadlock, .message = "no thread can go on"};
   std::vector<Thread*> stuck;
   std::ranges::copy_if(std::span(machine.threads.data(), machine.program.threads), std::back_inserter(stuck),

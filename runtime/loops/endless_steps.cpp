@@ -19,10 +19,12 @@ bool mayPause() {
 
 void pauseHere(Action action) { perform({.kind = OpKind::Pause, .action = action}, LoopPoint::Yes); }
 
-/// The second pause finds the thread as the first did, which marks it as spinning.
+/// The second pause finds the thread as the first did, which marks it as spinning. A signal's handler that
+/// runs at the first may have ended the loop.
 void spinHere() {
+  const std::uint32_t progress = running->progress;
   pauseHere(Action::Internal);
-  pauseHere(Action::Internal);
+  if (running->progress == progress) pauseHere(Action::Internal);
 }
 
 /// Looks like a loop that goes on changing, which the search follows only when no other thread can run.

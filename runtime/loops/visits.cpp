@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/arch/x86_64/dead_values/dead_values.hpp"
+#include "runtime/machine/contexts.hpp"
 #include "runtime/memory/accesses.hpp"
 
 namespace heddle {
@@ -158,8 +159,7 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
                                               std::uint32_t progress, std::int64_t shift,
                                               bool inMidStep = false, bool remembers = true) {
   const std::uintptr_t stackPointer = thread.call.stackPointer;
-  if (!thread.stack.contains(stackPointer))
-    refuse("a thread runs on a stack of its own making, which is not modelled");
+  if (!thread.stack.contains(stackPointer)) refuseUnknownStack();
   const std::size_t words = std::min(thread.stack.end - stackPointer, kMaxKeptStackBytes) / 8;
   std::uint64_t outerHash = 0;
   for (std::uintptr_t word = stackPointer + 8 * words; word < thread.stack.end; word += 8) {

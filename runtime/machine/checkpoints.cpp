@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/loops/visits.hpp"
+#include "runtime/machine/contexts.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/open_files.hpp"
 #include "runtime/machine/regions.hpp"
@@ -78,6 +79,9 @@ inline void copyRange(void* to, const void* from, std::size_t size) {
 
 template <typename Visit>
 void forEachThreadRange(Visit visit) {
+  for (const Context& context : contexts) {
+    if (context.isSuspended()) visit(context.liveStack());
+  }
   for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
     if (thread->heapTop != thread->heapFloor) forEachPartInUse({thread->heapFloor, thread->heapTop}, visit);
     if (thread->status != Status::Ready && thread->status != Status::Stopped) continue;

@@ -25,6 +25,12 @@ struct StepState;
 struct BoundedSpin;
 struct SharedHold;
 struct ThreadClock;
+namespace kernel {
+struct KernelThread;
+}
+namespace openmp {
+struct OpenMpThread;
+}
 
 struct ThreadExtras {
   ExitHandler* destructors = nullptr;
@@ -32,6 +38,8 @@ struct ThreadExtras {
   void* cleanups = nullptr;  ///< C's pthread_cleanup_push.
   ThreadClock* clock = nullptr;
   SharedHold* sharedHolds = nullptr;
+  kernel::KernelThread* kernel = nullptr;
+  openmp::OpenMpThread* openMp = nullptr;
   std::uint64_t randomDraws = 0;
   void* randomState = nullptr;
   CheckContext* checkContext = nullptr;  ///< The innermost of a test framework's scoped messages.

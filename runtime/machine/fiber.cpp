@@ -229,6 +229,8 @@ void fiberMain(context::transfer_t from) {
 
 Performed perform(const Operation& operation, LoopPoint loopPoint) {
   Thread& self = *running;
+  if (self.isInterruptible) [[unlikely]]
+    return performInterruptibly(operation, loopPoint);
   if (machine.solo || self.quiet != 0 || &self == checker || machine.cooperative) [[unlikely]] {
     if (const auto performed = performWithoutHost(operation, loopPoint)) return *performed;
   }

@@ -7,6 +7,7 @@
 
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/contexts.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/heap.hpp"
@@ -120,6 +121,11 @@ Fingerprint fingerprintOfProgram(bool ignoresDelays) {
     if (std::memcmp(pointerTo(range.begin), original, range.size()) != 0)
       print.include(hashOf(range, range.begin));
   });
+  for (const Context& context : contexts) {
+    if (!context.isSuspended()) continue;
+    print.include(hashOf(context.liveStack(), context.call.stackPointer));
+    print.include(hashOf({addressOf(&context.call), addressOf(&context.call + 1)}, 0));
+  }
   includeHeap(print);
   return print;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "runtime/arch/x86_64/thread_storage.hpp"
+#include "runtime/machine/contexts.hpp"
 #include "runtime/machine/faults.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/pool.hpp"
@@ -190,7 +191,7 @@ void furnish(Thread& thread, std::size_t stackBytes) {
 
 void mapStack(Thread& thread) {
   const OutsideTest outside;
-  mapForThread(pagesOf(thread.stack));
+  mapForThread(pagesOf(ownStackOf(thread)));
   thread.isMapped = true;
   ++mappedStacks;
   if (&thread == &checkerThread()) return;
@@ -214,7 +215,8 @@ bool mapStackAt(std::uintptr_t address) {
 void releaseStack(Thread& thread) {
   if (mappedStacks <= kKeptStacks || !thread.isMapped) return;
   ThreadStorage::discard(thread.threadPointer);
-  munmap(pointerTo(thread.stack.begin), thread.region.end - thread.stack.begin);
+  const std::uintptr_t begin = ownStackOf(thread).begin;
+  munmap(pointerTo(begin), thread.region.end - begin);
   thread.isMapped = false;
   --mappedStacks;
 }

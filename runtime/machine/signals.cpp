@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "runtime/arch/x86_64/system/cycle_counter.hpp"
 #include "runtime/loops/endless_steps.hpp"
 #include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/fiber.hpp"
@@ -20,7 +21,12 @@ constexpr std::size_t kSignalStackBytes = std::size_t{8} << 20;
 constexpr double kLongestTickSeconds = 0.01;
 constexpr int kFewestTicksPerStep = 4;
 
-std::map<std::uintptr_t, std::string> traps;
+struct SetTrap {
+  std::string description;
+  std::uint8_t replacedByte;
+};
+
+std::map<std::uintptr_t, SetTrap> traps;
 double stepLimit = 0;
 double tickSeconds = 0;
 
@@ -47,7 +53,8 @@ void onCrash(int number, siginfo_t* info, void* interrupted) {
   greg_t* registers = static_cast<ucontext_t*>(interrupted)->uc_mcontext.gregs;
   const auto pc = static_cast<std::uintptr_t>(registers[REG_RIP]);
   if (const auto trap = traps.find(pc); trap != traps.end()) {
-    refuse(trap->second + " has no hook, so Heddle can't see what it does");
+    if (readCycleCounter(trap->second.replacedByte, *static_cast<ucontext_t*>(interrupted))) return;
+    refuse(trap->second.description);
   }
   if (number == SIGSEGV && pc == addressOf(info->si_addr)) {
     // A call through a bad pointer: the unwinder has to start from the caller.
@@ -80,7 +87,11 @@ void catchSignals(double stepSeconds) {
   struct sigaction action {};
   action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART;
   action.sa_sigaction = onCrash;
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) sigaction(number, &action, nullptr);
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) sigaction(number, &action, nullptr);
+  // A thread may wait at a trap, so that handler runs on the thread's stack.
+  struct sigaction atTrap = action;
+  atTrap.sa_flags &= ~SA_ONSTACK;
+  sigaction(SIGILL, &atTrap, nullptr);
   if (stepSeconds == 0) return;
 
   stepLimit = stepSeconds;
@@ -97,11 +108,11 @@ void setTrap(const Trap& trap) {
   constexpr std::uint8_t kInvalidOpcode = 0x06;
   void* page = pointerTo(alignDown(trap.address, kPageBytes));
   if (mprotect(page, kPageBytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
-    giveUp(trap.description + " has no hook, and the system does not let Heddle watch it");
+    giveUp(trap.description + ". The system does not let Heddle watch whether that code runs");
   }
+  traps.try_emplace(trap.address, SetTrap{trap.description, *pointerTo<std::uint8_t>(trap.address)});
   *pointerTo<std::uint8_t>(trap.address) = kInvalidOpcode;
   mprotect(page, kPageBytes, PROT_READ | PROT_EXEC);
-  traps[trap.address] = trap.description;
 }
 
 }  // namespace heddle

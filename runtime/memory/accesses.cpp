@@ -159,7 +159,9 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
     const bool differs = record.bytes != bytes || record.sizeClass != std::min(location.size, 255U);
     const bool concurrent = isConcurrent(record, running->id);
     if ((record.bytes & bytes) != 0 && differs && (writes || record.writes) && concurrent)
-      refuse("concurrent atomic accesses of different sizes to the same memory are not modelled");
+      refuse(
+          "concurrent atomic accesses of different sizes to the same memory are not modelled: access it at "
+          "one size");
     if (differs || concurrent || record.writes > writes) {
       previous = &record;
     } else if (previous != nullptr) {

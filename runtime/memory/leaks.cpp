@@ -3,11 +3,13 @@
 
 #include <algorithm>
 
+#include "runtime/machine/contexts.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/heap.hpp"
+#include "runtime/memory/shadow.hpp"
 #include "runtime/memory/suppressions.hpp"
 
 namespace heddle {
@@ -127,6 +129,13 @@ void checkForLeaks(bool ownStack) {
       leaks.scan(rangeOf(thread->call.registers));
       leaks.scan({thread->call.stackPointer, thread->stack.end});
     }
+  }
+  for (const Context& context : contexts) {
+    if (!context.isSuspended() ||
+        (context.givenTop != 0 && shadowPage(context.givenTop - 1).isFreed(context.givenTop - 1)))
+      continue;
+    leaks.scan(rangeOf(context.call.registers));
+    leaks.scan(context.liveStack());
   }
   leaks.scan(modules.libcData);
   leaks.reachSuppressed();

@@ -141,6 +141,8 @@ void wake(Thread& sleeper, std::uintptr_t queue, Order order, Woken how) {
 Woken sleepUntilWoken(std::uintptr_t queue, bool timed, Order order) {
   if (const Performed slept = perform(sleepOn(queue, timed, order)); slept.wrote())
     return static_cast<Woken>(slept.read);
+  // Only a cancellation ends a wait that has no deadline, and a notification may have come since.
+  if (!timed) return leaveQueue(queue) ? Woken::No : sleepUntilWoken(queue, false, order);
   perform(onQueue(queue, Action::Internal, true, addressOf(running), toggling));
   // The host asks whether a loop that waits again is then as it was.
   if (patienceLimit()) --running->progress;

@@ -22,6 +22,7 @@ struct Remark {
   SourceLine where;   ///< If the test names it; otherwise `stack` gives it.
   std::uintptr_t address = 0;
   std::size_t size = 0;
+  std::vector<Backtrace> origins;  ///< Their lines stand for each `{origin}` in turn.
 };
 
 struct Fault {

@@ -64,6 +64,7 @@ enum class Action : std::uint8_t {
   Simulate,  ///< Asks the simulator for a decision.
   Stall,     ///< Chooses how long the thread is held up before it reads the clock.
   ReadClock,
+  Kernel,  ///< A part of a system call, or of an OpenMP construct.
   Internal,
 };
 

@@ -19,6 +19,10 @@ class Examples(HeddleTestCase):
         self.assert_verdict(self.explore(BUILD / "examples" / name), "verified")
         return violation
 
+    def test_asio_shutdown(self):
+        self.assert_violation(self.explore(BUILD / "examples" / "asio_shutdown_bug"), "assertion")
+        self.assert_verdict(self.explore(BUILD / "examples" / "asio_shutdown"), "verified")
+
     def test_counter(self):
         violation = self.check_pair("counter", "assertion", "sc")
         self.assertEqual((violation["switches"], violation["minimal"]), (3, True))

@@ -11,8 +11,10 @@ compilers.
 """
 
 import collections
+import os
 import pathlib
 import re
+import unittest
 
 from heddle_test import HeddleTestCase
 
@@ -106,6 +108,19 @@ class RuntimeTest(HeddleTestCase):
 
     def test_scopes(self):
         self.check_file("scopes.cpp")
+
+    def test_descriptors(self):
+        self.check_file("descriptors.cpp")
+
+    def test_interruptions(self):
+        self.check_file("interruptions.cpp")
+
+    def test_contexts(self):
+        self.check_file("contexts.cpp", "-lboost_context")
+
+    @unittest.skipIf("clang" in os.environ.get("HEDDLE_CXX", ""), "only gcc's OpenMP is modelled")
+    def test_openmp(self):
+        self.check_file("openmp.cpp", "-fopenmp")
 
     def test_posix(self):
         self.check_file("posix.c")

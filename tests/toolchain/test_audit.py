@@ -61,11 +61,11 @@ class Audit(HeddleTestCase):
             with self.subTest(flags=flags):
                 plain = self.compile_plainly("add.c", ADD % SAFE_UPDATE, *flags)
                 program = self.compile_text(in_two_threads("add();", "void add(void);"), plain, name="main.c")
-                self.assert_error(program, "`lock add` in add", "not instrumented")
+                self.assert_error(program, "`lock add` in add", "not instrumented", "CC=heddle-cc")
 
     def test_inline_assembly(self):
         for name, code in (("lock inc", "lock incl %0"), ("xchg", "xchg %%eax, %0"), ("mfence", "mfence"),
-                           ("lock cmpxchg", "lock cmpxchg %%edx, %0"), ("rdtsc", "rdtsc")):
+                           ("lock cmpxchg", "lock cmpxchg %%edx, %0"), ("rdrand", "rdrand %%eax")):
             with self.subTest(name=name):
                 statement = f'__asm__ volatile("{code}" : "+m"(counter) : : "eax", "edx");'
                 program = self.compile_text(in_two_threads(statement, check="1"), name="program.c")

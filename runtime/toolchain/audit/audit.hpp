@@ -22,7 +22,7 @@ struct RawInstruction {
   std::uintptr_t address = 0;
   std::uint8_t length = 0;
   Kind kind = Kind::Atomic;
-  std::string description;  ///< A noun phrase that names the instruction and its function.
+  std::string description;  ///< Names the instruction and its function, and says what to do.
 };
 
 /// Those of the executable and of every loaded library but the C and C++ runtime and Heddle, by address.

@@ -51,6 +51,11 @@ __heddle_notice(assertions, 0,
 #define __no_sanitize_thread__ __no_sanitize_address__
 #define disable_sanitizer_instrumentation no_sanitize("address")
 
+/* Heddle has to know of each switch between stacks, so it takes the place of Boost.Context's library. */
+#pragma redefine_extname make_fcontext heddle_make_fcontext
+#pragma redefine_extname jump_fcontext heddle_jump_fcontext
+#pragma redefine_extname ontop_fcontext heddle_ontop_fcontext
+
 /* _mm_mfence has no hook. gcc defines it by this builtin, and clang declares it with C linkage. */
 #define __builtin_ia32_mfence() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 #ifdef __clang__

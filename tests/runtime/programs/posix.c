@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <heddle/abi.h>
 #include <linux/futex.h>
-#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -244,18 +243,13 @@ HEDDLE_TEST("anonymous mapping") {
 }
 
 HEDDLE_TEST("fork is refused") {
-  // says: fork is not modelled
+  // says: fork is not modelled: run the other process's part in a thread
   if (role == First && fork() == 0) _exit(0);  // expect: error
 }
 
-HEDDLE_TEST("poll is refused") {
-  // says: poll is not modelled
-  if (role == SetUp) poll(NULL, 0, 1);  // expect: error
-}
-
-HEDDLE_TEST("signals are refused") {
-  // says: pthread_kill is not modelled
-  if (role == Second) pthread_kill(pthread_self(), 0);  // expect: error
+HEDDLE_TEST("alarm is refused") {
+  // says: alarm is not modelled: use a timerfd
+  if (role == SetUp) alarm(1);  // expect: error
 }
 
 HEDDLE_TEST("futex requeue is refused") {

@@ -165,6 +165,18 @@ class Scanner {
     return found != functions_.end() ? &*found : nullptr;
   }
 
+  [[nodiscard]] std::string adviceAt(Address address, Kind kind) const {
+    if (kind != Kind::Atomic)
+      return "Call the C library's function in its place, or put a stand-in in the test";
+    if (module_.isInstrumented(address))
+      return "It is inline assembly or an intrinsic: use std::atomic or __atomic in its place";
+    const std::string_view path = module_.image().name;
+    return "That code is not instrumented: rebuild " +
+           std::string(path.empty() ? "the object or static library that has it"
+                                    : path.substr(path.rfind('/') + 1)) +
+           " from its source with CC=heddle-cc CXX=heddle-c++, or in CMake with heddle_instrument_library";
+  }
+
   void report(Address address, const ZydisDecodedInstruction& instruction, Kind kind) {
     if (named_ == nullptr || address >= named_->code.end) {
       named_ = functionAt(address);
@@ -174,8 +186,7 @@ class Scanner {
                        ZydisMnemonicGetString(instruction.mnemonic) + "`";
     if (!name_.empty()) text += " in " + name_;
     if (*module_.image().name != '\0') text += std::string(" in ") + module_.image().name;
-    text += module_.isInstrumented(address) ? " (inline assembly or an intrinsic, which has no hook)"
-                                            : " (code that is not instrumented)";
+    text += " has no hook, so Heddle can't see what it does. " + adviceAt(address, kind);
     found_.push_back({address, instruction.length, kind, std::move(text)});
   }
 
@@ -183,7 +194,7 @@ class Scanner {
     ZydisDecodedInstruction first;
     if (!decode(function.code, first) || classify(first)) return;
     found_.push_back({function.code.begin, first.length, Kind::Atomic,
-                      "a copy of " + function.readableName() +
+                      "this runs a copy of " + function.readableName() +
                           " that is not instrumented (the linker took it from a file built without Heddle; "
                           "instrument that file, or link it after the instrumented ones)"});
   }

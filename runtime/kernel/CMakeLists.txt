@@ -1,0 +1,12 @@
+# Nothing refers to a hook, so they are linked as objects.
+file(GLOB core CONFIGURE_DEPENDS *.cpp signals/*.cpp)
+file(GLOB calls CONFIGURE_DEPENDS calls/*.cpp objects/*.cpp)
+file(GLOB runtimes CONFIGURE_DEPENDS ../openmp/*.cpp ../arch/x86_64/system/*.cpp)
+add_library(heddle_kernel OBJECT ${core} ${calls} ${runtimes})
+heddle_configure(heddle_kernel)
+target_link_libraries(heddle_kernel PUBLIC heddle_machine)
+target_compile_options(heddle_kernel PRIVATE -fno-omit-frame-pointer -fno-optimize-sibling-calls)
+set_target_properties(heddle_kernel PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(group core calls runtimes)
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()

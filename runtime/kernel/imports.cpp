@@ -1,0 +1,61 @@
+#include "runtime/kernel/imports.hpp"
+
+#include <fmt/format.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <set>
+#include <string_view>
+
+#include "runtime/arch/x86_64/system/call_numbers.hpp"
+#include "runtime/elf/module.hpp"
+#include "runtime/machine/machine.hpp"
+
+namespace heddle::kernel {
+namespace {
+
+Imports findImports() {
+  const OutsideTest outside;
+  std::set<std::string_view> imported;
+  for (const code::Module& module : code::loadedModules()) {
+    if (module.role() != code::Role::Test) continue;
+    for (const code::Import& import : module.imports()) imported.emplace(import.name);
+  }
+  const auto any = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(names, [&](std::string_view name) { return imported.contains(name); });
+  };
+  const auto byNumber = [&](std::uint32_t number) {
+    return imported.contains("syscall") && mayMakeSystemCall(number);
+  };
+  return {.processes = any({"fork", "vfork", "clone", "posix_spawn", "posix_spawnp", "system", "popen"}),
+          .timers = any({"timerfd_create"}),
+          .signalDescriptors = any({"signalfd"}),
+          .sendsSignals =
+              any({"kill", "tgkill", "sigqueue", "pthread_kill", "pthread_sigqueue"}) || byNumber(SYS_tgkill),
+          .cancels = any({"pthread_cancel"}),
+          .binds = any({"bind"}),
+          .timesJoins = any({"pthread_tryjoin_np", "pthread_timedjoin_np", "pthread_clockjoin_np"}),
+          .barriers = byNumber(SYS_membarrier)};
+}
+
+}  // namespace
+
+const Imports& imports() {
+  static const Imports found = findImports();
+  return found;
+}
+
+bool usesRealKernel() { return !machine.options.explored && imports().processes; }
+
+bool goesToRealKernel(const char* call) {
+  if (!usesRealKernel()) return false;
+  if (std::ranges::count_if(std::span(machine.threads.data(), machine.program.threads), &Thread::live) > 1) {
+    refuse(
+        fmt::format("{} is not modelled in a direct run of a program that can start processes: "
+                    "run the test with explorer",
+                    call));
+  }
+  return true;
+}
+
+}  // namespace heddle::kernel

@@ -1,0 +1,156 @@
+// A file that an execution opens is closed when the search leaves that execution, and one that was open at
+// the first checkpoint is put back as it stood.
+#include "runtime/kernel/real_files.hpp"
+
+#include <fmt/format.h>
+
+#include <bitset>
+
+#include "runtime/kernel/call.hpp"
+#include "runtime/kernel/early_files.hpp"
+#include "runtime/kernel/socket_names.hpp"
+#include "runtime/kernel/words.hpp"
+#include "runtime/machine/notices.hpp"
+#include "runtime/machine/open_files.hpp"
+
+namespace heddle::kernel {
+namespace {
+
+EarlyFiles earlyFiles;
+/// The numbers at which the real kernel has a file of the test's.
+std::bitset<kDescriptors> inUse;
+
+bool isStandardStream(int number) { return number >= 0 && number <= STDERR_FILENO; }
+
+void undoOpen(std::uintptr_t number) {
+  reserveNumber(static_cast<int>(number));
+  inUse[number] = false;
+}
+
+/// The handle is the number, and above it a duplicate of what was there.
+void undoClose(std::uintptr_t handle) {
+  const auto kept = static_cast<int>(handle >> 32);
+  dup2(kept, static_cast<int>(handle));
+  close(kept);
+  inUse[static_cast<std::uint32_t>(handle)] = true;
+}
+
+void vacateReally(int number) {
+  if (!inUse[number]) return;
+  const OutsideTest outside;
+  if (checkpointEra == 0) {
+    earlyFiles.remove(number);
+  } else if (!forgetUndo(undoOpen, number)) {
+    const auto kept = static_cast<std::uintptr_t>(fcntl(number, F_DUPFD_CLOEXEC, kDescriptors));
+    undoOnRestore(undoClose, kept << 32 | static_cast<unsigned>(number));
+  }
+  undoOpen(number);
+}
+
+void occupyReally(int number, int source) {
+  const OutsideTest outside;
+  dup2(source, number);
+  inUse[number] = true;
+  checkpointEra == 0 ? earlyFiles.add(number) : undoOnRestore(undoOpen, number);
+}
+
+}  // namespace
+
+// A write changes the word, so that a loop which writes has not stuttered.
+void orderRealFiles(int number, FileUse use) {
+  if (isStandardStream(number) || machine.program.threads == 1 || inRule()) return;
+  const auto transition = [](const Operation& operation, Value read, std::uint32_t) {
+    return turnsTo(operation.operand == 0 ? read : mix(read, operation.operand));
+  };
+  Operation order =
+      updating(wordIn(Table::Files, 0), transition, use == FileUse::Writes ? running->pathHash | 1 : 0);
+  order.order = use == FileUse::Reads    ? Order::Acquire
+                : use == FileUse::Writes ? Order::Release
+                                         : Order::Relaxed;
+  perform(order);
+}
+
+void useRealFile(int number, const char* call, FileUse use) {
+  if (isModelled(number) && Call(call).lookUp(number, LoopPoint::No).kind == Descriptor::Kind::Object) {
+    refuse(
+        fmt::format("{} is modelled only on real files, and descriptor {} is a pipe, a socket or the like: "
+                    "use read and write",
+                    call, number));
+  }
+  if (number >= 0) orderRealFiles(number, use);
+}
+
+bool removeSocketName(const char* path) { return imports().binds && !usesRealKernel() && unlinkName(path); }
+
+Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest) {
+  const auto openOutside = [&] {
+    const OutsideTest outside;
+    return resultOf(open());
+  };
+  if (usesRealKernel() || inRule()) return openOutside();
+  constexpr Descriptor kChanging{.kind = Descriptor::Kind::Changing};
+  const int number = call.install(kChanging, lowest);
+  orderRealFiles(number, FileUse::Other);
+  const Result opened = openOutside();
+  if (opened >= 0) {
+    occupyReally(number, static_cast<int>(opened));
+    const OutsideTest outside;
+    close(static_cast<int>(opened));
+  }
+  replaceDescriptor(
+      number, kChanging,
+      opened < 0 ? Descriptor{} : Descriptor::of(Descriptor::Kind::RealFile, 0, flags & O_CLOEXEC));
+  return opened < 0 ? opened : number;
+}
+
+void closeRealFile(int number) {
+  replaceRealFile(number, -1);
+  replaceDescriptor(number, {.kind = Descriptor::Kind::Changing}, {});
+}
+
+void replaceRealFile(int number, int source) {
+  orderRealFiles(number, FileUse::Other);
+  vacateReally(number);
+  if (source >= 0) occupyReally(number, source);
+}
+
+bool isForeignOpen(int number) {
+  const OutsideTest outside;
+  return isStandardStream(number) || fcntl(number, F_GETFD) >= 0;
+}
+
+void checkForeign(int number, Blob call) {
+  struct stat status {};
+  if (isStandardStream(number) || !machine.options.explored) return;
+  {
+    const OutsideTest outside;
+    if (fstat(number, &status) != 0) return;
+  }
+  if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || (status.st_mode & S_IFMT) == 0) {
+    refuse(
+        fmt::format("{} on a pipe, a socket or the like that the test has not made is not modelled: "
+                    "make it inside the test",
+                    call.bytes()));
+  }
+}
+
+Result closeForeign(int number) {
+  if (number < 0 || !isForeignOpen(number)) return -EBADF;
+  if (checkpointEra != 0 && !inRule()) {
+    noteCaveat(
+        "the descriptor that is closed at {line} stays open, as the test did not get it from open or dup");
+    return 0;
+  }
+  const OutsideTest outside;
+  return resultOf(close(number));
+}
+
+}  // namespace heddle::kernel
+
+namespace heddle {
+
+std::uint32_t markOpenFiles() { return kernel::earlyFiles.mark(); }
+
+void rewindOpenFiles() { kernel::earlyFiles.rewind(); }
+
+}  // namespace heddle

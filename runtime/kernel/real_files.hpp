@@ -1,0 +1,36 @@
+// Real files and devices. Their descriptors have the same numbers in the real kernel, for calls that pass
+// through.
+//
+// Their contents are no location's value. So every call on one updates a single word first, which the search
+// orders, and acts at once.
+#pragma once
+
+#include <functional>
+
+#include "runtime/kernel/descriptors.hpp"
+
+namespace heddle::kernel {
+
+enum class FileUse : std::uint8_t { Reads, Writes, Other };
+
+/// Call right before the real call, with no switch point in between. The standard streams are left out.
+void orderRealFiles(int number, FileUse use);
+/// For a call that the model passes on to the real kernel. It refuses one on a modelled object.
+void useRealFile(int number, const char* call, FileUse use);
+
+/// For a call that removes a file. True if it was the name of a modelled socket, and that has been done.
+bool removeSocketName(const char* path);
+
+/// `open` runs outside the test, and returns a real descriptor, or sets `errno`.
+Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest = 0);
+/// The number must be `Changing`, and is free afterwards.
+void closeRealFile(int number);
+/// Has the real kernel do `dup2`. A negative `source` only closes.
+void replaceRealFile(int number, int source);
+
+bool isForeignOpen(int number);
+/// Refuses a descriptor that could block the worker.
+void checkForeign(int number, Blob call);
+Result closeForeign(int number);
+
+}  // namespace heddle::kernel

@@ -1,0 +1,1 @@
+heddle_python_test(kernel_against_linux test_against_linux.py)
