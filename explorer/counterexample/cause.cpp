@@ -91,6 +91,9 @@ class CauseWriter {
       return {"Choice", fmt::format("{}'s choose{} returned {}", actor, place, event.decision.variant)};
     if (event.cause == Cause::TimeOut)
       return {"Time-out", fmt::format("{}'s wait{} timed out", actor, place)};
+    if (deed.action == Action::Kernel)
+      return {"Unusual result",
+              fmt::format("{}'s system call{} went this way, as it may: {}", actor, place, deed.step.text)};
     if (event.cause != Cause::Spurious) return {"Stall", fmt::format("{} was held up{}", actor, place)};
     if (deed.action == Action::Patience)
       return {"Spurious wake-up", fmt::format("{}'s wait{} returned with no notification", actor, place)};
@@ -117,7 +120,12 @@ class CauseWriter {
 
   [[nodiscard]] bool sleepsForEver(ThreadId id) const {
     const ThreadView& thread = execution_.program().thread(id);
-    return isStuck() && thread.live() && thread.pending->action == Action::Sleep;
+    return isStuck() && thread.live() && (thread.pending->action == Action::Sleep || waitsInKernel(id));
+  }
+
+  [[nodiscard]] bool waitsInKernel(ThreadId id) const {
+    const ThreadView& thread = execution_.program().thread(id);
+    return thread.live() && thread.pending->action == Action::Kernel;
   }
 
   Deed* find(const Touch& touch) const {
@@ -143,7 +151,9 @@ class CauseWriter {
     if (before == nullptr || early == nullptr || late == nullptr || after == nullptr) return order();
     const bool losesWakeUp = sleepsForEver(before->thread) || sleepsForEver(early->thread);
     const auto notifies = [](const Deed* deed) { return deed->action == Action::Notify; };
-    if (losesWakeUp && std::ranges::none_of(std::array{before, early, late, after}, notifies)) return order();
+    if (losesWakeUp && !waitsInKernel(before->thread) && !waitsInKernel(early->thread) &&
+        std::ranges::none_of(std::array{before, early, late, after}, notifies))
+      return order();
     const std::string_view label = losesWakeUp ? "Lost wake-up" : labelOfGap(*before, *early, *late, *after);
     if (late < early) std::swap(early, late);
     std::string intrusion = citations_.did(*early);
@@ -169,6 +179,10 @@ class CauseWriter {
 
   /// How the thread was left asleep.
   std::string lastSleep(ThreadId thread) {
+    if (waitsInKernel(thread)) {
+      Deed awaited = narrator_.awaitedBy(execution_.program().thread(thread));
+      return "nothing woke " + threadName(thread) + citations_.at(awaited);
+    }
     Deed* wait = citations_.lastOperation(thread, execution_.size());
     if (wait == nullptr) return "nothing woke " + threadName(thread);
     const std::string text =
@@ -245,7 +259,8 @@ const Phrase& Citations::phraseOf(const Deed& deed) {
 std::string Citations::did(Deed& deed, std::string_view Verb::*form) {
   const Phrase& phrase = phraseOf(deed);
   if (!phrase) return fmt::format("{} this step{}", form == &Verb::past ? "took" : "taken", at(deed));
-  const bool isKnown = std::exchange(object_, phrase.object) == phrase.object && &phrase != &deed.call;
+  const bool isKnown = std::exchange(object_, phrase.object) == phrase.object && &phrase != &deed.call &&
+                       deed.action != Action::Kernel;
   const bool hidesRelease = deed.phrase.verb == kFrees && &phrase == &deed.call;
   return fmt::format("{} {}{}{}", phrase.verb.*form, isKnown ? "it" : phrase.object,
                      hidesRelease ? ", which freed it" : "", at(deed));

@@ -19,6 +19,7 @@ constexpr std::uint64_t kMaxEventsOfExperiments = 500'000;
 constexpr EventId kMaxEventsAfterFailure = 500;
 constexpr std::size_t kMaxTouchesOfEvent = 200;
 constexpr std::size_t kMaxEventsOfSection = 64;
+constexpr std::uint32_t kMaxChoicesTried = 4;
 constexpr std::size_t kMaxRacesOfEvent = 3;
 constexpr std::size_t kEventsSearchedForRace = 256;
 
@@ -40,6 +41,10 @@ class Recorder final : Observer {
                 .memory = {operation.address, operation.address + operation.size},
                 .writes = operation.kind != OpKind::Load,
                 .operation = operation};
+    if (operation.action == Action::Notify || operation.action == Action::Choice) {
+      const Value value = operation.accessesMemory() ? execution_.program().load(thread.location) : 0;
+      touch.choices = operation.outcome(value, 0).variants;
+    }
     if (watches(thread)) touch.stack = execution_.program().stackOf(thread);
     touches.resize(touch.event + 1);
     touches.back() = {std::move(touch)};
@@ -169,10 +174,8 @@ class Experimenter {
     std::vector<Decisive> decisive;
     for (EventId id = length_; id != 0 && !isLate(); --id) {
       const Hint& hint = guide_[id - 1];
-      const Operation& operation = *operationAt(id).operation;
-      std::uint32_t variants = hint == hint.ordinary() ? 0 : 1;
-      if (operation.action == Action::Notify || operation.action == Action::Choice)
-        variants = std::min(operation.outcome(details_[id].read, 0).variants, 4U);
+      const std::uint32_t variants =
+          std::clamp(operationAt(id).choices, hint == hint.ordinary() ? 0U : 1U, kMaxChoicesTried);
       for (std::uint32_t variant = 0; variant < variants; ++variant) {
         Guide edited = guide_;
         (edited[id - 1] = hint.ordinary()).variant = variant;
@@ -199,8 +202,10 @@ class Experimenter {
 
   [[nodiscard]] bool conflict(const Touch& first, const Touch& second) const {
     if (overlap(first.memory, second.memory)) {
-      const Outcome early = second.operation->outcome(details_[first.event].read, 0);
-      return (first.writes || second.writes) && early.effect != Effect::Blocks;
+      const Operation& later = *second.operation;
+      const bool wouldBlock =
+          later.blocking && later.outcome(details_[first.event].read, 0).effect == Effect::Blocks;
+      return (first.writes || second.writes) && !wouldBlock;
     }
     const auto changesRule = [&](const Touch& touch) {
       return touch.writes && execution_.program().isReadByRule(touch.memory.begin, touch.memory.size());

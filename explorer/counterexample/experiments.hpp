@@ -13,8 +13,10 @@ struct Touch {
   Range memory;
   bool writes = false;
   bool frees = false;
+  /// A copy. Its transition may be called only if it is `blocking`: another may belong to a derived type.
   std::optional<Operation> operation;
-  Backtrace stack;  ///< Only of one that the failing run does not get to.
+  std::uint32_t choices = 0;  ///< The values of a `choose`, or the threads that a notification may wake.
+  Backtrace stack;            ///< Only of one that the failing run does not get to.
 };
 
 /// Two conflicting touches by different threads. The test passes with the second one first.

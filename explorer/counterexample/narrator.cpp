@@ -14,6 +14,8 @@ constexpr std::uint32_t kMaxPlainAccessesInStep = 12;
 constexpr std::size_t kMaxShownBytes = 16;
 constexpr std::size_t kMaxStepsBeforeEnd = 5000;
 constexpr EventId kEventsOfEnd = 300;
+constexpr Verb kDoes{"does", "did", "done"};
+constexpr Verb kMakes{"makes", "made", "made"};
 
 ThreadId allocatorOf(const Program& program, std::uintptr_t address) {
   for (const BlockView& block : program.heapBlocks()) {
@@ -129,6 +131,7 @@ void Narrator::tell(const Pending& pending, const Decision& decision) {
   deed.event = graph.size() + 1;
   deed.writes = result.wrote();
   deed.isNotable = result.outcome.cause != Cause::Ordinary || operation.action == Action::Choice;
+  if (operation.action == Action::Kernel) deed.phrase = {kDoes, fmt::format("\"{}\"", deed.step.text)};
   if (!subject.name.empty()) deed.phrase = {verbOf(operation, deed.writes), subject.name};
   if (!operation.accessesMemory()) return;
   const EventId source = graph.writes(pending.location)[decision.source].event;
@@ -226,6 +229,7 @@ Deed Narrator::imagine(const Touch& touch, const std::string& object) {
   if (touch.operation) deed.action = touch.operation->action;
   const Verb plain = touch.frees ? kFrees : touch.writes ? kWrites : kReads;
   deed.phrase = {touch.operation ? verbOf(*touch.operation, touch.writes) : plain, object};
+  if (deed.action == Action::Kernel) deed.phrase = {kMakes, "its system call"};
   return deed;
 }
 
