@@ -1,6 +1,5 @@
 """Explores every program with a known answer, and replays each counterexample."""
 
-import csv
 import functools
 import itertools
 import pathlib
@@ -8,15 +7,15 @@ import re
 
 from heddle_test import HeddleTestCase
 from released_scripts import replay_released_scripts
-from stories import check_stories, words
+from stories import check_stories, read_table, words
 
 HERE = pathlib.Path(__file__).parent
 
 
 class Acceptance(HeddleTestCase):
     def check_folder(self, name):
-        rows = list(csv.DictReader((HERE / name / "expected.tsv").read_text().splitlines(), delimiter="\t"))
-        self.assertTrue(rows)
+        rows = read_table(HERE / name / "expected.tsv")
+        self.assertTrue(rows or read_table(HERE / name / "stories.tsv"))
         numbers = itertools.count()
 
         @functools.cache
@@ -51,6 +50,6 @@ class Acceptance(HeddleTestCase):
         self.assert_violation(self.explore(binary), "data-race")
 
 
-for table in HERE.glob("*/expected.tsv"):
+for table in HERE.glob("*/*.tsv"):
     setattr(Acceptance, f"test_{table.parent.name}",
             lambda self, name=table.parent.name: self.check_folder(name))

@@ -1,10 +1,12 @@
 """Reads the reports of a folder's programs with -DBUG, as its stories.tsv describes them.
 
 A row has a file, its flags for the compiler and for explorer, how its cause begins, and texts separated by
-` ; `. For each text, the cause must name a line of the source that contains it.
+` ; `. For each text, the cause must name a line of the source that contains it. Programs that use Asio or
+spdlog are slow to compile, and are left out unless HEDDLE_ALL_STORIES is set.
 """
 
 import csv
+import os
 import re
 
 MAX_LINES = 45
@@ -15,6 +17,10 @@ LIBRARY_INSIDES = re.compile(r"(?<!\w)_[_A-Z]\w*|/include/c\+\+|\b(stl|std)_\w+\
 
 def words(cell):
     return [] if cell == "-" else cell.split()
+
+
+def read_table(path):
+    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t")) if path.exists() else []
 
 
 def lines_named(cause, name):
@@ -29,8 +35,10 @@ def lines_named(cause, name):
 
 def check_stories(case, folder, build):
     """`build(file, flags)` returns a binary."""
-    table = folder / "stories.tsv"
-    for row in csv.DictReader(table.read_text().splitlines(), delimiter="\t") if table.exists() else []:
+    for row in read_table(folder / "stories.tsv"):
+        if "<boost/asio" in (source := (folder / row["file"]).read_text()) or "<spdlog/" in source:
+            if not os.environ.get("HEDDLE_ALL_STORIES"):
+                continue
         with case.subTest(story=row["file"]):
             outcome = case.explore(build(row["file"], row["compile"]), "--workers", 1, *words(row["options"]))
             case.assert_verdict(outcome, "violation")
@@ -39,7 +47,6 @@ def check_stories(case, folder, build):
             case.assertNotRegex(report, LIBRARY_INSIDES)
             case.assertIn(cause, report.replace("\n", " "))
             case.assertRegex(cause, f"^({row['cause']}): ", report)
-            source = (folder / row["file"]).read_text().splitlines()
-            named = [source[number - 1] for number in lines_named(cause, row["file"])]
+            named = [source.splitlines()[number - 1] for number in lines_named(cause, row["file"])]
             for text in row["lines"].split(" ; "):
                 case.assertTrue(any(text in line for line in named), f"no line with {text}:\n{report}")
