@@ -20,11 +20,13 @@ bool isRunnable(const Execution& execution, const ThreadView& thread) {
 
 }  // namespace
 
-Exploration::Exploration(Execution& execution, Contention& contention, Staleness staleness, bool letsCommute)
+Exploration::Exploration(Execution& execution, Contention& contention, Staleness staleness, bool isExact)
     : execution_(execution),
       contention_(contention),
+      subsumes_(!isExact && execution.uses(Pruning::SpentBudget)),
       views_(execution, std::move(staleness)),
-      stepper_(execution, graph_, contention, views_, letsCommute && views_.empty()) {}
+      stepper_(execution, graph_, contention, views_,
+               !isExact && views_.empty() && execution.uses(Pruning::CommutingUpdates)) {}
 
 void Exploration::checkConsistency() {
   if (!views_.empty() && !isConsistent(execution_))
@@ -117,10 +119,20 @@ void Exploration::addExits() {
 Fingerprint Exploration::fingerprint(const Choice& choice) {
   if (const char* what = program_.stateOutsideFingerprint()) throw HandOver{std::string("the test ") + what};
   Fingerprint print = program_.fingerprint(execution_.uses(Pruning::BackOff) && !hasRules_);
-  print.add(execution_.graph().spuriousEvents());
   if (choice.isMidStep) print.add(execution_.current().id).add(choice.eagerSite);
   if (!views_.empty() && !views_.addTo(print)) throw HandOver{"a thread may read any of too many old values"};
   return print;
+}
+
+std::pair<StateId, bool> Exploration::findOrInsert(const Fingerprint& print, Edge parent) {
+  const std::uint32_t spurious = execution_.graph().spuriousEvents();
+  for (std::uint32_t fewer = 0; subsumes_ && fewer < spurious; ++fewer) {
+    if (const auto known = graph_.find(Fingerprint(print).add(fewer))) {
+      execution_.countUse(Pruning::SpentBudget);
+      return {*known, false};
+    }
+  }
+  return graph_.insert(Fingerprint(print).add(spurious), parent);
 }
 
 void Exploration::open(StateId state, const Choice& choice) {
@@ -170,7 +182,7 @@ Edge Exploration::runTransition(StateId from, Decision decision, Site eagerSite,
       continue;
     }
     const TransitionId transition = graph_.intern(labels_);
-    const auto [state, isNew] = graph_.insert(fingerprint(choice), {from, transition});
+    const auto [state, isNew] = findOrInsert(fingerprint(choice), {from, transition});
     if (isNew) {
       ++results.progress.tally.states;
       open(state, choice);

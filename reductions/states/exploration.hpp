@@ -1,4 +1,7 @@
 // Builds the state graph, depth first. A transition is one step and all the eager ones that can follow it.
+//
+// Lemma (spent-budget): a state that has had a spurious event can do nothing that the same state without it
+// can't. So an edge to it may lead to that one instead.
 #pragma once
 
 #include "reductions/results.hpp"
@@ -17,7 +20,8 @@ class Exploration {
   /// Thrown when the test has done something that changes what a state or a step is.
   struct StartAgain {};
 
-  Exploration(Execution& execution, Contention& contention, Staleness staleness, bool letsCommute);
+  /// Unless it `isExact`, the graph may have paths that seem to race and that no execution takes.
+  Exploration(Execution& execution, Contention& contention, Staleness staleness, bool isExact);
 
   [[nodiscard]] StateGraph& graph() { return graph_; }
   [[nodiscard]] Stepper& stepper() { return stepper_; }
@@ -50,6 +54,7 @@ class Exploration {
   Choice choose(Site stepSite);
   void addExits();
   Fingerprint fingerprint(const Choice& choice);
+  std::pair<StateId, bool> findOrInsert(const Fingerprint& print, Edge parent);
   void open(StateId state, const Choice& choice);
   Edge runTransition(StateId from, Decision decision, Site eagerSite, Results& results);
   Edge finish(Results& results);
@@ -63,6 +68,7 @@ class Exploration {
   std::uint64_t allowedBytes_ = memoryShare(execution_.settings());
   bool hasRules_ = execution_.sawRule();
   bool isEager_ = execution_.uses(Pruning::EagerSteps);
+  bool subsumes_;
   StateGraph graph_;
   Views views_;
   Stepper stepper_;

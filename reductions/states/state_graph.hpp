@@ -4,6 +4,7 @@
 // worked out afterwards, along this graph's paths; see ignorance.hpp.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -74,6 +75,10 @@ class StateGraph {
   TransitionId intern(std::span<const LabelId> labels);
   /// Adds the state, with this way back, unless it is known. The first is the root.
   std::pair<StateId, bool> insert(const Fingerprint& fingerprint, Edge parent);
+  [[nodiscard]] std::optional<StateId> find(const Fingerprint& fingerprint) const {
+    const std::uint64_t* id = stateIds_.find(fingerprint);
+    return id == nullptr ? std::nullopt : std::optional(static_cast<StateId>(*id));
+  }
   /// Replaces the state's edges by this many, which are yet to be set.
   void allocateEdges(StateId state, std::uint32_t count);
 

@@ -49,7 +49,7 @@ class StateSearch final : public Strategy {
     for (;;) {
       try {
         if (!exploration_) {
-          exploration_.emplace(execution_, contention_, staleness_, letsCommute_);
+          exploration_.emplace(execution_, contention_, staleness_, isExact_);
           nextPreview_ = kFirstPreview;
           exploration_->warmUp(results);
         }
@@ -167,10 +167,9 @@ class StateSearch final : public Strategy {
     for (const TransitionId transition : witness.path) {
       if (!stepper.replay(transition)) break;
     }
-    exploration_->throwIfFaulty(results);
-    const auto& labels = exploration_->graph().labels();
-    if (std::ranges::any_of(labels, &Label::commutes) && std::exchange(letsCommute_, false))
-      throw Exploration::StartAgain{};
+    if (execution_.graph().spuriousEvents() <= execution_.settings().spurious)
+      exploration_->throwIfFaulty(results);
+    if (!std::exchange(isExact_, true)) throw Exploration::StartAgain{};
     throw HandOver{"it can neither show nor rule out a data race"};
   }
 
@@ -212,7 +211,7 @@ class StateSearch final : public Strategy {
   Contention contention_;
   StateId nextPreview_ = 0;
   Staleness staleness_;
-  bool letsCommute_ = execution_.uses(Pruning::CommutingUpdates);
+  bool isExact_ = false;
   std::optional<Exploration> exploration_;
 };
 
