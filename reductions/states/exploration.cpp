@@ -124,15 +124,33 @@ Fingerprint Exploration::fingerprint(const Choice& choice) {
   return print;
 }
 
-std::pair<StateId, bool> Exploration::findOrInsert(const Fingerprint& print, Edge parent) {
-  const std::uint32_t spurious = execution_.graph().spuriousEvents();
+std::optional<StateId> Exploration::findSubsuming(const Fingerprint& print, std::uint32_t spurious) {
   for (std::uint32_t fewer = 0; subsumes_ && fewer < spurious; ++fewer) {
     if (const auto known = graph_.find(Fingerprint(print).add(fewer))) {
       execution_.countUse(Pruning::SpentBudget);
-      return {*known, false};
+      return known;
     }
   }
-  return graph_.insert(Fingerprint(print).add(spurious), parent);
+  return std::nullopt;
+}
+
+StateId Exploration::arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results) {
+  const Fingerprint print = fingerprint(choice);
+  const std::uint32_t spurious = execution_.graph().spuriousEvents();
+  const std::optional<StateId> subsuming = findSubsuming(print, spurious);
+  const auto [state, isNew] =
+      subsuming ? std::pair(*subsuming, false) : graph_.insert(Fingerprint(print).add(spurious), back);
+  if (!isNew) {
+    execution_.countUse(Pruning::States);
+  } else if (subsumes_ && spurious > spuriousBefore) {
+    deferred_.push_back({state, spurious, print});
+  } else {
+    ++results.progress.tally.states;
+    open(state, choice);
+    return state;
+  }
+  moves_.resize(choice.first);
+  return state;
 }
 
 void Exploration::open(StateId state, const Choice& choice) {
@@ -165,6 +183,7 @@ Edge Exploration::finish(Results& results) {
 
 Edge Exploration::runTransition(StateId from, Decision decision, Site eagerSite, Results& results) {
   labels_.clear();
+  const std::uint32_t spuriousBefore = execution_.graph().spuriousEvents();
   if (decision.thread == kNoThread) return endAt(StateGraph::kBlocked);
   for (;;) {
     labels_.push_back(stepper_.runAndLabel(decision, eagerSite));
@@ -182,15 +201,7 @@ Edge Exploration::runTransition(StateId from, Decision decision, Site eagerSite,
       continue;
     }
     const TransitionId transition = graph_.intern(labels_);
-    const auto [state, isNew] = findOrInsert(fingerprint(choice), {from, transition});
-    if (isNew) {
-      ++results.progress.tally.states;
-      open(state, choice);
-    } else {
-      execution_.countUse(Pruning::States);
-      moves_.resize(choice.first);
-    }
-    return {state, transition};
+    return {arrive({from, transition}, choice, spuriousBefore, results), transition};
   }
 }
 
@@ -201,22 +212,38 @@ void Exploration::reopen(std::vector<StateId> states) {
   open_.erase(std::unique(open_.begin(), open_.end()), open_.end());
 }
 
+void Exploration::openNext(Results& results) {
+  if (open_.empty()) {
+    const Deferred next = deferred_.front();
+    deferred_.pop_front();
+    if (const auto subsuming = findSubsuming(next.print, next.spurious)) {
+      graph_.allocateEdges(next.state, 1);
+      graph_.edge(next.state, 0).target = *subsuming;
+      return;
+    }
+    ++results.progress.tally.states;
+    open_.push_back(next.state);
+  }
+  const StateId state = open_.back();
+  open_.pop_back();
+  const Site site = stepper_.goTo(state);
+  checkAssumptions(results);
+  const Choice choice = program_.status().exited ? Choice{} : choose(site);
+  if (moves_.empty()) throw HandOver{"the test has only one thread"};
+  open(state, choice);
+}
+
 bool Exploration::run(Results& results, StateId pauseAt) {
   const ScopedObserver observer(program_, &stepper_);
   stepper_.reset();
   if (graph_.size() == StateGraph::kRoot) open_ = {graph_.insert({}, {}).first};
   if (!stack_.empty()) stepper_.goTo(stack_.back().state);
-  while (!stack_.empty() || !open_.empty()) {
+  while (!stack_.empty() || !open_.empty() || !deferred_.empty()) {
     if (results.wantsAnswer() || graph_.size() >= pauseAt) return false;
     if (graph_.bytes() > allowedBytes_ / 2) throw HandOver{"its states have filled --memory"};
     if (stack_.empty()) {
-      const StateId state = open_.back();
-      open_.pop_back();
-      const Site site = stepper_.goTo(state);
-      checkAssumptions(results);
-      const Choice choice = program_.status().exited ? Choice{} : choose(site);
-      if (moves_.empty()) throw HandOver{"the test has only one thread"};
-      open(state, choice);
+      openNext(results);
+      continue;
     }
     Frame& frame = stack_.back();
     const Frame from = frame;

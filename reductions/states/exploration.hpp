@@ -4,6 +4,7 @@
 // can't. So an edge to it may lead to that one instead.
 #pragma once
 
+#include <deque>
 #include "reductions/results.hpp"
 #include "reductions/states/memory_share.hpp"
 #include "reductions/states/stepper.hpp"
@@ -51,10 +52,19 @@ class Exploration {
     std::uint32_t taken = 0;
   };
 
+  /// A state that a spurious event has led to. It waits until those that may subsume it are known.
+  struct Deferred {
+    StateId state;
+    std::uint32_t spurious;
+    Fingerprint print;
+  };
+
   Choice choose(Site stepSite);
   void addExits();
   Fingerprint fingerprint(const Choice& choice);
-  std::pair<StateId, bool> findOrInsert(const Fingerprint& print, Edge parent);
+  std::optional<StateId> findSubsuming(const Fingerprint& print, std::uint32_t spurious);
+  StateId arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results);
+  void openNext(Results& results);
   void open(StateId state, const Choice& choice);
   Edge runTransition(StateId from, Decision decision, Site eagerSite, Results& results);
   Edge finish(Results& results);
@@ -73,6 +83,7 @@ class Exploration {
   Views views_;
   Stepper stepper_;
   std::vector<StateId> open_;
+  std::deque<Deferred> deferred_;
   std::vector<Frame> stack_;
   std::vector<Decision> moves_;
   std::vector<LabelId> labels_;
