@@ -18,11 +18,11 @@ Witness findStrike(const StateGraph& graph, const Components& components, const 
 /// For a staleness hazard, in a graph whose labels all take the newest write: finds an access that can take
 /// an older one although no interleaving would let it.
 ///
-/// Lemma (after Lahav and Margalit, PLDI 2019): a program with no such access has only sequentially
-/// consistent executions. The first event of any other, in an order that respects porf, that leaves them
-/// takes the write before one that precedes its thread in `Relation::Sequential`. Neither coherence nor psc
-/// can have forbidden that. Unlike the paper, this follows a single write through a finished graph, and knows
-/// a part of psc.
+/// Lemma (robustness, after Lahav and Margalit, PLDI 2019): a program with no such access has only
+/// sequentially consistent executions. The first event of any other, in an order that respects porf, that
+/// leaves them takes the write before one that precedes its thread in `Relation::Sequential`. Neither
+/// coherence nor psc can have forbidden that. Unlike the paper, this follows a single write through a
+/// finished graph, and knows a part of psc.
 Witness findNonRobustness(const StateGraph& graph, const Components& components, const Hazard& hazard,
                           std::size_t bytes);
 

@@ -1,5 +1,7 @@
 #include "runtime/kernel/interruptions.hpp"
 
+#include <array>
+#include <utility>
 #include "runtime/hooks/threads.hpp"
 #include "runtime/kernel/call.hpp"
 #include "runtime/kernel/process_barriers.hpp"
@@ -39,19 +41,27 @@ bool mayOvertakeSignal(const Operation& operation) {
   return operation.kind <= OpKind::Fence && operation.action != Action::Kernel;
 }
 
-struct Attempt : Operation {
-  Transition take;
-};
+/// The transitions that have been tried. A search may keep an operation, so all of it has to be in its
+/// members.
+std::array<Transition, 64> triedTransitions{};
 
-Attempt attemptAt(const Operation& operation) {
-  if (operation.kind == OpKind::Join) return {lookingForEnd(*machine.threads[operation.operand])};
-  Attempt attempt{operation, operation.transition};
-  attempt.blocking = false;
-  attempt.transition = [](const Operation& tried, Value read, std::uint32_t variant) {
-    const Outcome outcome = static_cast<const Attempt&>(tried).take(tried, read, variant);
-    return outcome.effect == Effect::Blocks ? Outcome{} : outcome;
-  };
-  return attempt;
+template <std::size_t kIndex>
+Outcome trying(const Operation& operation, Value read, std::uint32_t variant) {
+  const Outcome outcome = triedTransitions[kIndex](operation, read, variant);
+  return outcome.effect == Effect::Blocks ? Outcome{} : outcome;
+}
+
+Operation attemptAt(Operation operation) {
+  static constexpr auto kAttempts = []<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
+    return std::array{trying<kIndex>...};
+  }
+  (std::make_index_sequence<triedTransitions.size()>());
+  if (operation.kind == OpKind::Join) return lookingForEnd(*machine.threads[operation.operand]);
+  std::size_t index = 0;
+  while (triedTransitions.at(index) != nullptr && triedTransitions[index] != operation.transition) ++index;
+  triedTransitions[index] = std::exchange(operation.transition, kAttempts[index]);
+  operation.blocking = false;
+  return operation;
 }
 
 bool endsWait(InterruptibleCall* call) {
@@ -70,7 +80,7 @@ Performed waitInterruptibly(const Operation& operation, LoopPoint loopPoint) {
   const bool joins = operation.kind == OpKind::Join;
   const bool isCalls = own.call != nullptr && !own.call->wasInterrupted && operation.action != Action::Relock;
   if (!isCalls && !own.watches) return perform(operation, loopPoint);
-  const Attempt attempt = attemptAt(operation);
+  const Operation attempt = attemptAt(operation);
   // The end of a wait on a condition variable has state in its hook, which two visits may not share.
   if (operation.action != Action::Relock) loopPoint = LoopPoint::Yes;
   own.awaited = &operation;

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 import pathlib
 import re
 
@@ -10,6 +11,8 @@ from released_scripts import replay_released_scripts
 from stories import check_stories, read_table, words
 
 HERE = pathlib.Path(__file__).parent
+# The folders whose rows are also run under `--reduction states`.
+BY_STATES = os.environ.get("HEDDLE_BY_STATES", "loops programs system").split()
 
 
 class Acceptance(HeddleTestCase):
@@ -25,6 +28,8 @@ class Acceptance(HeddleTestCase):
         for row in rows:
             with self.subTest(**row):
                 self.check_row(build(row["file"], row["compile"]), row)
+                if name in BY_STATES and not re.search("--(reduction|strategy|time-limit|budget)", row["options"]):
+                    self.check_states(build(row["file"], row["compile"]), row)
         replay_released_scripts(self, name, build)
         check_stories(self, HERE / name, build)
 
@@ -41,6 +46,13 @@ class Acceptance(HeddleTestCase):
             self.assertEqual((violation["switches"], violation["minimal"]), (int(row["switches"]), True))
         if violation["kind"] != "unreached":
             self.assert_violation(self.replay(binary, violation["script"]), violation["kind"])
+
+    def check_states(self, binary, row):
+        outcome = self.explore(binary, "--reduction", "states", "--minimise-seconds", 0, "--time-limit", 5,
+                               *words(row["options"]))
+        if outcome.verdict != "incomplete":
+            found = outcome.kinds[0] if outcome.kinds else outcome.verdict.replace("verified", "ok")
+            self.assertIn(found, row["verdict"].split("|"), outcome.output)
 
     def test_weakened_boost(self):
         header = "boost/lockfree/spsc_queue.hpp"

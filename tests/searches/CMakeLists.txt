@@ -1,1 +1,2 @@
 heddle_unit_test(searches_test SOURCES memory_program.cpp searches_test.cpp LIBRARIES heddle_searches)
+heddle_python_test(state_search test_state_search.py)

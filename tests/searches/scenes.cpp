@@ -1,0 +1,92 @@
+// Programs for the state search, chosen by the first argument.
+#include <pthread.h>
+
+#include <atomic>
+#include <cassert>
+#include <mutex>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+namespace {
+
+using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_release;
+
+std::atomic<int> first, second;
+std::mutex mutex;
+int total;
+
+template <typename Body>
+void together(int count, Body body) {
+  std::vector<std::jthread> threads;
+  for (int index = 0; index < count; ++index) threads.emplace_back(body, index);
+}
+
+void countUnderLock(int index) {
+  for (int round = 0; round < 6; ++round) {
+    const std::lock_guard lock(mutex);
+    total += index;
+  }
+}
+
+void countBlindly(int index) {
+  for (int round = 0; round < 9; ++round) first += index;
+}
+
+void takeTurns(int index) {
+  for (int round = 0; round < 2; ++round) {
+    for (int turn = 0; (turn = first.load(memory_order_acquire)) % 3 != index;)
+      first.wait(turn, memory_order_acquire);
+    ++total;
+    first.fetch_add(1, memory_order_release);
+    first.notify_all();
+  }
+}
+
+// The assertion fails only once all the tries have.
+void giveUpSpinning(int index) {
+  if (index == 0) return first.store(1);
+  for (int tries = 0; tries < 40; ++tries) {
+    if (first.load() == 1) return;
+  }
+  assert(first.load() == 0);
+}
+
+void passMessage(int index) {
+  if (index == 0) {
+    first.store(1, memory_order_relaxed);
+    second.store(1, memory_order_relaxed);
+  } else if (second.load(memory_order_relaxed) == 1) {
+    assert(first.load(memory_order_relaxed) == 1);
+  }
+}
+
+// No iteration leaves it as it was, and yet it has only three states.
+void cycleThroughPhases(int index) {
+  if (index == 0) return first.store(1);
+  for (int phase = 0; first.load() == 0; phase = (phase + 1) % 3) second.store(phase);
+}
+
+// Two threads return different values, which nothing holds until they are joined.
+void joinResults() {
+  pthread_t reader{};
+  pthread_create(
+      &reader, nullptr, [](void*) -> void* { return first.load() == 1 ? &total : nullptr; }, nullptr);
+  const std::jthread writer([] { first = 1; });
+  void* result = nullptr;
+  pthread_join(reader, &result);
+  assert(result == nullptr);
+}
+
+}  // namespace
+
+int main(int /*count*/, char** arguments) {
+  const std::string_view scene = arguments[1];
+  if (scene == "locked") together(4, countUnderLock);
+  if (scene == "blind") together(4, countBlindly);
+  if (scene == "turns") together(3, takeTurns);
+  if (scene == "spin") together(2, giveUpSpinning);
+  if (scene == "message") together(2, passMessage);
+  if (scene == "phases") together(2, cycleThroughPhases);
+  if (scene == "results") joinResults();
+}
