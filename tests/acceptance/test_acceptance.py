@@ -28,7 +28,7 @@ class Acceptance(HeddleTestCase):
         for row in rows:
             with self.subTest(**row):
                 self.check_row(build(row["file"], row["compile"]), row)
-                if name in BY_STATES and not re.search("--(reduction|strategy|time-limit|budget)", row["options"]):
+                if name in BY_STATES and not re.search("--(reduction|strategy|time-limit)", row["options"]):
                     self.check_states(build(row["file"], row["compile"]), row)
         replay_released_scripts(self, name, build)
         check_stories(self, HERE / name, build)

@@ -66,7 +66,8 @@ class StateSearch(HeddleTestCase):
         self.assertRegex(outcome.stdout, r"% +orders of `mutex` at .*scenes.cpp")
 
     def test_each_pruning_is_listed_and_has_a_lemma(self):
-        rows = re.findall(r'PRUNING\(\w+, "([a-z-]+)",\s+"([^"]+)"', (ROOT / "runtime/vocabulary/prunings.def").read_text())
+        table = (ROOT / "runtime/vocabulary/prunings.def").read_text()
+        rows = re.findall(r'PRUNING\(\w+, "([a-z-]+)",\s+"([^"]+)"', table)
         listed = run(EXPLORER, "--help").stdout.partition("Prunings:")[2]
         self.assertEqual(re.findall(r"^  ([a-z-]+)", listed, re.M), [name for name, _ in rows])
         for name, header in rows:

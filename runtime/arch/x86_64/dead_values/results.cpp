@@ -5,7 +5,9 @@ namespace heddle::dead_values {
 ResultUse useOfResult(const FunctionFlow& function, std::size_t block) {
   ResultUse use = ResultUse::Dead;
   std::vector<bool> seen(function.blocks.size());
-  for (std::vector<std::size_t> open = function.blocks[block].successors; !open.empty();) {
+  if (function.blocks[block].successors.empty()) return ResultUse::Used;
+  // The call returns to its first successor. A landing pad finds an exception there instead.
+  for (std::vector<std::size_t> open{function.blocks[block].successors.front()}; !open.empty();) {
     const std::size_t next = open.back();
     open.pop_back();
     if (seen[next]) continue;
