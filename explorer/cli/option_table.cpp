@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <stdexcept>
 
@@ -58,6 +60,18 @@ Enum choice(Text text) {
   return expect(named<Enum>(text), fmt::format("one of {}", fmt::join(namesOf(Enum{}), ", ")));
 }
 
+/// The enumeration's words with bars between them, as a string that lasts.
+template <NamedEnum Enum>
+constexpr auto kChoices = [] {
+  std::array<char, 100> text{};
+  char* end = text.data();
+  for (const std::string_view word : namesOf(Enum{})) {
+    if (end != text.data()) *end++ = '|';
+    end = std::ranges::copy(word, end).out;
+  }
+  return text;
+}();
+
 std::uint64_t bytes(std::string_view text, std::uint64_t fewest, std::uint64_t most, Text expected) {
   const std::size_t unit = std::string_view("KMG").find(text.back());
   const std::size_t shift = unit == std::string_view::npos ? 0 : 10 * (unit + 1);
@@ -82,7 +96,7 @@ Text fact(Text text) {
 constexpr Option kCoverage[] = {
     {"test", "GLOB", kRun | bit(Command::kList), "Only the tests whose whole name matches; may be repeated",
      [](Options& o, Text v) { o.testGlobs.push_back(v); }},
-    {"model", "sc|tso|rc11", kRunOrReplay, "Which values a load may return (rc11)",
+    {"model", kChoices<Model>.data(), kRunOrReplay, "Which values a load may return (rc11)",
      [](Options& o, Text v) { o.settings.model = choice<Model>(v); }},
     {"switch-at", "all|explicit", kRunOrReplay,
      "Where threads switch; explicit means at switchContext(), on blocking and on ending (all)",
@@ -114,7 +128,7 @@ constexpr Option kSearch[] = {
      [](Options& o, Text v) {
        o.settings.disabled = expect(pruningsNamed(v), "all, or some of " + pruningNames(kAllPrunings, ", "));
      }},
-    {"strategy", "exhaustive|pct|pos|random|delays|mixed", kRun,
+    {"strategy", kChoices<StrategyKind>.data(), kRun,
      "Only cover all schedules, or only sample them (cover all, and sample beside a long search)",
      [](Options& o, Text v) {
        o.settings.strategy = choice<StrategyKind>(v);

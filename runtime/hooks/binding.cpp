@@ -9,7 +9,7 @@
 
 #include "runtime/elf/module.hpp"
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/native_calls.hpp"
+#include "runtime/hooks/threading/native_calls.hpp"
 #include "runtime/openmp/entries.hpp"
 
 namespace heddle {

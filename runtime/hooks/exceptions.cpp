@@ -9,7 +9,7 @@
 #include <typeinfo>
 
 #include "runtime/hooks/cpp_library.hpp"
-#include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/threading/locks.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/memory/locations.hpp"
 

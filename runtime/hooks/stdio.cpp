@@ -11,8 +11,8 @@
 
 #include "runtime/hooks/binding.hpp"
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/hooks/threading/locks.hpp"
 #include "runtime/kernel/real_files.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/heap.hpp"

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <utility>
-#include "runtime/hooks/threads.hpp"
+#include "runtime/hooks/threading/threads.hpp"
 #include "runtime/kernel/call.hpp"
 #include "runtime/kernel/process_barriers.hpp"
 #include "runtime/kernel/signals/signals.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/loops/endless_steps.hpp"
 
-#include "runtime/arch/x86_64/dead_values/instruction.hpp"
+#include "runtime/arch/x86_64/interrupted.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
 
@@ -11,7 +11,6 @@ namespace {
 constexpr std::uint64_t kWatchedAccesses = 100'000;
 constexpr std::size_t kMaxWatchedStackBytes = 4096;
 constexpr std::uint64_t kAccessesBeforeGivingWay = 10'000'000;
-constexpr int kMaxEmptyLoopInstructions = 8;
 
 bool mayPause() {
   return machine.options.explored && !machine.cooperative && running->quiet == 0 && !inRule();
@@ -44,32 +43,6 @@ std::uint64_t hashOfState(const Thread& thread, std::size_t stackBytes) {
   for (std::uintptr_t word = thread.call.stackPointer; word < end; word += 8)
     hash = hash * 8191 + wordAt(word);
   return hash;
-}
-
-/// The start of the loop around `pc`, if it changes no register and touches no memory; else 0.
-std::uintptr_t emptyLoopAt(std::uintptr_t pc) {
-  using Kind = dead_values::Instruction::Kind;
-  const auto module = code::moduleAt(pc);
-  std::uintptr_t start = 0;
-  std::uintptr_t at = pc;
-  for (int count = 0; module && count < kMaxEmptyLoopInstructions; ++count) {
-    const auto instruction = dead_values::decode(at, *module);
-    if (!instruction || instruction->changed != 0 ||
-        instruction->source.is(dead_values::Operand::Kind::Memory) ||
-        instruction->destination.is(dead_values::Operand::Kind::Memory)) {
-      return 0;
-    }
-    if (instruction->kind == Kind::Jump || instruction->kind == Kind::Branch) {
-      if (instruction->external || instruction->target == 0 || instruction->target > at) return 0;
-      if (instruction->target == start) return start;
-      at = start = instruction->target;
-    } else if (instruction->isArithmetic) {
-      at += instruction->length;
-    } else {
-      return 0;
-    }
-  }
-  return 0;
 }
 
 [[gnu::force_align_arg_pointer, noreturn]] void spinForEver() {
@@ -112,12 +85,12 @@ void watchLongStep(const MemoryAccess& access) {
 void leaveEmptyLoop(ucontext_t& interrupted) {
   static std::uintptr_t lastLoop = 0;
   static std::array<std::uint64_t, 2> lastCounts{};
-  greg_t* registers = interrupted.uc_mcontext.gregs;
-  if (!mayPause() || !running->stack.contains(registers[REG_RSP]) || modules.isSystem(registers[REG_RIP]))
+  if (!mayPause() || !running->stack.contains(stackPointerOf(interrupted)) ||
+      modules.isSystem(pcOf(interrupted)))
     return;
   const std::uintptr_t loop = [&] {
     const OutsideTest outside;
-    return emptyLoopAt(registers[REG_RIP]);
+    return emptyLoopAt(pcOf(interrupted));
   }();
   // Such a loop ends at once or never.
   const std::array counts{machine.stepsTaken + machine.soloSteps, machine.plainAccesses};
@@ -126,14 +99,7 @@ void leaveEmptyLoop(ucontext_t& interrupted) {
   lastCounts = counts;
   if (!isStuck) return;
 
-  // As if the loop's first instruction had made a call.
-  CallState& call = running->call;
-  constexpr std::array kSaved = {REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15};
-  for (std::size_t index = 0; index < kSaved.size(); ++index)
-    call.registers[index] = registers[kSaved[index]];
-  call.stackPointer = registers[REG_RSP] -= 8;
-  wordAt(call.stackPointer) = loop + 1;
-  registers[REG_RIP] = reinterpret_cast<greg_t>(spinForEver);
+  running->call = divertToCall(interrupted, loop, spinForEver);
 }
 
 }  // namespace heddle

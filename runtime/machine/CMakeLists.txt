@@ -2,7 +2,7 @@ find_package(Boost 1.74 REQUIRED)
 find_library(HEDDLE_BOOST_CONTEXT libboost_context.a REQUIRED HINTS ${Boost_LIBRARY_DIRS})
 
 heddle_component(heddle_machine heddle_audit heddle_dead_values heddle_fmt Boost::headers ${HEDDLE_BOOST_CONTEXT})
-file(GLOB parts CONFIGURE_DEPENDS ../arch/x86_64/debugger_trap.cpp ../arch/x86_64/thread_storage.cpp ../host/*.cpp ../loops/*.cpp ../memory/*.cpp ../objects/*.cpp ../scripted/*.cpp)
+file(GLOB parts CONFIGURE_DEPENDS ../arch/x86_64/*.cpp ../host/*.cpp ../loops/*.cpp ../memory/*.cpp ../objects/*.cpp ../scripted/*.cpp)
 target_sources(heddle_machine PRIVATE ${parts})
 # Call chains are walked by frame pointer, hooks tell their caller by return address, and the guard of a
 # local static is itself a hook.

@@ -1,18 +1,15 @@
 // Switches between the host and the test's threads. The only user of Boost.Context.
 #include "runtime/machine/fiber.hpp"
 
-#include <asm/hwcap2.h>
-#include <asm/prctl.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 #include <sys/single_threaded.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
 #include <utility>
 
+#include "runtime/arch/x86_64/thread_pointer.hpp"
 #include "runtime/loops/bounded_spins.hpp"
 #include "runtime/loops/endless_steps.hpp"
 #include "runtime/loops/visits.hpp"
@@ -27,21 +24,6 @@
 #include "runtime/memory/split_locations.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
-
-// Unwinding and frame-pointer walks both end here.
-asm(R"(
-  .pushsection .text
-  .type heddle_fiber_entry, @function
-heddle_fiber_entry:
-  .cfi_startproc
-  .cfi_undefined rip
-  xor %ebp, %ebp
-  and $-16, %rsp
-  call heddle_fiber_main
-  ud2
-  .cfi_endproc
-  .popsection
-)");
 
 namespace heddle {
 
@@ -64,8 +46,8 @@ constexpr std::uint32_t kMaxIdleSoloOperations = 1'000'000;
 constexpr std::uint64_t kMaxSoloSteps = 10'000'000;
 
 context::fcontext_t hostContext = nullptr;
-std::uintptr_t currentThreadPointer = 0;
-bool writesFsBase = false;
+/// The host keeps whichever thread's storage it was last left with: it uses only libc's part and its own.
+constinit ThreadPointer threadPointer;
 void (*programBody)() = nullptr;
 Backtrace* wantedStack = nullptr;
 const void* wantedRule = nullptr;
@@ -74,19 +56,8 @@ Thread* checker = nullptr;
 
 int& errnoOf(const Thread& thread) { return *pointerTo<int>(thread.threadPointer + modules.errnoOffset); }
 
-// The host keeps whichever thread's storage it was last left with: it uses only libc's part and its own.
-void useThreadPointer(std::uintptr_t pointer) {
-  if (pointer == currentThreadPointer) return;
-  currentThreadPointer = pointer;
-  if (writesFsBase) {
-    asm volatile("wrfsbase %0" : : "r"(pointer) : "memory");
-  } else {
-    syscall(SYS_arch_prctl, ARCH_SET_FS, pointer);
-  }
-}
-
 inline void resume(Thread& thread) {
-  useThreadPointer(thread.threadPointer);
+  threadPointer.set(thread.threadPointer);
   errnoOf(thread) = thread.savedErrno;
   running = &thread;
   machine.wordsInStep = 0;
@@ -140,7 +111,7 @@ void initialiseThreadLocals(const Thread& thread) {
 
 /// Keeps a finished thread from costing anything, which only a test with many needs.
 [[gnu::noinline]] void retire(Thread& thread) {
-  useThreadPointer(rootThread().threadPointer);
+  threadPointer.set(rootThread().threadPointer);
   releaseStack(thread);
 }
 
@@ -318,7 +289,7 @@ void setProgram(void (*program)()) { programBody = program; }
 
 void startProgram() {
   Thread& root = rootThread();
-  writesFsBase = (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE) != 0;
+  threadPointer.probe();
   furnish(root, machine.options.stackBytes);
   mapStack(root);
   if (inheritance.taken) root.threadPointer = pthread_self();

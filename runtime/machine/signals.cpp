@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "runtime/arch/x86_64/interrupted.hpp"
 #include "runtime/arch/x86_64/system/cycle_counter.hpp"
 #include "runtime/loops/endless_steps.hpp"
 #include "runtime/machine/checkpoints.hpp"
@@ -50,17 +51,13 @@ void onCrash(int number, siginfo_t* info, void* interrupted) {
     std::signal(number, SIG_DFL);
     std::raise(number);
   }
-  greg_t* registers = static_cast<ucontext_t*>(interrupted)->uc_mcontext.gregs;
-  const auto pc = static_cast<std::uintptr_t>(registers[REG_RIP]);
+  ucontext_t& context = *static_cast<ucontext_t*>(interrupted);
+  const std::uintptr_t pc = pcOf(context);
   if (const auto trap = traps.find(pc); trap != traps.end()) {
-    if (readCycleCounter(trap->second.replacedByte, *static_cast<ucontext_t*>(interrupted))) return;
+    if (readCycleCounter(trap->second.replacedByte, context)) return;
     refuse(trap->second.description);
   }
-  if (number == SIGSEGV && pc == addressOf(info->si_addr)) {
-    // A call through a bad pointer: the unwinder has to start from the caller.
-    registers[REG_RIP] = static_cast<greg_t>(wordAt(registers[REG_RSP]) - 1);
-    registers[REG_RSP] += 8;
-  }
+  if (number == SIGSEGV && pc == addressOf(info->si_addr)) takeBackCall(context);
   fail(ViolationKind::Crash, describeCrash(number, *info));
 }
 
@@ -105,7 +102,6 @@ void catchSignals(double stepSeconds) {
 }
 
 void setTrap(const Trap& trap) {
-  constexpr std::uint8_t kInvalidOpcode = 0x06;
   void* page = pointerTo(alignDown(trap.address, kPageBytes));
   if (mprotect(page, kPageBytes, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
     giveUp(trap.description + ". The system does not let Heddle watch whether that code runs");

@@ -1,5 +1,5 @@
 // Critical sections and OpenMP's locks. Each is four bytes, which hold a mutex's state.
-#include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/threading/locks.hpp"
 
 #include "runtime/openmp/entries.hpp"
 #include "runtime/openmp/team.hpp"

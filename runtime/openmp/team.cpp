@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "runtime/hooks/threads.hpp"
+#include "runtime/hooks/threading/threads.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/notices.hpp"
 

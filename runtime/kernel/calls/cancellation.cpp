@@ -1,6 +1,6 @@
 // Cancelling threads, and joining them without waiting for ever.
-#include "runtime/hooks/locks.hpp"
-#include "runtime/hooks/threads.hpp"
+#include "runtime/hooks/threading/locks.hpp"
+#include "runtime/hooks/threading/threads.hpp"
 #include "runtime/kernel/call.hpp"
 
 namespace heddle::kernel {

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "runtime/hooks/threads.hpp"
+#include "runtime/hooks/threading/threads.hpp"
 #include "runtime/kernel/call.hpp"
 #include "runtime/kernel/signals/signals.hpp"
 #include "runtime/kernel/words.hpp"

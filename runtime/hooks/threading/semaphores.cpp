@@ -6,9 +6,9 @@
 #include <climits>
 
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
-#include "runtime/hooks/native_calls.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/hooks/threading/locks.hpp"
+#include "runtime/hooks/threading/native_calls.hpp"
 #include "runtime/kernel/interruptions.hpp"
 #include "runtime/memory/locations.hpp"
 

@@ -1,6 +1,6 @@
 // One-time initialisation: pthread_once, and the guards of local statics.
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/threading/locks.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/memory/locations.hpp"

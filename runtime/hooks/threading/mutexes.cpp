@@ -1,7 +1,7 @@
 // Mutexes and spin locks. Each one's state is its first four bytes.
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/hooks/threading/locks.hpp"
 
 namespace heddle {
 namespace {

@@ -1,5 +1,5 @@
 // Starting, ending and joining threads.
-#include "runtime/hooks/threads.hpp"
+#include "runtime/hooks/threading/threads.hpp"
 
 #include <unwind.h>
 

@@ -7,8 +7,8 @@
 #include <cerrno>
 
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
-#include "runtime/hooks/native_calls.hpp"
+#include "runtime/hooks/threading/locks.hpp"
+#include "runtime/hooks/threading/native_calls.hpp"
 #include "runtime/kernel/calls/system_calls.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/memory/locations.hpp"

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
 #include "runtime/hooks/ranges.hpp"
-#include "runtime/hooks/threads.hpp"
+#include "runtime/hooks/threading/locks.hpp"
+#include "runtime/hooks/threading/threads.hpp"
 #include "runtime/machine/extras.hpp"
 
 namespace heddle {

@@ -1,4 +1,4 @@
-#include "runtime/hooks/native_calls.hpp"
+#include "runtime/hooks/threading/native_calls.hpp"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -7,8 +7,8 @@
 #include <atomic>
 #include <cerrno>
 
-#include "runtime/machine/modules.hpp"
 #include "runtime/hooks/hook.hpp"
+#include "runtime/machine/modules.hpp"
 
 namespace heddle::native {
 namespace {

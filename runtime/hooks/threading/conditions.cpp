@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/threading/locks.hpp"
 #include "runtime/kernel/interruptions.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/objects/wait_queues.hpp"

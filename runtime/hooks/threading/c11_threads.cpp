@@ -4,8 +4,8 @@
 #include <cerrno>
 
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
-#include "runtime/hooks/threads.hpp"
+#include "runtime/hooks/threading/locks.hpp"
+#include "runtime/hooks/threading/threads.hpp"
 #include "runtime/objects/wait_queues.hpp"
 
 namespace heddle {

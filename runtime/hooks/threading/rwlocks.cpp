@@ -1,6 +1,6 @@
 // Read-write locks. One that prefers writers also counts those that wait, in the top bits of its state.
 #include "runtime/hooks/hook.hpp"
-#include "runtime/hooks/locks.hpp"
+#include "runtime/hooks/threading/locks.hpp"
 #include "runtime/machine/extras.hpp"
 
 namespace heddle {
