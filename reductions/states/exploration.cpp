@@ -116,9 +116,13 @@ void Exploration::addExits() {
   forEachExitingThread(execution_, [&](const ThreadView& thread) { views_.addMoves(thread, moves_); });
 }
 
-Fingerprint Exploration::fingerprint(const Choice& choice) {
+void Exploration::requireFingerprint() const {
   if (const char* what = program_.stateOutsideFingerprint()) throw HandOver{std::string("the test ") + what};
-  Fingerprint print = program_.fingerprint(execution_.uses(Pruning::BackOff) && !hasRules_);
+}
+
+Fingerprint Exploration::fingerprint(const Choice& choice) {
+  requireFingerprint();
+  Fingerprint print = program_.fingerprint();
   if (choice.isMidStep) print.add(execution_.current().id).add(choice.eagerSite);
   if (!views_.empty() && !views_.addTo(print)) throw HandOver{"a thread may read any of too many old values"};
   return print;
@@ -174,6 +178,7 @@ Edge Exploration::endAt(StateId end) {
 }
 
 Edge Exploration::finish(Results& results) {
+  if (program_.status().futile) requireFingerprint();
   const Ending ending = execution_.ending();
   if (ending == Ending::Deadlock) checkConsistency();
   results.finish();
@@ -219,6 +224,7 @@ void Exploration::openNext(Results& results) {
     if (const auto subsuming = findSubsuming(next.print, next.spurious)) {
       graph_.allocateEdges(next.state, 1);
       graph_.edge(next.state, 0).target = *subsuming;
+      graph_[next.state].awaitsWaking = graph_[*subsuming].awaitsWaking;
       return;
     }
     ++results.progress.tally.states;

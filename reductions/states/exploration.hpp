@@ -61,6 +61,7 @@ class Exploration {
 
   Choice choose(Site stepSite);
   void addExits();
+  void requireFingerprint() const;
   Fingerprint fingerprint(const Choice& choice);
   std::optional<StateId> findSubsuming(const Fingerprint& print, std::uint32_t spurious);
   StateId arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results);

@@ -35,8 +35,9 @@ class StateSearch final : public Strategy {
       results.progress.tally.limits.insert("The state search stopped, since " + handOver.reason + ".");
     }
     if (isOver) exploration_.reset();
-    execution_.findLoopsByStates(false);
     execution_.settleGoals(true);
+    execution_.restart();
+    execution_.findLoopsByStates(false);
     for (Finding& finding : results.progress.findings)
       finding.needsWholeSpins = hasSpinToShorten(finding.plan);
     return isOver ? Work{} : work;
@@ -187,7 +188,7 @@ class StateSearch final : public Strategy {
       for (std::size_t offset = 0; offset < execution_.threads().size(); ++offset)
         moved |= runUntilStuck(*execution_.threads()[(first + offset) % execution_.threads().size()]);
     }
-    if (!moved && spinsShortened() == shortened && execution_.ending() == Ending::Livelock) results.finish();
+    if (!moved && spinsShortened() == shortened && execution_.ending() >= Ending::Deadlock) results.finish();
     throw HandOver{results.progress.findings.empty()
                        ? "it has found a cycle with no way out, and can't show it"
                        : "it ends at the first violation"};

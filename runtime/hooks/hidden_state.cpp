@@ -29,7 +29,7 @@ T* keep(T& storage, const T& value) {
   noteRange(&storage, sizeof(T), true, hookCaller());
   auto* word = reinterpret_cast<Word*>(&storage);
   for (const std::uint64_t bits : std::bit_cast<std::array<std::uint64_t, sizeof(T) / 8>>(value))
-    setJournaled(word++, bits);
+    setStateWord(word++, bits);
   return &storage;
 }
 
@@ -74,7 +74,7 @@ int replaceVariable(std::string_view name, char* entry) {
   *std::remove_copy_if(environ, environ + count, entries, [&](std::string_view old) {
     return old.starts_with(name) && old.substr(name.size()).starts_with('=');
   }) = entry;
-  setJournaled(&environ, addressOf(entries));
+  setStateWord(&environ, addressOf(entries));
   return 0;
 }
 
@@ -100,7 +100,7 @@ HEDDLE_HOOK(char*, strsep, (char** rest, const char* delimiters)) {
   return noteToken(token, *rest, delimiters);
 }
 HEDDLE_HOOK(char*, strtok, (char* text, const char* delimiters)) {
-  setJournaled(&strtokPosition, addressOf(strtokPosition));
+  setStateWord(&strtokPosition, addressOf(strtokPosition));
   return heddle_hook_strtok_r(text, delimiters, &strtokPosition);
 }
 
@@ -136,7 +136,7 @@ HEDDLE_HOOK(int, putenv, (char* entry)) {
 
 HEDDLE_HOOK(int, clearenv, ()) {
   noteRange(&environment, 1, true, hookCaller());
-  setJournaled(&environ, 0);
+  setStateWord(&environ, 0);
   return 0;
 }
 

@@ -71,7 +71,7 @@ auto onTestsHeap(Open open) {
 FILE* listed(FILE* stream) {
   if (stream == nullptr) return nullptr;
   _IO_un_link(stream);
-  setJournaled(&openStreams, addressOf(makeInternal(OpenStream{stream, openStreams})));
+  setStateWord(&openStreams, addressOf(makeInternal(OpenStream{stream, openStreams})));
   // Threads write in no explored order, so none of them may be the one that allocates.
   if (__freadable(stream) == 0) onTestsHeap([&] { _IO_doallocbuf(stream); });
   return stream;

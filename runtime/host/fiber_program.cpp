@@ -62,9 +62,7 @@ class FiberProgram final : public Program {
   [[nodiscard]] const char* stateOutsideFingerprint() const override {
     return heddle::stateOutsideFingerprint();
   }
-  [[nodiscard]] Fingerprint fingerprint(bool ignoresDelays) const override {
-    return fingerprintOfProgram(ignoresDelays);
-  }
+  [[nodiscard]] Fingerprint fingerprint() const override { return fingerprintOfProgram(); }
   [[nodiscard]] std::uint32_t callChainOf(const ThreadView& thread) const override {
     return threadOf(thread).stack.contains(threadOf(thread).call.stackPointer) ? callSite(threadOf(thread))
                                                                                : 0;

@@ -243,8 +243,8 @@ bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)
   return false;
 }
 
-std::span<const std::uint64_t> liveMasksOf(const Thread& thread, bool ignoresDelays) {
-  return analysisFor(static_cast<DeadValues::Delays>(ignoresDelays)).liveMasks(thread.call, thread.stack.end);
+std::span<const std::uint64_t> liveMasksOf(const Thread& thread) {
+  return analysisFor(DeadValues::Delays::Counted).liveMasks(thread.call, thread.stack.end);
 }
 
 bool discardsResult(const Thread& thread) {

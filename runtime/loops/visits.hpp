@@ -28,7 +28,7 @@ bool isAsAtLastVisit(Thread& thread, const Operation& operation);
 bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)>& matches);
 
 /// See `DeadValues::liveMasks`.
-std::span<const std::uint64_t> liveMasksOf(const Thread& thread, bool ignoresDelays);
+std::span<const std::uint64_t> liveMasksOf(const Thread& thread);
 
 /// See `DeadValues::isResultDead`.
 bool discardsResult(const Thread& thread);

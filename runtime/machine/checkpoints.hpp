@@ -29,6 +29,13 @@ inline void setJournaled(void* word, std::uint64_t value) {
   *target = value;
 }
 
+/// The same for a word on which the test's future depends, so that fingerprints show it too.
+inline void setStateWord(void* word, std::uint64_t value) {
+  machine.program.stateWords +=
+      mix(mix(addressOf(word), 0), value) - mix(mix(addressOf(word), 0), *static_cast<Word*>(word));
+  setJournaled(word, value);
+}
+
 /// Call before changing a thread's state.
 inline void touch(Thread& thread) {
   if (thread.savedInEra == checkpointEra) return;

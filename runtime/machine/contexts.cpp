@@ -94,7 +94,7 @@ Range ownStackOf(const Thread& thread) {
 void suspendAt(Context& context, const CallState& call) {
   femode_t mode{};
   fegetmode(&mode);
-  setJournaled(&context.floatingPoint, std::bit_cast<std::uint64_t>(mode));
+  setStateWord(&context.floatingPoint, std::bit_cast<std::uint64_t>(mode));
   setCall(context, call);
 }
 

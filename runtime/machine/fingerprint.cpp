@@ -59,13 +59,13 @@ bool addHookFrames(const Thread& thread, Words& words) {
 }
 
 // A hook's own frames are full of history, so `HookCall` stands for them.
-void addStack(const Thread& thread, bool ignoresDelays, Words& words) {
+void addStack(const Thread& thread, Words& words) {
   if (!addHookFrames(thread, words))
     return words.add(thread.context, thread.stack.end - addressOf(thread.context));
   words.add(thread.hook.history);
   for (std::size_t index = 0; index < thread.hook.arguments.size(); ++index)
     words.add(thread.hook.arguments[index] & (*thread.hook.masks)[index]);
-  const auto masks = liveMasksOf(thread, ignoresDelays && thread.pending->action != Action::Yield);
+  const auto masks = liveMasksOf(thread);
   Word* live = words.extend(masks.size());
   const std::size_t registers = thread.call.registers.size();
   for (std::size_t index = 0; index < registers; ++index)
@@ -75,7 +75,7 @@ void addStack(const Thread& thread, bool ignoresDelays, Words& words) {
     live[index] = stack[index - registers] & masks[index];
 }
 
-void addThread(const Thread& thread, bool ignoresDelays, Words& words) {
+void addThread(const Thread& thread, Words& words) {
   if (thread.status == Status::Finished) {
     words.add(thread.pathHash);
     words.add(thread.joined ? 1 : thread.detached ? 2 : 0);
@@ -88,7 +88,7 @@ void addThread(const Thread& thread, bool ignoresDelays, Words& words) {
   words.addStruct(*thread.pending);
   for (const ThreadLocalBlock& block : modules.threadLocals)
     words.add(pointerTo(thread.threadPointer + block.offset), block.size);
-  addStack(thread, ignoresDelays, words);
+  addStack(thread, words);
 }
 
 void includeHeap(Fingerprint& print) {
@@ -96,20 +96,19 @@ void includeHeap(Fingerprint& print) {
   for (const HeapBlock& block : heapBlocks) {
     const bool isEarly = early.contains(block.range.begin);
     if (block.freedAt == 0 && !isEarly) print.include(hashOf(block.range, block.range.begin));
-    if (block.freedAt != 0 && (isEarly || machine.options.settings.reuse != 0))
+    if (block.freedAt != 0 && isEarly)
       print.include(Fingerprint().add(block.range.begin).add(block.range.end));
   }
 }
 
 }  // namespace
 
-Fingerprint fingerprintOfProgram(bool ignoresDelays) {
+Fingerprint fingerprintOfProgram() {
   Words words;
   ProgramState program = machine.program;
   program.clockSite = 0;
   words.addStruct(program);
-  for (const Thread* thread : std::span(machine.threads.data(), program.threads))
-    addThread(*thread, ignoresDelays, words);
+  for (const Thread* thread : std::span(machine.threads.data(), program.threads)) addThread(*thread, words);
   for (const Location& location : locations) {
     if (location.virtualValue == 0) continue;
     words.add(location.address);
@@ -132,7 +131,9 @@ Fingerprint fingerprintOfProgram(bool ignoresDelays) {
 
 const char* stateOutsideFingerprint() {
   if (machine.program.openFiles != 0) return "has a file open";
-  if (!clockChanges.empty() && clockChanges.back().epoch != 0) return "depends on the time";
+  if (machine.options.settings.reuse != 0) return "is searched with --reuse";
+  if (machine.program.futile || (!clockChanges.empty() && clockChanges.back().epoch != 0))
+    return "depends on the time";
   return nullptr;
 }
 

@@ -7,7 +7,7 @@
 namespace heddle {
 
 /// No thread may be running, and the first checkpoint must have been taken.
-Fingerprint fingerprintOfProgram(bool ignoresDelays);
+Fingerprint fingerprintOfProgram();
 /// See `Program::stateOutsideFingerprint`.
 const char* stateOutsideFingerprint();
 

@@ -30,6 +30,7 @@ struct ProgramState : RunStatus {
   bool clockHasSeveralSites = false;
   std::uint32_t clockSite = 0;  ///< Of the latest reading; 0 if there has been none.
   int exitStatus = 0;
+  std::uint64_t stateWords = 0;  ///< A hash of the net effect of `setStateWord`.
   ExitHandler* exitHandlers = nullptr;
   KeyRecord* keys = nullptr;
 };

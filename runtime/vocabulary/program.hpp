@@ -155,8 +155,7 @@ class Program {
 
   /// What the test does that a fingerprint leaves out, to follow "the test"; or null.
   [[nodiscard]] virtual const char* stateOutsideFingerprint() const { return "has no fingerprint"; }
-  /// With `ignoresDelays` it leaves out what only decides how long a thread pauses.
-  [[nodiscard]] virtual Fingerprint fingerprint(bool /*ignoresDelays*/) const { return {}; }
+  [[nodiscard]] virtual Fingerprint fingerprint() const { return {}; }
   /// Names the calls that have led to the thread's pending operation.
   [[nodiscard]] virtual std::uint32_t callChainOf(const ThreadView& /*thread*/) const { return 0; }
   /// Whether nothing can depend on the value that the thread's pending atomic operation returns.

@@ -163,7 +163,7 @@ void MemoryProgram::restoreCheckpoint(std::size_t index) {
   ProgramView::faults.resize(state_.faults);
 }
 
-Fingerprint MemoryProgram::fingerprint(bool /*ignoresDelays*/) const {
+Fingerprint MemoryProgram::fingerprint() const {
   Fingerprint print;
   for (const Value value : state_.locations) print.add(value);
   for (const Value value : state_.plain) print.add(value);

@@ -51,7 +51,7 @@ class MemoryProgram final : private ProgramView, public Program, public SourceNa
   std::size_t saveCheckpoint() override;
   void restoreCheckpoint(std::size_t index) override;
   [[nodiscard]] const char* stateOutsideFingerprint() const override { return nullptr; }
-  [[nodiscard]] Fingerprint fingerprint(bool ignoresDelays) const override;
+  [[nodiscard]] Fingerprint fingerprint() const override;
   [[nodiscard]] std::uint32_t callChainOf(const ThreadView& thread) const override;
   [[nodiscard]] bool discardsResult(const ThreadView& thread) const override {
     return bodies_[thread.id - 1][state_.threads[thread.id].next].kind == Instruction::Count;
