@@ -25,8 +25,16 @@ struct Access {
   ThreadId thread = 0;
   LocationId location = 0;  ///< 0 if it is plain.
   bool writes = false;
+  PlainAccess::Kind kind = PlainAccess::Ordinary;
 
   auto operator<=>(const Access&) const = default;
+
+  /// The two must overlap.
+  [[nodiscard]] bool conflictsWith(const Access& other) const {
+    const bool areAtomic = location != 0 && location == other.location;
+    const bool isExcused = std::max(kind, other.kind) == PlainAccess::Excused;
+    return thread != other.thread && (writes || other.writes) && !areAtomic && !isExcused;
+  }
 };
 
 /// In order of address, each with the points that make it.
@@ -42,7 +50,7 @@ std::vector<std::pair<Access, std::vector<Point>>> distinctAccesses(const StateG
     }
     for (const PlainAccess& access : graph.accesses(id)) {
       std::vector<Point>& made =
-          points[{access.range.begin, access.range.end, label.thread, 0, access.writes}];
+          points[{access.range.begin, access.range.end, label.thread, 0, access.writes, access.kind}];
       if (made.empty() || made.back().label != id) made.push_back({id, Point::After});
     }
   }
@@ -149,9 +157,7 @@ std::vector<Hazard> raceHazards(const StateGraph& graph) {
     const Access& one = accesses[first].first;
     for (std::size_t second = first + 1; second < accesses.size() && accesses[second].first.begin < one.end;
          ++second) {
-      const Access& other = accesses[second].first;
-      const bool areAtomic = one.location != 0 && one.location == other.location;
-      if (one.thread == other.thread || areAtomic || !(one.writes || other.writes)) continue;
+      if (!one.conflictsWith(accesses[second].first)) continue;
       conflicts[first].push_back(second);
       conflicts[second].push_back(first);
     }

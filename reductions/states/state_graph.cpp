@@ -38,7 +38,7 @@ LabelId StateGraph::intern(const Label& label, std::span<const PlainAccess> acce
   }
   for (const PlainAccess& access : accesses) {
     // An address has 47 bits.
-    const std::uint64_t size = 2 * access.range.size() + access.writes;
+    const std::uint64_t size = 8 * access.range.size() + 2 * access.kind + access.writes;
     key.add(access.range.begin ^ size << 48);
     if (size >> 16 != 0) key.add(size);
   }

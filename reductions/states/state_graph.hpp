@@ -20,8 +20,15 @@ using TransitionId = std::uint32_t;
 using Site = std::uint64_t;
 
 struct PlainAccess {
+  enum Kind : std::uint8_t {
+    Ordinary,
+    Excused,   ///< It races only with an implicit one.
+    Implicit,  ///< The start or the end of a lifetime.
+  };
+
   Range range;
   bool writes = false;
+  Kind kind = Ordinary;
 };
 
 /// An event without its history. The plain accesses that follow it belong to it.

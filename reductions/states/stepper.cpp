@@ -113,8 +113,9 @@ void Stepper::checkpoint() {
 }
 
 void Stepper::onAccess(const MemoryAccess& access) {
-  if (!program_.excusesRaces(access))
-    accesses_.push_back({{access.address, access.address + access.size}, access.writes});
+  accesses_.push_back({{access.address, access.address + access.size},
+                       access.writes,
+                       program_.excusesRaces(access) ? PlainAccess::Excused : PlainAccess::Ordinary});
 }
 
 void Stepper::onForgetReads(Range range) {

@@ -39,7 +39,7 @@ class Stepper final : public Observer {
   void checkpoint();
 
   void onAccess(const MemoryAccess& access) override;
-  void onImplicitWrite(Range range) override { accesses_.push_back({range, true}); }
+  void onImplicitWrite(Range range) override { accesses_.push_back({range, true, PlainAccess::Implicit}); }
   void onForgetReads(Range range) override;
 
  private:

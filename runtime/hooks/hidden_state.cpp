@@ -8,6 +8,7 @@
 #include <cstring>
 #include <ctime>
 #include <tuple>
+#include <utility>
 
 #include "runtime/hooks/binding.hpp"
 #include "runtime/hooks/hook.hpp"
@@ -100,8 +101,10 @@ HEDDLE_HOOK(char*, strsep, (char** rest, const char* delimiters)) {
   return noteToken(token, *rest, delimiters);
 }
 HEDDLE_HOOK(char*, strtok, (char* text, const char* delimiters)) {
-  setStateWord(&strtokPosition, addressOf(strtokPosition));
-  return heddle_hook_strtok_r(text, delimiters, &strtokPosition);
+  char* const before = strtokPosition;
+  char* const token = heddle_hook_strtok_r(text, delimiters, &strtokPosition);
+  setStateWord(&strtokPosition, addressOf(std::exchange(strtokPosition, before)));
+  return token;
 }
 
 HEDDLE_HOOK(tm*, gmtime, (const time_t* time)) { return convertTime(gmtime_r, time); }

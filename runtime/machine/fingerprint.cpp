@@ -131,6 +131,8 @@ Fingerprint fingerprintOfProgram() {
 
 const char* stateOutsideFingerprint() {
   if (machine.program.openFiles != 0) return "has a file open";
+  if (machine.options.hasRacyBytes && machine.options.settings.races != Races::Explore)
+    return "has suppressed races";
   if (machine.options.settings.reuse != 0) return "is searched with --reuse";
   if (machine.program.futile || (!clockChanges.empty() && clockChanges.back().epoch != 0))
     return "depends on the time";

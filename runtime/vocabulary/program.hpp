@@ -162,7 +162,7 @@ class Program {
   [[nodiscard]] virtual bool discardsResult(const ThreadView& /*thread*/) const { return false; }
   /// Whether any access to it would be a use after free.
   [[nodiscard]] virtual bool isFreed(LocationId /*location*/) const { return false; }
-  /// Whether the plain access is no race, whatever other threads do.
+  /// Whether the plain access races with no other thread's access.
   [[nodiscard]] virtual bool excusesRaces(const MemoryAccess& /*access*/) const { return false; }
 
   // Threads.
