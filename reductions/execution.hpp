@@ -9,6 +9,7 @@
 #include "reductions/assumptions/write_bounds.hpp"
 #include "reductions/graph/moves.hpp"
 #include "reductions/loops/deferred_reads.hpp"
+#include "reductions/loops/endless_loops.hpp"
 #include "reductions/loops/stutter.hpp"
 
 namespace heddle {
@@ -36,6 +37,7 @@ class Execution {
   [[nodiscard]] const Trail& trail() const { return trail_; }
   [[nodiscard]] EventId size() const { return trail_.graph.size(); }
   [[nodiscard]] Stutters& stutters() { return stutters_; }
+  [[nodiscard]] EndlessLoops& endlessLoops() { return endlessLoops_; }
   [[nodiscard]] WriteBounds& writeBounds() { return writeBounds_; }
   [[nodiscard]] DeferredReads& deferredReads() { return deferredReads_; }
   [[nodiscard]] ClockTrialBudget& clockTrials() { return clockTrials_; }
@@ -67,11 +69,6 @@ class Execution {
     return settings_.enables(pruning) && (conflicts == 0 || (conflicts & features()) == 0);
   }
   void countUse(Pruning pruning) const { view_.pruningUses.count(pruning); }
-  /// Whether the thread's loop counts as endless, and has not yet been cut short for that.
-  [[nodiscard]] bool findsEndless(const ThreadView& thread) const {
-    return thread.repeat.seemsEndless() && thread.repeat.since != kNoVisit && uses(Pruning::IdleLoops) &&
-           !stutters_.cutSites.contains(thread.repeat.site);
-  }
 
   [[nodiscard]] std::span<ThreadView* const> threads() const { return program_.threads(); }
   /// The thread of the last event.
@@ -197,6 +194,7 @@ class Execution {
   SourceNames& names_;
   Trail trail_{program_};
   Stutters stutters_{trail_, settings_};
+  EndlessLoops endlessLoops_;
   WriteBounds writeBounds_;
   DeferredReads deferredReads_;
   ClockTrialBudget clockTrials_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reductions/assumptions/fact.hpp"
+#include "reductions/strategies/interleaving.hpp"
 
 namespace heddle {
 namespace {
@@ -10,6 +11,9 @@ namespace {
 constexpr std::uint64_t kStepsBetweenLooks = 2048;
 /// After a longer run than this has hit the limit, each of its alternatives would too.
 constexpr std::uint32_t kLongRun = 10'000;
+constexpr EventId kEventsPastCut = 1000;
+constexpr std::uint32_t kFirstDeepening = 4;
+constexpr std::uint32_t kMostLaps = 128;
 
 }  // namespace
 
@@ -75,16 +79,24 @@ bool Results::record(const Fault& fault) {
 
 std::string Results::lineOf(const ThreadView& thread) { return shortLine(execution_.lineOf(thread)); }
 
+void Results::noteCutLoop(const ThreadView& thread) {
+  const std::uint32_t laps = thread.repeat.inEndlessStep ? 1 : execution_.stutters().lapsBeforeCut;
+  progress.tally.assumptions.insert(
+      "The loop at " + lineOf(thread) +
+      " waits while its own state keeps changing, so it was followed for only " +
+      (laps == 1 ? "a few" : std::to_string(laps)) + " iterations.");
+  if (laps < kMostLaps && !thread.repeat.inEndlessStep)
+    progress.tally.deepening.insert(
+        spell({FactKind::Laps, {std::max(kFirstDeepening, 2 * laps)}}, execution_.names()));
+}
+
 void Results::judgeLoops() {
   Stutters& stutters = execution_.stutters();
   for (const ThreadView* thread : execution_.threads()) {
     const Iteration* iteration = execution_.stopping(*thread);
-    if (iteration == nullptr || !iteration->isCut || !describedSites_.insert(thread->repeat.site).second)
-      continue;
-    progress.tally.assumptions.insert(
-        "The loop at " + lineOf(*thread) +
-        " waits while its own state keeps changing, so it was followed for only a few "
-        "idle iterations.");
+    if (iteration != nullptr && iteration->isCut && !stutters.sawLockCycle() &&
+        describedSites_.insert(thread->repeat.site).second)
+      noteCutLoop(*thread);
   }
   const Iteration* needed = stutters.neededRetry();
   if (needed == nullptr) return;
@@ -118,33 +130,88 @@ void Results::checkClock() {
   abandons_ = abandons_ && !progress.tally.limits.empty();
 }
 
+// A loop that was cut may have been told to stop since. No alternative is offered from here on, since that
+// would add a lap at a time, but one round-robin schedule is run to its end, and taken back.
+bool Results::runPastCut() {
+  const auto isCut = [&](const ThreadView* thread) {
+    const Iteration* iteration = execution_.stopping(*thread);
+    return iteration != nullptr && iteration->isCut;
+  };
+  if (execution_.stutters().cutSites.empty() || std::ranges::none_of(execution_.threads(), isCut))
+    return false;
+  const auto works = [&](const ThreadView* thread) {
+    return (hasWork(execution_, *thread) || (isCut(thread) && execution_.canRun(*thread))) &&
+           !execution_.awaitsPredecessor(*thread);
+  };
+  const auto nextInTurn = [&]() -> const ThreadView* {
+    const auto threads = execution_.threads();
+    const std::size_t first = execution_.current().id + (execution_.midStep() ? 0 : 1);
+    for (std::size_t offset = 0; offset < threads.size(); ++offset) {
+      if (const ThreadView* thread = threads[(first + offset) % threads.size()]; works(thread)) return thread;
+    }
+    return nullptr;
+  };
+  const RunStatus& status = execution_.program().status();
+  const EventId cut = execution_.size();
+  bool ended = false;
+  while (!ended && !status.exited && !status.futile && execution_.size() < cut + kEventsPastCut) {
+    const ThreadView* next = nextInTurn();
+    if (next == nullptr) break;
+    std::optional<Decision> chosen;
+    forEachMoveOf(execution_, *next, [&](const Move& move) {
+      if (!chosen || (move.cause == Cause::TimeOut && !move.stale)) chosen = move.decision;
+    });
+    execution_.run(chosen.value());
+    ended = !status.futile && takeFaults();
+  }
+  ended |= status.exited && !status.futile && !status.dropped;
+  execution_.returnTo(cut);
+  return ended;
+}
+
 Ending Results::finish() {
   keepTimedRun();
   if (!execution_.stutters().empty()) judgeLoops();
   if (execution_.program().status().skippedTimeAt != 0) noteSkippedTime();
   const Ending ending = execution_.program().status().futile ? Ending::Blocked : execution_.ending();
-  const bool counts = ending != Ending::Blocked && ending != Ending::Dropped;
+  const bool counts = ending == Ending::Blocked ? runPastCut() : ending != Ending::Dropped;
   ++(counts ? progress.tally.executions : progress.tally.blocked);
   if (ending == Ending::Dropped) ++progress.tally.dropped;
   if (ending == Ending::Deadlock || ending == Ending::Livelock) record(execution_.standstill());
   return ending;
 }
 
+// The thread that happens to have run last may only be serving the one that does not stop.
+std::string Results::describeOverrun() {
+  std::string text = "An execution reached --max-steps " + std::to_string(execution_.settings().maxSteps);
+  const ThreadView* busiest = std::ranges::max(execution_.threads(), {}, [](const ThreadView* thread) {
+    return thread->status == Status::Ready ? thread->events : 0;
+  });
+  if (busiest->status != Status::Ready) return text + ".";
+  text += ", at " + shortLine(EndlessLoops::headOfLoop(execution_, *busiest)) + ".";
+  const auto threads = execution_.threads();
+  const auto waiter = std::ranges::find_if(threads, [&](const ThreadView* thread) {
+    return thread != busiest && thread->status == Status::Ready && thread->pending->blocking &&
+           !execution_.canRun(*thread) && thread->epoch < execution_.size() / 2;
+  });
+  if (waiter == threads.end()) return text;
+  return text + " Unless that loop ends by itself, " + threadName((*waiter)->id) + " waits for ever at " +
+         lineOf(**waiter) + ".";
+}
+
 bool Results::noteOverrun(const ThreadView& thread) {
-  if (execution_.size() < execution_.settings().maxSteps)
-    return learn({FactKind::IdleLoop, {thread.repeat.site}});
-  if (execution_.program().status().exited) return false;
-  if (progress.tally.limits.empty()) {
-    progress.tally.limits.insert("An execution reached --max-steps " +
-                                 std::to_string(execution_.settings().maxSteps) +
-                                 (thread.status == Status::Ready ? ", at " + lineOf(thread) : "") + ".");
+  if (execution_.size() < execution_.settings().maxSteps) {
+    const std::optional<Fact> cut = execution_.endlessLoops().examine(execution_, thread);
+    return cut && learn(*cut);
   }
+  if (execution_.program().status().exited) return false;
+  if (progress.tally.limits.empty()) progress.tally.limits.insert(describeOverrun());
   abandons_ = execution_.settings().maxSteps > kLongRun;
   countBlocked();
   return true;
 }
 
-bool Results::wantsAnswer() {
+bool Results::isTimeToAnswer() {
   if (SlowPaths& slowPaths = execution_.stutters().slowPaths; !isTrial_ && slowPaths.needCheck()) [[unlikely]]
     slowPaths.check(execution_, *this);
   if (!isTrial_ && (execution_.program().status().readsClock || !timedRun_.empty())) [[unlikely]]

@@ -34,7 +34,7 @@ class Results {
   void countBlocked() { ++progress.tally.blocked; }
   /// Call after each event. True if the run has become too long, or has led to a new fact.
   bool overran(const ThreadView& thread) {
-    return (execution_.size() >= execution_.settings().maxSteps || execution_.findsEndless(thread)) &&
+    return (execution_.size() >= execution_.settings().maxSteps || EndlessLoops::isSuspect(thread)) &&
            noteOverrun(thread);
   }
 
@@ -46,14 +46,20 @@ class Results {
   [[nodiscard]] const Facts& knownFacts() const { return request_.facts; }
   [[nodiscard]] bool keepsGoing() const { return keepGoing_; }
   /// Call between runs. It may repeat the last one with other clocks, and then brings the execution back.
-  bool wantsAnswer();
+  bool wantsAnswer() { return wantedAnswer_ = isTimeToAnswer(); }
+  /// What that last said.
+  [[nodiscard]] bool wantedAnswer() const { return wantedAnswer_; }
   /// Whether the rest of the work is to be left undone, the verdict being `incomplete` at best.
   [[nodiscard]] bool abandonsWork() const { return abandons_; }
 
  private:
+  bool isTimeToAnswer();
   bool recordFrom(const Fault* fault);
   bool record(const Fault& fault);
   bool noteOverrun(const ThreadView& thread);
+  std::string describeOverrun();
+  void noteCutLoop(const ThreadView& thread);
+  bool runPastCut();
   void learnConflicts();
   void judgeLoops();
   void noteSkippedTime();
@@ -68,6 +74,7 @@ class Results {
   PruningUses usesBefore_;
   bool isTrial_ = false;
   bool abandons_ = false;
+  bool wantedAnswer_ = false;
   Deadline deadline_;
   std::uint64_t nextLookAtClock_ = 0;
   std::set<std::uint32_t> describedSites_;

@@ -38,6 +38,8 @@ void applyFacts(const Facts& facts, Execution& execution) {
       case FactKind::Racy: program.makeRacy(values[1], values[0]); break;
       case FactKind::Conflict: program.uniteSteps(first, static_cast<StepKey>(values[1])); break;
       case FactKind::Retries: stutters.allowedRetries = std::max(stutters.allowedRetries, first); break;
+      case FactKind::Laps: stutters.lapsBeforeCut = std::max(stutters.lapsBeforeCut, first); break;
+      case FactKind::BusyLoop: stutters.busySites.insert(first); [[fallthrough]];
       case FactKind::IdleLoop: stutters.cutSites.insert(first); break;
       case FactKind::Unordered: execution.deferredReads().unordered.insert(values[0]); break;
       case FactKind::AtMostWrites: bounds.bounds[values[1]] = first; break;

@@ -23,6 +23,8 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"conflict", Role::DefinesSteps, 2},
     {"retries", Role::GuidesSearch, 1},
     {"cut", Role::GuidesSearch, 1},
+    {"busy", Role::GuidesSearch, 1},
+    {"laps", Role::GuidesSearch, 1},
     {"unordered", Role::GuidesSearch, 1, true},
     {"writes:at-most", Role::GuidesSearch, 2, true},
     {"writes:reader", Role::GuidesSearch, 1},

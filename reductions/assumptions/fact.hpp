@@ -15,6 +15,8 @@ enum class FactKind : std::uint8_t {
   Conflict,      ///< Two explicit steps that race.
   Retries,       ///< See `Stutters::allowedRetries`.
   IdleLoop,      ///< See `Stutters::cutSites`.
+  BusyLoop,      ///< See `Stutters::busySites`.
+  Laps,          ///< See `Stutters::lapsBeforeCut`.
   Unordered,     ///< Place; see `DeferredReads::unordered`.
   AtMostWrites,  ///< Count, place; see `WriteBounds`.
   LateReader,    ///< A thread's path hash; likewise.

@@ -8,8 +8,8 @@ namespace heddle {
 
 Ending Execution::ending() {
   if (program_.status().dropped) return Ending::Dropped;
-  if (program_.status().exited && stutters_.empty()) return Ending::Complete;
   if (hasStoppedThread()) return Ending::Complete;
+  if (stutters_.sawLockCycle()) return Ending::Deadlock;
   bool waits = false;
   bool spinning = false;
   bool inconclusive = false;
@@ -32,6 +32,7 @@ Ending Execution::ending() {
                              stutters_.writesTo(*iteration, other->location);
                     });
   }
+  if (waits && program_.hasLockCycle()) return Ending::Deadlock;
   if (program_.status().exited || (!waits && !spinning)) return Ending::Complete;
   if (inconclusive || (mayVary && !checkpoints_.empty() && canLeaveLoops(*this))) return Ending::Blocked;
   return spinning ? Ending::Livelock : Ending::Deadlock;

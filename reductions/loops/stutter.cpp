@@ -1,34 +1,49 @@
 #include "reductions/loops/stutter.hpp"
 
 #include <algorithm>
-#include <boost/range/adaptor/reversed.hpp>
+#include <bit>
 
 namespace heddle {
 namespace {
 
 constexpr std::uint32_t kEventsBeforeCut = 3;
+constexpr std::uint32_t kLapsBeforeLookingForCycle = 4;
 constexpr int kMaxLookBack = 1000;
 
 }  // namespace
 
+// The iterations are in order of their ends, and a thread's own end no later than its last event.
 const Iteration* Stutters::latest(const ThreadView& thread) const {
-  for (const Iteration& iteration : boost::adaptors::reverse(iterations_)) {
-    if (iteration.thread == &thread) return &iteration;
+  auto after = std::ranges::upper_bound(iterations_, thread.epoch, {}, &Iteration::to);
+  while (after != iterations_.begin()) {
+    if ((--after)->thread == &thread) return &*after;
   }
   return nullptr;
 }
 
 const Iteration* Stutters::findStopping(const ThreadView& thread) const {
-  const Iteration* iteration = latest(thread);
-  return iteration != nullptr && iteration->to == thread.epoch && iteration->stops ? iteration : nullptr;
+  const auto last = std::ranges::lower_bound(iterations_, thread.epoch, {}, &Iteration::to);
+  return last != iterations_.end() && last->to == thread.epoch && last->thread == &thread && last->stops
+             ? &*last
+             : nullptr;
 }
 
 const Iteration* Stutters::holding(EventId id) const {
-  for (const Iteration& iteration : boost::adaptors::reverse(iterations_)) {
-    if (iteration.to < id) break;
-    if (iteration.thread == trail_.details[id].thread && iteration.from < id) return &iteration;
+  const ThreadView* thread = trail_.details[id].thread;
+  if (thread == nullptr) return nullptr;
+  const Iteration* found = nullptr;
+  auto next = std::ranges::lower_bound(iterations_, id, {}, &Iteration::to);
+  for (; next != iterations_.end() && next->to <= thread->epoch; ++next) {
+    if (next->thread != thread) continue;
+    if (next->from >= id) break;
+    found = &*next;
   }
-  return nullptr;
+  return found;
+}
+
+bool Stutters::wasCutWithin(const ThreadView& thread, EventId events) const {
+  const Iteration* iteration = latest(thread);
+  return iteration != nullptr && iteration->isCut && trail_.graph.size() - iteration->to <= events;
 }
 
 // A store reads nothing, and other writes may yet be placed before it. So it is compared with the
@@ -87,7 +102,14 @@ bool Stutters::leavesMemoryAlone(Iteration& iteration) const {
 
 void Stutters::judge(const ThreadView& thread) {
   const Repeat& repeat = thread.repeat;
-  const bool cut = repeat.hasIdled(kEventsBeforeCut) && cutSites.contains(repeat.site);
+  if (repeat.laps >= kLapsBeforeLookingForCycle && std::has_single_bit(repeat.laps) && !sawLockCycle() &&
+      trail_.program.hasLockCycle()) {
+    lockCycleAt_ = trail_.graph.size();
+  }
+  const bool mayBeBusy = sawLockCycle() || busySites.contains(repeat.site);
+  const bool cut = sawLockCycle() || (cutSites.contains(repeat.site) &&
+                                      (repeat.laps >= lapsBeforeCut || repeat.inEndlessStep) &&
+                                      (mayBeBusy || repeat.hasIdled(kEventsBeforeCut)));
   const bool sameState = repeat.sameState && settings_.enables(Pruning::Stutter);
   if (!sameState && !cut) return;
   const Iteration* previous = latest(thread);
@@ -97,7 +119,7 @@ void Stutters::judge(const ThreadView& thread) {
       .thread = &thread, .from = repeat.since, .to = thread.epoch, .wrotePlain = repeat.wrotePlain};
   const bool stuttered = leavesMemoryAlone(iteration) && sameState;
   if (!stuttered && !cut) return;
-  if (!stuttered || repeat.byConfiguredBackOff) {
+  if (!mayBeBusy && (!stuttered || repeat.byConfiguredBackOff)) {
     if (slowPaths.liesAhead(repeat)) return;
     slowPaths.noteStopped(thread, trail_);
   }
@@ -160,7 +182,7 @@ bool Stutters::isObserved(const Iteration& iteration, const std::set<const Itera
     const bool takesTurns = detail.blocking || detail.action == Action::Unlock;
     if (detail.thread == iteration.thread || (takesTurns && !iteration.wrotePlain)) return false;
     const Iteration* other = holding(id);
-    return other == nullptr || needed.contains(other);
+    return other == nullptr || other->isCut || needed.contains(other);
   };
   const auto isRead = [&](const Write& write) {
     EventId reader = write.latestReader;

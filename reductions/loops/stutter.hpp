@@ -43,20 +43,30 @@ class Stutters {
 
   /// How many iterations that change values and change them back a thread may make in a row.
   std::uint32_t allowedRetries = 0;
-  /// Loops that seem endless although their state keeps changing. They are followed for a few iterations.
+  /// Loops that seem endless although their state keeps changing. Once a thread has gone round one
+  /// `lapsBeforeCut` times, it goes on only while nothing else can. That needs it to have left atomics alone
+  /// for a while, unless the site is among `busySites`.
   std::set<std::uint32_t> cutSites;
+  std::set<std::uint32_t> busySites;
+  std::uint32_t lapsBeforeCut = 1;
   SlowPaths slowPaths;
 
   /// Call after each of the thread's events that leaves it at a place that it has visited before.
   void judge(const ThreadView& thread);
   void truncate(EventId size) {
     while (!iterations_.empty() && iterations_.back().to > size) iterations_.pop_back();
+    if (lockCycleAt_ > size) lockCycleAt_ = 0;
   }
 
   /// The iteration that has stopped the thread, if one has.
   [[nodiscard]] const Iteration* stopping(const ThreadView& thread) const {
     return thread.repeat.since == kNoVisit || iterations_.empty() ? nullptr : findStopping(thread);
   }
+  /// Whether a loop has been seen to go on beside a cycle of locks. From then on every loop is cut, so that
+  /// the run ends in that deadlock. Other threads are left to finish or to block, and the report says where.
+  [[nodiscard]] bool sawLockCycle() const { return lockCycleAt_ != 0; }
+  /// Whether its latest iteration was cut, at most so many events ago.
+  [[nodiscard]] bool wasCutWithin(const ThreadView& thread, EventId events) const;
   /// Whether it would go the same way again: nothing that it touched has changed since.
   [[nodiscard]] bool isCurrent(const Iteration& iteration) const;
   [[nodiscard]] bool writesTo(const Iteration& iteration, LocationId location) const;
@@ -90,6 +100,7 @@ class Stutters {
   const Trail& trail_;
   const Settings& settings_;
   std::vector<Iteration> iterations_;
+  EventId lockCycleAt_ = 0;
   mutable std::vector<Footprint> footprints_;
 };
 

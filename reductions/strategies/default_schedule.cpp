@@ -47,6 +47,8 @@ ThreadView* pickByDefault(Execution& execution) {
     const bool mayExpire = sleepsWithDeadline(thread) || execution.program().pollsWithDeadline(thread);
     if (fallback == nullptr && (works || mayEnd || mayExpire)) fallback = &thread;
   }
+  if (fallback != nullptr && execution.stutters().sawLockCycle() && execution.stopping(*fallback) != nullptr)
+    return nullptr;
   if (fallback != nullptr) execution.program().expire(*fallback);
   return fallback;
 }

@@ -1,6 +1,8 @@
 // What the searches that run one interleaving at a time have in common.
 #pragma once
 
+#include <algorithm>
+
 #include "reductions/execution.hpp"
 
 namespace heddle {
@@ -39,6 +41,21 @@ inline bool wouldTimeOut(const Execution& execution, const ThreadView& thread) {
          operation.outcome(execution.program().load(thread.location), 0).cause == Cause::TimeOut;
 }
 
+/// Whether another thread could go on without more laps of a cut loop: by taking a lock that the loop lets go
+/// of in each, or, once the loop has had a fair chance to wake it, by timing out. The search has those runs
+/// too.
+inline bool holdsUpAnother(Execution& execution, const ThreadView& cut) {
+  constexpr std::uint32_t kLapsToWake = 256;
+  const Iteration& iteration = *execution.stopping(cut);
+  return std::ranges::any_of(execution.threads(), [&](const ThreadView* other) {
+    if (other->status != Status::Ready || execution.canRun(*other)) return false;
+    if (sleepsWithDeadline(*other)) return cut.repeat.laps > execution.stutters().lapsBeforeCut + kLapsToWake;
+    const Action action = other->pending->action;
+    return (action == Action::Lock || action == Action::LockShared || action == Action::Relock) &&
+           execution.stutters().writesTo(iteration, other->location);
+  });
+}
+
 /// A loop that was cut may end by itself. This is the one to follow if nothing else is left to run, or null.
 inline ThreadView* cutLoopToFollow(Execution& execution) {
   if (execution.hasStoppedThread()) return nullptr;
@@ -49,7 +66,8 @@ inline ThreadView* cutLoopToFollow(Execution& execution) {
     if (!execution.stutters().isCurrent(*iteration)) return nullptr;
     if (iteration->isCut && execution.canRun(*thread)) cut = thread;
   }
-  return cut;
+  return cut != nullptr && !holdsUpAnother(execution, *cut) && !execution.program().hasLockCycle() ? cut
+                                                                                                   : nullptr;
 }
 
 /// Calls `visit(ThreadView&)` for each thread that waits to end the program, unless one has been stopped.

@@ -18,7 +18,7 @@ class MixedSampler final : public Strategy {
                                                             results);
       ++rest.firstSeed;
       --rest.seeds;
-      if (results.wantsAnswer()) break;
+      if (results.wantedAnswer()) break;
     }
     return rest;
   }

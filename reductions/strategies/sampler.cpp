@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::uint32_t kMaxRescues = 10'000;
 constexpr std::uint32_t kIdleEventsInATurn = 64;
+constexpr std::uint32_t kLapsInATurn = 1024;
 
 EventId lengthOfDefaultRun(Execution& execution) {
   while (execution.size() < Repeat::kEndlessEvents && execution.program().faults().empty()) {
@@ -39,7 +40,7 @@ Work Sampler::explore(const Work& work, Results& results) {
     results.progress.tally.metWeakReads |= metWeakReads_;
     results.progress.tally.metSpuriousEvents |= metSpuriousEvents_;
     execution_.settleGoals(!execution_.program().status().dropped);
-    if (rest.seeds != 0 && results.wantsAnswer()) break;
+    if (results.wantsAnswer()) break;
   }
   return rest;
 }
@@ -117,7 +118,7 @@ ThreadView* Sampler::pick() {
 bool Sampler::givesWay(const ThreadView& thread) const {
   const Repeat& repeat = thread.repeat;
   return execution_.trail().details[thread.epoch].action == Action::Yield ||
-         repeat.hasIdled(kIdleEventsInATurn);
+         repeat.hasIdled(kIdleEventsInATurn) || (repeat.since != kNoVisit && repeat.laps % kLapsInATurn == 0);
 }
 
 // Half the time the ordinary move, so that long runs do not drown in stale reads and spurious events.

@@ -126,6 +126,7 @@ class FiberProgram final : public Program {
     return {waiters.begin(), waiters.end()};
   }
 
+  bool hasLockCycle() const override { return heddle::hasLockCycle(); }
   Fault describeStandstill(const std::function<bool(const ThreadView&)>& spins) override {
     return heddle::describeStandstill(spins);
   }

@@ -9,6 +9,7 @@ Program& fiberProgram();
 
 /// See the members of `Program` with these names.
 bool pollsToWait(const ThreadView& thread);
+bool hasLockCycle();
 Fault describeStandstill(const std::function<bool(const ThreadView&)>& spins);
 
 }  // namespace heddle

@@ -10,6 +10,36 @@
 namespace heddle {
 namespace {
 
+const Thread* ownerOfLock(const Operation& operation) {
+  return threadWithToken(static_cast<std::uint16_t>(locationAt(locate(operation)).load()));
+}
+
+/// The only thread that can end this one's wait, if there is such a one.
+const Thread* awaitedBy(const Thread& thread) {
+  if (thread.status != Status::Ready || fiberProgram().canRun(thread)) return nullptr;
+  const Operation& operation = *thread.pending;
+  if (operation.kind == OpKind::Join) return machine.threads[operation.operand];
+  const bool locks = operation.action == Action::Lock || operation.action == Action::LockShared ||
+                     operation.action == Action::Relock;
+  return locks && !machine.cooperative ? ownerOfLock(operation) : nullptr;
+}
+
+/// The threads of a cycle in the wait-for graph; none if it has none.
+std::vector<const Thread*> lockCycle() {
+  std::vector<ThreadId> reachedFrom;
+  for (ThreadId start = 0; start < machine.program.threads; ++start) {
+    const Thread* next = awaitedBy(*machine.threads[start]);
+    if (next != nullptr) reachedFrom.resize(machine.program.threads, kNoThread);
+    for (; next != nullptr && reachedFrom[next->id] == kNoThread; next = awaitedBy(*next))
+      reachedFrom[next->id] = start;
+    if (next == nullptr || reachedFrom[next->id] != start) continue;
+    std::vector cycle{next};
+    while ((next = awaitedBy(*next)) != cycle.front()) cycle.push_back(next);
+    return cycle;
+  }
+  return {};
+}
+
 Remark describeWait(const Thread& thread) {
   const Operation& operation = ownOperation(thread);
   std::vector<Backtrace> origins;
@@ -42,7 +72,7 @@ Remark describeWait(const Thread& thread) {
     case Action::Acquire: remark.text = "{thread} waits for a permit of {variable}"; break;
     case Action::Once: remark.text = "{thread} waits for an initialisation that is under way"; break;
     default: {
-      const Thread* owner = threadWithToken(static_cast<std::uint16_t>(locationAt(locate(operation)).load()));
+      const Thread* owner = ownerOfLock(operation);
       remark.text = "{thread} waits to lock {variable}, held by ";
       remark.text += owner == nullptr ? "readers" : owner == &thread ? "itself" : threadName(owner->id);
     }
@@ -63,16 +93,26 @@ bool pollsToWait(const ThreadView& thread) {
   return schedulerCalledBy(thread) != nullptr || (member != nullptr && member->stuckOn != nullptr);
 }
 
+bool hasLockCycle() { return !lockCycle().empty(); }
+
 // The line is that of the first thread, by spawn path, that spins, or else that waits for more than a join.
+// If there is a cycle, its threads come first, and those that could go on are left out.
 Fault describeStandstill(const std::function<bool(const ThreadView&)>& loops) {
   const auto spins = [&](const ThreadView& thread) { return loops(thread) && !waitsBetweenSignals(thread); };
   Fault fault{.kind = ViolationKind::Deadlock, .message = "no thread can go on"};
   std::vector<Thread*> stuck;
   std::ranges::copy_if(std::span(machine.threads.data(), machine.program.threads), std::back_inserter(stuck),
                        &Thread::live);
+  const std::vector<const Thread*> cycle = lockCycle();
+  if (!cycle.empty()) {
+    std::erase_if(stuck, [](const Thread* thread) { return fiberProgram().canRun(*thread); });
+    if (std::ranges::count_if(fiberProgram().threads(), &ThreadView::live) > std::ssize(stuck))
+      fault.message = "threads wait for each other in a cycle";
+  }
   const auto rank = [&](const Thread* thread) {
     if (spins(*thread)) return 0;
-    return ownOperation(*thread).kind != OpKind::Join ? 1 : 2;
+    const int waitRank = ownOperation(*thread).kind != OpKind::Join ? 1 : 2;
+    return std::ranges::count(cycle, thread) != 0 ? waitRank : 2 + waitRank;
   };
   std::ranges::sort(stuck, [&](const Thread* a, const Thread* b) {
     return rank(a) != rank(b) ? rank(a) < rank(b) : precedes(a, b);

@@ -33,6 +33,7 @@ struct [[gnu::may_alias]] Visit {
   std::uint32_t idleTimeOuts;
   std::uint32_t progress;
   std::uint32_t writeLog;
+  std::uint32_t laps;
 
   [[nodiscard]] Word* stack() { return reinterpret_cast<Word*>(this + 1); }
 };
@@ -175,6 +176,7 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
   Visit* visit = nullptr;
   std::uint32_t idleEvents = 0;
   std::uint32_t idleTimeOuts = 0;
+  std::uint32_t laps = 0;
   if (entry == thread.visitTable) {
     if (!remembers) return;
     if (thread.visits == Thread::kMaxVisits) thread.visits = 0;
@@ -187,7 +189,8 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
         idleEvents = previous.idleEvents + thread.events - previous.events;
         idleTimeOuts = previous.idleTimeOuts + thread.timeOuts - previous.timeOuts;
       }
-      thread.repeat = {previous.epoch, idleEvents, idleTimeOuts, site};
+      laps = previous.laps + 1;
+      thread.repeat = {previous.epoch, idleEvents, idleTimeOuts, site, laps};
       thread.repeat.inEndlessStep = thread.inEndlessStep;
       thread.repeat.sameState =
           previous.operand == operation.operand && previous.expected == operation.expected &&
@@ -201,9 +204,13 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
     setJournaled(entry, key | visitWords.size());
     visit = reinterpret_cast<Visit*>(visitWords.extend(sizeof(Visit) / 8 + words));
   }
-  *visit = {thread.call,  operation.address, operation.operand, operation.expected, thread.drift,
-            outerHash,    thread.epoch,      thread.events,     idleEvents,         thread.timeOuts,
-            idleTimeOuts, progress,          settledWrites};
+  *visit = {thread.call,       operation.address,
+            operation.operand, operation.expected,
+            thread.drift,      outerHash,
+            thread.epoch,      thread.events,
+            idleEvents,        thread.timeOuts,
+            idleTimeOuts,      progress,
+            settledWrites,     laps};
   moveBytes(visit->stack(), pointerTo(stackPointer), 8 * words);
 }
 

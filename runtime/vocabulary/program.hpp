@@ -177,6 +177,8 @@ class Program {
   [[nodiscard]] virtual std::uint64_t localStateOf(const ThreadView& thread) const = 0;
   /// Those who sleep in a wait queue that has this value.
   [[nodiscard]] virtual std::vector<const ThreadView*> waitersIn(Value /*queue*/) const { return {}; }
+  /// Whether some threads wait for each other's locks or ends in a cycle, which nothing can break.
+  [[nodiscard]] virtual bool hasLockCycle() const { return false; }
   /// Describes a deadlock, or a livelock if any thread `spins`.
   [[nodiscard]] virtual Fault describeStandstill(const std::function<bool(const ThreadView&)>& spins) = 0;
 

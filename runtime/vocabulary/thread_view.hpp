@@ -27,6 +27,7 @@ struct Repeat {
   std::uint32_t idleEvents = 0;    ///< How long it has come back here without a net write to an atomic.
   std::uint32_t idleTimeOuts = 0;  ///< How many of its waits have timed out in that time.
   std::uint32_t site = 0;          ///< Names the place, in every process.
+  std::uint32_t laps = 0;          ///< How often it has come back here.
   bool sameState = false;          ///< Its live state is the same, and it has left plain memory as it was.
   bool wrotePlain = false;         ///< With `sameState`: it changed plain memory and changed it back.
   /// With `sameState`: a local has changed that decides when the thread goes on to read how long to pause.

@@ -29,6 +29,30 @@ class KnownAnswers(HeddleTestCase):
     def test_standstills(self):
         self.check("standstills.cpp", EXHAUSTIVE + BOUNDED)
 
+    def test_background_threads(self):
+        self.check("background_threads.cpp", [("--time-limit", "200")])
+
+    def test_an_endless_loop_is_blamed_and_so_is_the_wait_that_it_hides(self):
+        binary = self.compile_text("""
+            #include <atomic>
+            #include <semaphore.h>
+            #include <thread>
+            std::atomic<bool> stop;
+            std::atomic<long> ticks;
+            sem_t never;
+            int main() {
+              sem_init(&never, 0, 0);
+              const std::jthread ticker([] {
+                while (!stop)
+                  for (int count = 0; count < 7; ++count) ++ticks;
+              });
+              sem_wait(&never);
+            }
+        """, "-O0")
+        outcome = self.explore(binary, "--max-steps", "20000")
+        self.assert_verdict(outcome, "incomplete")
+        self.assertRegex(outcome.stdout, r"at program.cpp:10\. .* root waits for ever at program.cpp:13")
+
     def test_endings(self):
         self.check("endings.cpp", EXHAUSTIVE + [("--reduction", "none")])
 

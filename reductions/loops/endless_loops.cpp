@@ -1,0 +1,121 @@
+#include "reductions/loops/endless_loops.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "reductions/execution.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr EventId kEventsToFindHead = 4096;
+
+/// A place that a thread keeps coming back to.
+struct LoopPlace {
+  Repeat repeat;  ///< At the last visit.
+  Backtrace stack;
+  EventId longestLap = 0;
+  std::uint32_t lateVisits = 0;  ///< In the second half of the experiment.
+  bool loads = false;
+};
+
+struct Experiment {
+  std::map<std::uint32_t, LoopPlace> places;
+  bool endless = false;
+  bool listens = false;  ///< The loop pauses, locks, or reads what it does not write.
+
+  /// An inner loop's places have shorter laps. Of the outermost's, a load is likely to be the condition.
+  [[nodiscard]] const LoopPlace* head() const {
+    const auto rank = [](const auto& entry) {
+      const LoopPlace& place = entry.second;
+      return std::tuple(place.lateVisits > 1, place.longestLap, place.loads, place.repeat.laps);
+    };
+    const auto best = std::ranges::max_element(places, {}, rank);
+    return best == places.end() || best->second.lateVisits <= 1 ? nullptr : &best->second;
+  }
+};
+
+bool goesOnAlone(const Execution& execution, const ThreadView& thread) {
+  const Program& program = execution.program();
+  return execution.canRun(thread) && execution.stopping(thread) == nullptr && !program.status().conflicted &&
+         thread.pending->kind != OpKind::Spawn && thread.pending->kind != OpKind::Exit;
+}
+
+// Only coherence is heeded. The model's full check of a stale read takes time in proportion to the run.
+Decision moveThatKeepsLooping(Execution& execution, const ThreadView& thread) {
+  const Pending pending = execution.pending(thread);
+  const Semantics semantics = execution.semantics();
+  Decision decision = execution.newest(pending);
+  if (pending.operation->kind == OpKind::Load)
+    decision.source = semantics.model.oldestVisible(execution.graph(), pending);
+  forEachVariant(execution.graph(), semantics, pending, decision.source,
+                 [&](std::uint32_t variant, const Outcome& outcome) {
+                   if (outcome.cause == Cause::TimeOut) decision.variant = variant;
+                 });
+  return decision;
+}
+
+Experiment runAlone(Execution& execution, const ThreadView& thread, EventId events) {
+  Experiment experiment;
+  const EventId start = execution.size();
+  const auto goals = execution.program().view().goals;
+  const std::size_t faults = execution.program().faults().size();
+  while (execution.size() < start + events && execution.program().faults().size() == faults &&
+         goesOnAlone(execution, thread)) {
+    const bool isLate = execution.size() > start + events / 2;
+    if (thread.repeat.since != kNoVisit) {
+      LoopPlace& place = experiment.places[thread.repeat.site];
+      place.repeat = thread.repeat;
+      place.loads = thread.pending->kind == OpKind::Load;
+      if (isLate && place.lateVisits++ == 0) place.stack = execution.program().stackOf(thread);
+      if (isLate) place.longestLap = std::max(place.longestLap, execution.size() - thread.repeat.since);
+    }
+    const Action action = thread.pending->action;
+    execution.run(moveThatKeepsLooping(execution, thread));
+    const Event& event = execution.graph()[execution.size()];
+    experiment.listens |= isLate && (action == Action::Yield || action == Action::Lock ||
+                                     event.cause == Cause::TimeOut || (event.reads && event.source <= start));
+  }
+  experiment.endless = execution.size() == start + events;
+  execution.returnTo(start);
+  for (auto& [goal, met] : execution.program().view().goals) met = goals.contains(goal) && goals.at(goal);
+  return experiment;
+}
+
+}  // namespace
+
+std::optional<Fact> EndlessLoops::examine(Execution& execution, const ThreadView& thread) {
+  const Repeat repeat = thread.repeat;
+  const Stutters& stutters = execution.stutters();
+  if (!execution.uses(Pruning::IdleLoops) || stutters.cutSites.contains(repeat.site)) return std::nullopt;
+  const Fact idlesHere{FactKind::IdleLoop, {repeat.site}};
+  if (repeat.inEndlessStep) return idlesHere;
+  // A sampler lets the other threads run anyway.
+  const bool experiments = execution.settings().strategy == StrategyKind::Exhaustive &&
+                           !execution.program().view().cooperative &&
+                           execution.size() + Repeat::kEndlessEvents < execution.settings().maxSteps;
+  const bool isDue = experiments && repeat.laps > harmlessLaps_[repeat.site];
+  if ((!isDue && !repeat.seemsEndless()) || stutters.wasCutWithin(thread, Repeat::kEndlessEvents))
+    return std::nullopt;
+
+  const Experiment experiment =
+      experiments ? runAlone(execution, thread, Repeat::kEndlessEvents) : Experiment{};
+  if (const LoopPlace* head = experiment.endless ? experiment.head() : nullptr) {
+    if (head->repeat.idleEvents > Repeat::kEndlessEvents / 2)
+      return Fact{FactKind::IdleLoop, {head->repeat.site}};
+    if (experiment.listens) return Fact{FactKind::BusyLoop, {head->repeat.site}};
+  }
+  harmlessLaps_[repeat.site] = std::uint64_t{2} * repeat.laps;
+  for (const auto& [site, place] : experiment.places)
+    harmlessLaps_[site] = std::uint64_t{2} * place.repeat.laps;
+  return repeat.seemsEndless() ? std::optional(idlesHere) : std::nullopt;
+}
+
+SourceLine EndlessLoops::headOfLoop(Execution& execution, const ThreadView& thread) {
+  if (execution.stopping(thread) != nullptr) return execution.lineOf(thread);
+  const Experiment experiment = runAlone(execution, thread, kEventsToFindHead);
+  const LoopPlace* head = experiment.head();
+  return head != nullptr ? execution.names().userLine(head->stack) : execution.lineOf(thread);
+}
+
+}  // namespace heddle
