@@ -8,6 +8,7 @@
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/verdict.hpp"
 #include "explorer/coordinator/workers/debugger.hpp"
+#include "explorer/script/repeat_statement.hpp"
 #include "explorer/script/script_text.hpp"
 
 namespace heddle {
@@ -26,6 +27,13 @@ std::vector<std::string> scriptsIn(const std::string& operand) {
   return paths;
 }
 
+/// This build may shorten a spin whose attempts are steps of the script.
+Script withItsOwnSteps(Script script) {
+  if (script.settings.scriptFormat > 1 && !hasRepeats(script.statements))
+    script.settings.disabled |= bitOf(Pruning::BoundedSpins);
+  return script;
+}
+
 struct Replayer {
   const Options& options;
   const Launcher& launcher;
@@ -42,7 +50,7 @@ struct Replayer {
   [[nodiscard]] reply::Replayed run(const Script& script) const {
     try {
       Pool pool({binary, script.programArguments}, launcher);
-      return replay(pool, script, stop);
+      return replay(pool, withItsOwnSteps(script), stop);
     } catch (const Stopped&) {
       reply::Replayed unfinished;
       unfinished.tally.limits.insert(stop.reason());
@@ -106,7 +114,7 @@ void replayCommand(const Options& options, const Launcher& launcher, const Outpu
   }
   // The verdict is that of the run above, whatever the user does in gdb.
   if (options.gdb && result.tests.front().verdict != Verdict::Error) {
-    const Script script = replayer.load(paths.front());
+    const Script script = withItsOwnSteps(replayer.load(paths.front()));
     replayInDebugger({replayer.binary, script.programArguments}, script);
   }
 }

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <deque>
 
+#include "explorer/counterexample/repeated_attempts.hpp"
 #include "explorer/counterexample/scheduler_lines.hpp"
 #include "explorer/counterexample/script_verbs.hpp"
 #include "explorer/counterexample/scripts.hpp"
 #include "explorer/protocol/duration.hpp"
 #include "explorer/protocol/names.hpp"
+#include "explorer/script/repeat_statement.hpp"
 #include "explorer/script/script_text.hpp"
 #include "reductions/strategies/interleaving.hpp"
 
@@ -53,6 +55,8 @@ void checkShape(const Statement& statement) {
     require(arguments.size() == 1 && isThread(arguments[0]), "THREAD");
   } else if (statement.verb == kReadStaleVerb || statement.verb == kStoreBehindVerb) {
     require(arguments.size() == 2 && hasStep && isNumber(arguments[1]), "step(N), WRITES");
+  } else if (statement.verb == kRepeatVerb) {
+    require(arguments.size() == 2 && hasStep && isNumber(arguments[1]), "step(N), ATTEMPTS");
   } else if (statement.verb == kTimeOutVerb || statement.verb == kSpuriousVerb) {
     require(hasStep && (arguments.size() == 1 || (arguments.size() == 2 && isNumber(arguments[1]))),
             "step(N)");
@@ -75,6 +79,7 @@ class ScriptFollower {
       checkShape(statement);
       if (statement.verb == kStallVerb) allowStall(statement);
     }
+    if (hasRepeats(statements)) attempts_.requireCounts();
     for (const Statement& statement : statements) {
       if (statement.verb != kTurnVerb) {
         decisions_.push_back(&statement);
@@ -128,8 +133,8 @@ class ScriptFollower {
     steps_ = std::min(soloSteps_, count.value_or(soloSteps_));
     soloSteps_ -= steps_;
     while (soloSteps_ == 0 && execution_.size() < execution_.settings().maxSteps) {
-      const bool midStep =
-          &thread == &execution_.current() && execution_.midStep() && execution_.canRun(thread);
+      const bool midStep = attempts_.isDue(thread) || (&thread == &execution_.current() &&
+                                                       execution_.midStep() && execution_.canRun(thread));
       const bool spins = thread.live() && execution_.stutters().stopping(thread) != nullptr;
       if (!midStep &&
           (count ? steps_ == *count : steps_ != 0 && (endsTurn(execution_.program(), thread) || spins)))
@@ -139,11 +144,25 @@ class ScriptFollower {
                                 steps_ == 0 ? "" : fmt::format(" after {} of these steps", steps_)));
       }
       if (!midStep) ++steps_, chances_ = readings_ = 0;
-      const Pending pending = execution_.pending(thread);
-      if (!audience_.step(pending, decide(thread, pending))) return false;
+      if (!runEvent(thread, turn)) return false;
     }
     if (!decisions_.empty() && soloSteps_ == 0)
       unfit(*decisions_.front(), "the turn that follows has no such decision");
+    return true;
+  }
+
+  bool runEvent(const ThreadView& thread, const Statement& turn) {
+    const Pending pending = execution_.pending(thread);
+    const bool repeats = attempts_.isDue(thread);
+    Decision decision = repeats ? execution_.newest(pending) : decide(thread, pending);
+    if (repeats && !attempts_.repeat(pending, decision))
+      unfit(turn, threadName(thread.id) + " does not repeat its attempt in this build");
+    attempts_.beforeEvent(pending, decision);
+    if (const Statement* repeat = take(kRepeatVerb, true))
+      attempts_.expect(thread.id, *repeat->arguments[1].number);
+    if (!audience_.step(pending, decision)) return false;
+    if (!attempts_.afterEvent(thread.id))
+      unfit(turn, "this build shortens a counted spin elsewhere; replay it with --disable bounded-spins");
     return true;
   }
 
@@ -252,6 +271,7 @@ class ScriptFollower {
   Execution& execution_;
   Audience& audience_;
   std::vector<const Statement*> decisions_;
+  RepeatedAttempts attempts_{execution_};
   std::uint64_t soloSteps_ =
       execution_.program().view().soloSteps;  ///< Those that have run but are in no turn yet.
   std::uint64_t steps_ = 0;

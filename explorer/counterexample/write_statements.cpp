@@ -1,9 +1,12 @@
 #include <algorithm>
+#include <map>
 #include <utility>
 
+#include "explorer/counterexample/repeated_attempts.hpp"
 #include "explorer/counterexample/script_verbs.hpp"
 #include "explorer/counterexample/scripts.hpp"
 #include "explorer/protocol/duration.hpp"
+#include "explorer/script/repeat_statement.hpp"
 
 namespace heddle {
 namespace {
@@ -30,13 +33,24 @@ class StatementWriter {
         decisions_.beginStep();
       }
       decisions_.add(pending, decision, steps_, statements_);
+      if (pending.operation->accessesMemory()) repeats_.erase(decision.thread);
+      const std::uint64_t before = attemptsLeftOut(execution_);
       execution_.run(pending, decision);
+      if (const std::uint64_t count = attemptsLeftOut(execution_) - before)
+        addRepeats(decision.thread, count);
     }
     endTurn();
     return statements_;
   }
 
  private:
+  // A loop that yields leaves out one attempt in each step, and one statement counts them all.
+  void addRepeats(ThreadId thread, std::uint64_t count) {
+    const auto [entry, isNew] = repeats_.try_emplace(thread, statements_.size());
+    if (isNew) statements_.push_back({kRepeatVerb, {{.name = "step", .number = steps_}, {.number = 0}}});
+    *statements_[entry->second].arguments[1].number += count;
+  }
+
   // Whether a loop is seen to spin depends on how the test was compiled, so such a turn counts its steps.
   void endTurn() {
     const ThreadView& thread = execution_.current();
@@ -51,6 +65,7 @@ class StatementWriter {
   Execution& execution_;
   std::vector<Statement> statements_;
   DecisionWriter decisions_{execution_};
+  std::map<ThreadId, std::size_t> repeats_;  ///< The statement about each thread's latest access.
   std::uint64_t steps_;
   bool counted_ = false;
 };

@@ -125,3 +125,19 @@ class WithCMake(HeddleTestCase):
                 run("cmake", "--build", build, check=True)
                 self.assert_violation(self.explore(build / "checked"), "assertion")
                 self.assert_verdict(self.explore(build / "shipped"), "verified")
+
+
+class Scripts(HeddleTestCase):
+    def test_a_script_with_a_counted_spin_survives_another_build(self):
+        for pause in ("", "sched_yield()"):
+            binaries = [self.compile(PROGRAMS / "spin_then_sleep.c", level, f"-DPAUSE={pause}",
+                                     name=compiler + level, env=env)
+                        for compiler, env in COMPILERS.items() for level in ("-O0", "-O2")]
+            scripts = [self.folder / self.assert_violation(self.explore(binary), "data-race")["script"]
+                       for binary in binaries]
+            shortened = {"sch.repeat(" in script.read_text() for script in scripts}
+            self.assertEqual(shortened, {True, False}, "the builds should differ in what they shorten")
+            for binary in binaries:
+                with self.subTest(pause=pause, build=binary.name):
+                    replayed = self.replay(binary, *scripts)
+                    self.assertEqual(replayed.kinds, ["data-race"] * len(scripts), replayed.output)
