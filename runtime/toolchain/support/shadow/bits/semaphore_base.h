@@ -25,7 +25,7 @@ class __semaphore_impl {
  public:
   static constexpr ptrdiff_t _S_max = __INT_MAX__;
 
-  explicit __semaphore_impl(ptrdiff_t __permits, ptrdiff_t __most = _S_max) noexcept
+  constexpr explicit __semaphore_impl(ptrdiff_t __permits, ptrdiff_t __most = _S_max) noexcept
       : _M_permits(static_cast<int>(__permits)) {
     if (__permits < 0 || __permits > __most)
       heddle_misuse("gives {variable} a count below 0 or above its maximum", &_M_permits);
