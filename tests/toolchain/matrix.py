@@ -17,6 +17,7 @@ PARTS = {
     "doctor": {"toolchain": ["test_doctor.Healthy"]},
     "toolchains": {"toolchain": ["test_compilers.NamedAnswers", "test_compilers.EarlyHeaders",
                                  "test_compilers.WithCMake"]},
+    "random": {"random_programs": ["test_random_programs"]},
     "programs": {"acceptance": ["test_acceptance.Acceptance.test_programs"]},
     "verdicts": {"acceptance": ["test_acceptance.Acceptance.test_time",
                                 "test_acceptance.Acceptance.test_synchronisation"],

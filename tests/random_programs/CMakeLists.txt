@@ -1,0 +1,1 @@
+heddle_python_test(random_programs test_random_programs.py)
