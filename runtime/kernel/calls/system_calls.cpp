@@ -11,18 +11,16 @@
 #include "runtime/machine/notices.hpp"
 
 // Those whose function takes the same arguments, with its result's type.
-#define HEDDLE_SYSTEM_CALLS(X)                                                                            \
-  X(long, read)                                                                                           \
-  X(long, write)                                                                                          \
-  X(long, readv)                                                                                          \
-  X(long, writev) X(int, open) X(int, openat) X(int, close) X(int, dup) X(int, dup2) X(int, dup3)         \
-      X(int, fcntl) X(int, ioctl) X(int, pipe) X(int, pipe2) X(int, poll) X(int, epoll_create)            \
-          X(int, epoll_create1) X(int, epoll_ctl) X(int, epoll_wait) X(int, epoll_pwait)                  \
-              X(int, epoll_pwait2) X(int, timerfd_create) X(int, timerfd_settime) X(int, timerfd_gettime) \
-                  X(int, socket) X(int, socketpair) X(int, accept4) X(long, sendto) X(long, recvfrom)     \
-                      X(long, sendmsg) X(long, recvmsg) X(int, kill) X(int, tgkill) X(long, mmap)         \
-                          X(int, munmap) X(int, clock_gettime) X(int, nanosleep) X(int, sched_yield)      \
-                              X(int, gettid) X(long, getrandom)
+// clang-format off
+#define HEDDLE_SYSTEM_CALLS(X)                                                                               \
+  X(long, read) X(long, write) X(long, readv) X(long, writev) X(int, open) X(int, openat) X(int, close)      \
+  X(int, dup) X(int, dup2) X(int, dup3) X(int, fcntl) X(int, ioctl) X(int, pipe) X(int, pipe2) X(int, poll)  \
+  X(int, epoll_create) X(int, epoll_create1) X(int, epoll_ctl) X(int, epoll_wait) X(int, epoll_pwait)        \
+  X(int, epoll_pwait2) X(int, timerfd_create) X(int, timerfd_settime) X(int, timerfd_gettime) X(int, socket) \
+  X(int, socketpair) X(int, accept4) X(long, sendto) X(long, recvfrom) X(long, sendmsg) X(long, recvmsg)     \
+  X(int, kill) X(int, tgkill) X(long, mmap) X(int, munmap) X(int, clock_gettime) X(int, nanosleep)           \
+  X(int, sched_yield) X(int, gettid) X(long, getrandom)
+// clang-format on
 
 namespace heddle::kernel::by_number {
 

@@ -209,10 +209,9 @@ HEDDLE_TEST("a datagram is whole") {
 
 HEDDLE_TEST("a connection may come before listen") {
   Bound server(SOCK_STREAM);
+  const int client = socket(AF_INET, SOCK_STREAM, 0);
   together([&] { listen(server.number, 1); },
-           [&] {
-             assert(connect(socket(AF_INET, SOCK_STREAM, 0), server.name(), server.size) == 0);
-           });  // expect: assertion
+           [&] { assert(connect(client, server.name(), server.size) == 0); });  // expect: assertion
 }
 
 HEDDLE_TEST("shutdown ends an accept") {
