@@ -51,11 +51,14 @@ Outcome giveStreamLockBack(const Operation& operation, Value read, std::uint32_t
   return becomes(read >= kStreamLockLevel ? read - kStreamLockLevel : 0);
 }
 
+// Scripts of format 1 have no steps for these locks.
 int lockLibraryObject(const void* object, Patience patience) {
+  if (replaysFormatOne()) return 0;
   return acquire<takeStreamLock>(lockOf(object), Action::Lock, Order::Acquire, patience, running->token);
 }
 
 bool unlockLibraryObject(const void* object, bool continuesStep) {
+  if (replaysFormatOne()) return true;
   return updateState(addressOf(lockOf(object)), Action::Unlock, Order::Release, continuesStep, running->token,
                      giveStreamLockBack)
       .wrote();

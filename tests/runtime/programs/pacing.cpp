@@ -241,6 +241,7 @@ HEDDLE_TEST("deadline, renewed until a warning that comes before the end") {
 
 HEDDLE_TEST("deadline, renewed and measured from a time that is no local") {
   // verdict: bounded
+  // options: --stalls 0
   // says: The loop at pacing.cpp:
   static Clock::time_point start;
   start = Clock::now();
@@ -268,6 +269,7 @@ HEDDLE_TEST("deadline, renewed for a future") {
 }
 
 HEDDLE_TEST("deadline, an hour of polling away") {
+  // options: --stalls 0
   awaitFlag([](std::atomic<bool>& ready) {
     const auto start = Clock::now();
     while (!ready && Clock::now() - start < 1h) std::this_thread::sleep_for(1ms);
