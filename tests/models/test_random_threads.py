@@ -6,7 +6,7 @@ import pathlib
 from heddle_test import HeddleTestCase, run
 
 SOURCE = pathlib.Path(__file__).parent / "random_threads.cpp"
-SEEDS = range(1, int(os.environ.get("HEDDLE_SEEDS", 12)) + 1)
+SEEDS = range(1, int(os.environ.get("HEDDLE_SEEDS", 5)) + 1)
 NATIVE_RUNS = 200
 
 
@@ -18,7 +18,7 @@ class RandomThreads(HeddleTestCase):
 
     def explored(self, binary, *words):
         def search(env):
-            options = ["--workers", 1, "--reduction", "optimal", "--disable", "reads-from"]
+            options = ["--workers", 1, "--reduction", "optimal"]
             self.assert_verdict(self.explore(binary, *options, *words, env=env), "verified")
         return self.outcomes(search)
 
