@@ -33,8 +33,8 @@ def main():
             usage = runs[len(runs) // 2]
             test = json.loads(pathlib.Path(folder, "report.json").read_text())["tests"][0]
         seconds.append(usage.wall)
-        print_row(f"`{name}` {arguments[0]} {arguments[1]}", f"{test.get('states', 0):,}", f"{usage.wall:.1f}",
-                  f"{usage.megabytes:.0f}")
+        print_row(f"`{name}` {arguments[0]} {arguments[1]}", f"{test.get('states', 0):,}",
+                  f"{usage.wall:.1f}", f"{usage.megabytes:.0f}")
     print(f"Geometric mean: {statistics.geometric_mean(seconds):.1f} s")
 
 
