@@ -24,6 +24,8 @@ constexpr unsigned kReporting = kRunOrReplay | bit(Command::kMerge);
 constexpr unsigned kAny = ~0U;
 
 constexpr std::uint32_t kMaxCount = 1'000'000'000;
+/// Each allocation looks at so many offers.
+constexpr std::uint32_t kMaxReuse = 100;
 constexpr std::uint64_t kMaxSeed = std::numeric_limits<std::int64_t>::max();
 constexpr unsigned kMaxWorkers = 1024;
 constexpr std::uint32_t kMaxShards = 1024;
@@ -109,6 +111,9 @@ constexpr Option kCoverage[] = {
      [](Options& o, Text v) { o.settings.stalls = whole(v, 0, kMaxCount); }},
     {"patience", "DURATION", kRunOrReplay, "No thread is held up this long, as in 1s or 500ms (no limit)",
      [](Options& o, Text v) { o.settings.patience = expect(parseDuration(v), std::string(kDurationShape)); }},
+    {"reuse", "N", kRunOrReplay,
+     "Allocations and thread starts per execution that get a freed address or a joined thread's id (0)",
+     [](Options& o, Text v) { o.settings.reuse = whole(v, 0, kMaxReuse); }},
     {"simulate", "timed|exhaustive", kOneRun, "How to run a simulation (as the test declares)",
      [](Options& o, Text v) { o.settings.simulate = choice<SimulationMode>(v); }},
     {"keep-going", "", kOneRunOrReplay, "Report every distinct violation, not only the first",

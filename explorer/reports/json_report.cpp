@@ -121,6 +121,7 @@ Json settingsJson(const Settings& settings) {
                {"preemptions", valueOrNull(settings.preemptions)}};
   if (settings.disabled != 0) json["disabled"] = pruningNames(settings.disabled);
   json["stalls"] = settings.stalls;
+  json["reuse"] = settings.reuse;
   if (settings.patience) json["patience"] = formatDuration(*settings.patience);
   if (settings.simulate) {
     json.update({{"simulate", name(*settings.simulate)}, {"faults", settings.simulatedFaults}});

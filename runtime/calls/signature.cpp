@@ -19,15 +19,18 @@ constexpr std::array<std::string_view, 28> kUses{
 static_assert(kUses.size() == static_cast<std::size_t>(Use::Library) + 1);
 
 using Flag = std::pair<std::string_view, bool Signature::*>;
-constexpr std::array<Flag, 9> kFlags{{{"+stdin", &Signature::usesStdin},
-                                      {"+stdout", &Signature::usesStdout},
-                                      {"+stderr", &Signature::usesStderr},
-                                      {"+unlocked", &Signature::unlocked},
-                                      {"+allocates", &Signature::allocates},
-                                      {"+varies", &Signature::varies},
-                                      {"+changes", &Signature::changes},
-                                      {"+early", &Signature::early},
-                                      {"+skipped", &Signature::skipped}}};
+constexpr std::array<Flag, 12> kFlags{{{"+stdin", &Signature::usesStdin},
+                                       {"+stdout", &Signature::usesStdout},
+                                       {"+stderr", &Signature::usesStderr},
+                                       {"+unlocked", &Signature::unlocked},
+                                       {"+allocates", &Signature::allocates},
+                                       {"+varies", &Signature::varies},
+                                       {"+changes", &Signature::changes},
+                                       {"+flushes", &Signature::flushes},
+                                       {"+environment", &Signature::readsEnvironment},
+                                       {"+loads", &Signature::loadsModules},
+                                       {"+early", &Signature::early},
+                                       {"+skipped", &Signature::skipped}}};
 
 [[noreturn]] void reject(std::string_view word) {
   throw std::invalid_argument("the table of calls has the unknown word " + std::string(word));

@@ -63,8 +63,11 @@ struct Signature {
   bool allocates = false;  ///< The blocks that it allocates are the test's.
   bool varies = false;     ///< Its result is not the same in each execution.
   bool changes = false;    ///< Changes the file system.
-  bool early = false;      ///< Is refused once the root no longer runs alone.
-  bool skipped = false;    ///< From then on does nothing, and returns 0.
+  bool flushes = false;
+  bool readsEnvironment = false;
+  bool loadsModules = false;  ///< Which belong to the C library, so no hook sees it run.
+  bool early = false;         ///< Is refused once the root no longer runs alone.
+  bool skipped = false;       ///< From then on does nothing, and returns 0.
 };
 
 /// Throws `std::invalid_argument` at a word that it doesn't know.

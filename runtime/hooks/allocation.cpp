@@ -1,5 +1,6 @@
 // The malloc family. The test allocates from its arenas; the C runtime and Heddle, from the real heap.
 #include <dlfcn.h>
+#include <elf.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -7,11 +8,13 @@
 #include <cerrno>
 #include <cstring>
 
+#include "runtime/elf/module.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/heap.hpp"
+#include "runtime/memory/reuse.hpp"
 
 extern "C" {
 void* __libc_malloc(std::size_t);
@@ -25,6 +28,14 @@ namespace heddle {
 
 HEDDLE_REAL(std::size_t, malloc_usable_size, (void*));
 
+// These may reach a switch point, unlike the functions that call them.
+HEDDLE_ENTRY(void, heddle_offer_address, (std::uintptr_t address, std::size_t size)) {
+  offerAddress({address, address + size});
+}
+HEDDLE_ENTRY(std::uintptr_t, heddle_take_address, (std::size_t size)) { return takeAddress(size); }
+extern "C" void heddle_offer_address(std::uintptr_t address, std::size_t size);
+extern "C" std::uintptr_t heddle_take_address(std::size_t size);
+
 namespace {
 
 inline bool testIsRunning() { return !running->outside || runsNatively; }
@@ -35,6 +46,24 @@ inline bool allocatesForTest(std::uintptr_t pc) {
   return isForTest(pc) || (modules.libc.contains(pc) && LentHeap::frame() != 0);
 }
 
+/// The forms of `operator new` that call another allocation function instead of jumping to it.
+bool isInOperatorNew(std::uintptr_t pc) {
+  static const auto bodies = [] {
+    const OutsideTest outside;
+    std::array<Range, 3> found{};
+    Range* next = found.data();
+    for (const char* name : {"_ZnwmRKSt9nothrow_t", "_ZnamRKSt9nothrow_t", "_ZnwmSt11align_val_t"}) {
+      Dl_info place{};
+      void* symbol = nullptr;
+      const void* function = dlsym(RTLD_NEXT, name);
+      if (dladdr1(function, &place, &symbol, RTLD_DL_SYMENT) != 0 && symbol != nullptr)
+        *next++ = {addressOf(function), addressOf(function) + static_cast<Elf64_Sym*>(symbol)->st_size};
+    }
+    return found;
+  }();
+  return std::ranges::any_of(bodies, [&](Range body) { return body.contains(pc); });
+}
+
 /// libstdc++.so hands its own blocks from thread to thread by atomics that have no hook.
 std::uintptr_t checkedCaller(std::uintptr_t pc) {
   if (modules.libc.contains(pc)) {
@@ -42,12 +71,21 @@ std::uintptr_t checkedCaller(std::uintptr_t pc) {
     while (frame != 0 && modules.heddle.contains(wordAt(frame + 8))) frame = wordAt(frame);
     pc = frame != 0 ? wordAt(frame + 8) : 0;
   }
-  return modules.cppLibrary.contains(pc) ? 0 : pc;
+  return modules.cppLibrary.contains(pc) && (runsNatively || !isInOperatorNew(pc)) ? 0 : pc;
+}
+
+/// No thread may be switched out in the middle of a library whose locks have no hook.
+inline bool mayReuse(std::uintptr_t pc) { return !runsNatively && !modules.isLibrary(pc); }
+
+void* allocateFor(std::uintptr_t pc, std::size_t size, bool zeroed = false, std::size_t alignment = 16) {
+  const auto take = machine.options.settings.reuse != 0 ? heddle_take_address : takeAddress;
+  return allocate(
+      {size, alignment, zeroed, checkedCaller(pc), alignment <= 16 && mayReuse(pc) ? take(size) : 0});
 }
 
 void* allocateOrSetErrno(std::size_t size, std::uintptr_t pc, bool zeroed = false,
                          std::size_t alignment = 16) {
-  void* block = allocate({size, alignment, zeroed, checkedCaller(pc)});
+  void* block = allocateFor(pc, size, zeroed, alignment);
   scrubStack();
   if (block == nullptr) errno = ENOMEM;
   return block;
@@ -59,10 +97,25 @@ void* allocateAligned(std::size_t alignment, std::size_t size, std::uintptr_t pc
   return allocateOrSetErrno(size, pc, false, std::bit_ceil(alignment));
 }
 
-void releaseForTest(void* pointer) {
+bool isInModule(std::uintptr_t address) {
+  const OutsideTest outside;
+  return code::moduleAt(address).has_value();
+}
+
+void releaseAndOffer(void* pointer, std::uintptr_t pc) {
+  // Only std::thread knows the address of the block in which it keeps a thread's function.
+  const bool startedThread = pointer == running->argument &&
+                             modules.cppLibrary.contains(reinterpret_cast<std::uintptr_t>(running->body));
+  if (!mayReuse(pc) || startedThread || inRule()) return release(pointer);
+  const Range block{addressOf(pointer), addressOf(pointer) + sizeOfBlock(pointer)};
+  release(pointer);
+  machine.options.settings.reuse != 0 ? heddle_offer_address(block.begin, block.size()) : offerAddress(block);
+}
+
+void releaseForTest(void* pointer, std::uintptr_t pc) {
   const std::uintptr_t address = addressOf(pointer);
-  if (inArena(pointer)) return release(pointer), scrubStack();
-  if (std::ranges::any_of(modules.data, [&](const Range& data) { return data.contains(address); })) {
+  if (inArena(pointer)) return releaseAndOffer(pointer, pc), scrubStack();
+  if (isInModule(address)) {
     fail(ViolationKind::Misuse, "frees {variable}, which is not on the heap", pointer);
   }
   // The C library made this block. A restore can't bring it back, so it stays.
@@ -80,7 +133,7 @@ void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
   noteRange(pointer, kept, false, pc);
   noteRange(moved, kept, true, pc);
   moveBytes(moved, pointer, kept);
-  releaseForTest(pointer);
+  releaseForTest(pointer, pc);
   return moved;
 }
 
@@ -140,7 +193,8 @@ HEDDLE_LEAF(int, posix_memalign, (void** result, std::size_t alignment, std::siz
 
 HEDDLE_LEAF(void, free, (void* pointer)) {
   if (pointer == nullptr) return;
-  if (inArena(pointer) ? testIsRunning() : isForTest(HEDDLE_CALLER)) return releaseForTest(pointer);
+  if (inArena(pointer) ? testIsRunning() : isForTest(HEDDLE_CALLER))
+    return releaseForTest(pointer, HEDDLE_CALLER);
   if (!inArena(pointer)) __libc_free(pointer);
 }
 
@@ -156,9 +210,7 @@ HEDDLE_LEAF(char*, strndup, (const char* text, std::size_t limit)) {
 
 // libstdc++ has no frame pointers, so through its `operator new` a trace would miss the caller.
 extern "C" [[gnu::visibility("default")]] void* heddle_new(std::size_t size) {
-  void* block = testIsRunning()
-                    ? allocate({.size = size, .zeroed = false, .pc = checkedCaller(HEDDLE_CALLER)})
-                    : __libc_malloc(size);
+  void* block = testIsRunning() ? allocateFor(HEDDLE_CALLER, size) : __libc_malloc(size);
   return block != nullptr ? block : reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_NEXT, "_Znwm"))(size);
 }
 HEDDLE_VERSIONED(heddle_new, "_Znwm", "GLIBCXX_3.4");
@@ -186,8 +238,8 @@ HEDDLE_HOOK(void*, mmap64,
 HEDDLE_HOOK(int, munmap, (void* address, std::size_t size)) {
   if (!machine.options.explored) return heddle_real_munmap(address, size);
   if (addressOf(address) % kPageBytes != 0 || size == 0) return errno = EINVAL, -1;
-  // Any other mapping has to stay for the next execution.
-  if (inArena(address) && running->quiet == 0 && !inRule())
+  // The pages themselves have to stay for the next execution.
+  if (running->quiet == 0 && !inRule())
     noteRelease({addressOf(address), addressOf(address) + alignUp(size, kPageBytes)});
   return 0;
 }

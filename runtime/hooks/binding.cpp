@@ -115,9 +115,8 @@ std::uintptr_t bindingOf(const char* name) {
 bool importsStreamLocks() { return locksStreams; }
 
 void refuseCall(const char* name) {
-  const auto live =
-      std::ranges::count_if(std::span(machine.threads.data(), machine.program.threads), &Thread::live);
-  if (machine.options.explored || live > 1) refuse(std::string(name) + " is not modelled: " + adviceOn(name));
+  if (machine.options.explored || liveThreads() > 1)
+    refuse(std::string(name) + " is not modelled: " + adviceOn(name));
 }
 
 void refuseLateCall(const char* name) {

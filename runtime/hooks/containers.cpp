@@ -77,6 +77,10 @@ HEDDLE_BEFORE_LIBRARY(_ZSt11_Hash_bytesPKvmm, "CXXABI_1.3.5", std::size_t,
                       (const void* bytes, std::size_t size, std::size_t seed), (bytes, size, seed),
                       noteRange(bytes, size, false, HEDDLE_CALLER));
 
+HEDDLE_BEFORE_LIBRARY(__dynamic_cast, "CXXABI_1.3", void*,
+                      (const void* object, const void* from, const void* to, std::ptrdiff_t hint),
+                      (object, from, to, hint), noteRange(object, sizeof(void*), false, HEDDLE_CALLER));
+
 // The word after the virtual table's address stands for all of a pool's state.
 HEDDLE_BEFORE_LIBRARY(_ZNSt3pmr28unsynchronized_pool_resource11do_allocateEmm, "GLIBCXX_3.4.26", void*,
                       (void** pool, std::size_t size, std::size_t alignment), (pool, size, alignment),

@@ -3,6 +3,8 @@
 
 #include <dlfcn.h>
 
+#include <array>
+
 #include "runtime/hooks/hook.hpp"
 
 namespace heddle {
@@ -11,6 +13,13 @@ template <typename Function>
 Function* testsLibrary(const char* name) {
   const OutsideTest outside;
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
+}
+
+/// The addresses of its objects, which the executable may have copies of.
+template <typename... Names>
+auto findInTestsLibrary(Names... names) {
+  const OutsideTest outside;
+  return std::array{addressOf(dlsym(RTLD_DEFAULT, names))...};
 }
 
 }  // namespace heddle

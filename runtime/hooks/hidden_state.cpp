@@ -22,8 +22,6 @@ namespace {
 char* strtokPosition = nullptr;
 tm brokenDownTime;
 alignas(8) std::array<char, 32> timeText;
-/// Stands for the environment, which is the C library's.
-char environment = 0;
 
 template <typename T>
 T* keep(T& storage, const T& value) {
@@ -67,7 +65,7 @@ Letter** notePosition(Letter** position) {
 
 /// The C library's own array would outlive the execution, so each change makes a new one. Returns 0.
 int replaceVariable(std::string_view name, char* entry) {
-  noteRange(&environment, 1, true, hookCaller());
+  noteEnvironment(true, hookCaller());
   ++running->progress;
   std::size_t count = 0;
   while (environ != nullptr && environ[count] != nullptr) ++count;
@@ -108,12 +106,18 @@ HEDDLE_HOOK(char*, strtok, (char* text, const char* delimiters)) {
 }
 
 HEDDLE_HOOK(tm*, gmtime, (const time_t* time)) { return convertTime(gmtime_r, time); }
-HEDDLE_HOOK(tm*, localtime, (const time_t* time)) { return convertTime(localtime_r, time); }
-HEDDLE_HOOK(char*, ctime, (const time_t* time)) { return spellTime(ctime_r, time); }
+HEDDLE_HOOK(tm*, localtime, (const time_t* time)) {
+  noteEnvironment(false, hookCaller());
+  return convertTime(localtime_r, time);
+}
+HEDDLE_HOOK(char*, ctime, (const time_t* time)) {
+  noteEnvironment(false, hookCaller());
+  return spellTime(ctime_r, time);
+}
 HEDDLE_HOOK(char*, asctime, (const tm* time)) { return spellTime(asctime_r, time); }
 
 HEDDLE_HOOK(char*, getenv, (const char* name)) {
-  noteRange(&environment, 1, false, hookCaller());
+  noteEnvironment(false, hookCaller());
   noteText(name, hookCaller());
   return heddle_real_getenv(name);
 }
@@ -138,7 +142,7 @@ HEDDLE_HOOK(int, putenv, (char* entry)) {
 }
 
 HEDDLE_HOOK(int, clearenv, ()) {
-  noteRange(&environment, 1, true, hookCaller());
+  noteEnvironment(true, hookCaller());
   setStateWord(&environ, 0);
   return 0;
 }

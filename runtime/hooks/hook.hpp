@@ -1,6 +1,8 @@
 // How a function of the C library, or of the compilers' instrumentation, is taken over.
 #pragma once
 
+#include <algorithm>
+
 #include "runtime/arch/x86_64/calls/stubs.hpp"
 #include "runtime/machine/fiber.hpp"
 
@@ -41,6 +43,13 @@ namespace heddle {
 
 /// Of the running `HEDDLE_ENTRY` or `HEDDLE_HOOK`.
 inline std::uintptr_t hookCaller() { return wordAt(running->call.stackPointer); }
+
+/// One that has ended counts until it is joined, since it might as well have run later.
+inline std::ptrdiff_t liveThreads() {
+  return std::ranges::count_if(
+      std::span(machine.threads.data(), machine.program.threads),
+      [](const Thread* thread) { return thread->live() || !(thread->joined || thread->detached); });
+}
 
 /// Whether the call that returns to `pc` is written in the standard library's headers.
 inline bool isInLibraryHeader(std::uintptr_t pc) {

@@ -1,11 +1,31 @@
 // What tells threads apart, or declares that nothing does.
+#include <sys/prctl.h>
+
+#include "runtime/hooks/binding.hpp"
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/ranges.hpp"
+#include "runtime/machine/notices.hpp"
+#include "runtime/memory/reuse.hpp"
 
 namespace heddle {
 
 HEDDLE_LEAF(void*, pthread_self, ()) {
-  if (running->parent != nullptr) machine.identityWasRead = true;
-  return __builtin_thread_pointer();
+  if (running->parent == nullptr) return __builtin_thread_pointer();
+  machine.identityWasRead = true;
+  noteHandleRead();
+  return pointerTo(handleOf(*running));
+}
+
+HEDDLE_HOOK(int, prctl, (int option, char* name, long second, long third, long fourth)) {
+  constexpr std::size_t kNameBytes = 16;
+  if (option == PR_SET_NAME) return noteText(name, hookCaller(), kNameBytes), 0;
+  if (option == PR_SET_TIMERSLACK) return 0;
+  if (option != PR_GET_NAME)
+    return refuseCall("this use of prctl"), heddle_real_prctl(option, name, second, third, fourth);
+  noteCaveat("{line} reads a thread's name, which is not the one that the test set");
+  noteRange(name, kNameBytes, true, hookCaller());
+  std::strncpy(name, "thread", kNameBytes);
+  return 0;
 }
 
 HEDDLE_LEAF(void, heddle_declare_symmetry, (int begins)) {

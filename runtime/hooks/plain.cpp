@@ -1,6 +1,7 @@
 // The compilers' hooks for plain reads and writes.
 #include "runtime/hooks/hook.hpp"
 #include "runtime/machine/scrub.hpp"
+#include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/accesses.hpp"
 
 namespace heddle {
@@ -44,6 +45,18 @@ HEDDLE_LEAF(void, __tsan_write_range, (const void* address, std::size_t size)) {
 HEDDLE_LEAF(void, heddle_end_scope, (const void* variable, std::size_t size)) {
   if (running->quiet == 0) noteScopeEnd({addressOf(variable), size, true, HEDDLE_CALLER});
   scrubStack();
+}
+
+HEDDLE_ENTRY(void, heddle_assembly_access, (const void* address, std::size_t size, int writes)) {
+  if (running->quiet != 0) return;
+  if (size == 0 && !running->stack.contains(addressOf(address))) {
+    if (liveThreads() == 1) return;
+    refuse(
+        "inline assembly or an intrinsic uses memory that Heddle can't locate: give it an \"m\" operand, or "
+        "use plain C");
+  }
+  noteAssemblySite(HEDDLE_CALLER);
+  notePlainAccess({addressOf(address), std::max<std::size_t>(size, 1), writes != 0, HEDDLE_CALLER});
 }
 
 HEDDLE_LEAF(void, heddle_forget_reads, (const void* word)) {

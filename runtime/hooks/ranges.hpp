@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 #include <cwchar>
@@ -25,6 +27,11 @@ inline void noteWritten(const volatile void* address, std::size_t size, std::uin
   if (running->quiet != 0 || modules.heddle.contains(pc)) return;
   noteRange(address, size, true, pc);
   if (!running->stack.contains(addressOf(address))) ++running->heapDrift;
+}
+
+/// The environment counts as one variable.
+inline void noteEnvironment(bool writes, std::uintptr_t pc) {
+  noteRange(&environ, sizeof environ, writes, pc);
 }
 
 /// A loop that reads on in a file has not stuttered.

@@ -31,6 +31,8 @@ namespace {
 struct OpenStream {
   FILE* stream;  ///< Null once it is closed.
   OpenStream* next;
+  void** text = nullptr;  ///< Of a stream in memory: what each flush writes.
+  std::size_t* size = nullptr;
 };
 OpenStream* openStreams = nullptr;
 
@@ -69,6 +71,20 @@ template <typename Open>
 auto onTestsHeap(Open open) {
   const LentHeap heap(addressOf(__builtin_frame_address(0)));
   return open();
+}
+
+FILE* listedInMemory(FILE* stream, void** text, std::size_t* size) {
+  if (stream == nullptr) return nullptr;
+  stream->_fileno = -1;
+  setJournaled(&openStreams, addressOf(makeInternal(OpenStream{stream, openStreams, text, size})));
+  return stream;
+}
+
+/// One that `setvbuf` was given has to last as long as the stream.
+void noteOwnBuffer(const FILE* stream, std::uintptr_t pc) {
+  constexpr int kUserBuffer = 1;  // glibc's _IO_USER_BUF.
+  if ((stream->_flags & kUserBuffer) != 0 && stream->_IO_buf_base != nullptr)
+    noteRange(stream->_IO_buf_base, 1, false, pc);
 }
 
 FILE* listed(FILE* stream) {
@@ -117,6 +133,7 @@ LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc) {
       use == StreamUse::Locked && __fsetlocking(stream, FSETLOCKING_QUERY) == FSETLOCKING_INTERNAL;
   if (!isLocked) noteRange(stream, 1, true, pc);
   if (!isOnTestsHeap(stream) && stream->_IO_buf_base == nullptr) _IO_doallocbuf(stream);
+  noteOwnBuffer(stream, pc);
   const bool isRead = __freadable(stream) != 0 && stream != stdin;
   if (isRead) unprotect({addressOf(stream->_IO_buf_base), addressOf(stream->_IO_buf_end)});
   const bool isInMemory = isOnTestsHeap(stream) && stream->_fileno < 0;
@@ -138,6 +155,14 @@ void orderStream(FILE* stream, bool reads, bool flushes) {
   if (reads) kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Reads);
   if (reads || flushes ? __fpending(stream) != 0 : !holdsBack)
     kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Writes);
+}
+
+void noteFlush(const FILE* stream, std::uintptr_t pc) {
+  for (const OpenStream* open = openStreams; open != nullptr; open = open->next) {
+    if (stream == nullptr || open->stream != stream || open->text == nullptr) continue;
+    noteRange(open->text, sizeof(void*), true, pc);
+    noteRange(open->size, sizeof(std::size_t), true, pc);
+  }
 }
 
 void flushStreams() {
@@ -177,14 +202,12 @@ HEDDLE_HOOK(FILE*, fopencookie, (void* cookie, const char* mode, cookie_io_funct
 }
 
 // The C library doesn't list these, or set their descriptor.
-#define HEDDLE_MEMORY_STREAM(name)                                              \
-  HEDDLE_HOOK(FILE*, name, (void** text, std::size_t* size)) {                  \
-    FILE* stream = onTestsHeap([&] { return heddle_real_##name(text, size); }); \
-    if (stream != nullptr) stream->_fileno = -1;                                \
-    return stream;                                                              \
-  }
-HEDDLE_MEMORY_STREAM(open_memstream)
-HEDDLE_MEMORY_STREAM(open_wmemstream)
+HEDDLE_HOOK(FILE*, open_memstream, (void** text, std::size_t* size)) {
+  return listedInMemory(onTestsHeap([&] { return heddle_real_open_memstream(text, size); }), text, size);
+}
+HEDDLE_HOOK(FILE*, open_wmemstream, (void** text, std::size_t* size)) {
+  return listedInMemory(onTestsHeap([&] { return heddle_real_open_wmemstream(text, size); }), text, size);
+}
 
 HEDDLE_HOOK(int, fclose, (FILE * stream)) {
   const LibraryLock lock(stream, importsStreamLocks(), hookCaller());
@@ -193,6 +216,8 @@ HEDDLE_HOOK(int, fclose, (FILE * stream)) {
     noteRange(stream, 1, true, hookCaller());
     return machine.solo || !machine.options.explored ? heddle_real_fclose(stream) : std::fflush(stream);
   }
+  noteOwnBuffer(stream, hookCaller());
+  noteFlush(stream, hookCaller());
   for (OpenStream* open = openStreams; open != nullptr; open = open->next) {
     if (open->stream == stream) open->stream = nullptr;
   }

@@ -1,34 +1,54 @@
 // libstdc++.so changes streams, and the variables that they fill, with no hook. These note the accesses.
 #include <algorithm>
+#include <charconv>
 #include <ios>
 #include <string>
 
 #include "runtime/hooks/cpp_library.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/machine/native.hpp"
 
 namespace heddle {
 namespace {
 
-/// Each input or output operation changes its stream. The standard ones allow that from several threads.
+/// A buffer's six positions, which follow its virtual table.
+constexpr std::size_t kPositionsBytes = 6 * sizeof(void*);
+/// A stream's precision, width and flags, which follow that of its base.
+constexpr std::size_t kFormatBytes = 2 * sizeof(std::streamsize) + sizeof(std::ios::fmtflags);
+
+bool isStandardStream(const void* stream) {
+  static const auto standard = findInTestsLibrary("_ZSt3cin", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog",
+                                                  "_ZSt4wcin", "_ZSt5wcout", "_ZSt5wcerr", "_ZSt5wclog");
+  return std::ranges::find(standard, addressOf(stream)) != standard.end();
+}
+
+/// Whether it is the library's buffer for a string or a file. One of the test's own may have a lock.
+bool hasNoLock(const void* buffer) {
+  static const auto tables = findInTestsLibrary("_ZTVNSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEEE",
+                                                "_ZTVSt13basic_filebufIcSt11char_traitsIcEE");
+  return std::ranges::find(tables, wordAt(addressOf(buffer)) - 2 * sizeof(void*)) != tables.end();
+}
+
+/// Each input or output operation changes its stream, and reads its format. The standard streams allow that
+/// from several threads, unless the test has redirected them.
 void noteStreamUse(std::uintptr_t pc, char* stream) {
-  static const auto standard = [] {
-    const OutsideTest outside;
-    return std::array{dlsym(RTLD_DEFAULT, "_ZSt3cin"), dlsym(RTLD_DEFAULT, "_ZSt4cout"),
-                      dlsym(RTLD_DEFAULT, "_ZSt4cerr"), dlsym(RTLD_DEFAULT, "_ZSt4clog")};
-  }();
-  if (std::ranges::find(standard, stream) != standard.end()) return;
   // In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
   const std::ptrdiff_t base = (*reinterpret_cast<std::ptrdiff_t**>(stream))[-3];
-  noteRange(stream + base, 1, true, pc);
-  // A buffer's six positions follow its virtual table. A loop that moves them has not stuttered.
   const auto* buffer = reinterpret_cast<const char*>(reinterpret_cast<std::ios*>(stream + base)->rdbuf());
+  if (isStandardStream(stream)) {
+    // A framework's own capture of output is not the test's doing.
+    if (buffer != nullptr && !inheritance.taken && hasNoLock(buffer))
+      noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
+    return;
+  }
+  noteRange(stream + base, 1, true, pc);
+  noteRange(stream + base + sizeof(void*), kFormatBytes, false, pc);
   if (buffer == nullptr) return;
-  // Streams may share a buffer that has a lock of its own, but not one that is a member.
-  const Range positions{addressOf(buffer) + sizeof(void*), addressOf(buffer) + 7 * sizeof(void*)};
-  if (buffer > stream && buffer < stream + base) {
-    noteRange(pointerTo(positions.begin), positions.size(), true, pc);
+  // A loop that moves the buffer's positions has not stuttered.
+  if ((buffer > stream && buffer < stream + base) || hasNoLock(buffer)) {
+    noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
   } else {
-    noteUnseenWrite(positions.begin, positions.size());
+    noteUnseenWrite(addressOf(buffer) + sizeof(void*), kPositionsBytes);
   }
 }
 
@@ -44,6 +64,42 @@ HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, ch
                       noteStreamUse(HEDDLE_CALLER, stream));
 HEDDLE_BEFORE_LIBRARY(_ZNSi6sentryC1ERSib, "GLIBCXX_3.4", void, (void* sentry, char* stream, bool keepSpace),
                       (sentry, stream, keepSpace), noteStreamUse(HEDDLE_CALLER, stream));
+
+HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_ostreamIwSt11char_traitsIwEE6sentryC1ERS2_, "GLIBCXX_3.4", void,
+                      (void* sentry, char* stream), (sentry, stream), noteStreamUse(HEDDLE_CALLER, stream));
+HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_istreamIwSt11char_traitsIwEE6sentryC1ERS2_b, "GLIBCXX_3.4", void,
+                      (void* sentry, char* stream, bool keepSpace), (sentry, stream, keepSpace),
+                      noteStreamUse(HEDDLE_CALLER, stream));
+
+HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_filebufIcSt11char_traitsIcEE4openEPKcSt13_Ios_Openmode, "GLIBCXX_3.4",
+                      void*, (void** buffer, const char* path, int mode), (buffer, path, mode),
+                      noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_CALLER));
+HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_filebufIcSt11char_traitsIcEE5closeEv, "GLIBCXX_3.4", void*,
+                      (void** buffer), (buffer), noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_CALLER));
+
+HEDDLE_BEFORE_LIBRARY(_ZNSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE7_M_syncEPcmm, "GLIBCXX_3.4.21",
+                      void, (void** buffer, char* text, std::size_t in, std::size_t out),
+                      (buffer, text, in, out), noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_CALLER));
+HEDDLE_BEFORE_LIBRARY(_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l,
+                      "GLIBCXX_3.4.9", void*, (void* stream, const char* text, long size),
+                      (stream, text, size), noteRange(text, size, false, HEDDLE_CALLER));
+
+#define HEDDLE_FROM_CHARS(code, T)                                                                     \
+  extern "C" [[gnu::visibility("default")]] std::from_chars_result heddle_from_chars_##code(           \
+      const char* first, const char* last, T* value, int format) {                                     \
+    static auto* const real = testsLibrary<std::from_chars_result(const char*, const char*, T*, int)>( \
+        "_ZSt10from_charsPKcS0_R" #code "St12chars_format");                                           \
+    noteRange(value, sizeof(T), true, HEDDLE_CALLER);                                                  \
+    const std::from_chars_result result = real(first, last, value, format);                            \
+    noteRange(first, std::min(result.ptr + 1, last) - first, false, HEDDLE_CALLER);                    \
+    return result;                                                                                     \
+  }                                                                                                    \
+  HEDDLE_VERSIONED(heddle_from_chars_##code, "_ZSt10from_charsPKcS0_R" #code "St12chars_format",       \
+                   "GLIBCXX_3.4.29")
+
+HEDDLE_FROM_CHARS(f, float);
+HEDDLE_FROM_CHARS(d, double);
+HEDDLE_FROM_CHARS(e, long double);
 
 #define HEDDLE_EXTRACTION(symbol, version, T)                                              \
   HEDDLE_BEFORE_LIBRARY(symbol, version, void*, (void* stream, T* value), (stream, value), \

@@ -30,9 +30,12 @@ class WatchedCall {
     useDescriptors();
     forEachPointer(&WatchedCall::noteBefore);
     if (signature_.skipped && machine.options.explored && !machine.solo) return frame_.result = 0;
+    if (signature_.flushes) noteFlush(argument<FILE>(0), pc_);
     const CallState state = running->call;
     {
       const LentHeap heap(signature_.allocates || lock.isTests() ? frame_.address() : 0);
+      std::optional<OutsideTest> outside;
+      if (signature_.loadsModules) outside.emplace();
       frame_.invoke(call_.function, stackWords_);
     }
     running->call = state;
@@ -83,15 +86,14 @@ class WatchedCall {
 
   void noteEffects() const {
     if (signature_.early) refuseLateCall(call_.name.c_str());
+    if (signature_.readsEnvironment) noteEnvironment(false, pc_);
     if (running->quiet != 0) return;
     if (signature_.varies)
       noteCaveat("{line} calls " + call_.name + ", whose result comes from outside the model");
     if (!signature_.changes || machine.solo) return;
     const std::string text =
         "{line} calls " + call_.name + ", and the file system is neither explored nor reset";
-    const auto live =
-        std::ranges::count_if(std::span(machine.threads.data(), machine.program.threads), &Thread::live);
-    live > 1 ? noteBound(text) : noteCaveat(text);
+    liveThreads() > 1 ? noteBound(text) : noteCaveat(text);
   }
 
   /// The loader tells its caller by the return address, so these calls go on to it directly.

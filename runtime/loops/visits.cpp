@@ -26,6 +26,7 @@ struct [[gnu::may_alias]] Visit {
   Value expected;
   std::uint64_t drift;
   std::uint64_t outerHash;
+  std::uintptr_t heapTop;
   EventId epoch;
   std::uint32_t events;
   std::uint32_t idleEvents;
@@ -120,6 +121,10 @@ bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
   thread.repeat.wrotePlain = false;
   for (const LoggedWrite& write : log) {
     if (write.thread != thread.id || ((write.before ^ write.after) & byteMask(write.bytes)) == 0) continue;
+    // The block has come and gone since the visit. If another thread freed it, `heapDrift` differs.
+    if (Range{visit.heapTop, thread.heapTop}.contains(write.word) &&
+        shadowPage(write.word).isFreed(write.word))
+      continue;
     const auto byOther = [&](const LoggedWrite& other) {
       return other.word == write.word && other.thread != thread.id;
     };
@@ -204,13 +209,9 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
     setJournaled(entry, key | visitWords.size());
     visit = reinterpret_cast<Visit*>(visitWords.extend(sizeof(Visit) / 8 + words));
   }
-  *visit = {thread.call,       operation.address,
-            operation.operand, operation.expected,
-            thread.drift,      outerHash,
-            thread.epoch,      thread.events,
-            idleEvents,        thread.timeOuts,
-            idleTimeOuts,      progress,
-            settledWrites,     laps};
+  *visit = {thread.call,     operation.address, operation.operand, operation.expected, thread.drift,
+            outerHash,       thread.heapTop,    thread.epoch,      thread.events,      idleEvents,
+            thread.timeOuts, idleTimeOuts,      progress,          settledWrites,      laps};
   moveBytes(visit->stack(), pointerTo(stackPointer), 8 * words);
 }
 

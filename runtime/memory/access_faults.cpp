@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <locale>
+#include <set>
 
 #include "runtime/machine/modules.hpp"
 #include "runtime/memory/access_records.hpp"
@@ -21,6 +22,13 @@ const char* deed(bool writes, bool atomic) {
 
 const char* deed(const AccessRecord& record) {
   return record.boundary == Boundary::Allocation ? "allocation" : deed(record.writes, record.atomic);
+}
+
+std::set<std::uintptr_t> assemblySites;
+
+bool isAssembly(const AccessRecord& record) {
+  const auto trace = static_cast<std::uint32_t>(record.origin);
+  return assemblySites.contains((record.origin & kTraceBit) != 0 ? traces[trace + 1] : record.origin);
 }
 
 Remark remarkOn(const AccessRecord& record, const std::string& text) {
@@ -58,7 +66,18 @@ bool isInCtypeCache(const MemoryAccess& access) {
          CtypeCaches::contain(access.address);
 }
 
+void noteAssemblySite(std::uintptr_t pc) {
+  const OutsideTest outside;
+  assemblySites.insert(pc);
+}
+
 void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other) {
+  if (other.boundary == Boundary::None && (assemblySites.contains(access.pc) || isAssembly(other))) {
+    refuse(
+        "threads share this memory through inline assembly or an intrinsic, whose atomicity and order are "
+        "not "
+        "modelled: use the __atomic builtins in its place");
+  }
   if (isInCtypeCache(access)) return;
   if (machine.options.switchesExplicitly) return noteConflict(other.thread, other.epoch);
   const char* own = deed(access.writes, atomic);

@@ -11,6 +11,8 @@ inline constexpr std::uint64_t kTraceBit = std::uint64_t{1} << 63;
 /// A race there is excused.
 bool isInCtypeCache(const MemoryAccess& access);
 
+/// The accesses of that code count as plain ones. It may be atomic, so a race with it is a refusal.
+void noteAssemblySite(std::uintptr_t pc);
 /// Returns if the race is excused, or is to be explored under `--switch-at explicit`.
 [[gnu::noinline]] void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& other);
 /// `at` is in the access's first granule that is freed, or in which it leaves its block.

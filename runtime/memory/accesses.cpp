@@ -9,6 +9,7 @@
 #include "runtime/memory/access_records.hpp"
 #include "runtime/memory/bulk_accesses.hpp"
 #include "runtime/memory/heap.hpp"
+#include "runtime/memory/load_buffering.hpp"
 #include "runtime/memory/racy_accesses.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
@@ -221,6 +222,7 @@ void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced) {
 
 void noteAtomicAccess(const Location& location, bool writes) {
   const Thread& self = *running;
+  watchForLoadBuffering(writes);
   const MemoryAccess access{location.address, location.size, writes};
   const std::uint64_t origin = originOf(wordAt(self.call.stackPointer));
   const auto note = [&](const ShadowPage& page, Cell& cell, std::uint8_t bytes) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
@@ -26,7 +27,10 @@ constexpr std::size_t kHeaderBytes = 16;
 /// A request for this much fails without Heddle too, so the test may see it fail.
 constexpr std::size_t kImpossibleBytes = std::size_t{1} << 40;
 
+/// The C library maps a block of this size, which is therefore zero. Smaller ones start as `kJunk`, which is
+/// no valid pointer, size or flag.
 constexpr std::size_t kLazyBytes = std::size_t{1} << 20;
+constexpr std::uint8_t kJunk = 0xbe;
 
 /// By the thread's token. Journaled.
 std::array<std::uint64_t, std::size_t{1} << 15> lendingFrames{};
@@ -43,14 +47,21 @@ void zero(Range range) {
   madvise(pointerTo(pages.begin), pages.size(), MADV_DONTNEED);
 }
 
-std::uintptr_t carve(std::size_t size, std::size_t alignment) {
+std::uintptr_t carve(std::size_t size, std::size_t alignment, bool zeroed = true) {
   Thread& self = *running;
   const std::uintptr_t address = alignUp(self.heapTop + kHeaderBytes, std::max<std::size_t>(alignment, 16));
   if (address > self.heap.end || size > self.heap.end - address) return 0;
   const std::uintptr_t end = address + alignUp(size, 16);
   if (!mapHeap(self, end)) lackAddressSpace("a thread's heap");
-  zero({self.heapTop, end});
+  zero({self.heapTop, zeroed ? end : address});
+  if (!zeroed) fillBytes(pointerTo(address), kJunk, end - address);
   self.heapTop = end;
+  return address;
+}
+
+std::uintptr_t revive(std::uintptr_t address, std::size_t size, bool zeroed) {
+  setBarred({address, address + size}, 0);
+  fillBytes(pointerTo(address), zeroed ? 0 : kJunk, alignUp(size, 16));
   return address;
 }
 
@@ -137,7 +148,9 @@ std::uintptr_t LentHeap::frame() { return lendingFrames[running->token]; }
 void* allocate(const Allocation& request) {
   const std::size_t size = request.size;
   if (runsNatively) return allocateNatively(size, request.alignment);
-  const std::uintptr_t address = carve(size, request.alignment);
+  const bool zeroed = request.zeroed || size >= kLazyBytes;
+  const std::uintptr_t address =
+      request.reused != 0 ? revive(request.reused, size, zeroed) : carve(size, request.alignment, zeroed);
   if (address == 0) {
     if (std::max(size, request.alignment) < kImpossibleBytes) {
       refuse(
@@ -205,12 +218,12 @@ Range nearestBlock(std::uintptr_t address) {
     if (address < block.range.begin) return block.range.begin - address + ShadowPage::kGranuleBytes / 2;
     return address < block.range.end ? 0 : address - block.range.end;
   };
-  return std::ranges::min_element(heapBlocks, {}, distance)->range;
+  return std::ranges::min_element(std::views::reverse(heapBlocks), {}, distance)->range;
 }
 
 std::vector<Remark> describeBlock(std::uintptr_t address) {
   std::vector<Remark> remarks;
-  for (const HeapBlock& block : heapBlocks) {
+  for (const HeapBlock& block : std::views::reverse(heapBlocks)) {
     if (address < block.range.begin || address > alignUp(block.range.end, 16)) continue;
     if (block.allocatedAt == kInternalBlock) break;
     if (block.freedAt != 0)

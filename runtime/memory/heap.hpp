@@ -1,4 +1,4 @@
-// The test's heap: an arena for each thread, in which no address is used twice in an execution.
+// The test's heap: an arena for each thread, in which only `--reuse` uses an address twice in an execution.
 #pragma once
 
 #include <new>
@@ -32,6 +32,7 @@ struct Allocation {
   bool zeroed = true;
   /// The code that asks for it. If it is given, allocating counts as a write of the block.
   std::uintptr_t pc = 0;
+  std::uintptr_t reused = 0;  ///< The address of a freed block that it takes, as from `takeAddress`.
 };
 
 /// Null if the thread's arena can't hold it.

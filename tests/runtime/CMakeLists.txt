@@ -1,3 +1,4 @@
 heddle_python_test(runtime test_runtime.py)
 heddle_python_test(runtime_call_table test_call_table.py)
 heddle_python_test(runtime_confinement test_confinement.py)
+heddle_python_test(runtime_load_buffering test_load_buffering.py)

@@ -100,6 +100,9 @@ class RuntimeTest(HeddleTestCase):
     def test_table(self):
         self.check_file("table.cpp")
 
+    def test_assembly(self):
+        self.check_file("assembly.cpp")
+
     def test_lifetimes(self):
         self.check_file("lifetimes.cpp")
 

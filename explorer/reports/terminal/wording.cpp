@@ -88,6 +88,7 @@ std::string coverage(const Settings& settings) {
   if (settings.disabled != 0) options += " --disable " + pruningNames(settings.disabled);
   if (settings.stalls != Settings{}.stalls) options += fmt::format(" --stalls {}", settings.stalls);
   if (settings.patience) options += " --patience " + formatDuration(*settings.patience);
+  if (settings.reuse != 0) options += fmt::format(" --reuse {}", settings.reuse);
   if (settings.preemptions) options += fmt::format(" --preemptions {}", *settings.preemptions);
   if (settings.strategy != StrategyKind::Exhaustive) {
     options += fmt::format(" --strategy {} {}", name(settings.strategy), seeds(settings));

@@ -11,7 +11,9 @@
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/kernel/interruptions.hpp"
 #include "runtime/machine/extras.hpp"
+#include "runtime/machine/notices.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/memory/reuse.hpp"
 
 namespace heddle {
 namespace {
@@ -50,7 +52,7 @@ _Unwind_Reason_Code stopAtEndOfStack(int /*version*/, _Unwind_Action actions,
 }  // namespace
 
 Thread& threadNamed(pthread_t handle, const char* deed) {
-  Thread* thread = threadWithHandle(handle);
+  Thread* thread = holderOf(handle);
   if (thread == nullptr || thread->id >= machine.program.threads || machine.threads[thread->id] != thread) {
     fail(ViolationKind::Misuse, std::string(deed) + " something that is not a thread");
   }
@@ -73,12 +75,16 @@ int joinThread(pthread_t handle, void** result, kernel::InterruptibleCall* call)
     thread.joined = false;
     kernel::testCancel();
   }
-  if (result != nullptr) *result = thread.argument;
+  if (result != nullptr) noteRange(result, sizeof(*result), true, hookCaller()), *result = thread.argument;
+  offerHandle(thread);
   return 0;
 }
 
 void finishThread(void* result) {
   static constexpr Operation kEnd{.kind = OpKind::End};
+  if (running->parent == nullptr)
+    noteCaveat(
+        "the root thread ends by pthread_exit, so exit handlers were not run and leaks not looked for");
   running->argument = result;
   if (running->extras != nullptr) {
     runThreadDestructors();
@@ -93,17 +99,22 @@ void finishThread(void* result) {
 HEDDLE_HOOK(int, pthread_create,
             (pthread_t * handle, const pthread_attr_t* attributes, void* (*body)(void*), void* argument)) {
   int state = PTHREAD_CREATE_JOINABLE;
-  if (attributes != nullptr) pthread_attr_getdetachstate(attributes, &state);
+  if (attributes != nullptr) {
+    noteRange(attributes, sizeof(*attributes), false, hookCaller());
+    pthread_attr_getdetachstate(attributes, &state);
+  }
   // glibc stores the handle before the thread starts, which may therefore read it.
   noteRange(handle, sizeof(*handle), true, hookCaller());
+  const std::uintptr_t reused = takeHandle();
   Thread& child = startThread(body, argument);
+  giveHandle(child, reused);
   child.detached = state == PTHREAD_CREATE_DETACHED;
-  *handle = child.threadPointer;
+  *handle = handleOf(child);
   return 0;
 }
 
 HEDDLE_HOOK(int, pthread_join, (pthread_t handle, void** result)) {
-  if (handle == running->threadPointer) return EDEADLK;
+  if (handle == handleOf(*running)) return EDEADLK;
   if (handle == 0) return ESRCH;
   kernel::InterruptibleCall call(kernel::Restart::Always);
   call.defersCancel = true;

@@ -21,6 +21,7 @@ void callHook(llvm::IRBuilder<>& builder, const llvm::Twine& name, llvm::ArrayRe
 bool isPrivate(const llvm::Value* object);
 
 void addAccessHooks(llvm::Function& function);
+void addAssemblyHooks(llvm::Function& function);
 void addScopeEnds(llvm::Function& function);
 void replaceRareUpdates(llvm::Function& function);
 /// Returns whether it found any.

@@ -42,6 +42,7 @@ struct Instrument : PassInfoMixin<Instrument> {
   PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
     if (function.hasFnAttribute(Attribute::Naked)) return PreservedAnalyses::all();
     addAccessHooks(function);
+    addAssemblyHooks(function);
     addScopeEnds(function);
     replaceRareUpdates(function);
     // Without this attribute the sanitizer's pass replaces atomic operations and leaves the rest alone, here

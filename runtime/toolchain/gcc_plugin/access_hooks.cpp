@@ -17,7 +17,7 @@ bool isHook(const gimple* statement) {
   for (const built_in_function hook : kAccessHooks) {
     if (fndecl_built_in_p(callee, hook)) return true;
   }
-  return callee == runtimeFunction(kEndScope);
+  return callee == runtimeFunction(kEndScope) || callee == runtimeFunction(kAssemblyAccess);
 }
 
 /// The locals whose address no other function can keep, by gcc's points-to analysis.

@@ -16,7 +16,7 @@
 // clang-format on
 
 /// Declarations of the runtime's functions, made at first use. The garbage collector knows of them.
-enum RuntimeFunction { kEndScope, kWeakExchangeFollows, kRuntimeFunctionCount };
+enum RuntimeFunction { kEndScope, kWeakExchangeFollows, kAssemblyAccess, kRuntimeFunctionCount };
 tree runtimeFunction(RuntimeFunction which);
 
 /// Tells alias analysis that the address which a hook is given does not escape through it.
@@ -31,6 +31,7 @@ inline void removeStatement(gimple_stmt_iterator* position) {
 
 unsigned prepareCalls(function* compiled);
 unsigned addAccessHooks(function* compiled);
+unsigned addAssemblyHooks(function* compiled);
 unsigned addScopeEnds(function* compiled);
 unsigned dropPrivateHooks(function* compiled);
 unsigned dropStorageMarks(function* compiled);

@@ -1,4 +1,5 @@
 // Instruments each function before gcc optimises it, so that the hooks are those of the source at any level.
+#include "runtime/toolchain/assembly_text.hpp"
 #include "runtime/toolchain/gcc_plugin/passes.hpp"
 // They need the others first.
 #include <plugin-version.h>
@@ -34,6 +35,7 @@ constexpr Placement kPasses[] = {
     {"heddle_calls", prepareCalls, "lower"},
     // Nothing has been inlined or optimised yet.
     {"heddle_accesses", addAccessHooks, "nothrow"},
+    {"heddle_assembly", addAssemblyHooks, "nothrow"},
     {"heddle_scopes", addScopeEnds, "nothrow"},
     // After each round of inlining, and before locals are put into registers.
     {"heddle_early_private", dropPrivateHooks, "esra"},
@@ -69,6 +71,10 @@ tree runtimeFunction(RuntimeFunction which) {
         build_fn_decl("heddle_end_scope",
                       build_function_type_list(void_type_node, ptr_type_node, size_type_node, NULL_TREE));
     declareAddressUnused(runtimeFunctions[kEndScope]);
+    runtimeFunctions[kAssemblyAccess] = build_fn_decl(
+        heddle::kAssemblyHook, build_function_type_list(void_type_node, ptr_type_node, size_type_node,
+                                                        integer_type_node, NULL_TREE));
+    declareAddressUnused(runtimeFunctions[kAssemblyAccess]);
     runtimeFunctions[kWeakExchangeFollows] =
         build_fn_decl("heddle_weak_exchange_follows", build_function_type_list(void_type_node, NULL_TREE));
   }

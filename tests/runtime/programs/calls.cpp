@@ -1,9 +1,11 @@
 // What the C library and libstdc++.so read and write for their callers.
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <iostream>
 #include <locale>
 #include <memory_resource>
 #include <mutex>
@@ -110,6 +112,37 @@ HEDDLE_TEST("stream, read into a shared string") {
   std::string line;
   together([&] { std::getline(std::istringstream("4"), line); },  // expect: data-race
            [&] { assert(line.size() < 2); });                     // expect: data-race
+}
+
+HEDDLE_TEST("stream, written while its format changes") {
+  std::ostringstream out;
+  together([&] { out << 10; },         // expect: data-race
+           [&] { out << std::hex; });  // expect: data-race
+}
+
+HEDDLE_TEST("stream, written while it is emptied") {
+  std::ostringstream out;
+  together([&] { out << 10; },     // expect: data-race
+           [&] { out.str(""); });  // expect: data-race
+}
+
+HEDDLE_TEST("standard stream, redirected to a string") {
+  std::ostringstream captured;
+  std::cout.rdbuf(captured.rdbuf());
+  twice([] { std::cout << 1; });  // expect: data-race
+}
+
+HEDDLE_TEST("from_chars, of a string that changes") {
+  std::string text = "1.5";
+  double number = 0;
+  together([&] { text[2] = '2'; },                                    // expect: data-race
+           [&] { std::from_chars(text.data(), &text[3], number); });  // expect: data-race
+}
+
+HEDDLE_TEST("dynamic_cast, of an object that has been deleted") {
+  std::exception* volatile error = new std::bad_alloc;
+  together([&] { delete error; });
+  assert(dynamic_cast<std::bad_alloc*>(error) != nullptr);  // expect: use-after-free
 }
 
 HEDDLE_TEST("locale, whose last copy goes on another thread") {

@@ -1,5 +1,6 @@
 // The lifetimes and bounds of heap blocks, mappings, streams and threads' own storage.
 #include <dirent.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 
@@ -51,6 +52,13 @@ HEDDLE_TEST("each byte of blocks of each size") {
   });
 }
 
+HEDDLE_TEST("a fresh block is not zero") {
+  auto* zeroed = static_cast<volatile char*>(std::calloc(ten, 1));
+  auto* fresh = static_cast<volatile char*>(std::malloc(ten));
+  assert(zeroed[9] == 0);
+  assert(fresh[9] == 0);  // expect: assertion
+}
+
 HEDDLE_TEST("a large block, published too weakly") {
   // says: races with another thread's allocation
   static std::atomic<char*> table;
@@ -70,6 +78,18 @@ HEDDLE_TEST("a mapping, unmapped in time") {
   char* page = newPage();
   together([&] { page[100] = 1; });
   munmap(page, 4096);
+}
+
+HEDDLE_TEST("a file's mapping, used after munmap") {
+  auto* text =
+      static_cast<char*>(mmap(nullptr, 4, PROT_READ, MAP_PRIVATE, open("/proc/self/exe", O_RDONLY), 0));
+  together([&] { munmap(text, 4); });
+  sink = text[1];  // expect: use-after-free
+}
+
+HEDDLE_TEST("a literal, freed") {
+  const char* volatile text = "default";
+  std::free(const_cast<char*>(text));  // expect: misuse
 }
 
 HEDDLE_TEST("a thread-local variable, after its thread") {
@@ -105,4 +125,56 @@ HEDDLE_TEST("a directory, read after closedir") {
 
 HEDDLE_TEST("a block from realpath, never freed") {
   together([] { assert(realpath("/", nullptr) != nullptr); });  // expect: leak
+}
+
+HEDDLE_TEST("an over-aligned block, published too weakly") {
+  struct alignas(64) Line {
+    char first;
+  };
+  static std::atomic<Line*> line;
+  together([] { line.store(new Line, kRelaxed); },
+           [] {
+             if (Line* seen = line.load(kRelaxed)) seen->first = 1;  // expect: data-race
+           });
+}
+
+HEDDLE_TEST("a stream's buffer, freed before the stream is closed") {
+  std::FILE* file = std::tmpfile();
+  auto* buffer = static_cast<char*>(std::malloc(256));
+  std::setvbuf(file, buffer, _IOFBF, 256);
+  std::free(buffer);
+  std::fclose(file);  // expect: use-after-free
+}
+
+HEDDLE_TEST("a freed address is a caveat") {
+  // says: --reuse 1 finds ABA
+  together([] {
+    for (int round = 0; round < 2; ++round) std::free(std::malloc(ten));
+  });
+}
+
+HEDDLE_TEST("an address comes back from another thread") {
+  // options: --reuse 1
+  void* first = std::malloc(ten);
+  void* second = std::malloc(ten);
+  together([&] { std::free(first), std::free(second); },
+           [&] {
+             void* volatile block = std::malloc(ten);
+             assert(block != first);  // expect: assertion
+             std::free(block);
+           });
+}
+
+HEDDLE_TEST("no more addresses come back than --reuse allows") {
+  // options: --reuse 1
+  together([] {
+    std::array<volatile std::uintptr_t, 3> seen{};
+    for (volatile std::uintptr_t& address : seen) {
+      auto* block = static_cast<char*>(std::calloc(ten, 1));
+      assert(block[9]++ == 0);
+      address = reinterpret_cast<std::uintptr_t>(block);
+      std::free(block);
+    }
+    assert(seen[0] != seen[1] || seen[1] != seen[2]);
+  });
 }

@@ -1,6 +1,8 @@
 // Calls whose treatment follows from a row of the table alone.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <iconv.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <ctime>
 #include <cwchar>
 
 #include "together.hpp"
@@ -82,4 +85,26 @@ HEDDLE_TEST("lines of one stream go to either thread") {
   std::FILE* file = fmemopen(text.data(), 4, "r");
   together([&] { assert(std::fgetc(file) == 'a'); },  // expect: assertion
            [&] { std::fgetc(file); });
+}
+
+HEDDLE_TEST("the size of a stream in memory, read beside a flush") {
+  char* text = nullptr;
+  std::size_t size = 0;
+  std::FILE* file = open_memstream(&text, &size);
+  together([&] { std::fflush(file); },   // expect: data-race
+           [&] { assert(size == 0); });  // expect: data-race
+}
+
+HEDDLE_TEST("mktime beside setenv") {
+  std::tm time{};
+  together([] { setenv("TZ", "UTC", 1); },  // expect: data-race
+           [&] { std::mktime(&time); });    // expect: data-race
+}
+
+HEDDLE_TEST("a conversion, whose module the library loads") {
+  twice([] { iconv_close(iconv_open("UTF-16LE", "UTF-8")); });
+}
+
+HEDDLE_TEST("a thread names itself") {
+  twice([] { assert(prctl(PR_SET_NAME, "worker") == 0); });
 }

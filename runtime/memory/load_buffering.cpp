@@ -1,0 +1,83 @@
+#include "runtime/memory/load_buffering.hpp"
+
+#include <bit>
+
+#include "runtime/machine/machine.hpp"
+#include "runtime/machine/notices.hpp"
+
+namespace heddle {
+namespace {
+
+/// No checkpoint restores it: what several executions add up to can only make the caveat more likely.
+class LoadBuffering {
+ public:
+  void add(const Thread& thread, bool wrote) {
+    const Operation& operation = *thread.pending;
+    if (isNoted_ || operation.action > Action::CompareExchange) return;
+    const std::uint64_t self = std::uint64_t{1} << thread.token % 64;
+    if (thread.location >= users_.size()) {
+      const OutsideTest outside;
+      users_.resize(thread.location + 1);
+    }
+    Users& users = users_[thread.location];
+    LastRead& last = lastReads_[thread.token % 64];
+    if (wrote) {
+      users.writers |= self;
+      if (!releases(operation.order)) users.relaxedWriters |= self;
+      writesAfterRead_ |=
+          last.location != 0 && last.location != thread.location && last.events < thread.events;
+    }
+    if (operation.kind != OpKind::Store) {
+      users.readers |= self;
+      if (!acquires(wrote || operation.kind == OpKind::Load ? operation.order : operation.failureOrder))
+        users.relaxedReaders |= self;
+      last = {thread.location, thread.events};
+    }
+    addEdges(thread.location, amongOthers(users.readers, users.relaxedWriters) |
+                                  amongOthers(users.relaxedReaders, users.writers));
+    isNoted_ = hasTwoEdges_ && writesAfterRead_;
+    if (isNoted_)
+      noteCaveat(
+          "no relaxed load was delayed past a later store, as it may be on ARM and POWER (load buffering)");
+  }
+
+ private:
+  /// Each has a bit for a thread.
+  struct Users {
+    std::uint64_t readers = 0, relaxedReaders = 0, writers = 0, relaxedWriters = 0;
+  };
+  struct LastRead {
+    LocationId location;
+    std::uint32_t events;
+  };
+
+  /// The readers that may read from a thread other than themselves.
+  static std::uint64_t amongOthers(std::uint64_t readers, std::uint64_t writers) {
+    return writers == 0 ? 0 : std::has_single_bit(writers) ? readers & ~writers : readers;
+  }
+
+  void addEdges(LocationId location, std::uint64_t readers) {
+    if (readers == 0) return;
+    hasSeveralLocations_ |= weakLocation_ != 0 && weakLocation_ != location;
+    weakLocation_ = location;
+    weakReaders_ |= readers;
+    hasTwoEdges_ = hasSeveralLocations_ && !std::has_single_bit(weakReaders_);
+  }
+
+  std::vector<Users> users_;
+  std::array<LastRead, 64> lastReads_{};
+  LocationId weakLocation_ = 0;
+  std::uint64_t weakReaders_ = 0;
+  bool hasSeveralLocations_ = false;
+  bool hasTwoEdges_ = false;
+  bool writesAfterRead_ = false;
+  bool isNoted_ = false;
+} loadBuffering;
+
+}  // namespace
+
+void watchForLoadBuffering(bool wrote) {
+  if (machine.options.settings.model == Model::Rc11) loadBuffering.add(*running, wrote);
+}
+
+}  // namespace heddle
