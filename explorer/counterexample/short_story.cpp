@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <span>
 
 #include "explorer/symbols/symbols.hpp"
@@ -136,10 +137,21 @@ void ShortStory::select() {
 std::vector<StoryTurn> ShortStory::turns() const {
   std::vector<StoryTurn> turns;
   const Row* previous = nullptr;
+  std::map<std::size_t, std::uint32_t> shownIn;  ///< The row of each deed, counted over those shown.
+  std::uint32_t shown = 0;
   for (const Row& row : rows_) {
     if (!row.isShown) continue;
     if (previous == nullptr || turnOf(*previous) != turnOf(row)) turns.push_back(story_.turns[turnOf(row)]);
-    turns.back().steps.push_back(row.step);
+    StoryStep& step = turns.back().steps.emplace_back(row.step);
+    for (std::size_t deed = row.first; deed < row.end; ++deed) {
+      shownIn[deed] = shown;
+      const StoryStep& part = story_.deeds[deed].step;
+      const auto source = part.source ? shownIn.find(*part.source) : shownIn.end();
+      if (source == shownIn.end() || source->second == shown || (step.source && !part.decisive)) continue;
+      step.source = source->second;
+      step.link = part.link;
+    }
+    ++shown;
     previous = &row;
   }
   return turns;

@@ -9,6 +9,28 @@ from selenium.webdriver import ActionChains, Keys
 from page_case import PageCase
 from samples import MARKUP
 
+LOST_WAKE_UP = """
+    #include <pthread.h>
+    #include <stdatomic.h>
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+    atomic_int ready, count;
+    void* announce(void* unused) {
+      for (int step = 0; step < 20; ++step) ++count;
+      ready = 1;
+      pthread_cond_signal(&changed);
+      return unused;
+    }
+    int main(void) {
+      pthread_t thread;
+      pthread_create(&thread, 0, announce, 0);
+      pthread_mutex_lock(&mutex);
+      while (!ready) pthread_cond_wait(&changed, &mutex);
+      pthread_mutex_unlock(&mutex);
+      pthread_join(thread, 0);
+    }
+"""
+
 
 def luminance(colour):
     """As WCAG 2 defines it."""
@@ -150,6 +172,16 @@ class Page(PageCase):
         self.press(Keys.LEFT)
         self.assertEqual(self.each(".arrow", "each.classList.contains('missed')"), [True])
         self.assertEqual(self.texts(".origin"), ["Has missed thread 0: notifies ready"])
+
+    def test_a_real_lost_wake_up_shows_its_cause_and_the_missed_notification(self):
+        self.explore(self.compile_text(LOST_WAKE_UP, name="lost.c"), "--workers", 1, "--html", "lost.html")
+        for address in ["", "#story=full"]:
+            self.browser.get("about:blank")
+            self.browser.get((self.folder / "lost.html").as_uri() + address)
+            self.assertIn("before", self.texts("p.cause")[0])
+            self.assertEqual(len(self.boxes(".arrow.missed")), 1)
+            self.find(".note button").click()
+            self.assertIn("pthread_cond_wait", self.texts(".line.here")[0])
 
     def test_opens_on_the_cause_and_the_short_story(self):
         self.open("crowd")
