@@ -17,10 +17,11 @@ using boost::system::error_code;
 
 class Server {
  public:
-  Server() { accept(); }
-
   tcp::endpoint endpoint() const { return acceptor_.local_endpoint(); }
-  void run() { context_.run(); }
+  void run() {
+    accept();
+    context_.run();
+  }
   void stop() {
     asio::post(context_, [this] { acceptor_.close(); });
   }
