@@ -173,7 +173,7 @@ class CauseWriter {
     if (fault_.kind == ViolationKind::UseAfterFree) return "Dangling pointer";
     if (before.writes || !early.writes) return "Atomicity violation";
     if (after.action == Action::CompareExchange && after.writes && late.writes) return "ABA";
-    const bool writesBack = after.writes && overlap(before.memory, after.memory);
+    const bool writesBack = after.phrase.verb == kWrites && overlap(before.memory, after.memory);
     return writesBack && fault_.kind != ViolationKind::DoubleFree ? "Lost update" : "Check-then-act";
   }
 

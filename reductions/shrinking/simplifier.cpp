@@ -1,4 +1,4 @@
-// The edits are those of Jalbert and Sen's trace simplification (FSE 2010): move a turn up or down to another
+// The edits are after Jalbert and Sen's trace simplification (FSE 2010): move a turn up or down to another
 // of its thread, or drop a thread's last. As in delta debugging, they are tried on many turns at once first.
 #include "reductions/shrinking/simplifier.hpp"
 

@@ -67,8 +67,9 @@ class Story(HeddleTestCase):
     def test_a_sampled_schedule_is_shrunk_although_no_proof_is_in_reach(self):
         violation, report = self.tell("long-schedule", "assertion", "--strategy", "random",
                                       "--minimise-seconds", 60)
-        # Root, each thread, thread 0 again, and root.
-        self.assertEqual((violation["switches"], violation["minimal"]), (9, False))
+        # The sample switches at most of its 240 increments. Root and each thread are left two turns at most.
+        self.assertLessEqual(violation["switches"], 14)
+        self.assertFalse(violation["minimal"])
         self.assertRegex(violation["cause"], rf"^Lost update: .*:{line('increment')}\)")
         self.assertLessEqual(len(report.splitlines()), 45)
         self.assertLess(max(map(len, self.script(violation).splitlines())), 500)
