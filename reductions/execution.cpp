@@ -1,4 +1,5 @@
 #include "reductions/execution.hpp"
+#include "reductions/strategies/determinism.hpp"
 
 #include <algorithm>
 
@@ -71,20 +72,20 @@ void Execution::run(const Pending& pending, const Decision& decision) {
     throwNondeterministic(decision);
   graph.add(pending, decision, outcome);
   const EventId id = size();
-  if (id == trail_.details.size()) trail_.details.resize(2 * id);
+  if (id == trail_.details.capacity()) trail_.details.reserve(std::size_t{2} * id);
   trail_.details[id] = {&thread,           value, outcome.written, operation.action, operation.continuesStep,
                         operation.blocking};
   if (settings_.patience && operation.isExpiry()) [[unlikely]]
     followStandstill();
   view_.performed = {value, decision.variant, outcome};
-  view_.causalPast = graph.porf(id);
+  view_.causalPast = graph.porf(id).words();
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.forgetAccessesFrom(id);
   sawRule_ |= operation.action == Action::BeginRule;
   // No real execution has such a step. Its code could race with, and so stop, a thread whose writes are
   // needed.
   if ((program_.status().dropped || !view_.faults.empty()) && followsStoppedStep(id)) [[unlikely]]
     return program_.stop(thread, id, !graph[id].notMoMaximal);
-  program_.advance(thread, id, graph.happensBefore(id), !graph[id].notMoMaximal);
+  program_.advance(thread, id, graph.happensBefore(id).words(), !graph[id].notMoMaximal);
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.noteEvent(thread);
 
   if (thread.repeat.since != kNoVisit && thread.status == Status::Ready) stutters_.judge(thread);
@@ -140,7 +141,7 @@ void Execution::takeBackGoals() {
 void Execution::addDeferral(const Decision& decision) {
   static constexpr Operation kNothing;
   trail_.graph.add({.thread = decision.thread, .operation = &kNothing}, decision, {});
-  if (size() == trail_.details.size()) trail_.details.resize(2 * size());
+  if (size() == trail_.details.capacity()) trail_.details.reserve(std::size_t{2} * size());
   trail_.details[size()] = {.thread = &program_.thread(decision.thread), .action = Action::Internal};
 }
 
@@ -209,14 +210,7 @@ const Fault* Execution::takeNextFault() {
 }
 
 void Execution::throwNondeterministic(const Decision& decision) {
-  std::string place;
-  if (decision.thread < program_.status().threads &&
-      program_.thread(decision.thread).status == Status::Ready) {
-    place = " (it is at " + shortLine(lineOf(program_.thread(decision.thread))) + ")";
-  }
-  throw Uncheckable("the test is not deterministic: on the same schedule, " + threadName(decision.thread) +
-                    " did something else than before" + place +
-                    ". It may depend on a file, uninitialised memory or state inside the C library");
+  throwDifference(*this, decision.thread, "an earlier run");
 }
 
 }  // namespace heddle

@@ -5,12 +5,17 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <map>
+#include <set>
+#include <sstream>
 #include <stdexcept>
 
+#include "explorer/coordinator/errors.hpp"
 #include "explorer/protocol/duration.hpp"
 #include "explorer/protocol/names.hpp"
 #include "explorer/protocol/pruning_names.hpp"
 #include "explorer/reports/reports.hpp"
+#include "explorer/script/suppression_file.hpp"
 
 namespace heddle {
 namespace {
@@ -95,6 +100,25 @@ Text fact(Text text) {
   return text;
 }
 
+void ignore(Options& options, Text kinds) {
+  std::istringstream words(kinds + ',');
+  for (std::string kind; std::getline(words, kind, ',');) {
+    if (kind != "leak" && kind != "exit") throw std::invalid_argument("leak, exit or leak,exit");
+    (kind == "leak" ? options.settings.ignoresLeaks : options.settings.ignoresExit) = true;
+  }
+}
+
+void suppress(Options& options, Text path) {
+  // A replay applies its options again for each script, and the file may be a pipe.
+  static std::map<std::string, std::set<std::string>> files;
+  try {
+    if (!files.contains(path)) files.emplace(path, loadSuppressions(path));
+  } catch (const std::runtime_error& error) {
+    throw CheckError(fmt::format("--suppressions {}", error.what()));
+  }
+  options.settings.suppressions.insert(files[path].begin(), files[path].end());
+}
+
 constexpr Option kCoverage[] = {
     {"test", "GLOB", kRun | bit(Command::kList), "Only the tests whose whole name matches; may be repeated",
      [](Options& o, Text v) { o.testGlobs.push_back(v); }},
@@ -105,6 +129,9 @@ constexpr Option kCoverage[] = {
      [](Options& o, Text v) { o.settings.switchAt = choice<SwitchAt>(v); }},
     {"races", "report|explore", kRunOrReplay, "Whether a data race is a violation or a switch point (report)",
      [](Options& o, Text v) { o.settings.races = choice<Races>(v); }},
+    {"suppressions", "FILE", kRunOrReplay,
+     "Races and leaks not to report, in the sanitizers' format; may be repeated", suppress},
+    {"ignore", "KIND,...", kRunOrReplay, "What not to check: leak, or exit for the exit status", ignore},
     {"spurious", "N", kRunOrReplay, "Spurious wake-ups and weak compare-exchange failures per execution (1)",
      [](Options& o, Text v) { o.settings.spurious = whole(v, 0, kMaxCount); }},
     {"stalls", "N", kRunOrReplay, "Clock readings per execution before which the thread is held up (1)",

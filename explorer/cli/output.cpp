@@ -64,6 +64,8 @@ void Output::requireExpendable(const std::string& path) const {
   bool isInput = MappedFile(path).bytes().starts_with(ELFMAG) || path.ends_with(".script") ||
                  fs::equivalent(path, options_.checkpointFile, absent);
   for (const std::string& operand : options_.operands) isInput |= fs::equivalent(path, operand, absent);
+  for (const auto& [option, value] : options_.given)
+    isInput |= option == "suppressions" && fs::equivalent(path, value, absent);
   if (isInput) throw CheckError(fmt::format("{} is an input, and will not be overwritten", path));
 }
 

@@ -356,7 +356,7 @@ class Experimenter {
   EventId limit_ = experimentLimit(execution_, length_);
   GuidedRunner runner_{execution_, target_, true};
   Graph graph_;
-  std::vector<EventDetail> details_;
+  GrowingArray<EventDetail> details_{1};
   Guide extended_;
   std::vector<std::vector<Touch>> touches_;
 };

@@ -42,6 +42,7 @@ HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
 HEDDLE_FIELDS(Finding, kind, where, plan, needsWholeSpins);
 HEDDLE_FIELDS(Assignment, test, settings);
 
+HEDDLE_FIELDS(request::Probe, otherSteps);
 HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known);
 HEDDLE_FIELDS(request::Estimate, work, facts, seconds);
 HEDDLE_FIELDS(request::Minimise, finding, facts, seconds);
@@ -49,7 +50,7 @@ HEDDLE_FIELDS(request::Replay, script, stopForDebugger, seconds);
 
 HEDDLE_FIELDS(reply::Greeting, version);
 HEDDLE_FIELDS(reply::Tests, names);
-HEDDLE_FIELDS(reply::Fingerprint, hash, settings);
+HEDDLE_FIELDS(reply::Fingerprint, hash, settings, steps);
 HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts);
 HEDDLE_FIELDS(reply::Forecast, executions, branchPoints, savings);
 HEDDLE_FIELDS(reply::Shrunk, script, minimal, alsoUnderSc, minimalWithout);

@@ -32,7 +32,11 @@ namespace request {
 /// Answered by `Tests`. Must be the worker's only request.
 struct List {};
 /// Runs one fixed schedule twice. Answered by `Fingerprint`, which all processes must agree on.
-struct Probe {};
+struct Probe {
+  /// In a second request, another process's `Fingerprint::steps`. A `Failure` then names the first that
+  /// differs.
+  std::vector<std::uint32_t> otherSteps;
+};
 /// Answered by `Shrunk`.
 struct Minimise {
   Finding finding;
@@ -59,6 +63,7 @@ struct Fingerprint {
   /// Those that the test really runs with, if it changes the assigned ones. The search assigns them to fresh
   /// workers. A timed simulation has the strategy `Random`, with its own seed and iterations.
   std::optional<Settings> settings;
+  std::vector<std::uint32_t> steps;  ///< A digest of each, unless `hash` covers them.
 };
 struct Shrunk {
   Script script;  ///< Without comments or program arguments.

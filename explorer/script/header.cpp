@@ -14,15 +14,20 @@
 #include "explorer/script/printable.hpp"
 #include "explorer/script/scanner.hpp"
 #include "explorer/script/script_text.hpp"
+#include "explorer/script/suppression_file.hpp"
 
 namespace heddle {
 namespace {
 
 constexpr auto kKeys = std::to_array<std::string_view>(
     {"test", "model", "switch-at", "races", "spurious", "stalls", "patience", "reuse", "stack-bytes",
-     "max-steps", "fact", "disable", "argument", "statements"});
+     "max-steps", "ignore", "suppress", "fact", "disable", "argument", "statements"});
 constexpr std::uint64_t kMaxCount = std::numeric_limits<std::uint32_t>::max();
 constexpr std::size_t kLineWidth = 78;
+
+bool mayRepeat(std::string_view key) {
+  return key == "ignore" || key == "suppress" || key == "fact" || key == "argument";
+}
 
 bool isKey(std::string_view word) { return std::find(kKeys.begin(), kKeys.end(), word) != kKeys.end(); }
 
@@ -78,7 +83,7 @@ class HeaderReader {
       if (!promised) return false;
       scanner_.fail(fmt::format("unknown header field '{}'; the fields are {}", key, fmt::join(kKeys, ", ")));
     }
-    if (key != "fact" && key != "argument" && !seen_.emplace(key).second) {
+    if (!mayRepeat(key) && !seen_.emplace(key).second) {
       scanner_.fail(fmt::format("the header gives '{}' twice; reword this line if it is a remark", key));
     }
     scanner_ = ahead;
@@ -98,6 +103,8 @@ class HeaderReader {
     if (key == "fact") script_.facts.insert(text("; \t\n"));
     if (key == "argument") script_.programArguments.push_back(argument());
     if (key == "statements") statements_ = scanner_.number(kMaxCount);
+    if (key == "ignore") ignore(settings);
+    if (key == "suppress") suppress(settings);
     if (key == "model") settings.model = choice<Model>(key);
     if (key == "switch-at") settings.switchAt = choice<SwitchAt>(key);
     if (key == "races") settings.races = choice<Races>(key);
@@ -108,6 +115,22 @@ class HeaderReader {
     if (key == "max-steps") settings.maxSteps = static_cast<std::uint32_t>(scanner_.number(kMaxCount));
     if (key == "disable") settings.disabled = prunings();
     if (key == "stack-bytes") settings.stackBytes = scanner_.number(kMaxStackBytes);
+  }
+
+  void ignore(Settings& settings) {
+    const std::string_view kind = scanner_.word();
+    if (kind != "leak" && kind != "exit")
+      scanner_.fail(fmt::format("'{}' is no value of 'ignore'; use one of leak, exit", kind));
+    (kind == "leak" ? settings.ignoresLeaks : settings.ignoresExit) = true;
+  }
+
+  void suppress(Settings& settings) {
+    const std::string line = text(";\n");
+    try {
+      if (auto suppression = parseSuppression(line)) settings.suppressions.insert(std::move(*suppression));
+    } catch (const std::runtime_error& error) {
+      scanner_.fail(error.what());
+    }
   }
 
   std::string text(std::string_view stops) {
@@ -185,6 +208,9 @@ std::string formatHeader(const Script& script, bool counts) {
   if (settings.stackBytes != defaults.stackBytes) add("stack-bytes", std::to_string(settings.stackBytes));
   if (settings.maxSteps > defaults.maxSteps) add("max-steps", std::to_string(settings.maxSteps));
   if (settings.disabled != 0) add("disable", pruningNames(settings.disabled));
+  if (settings.ignoresLeaks) add("ignore", "leak");
+  if (settings.ignoresExit) add("ignore", "exit");
+  for (const std::string& suppression : settings.suppressions) add("suppress", stringLiteral(suppression));
   for (const std::string& fact : script.facts) add("fact", bareOrQuoted(fact));
   for (const std::string& argument : script.programArguments) add("argument", stringLiteral(argument));
   if (counts) add("statements", std::to_string(script.statements.size()));

@@ -12,9 +12,6 @@ namespace heddle {
 namespace {
 
 constexpr std::size_t kExcerptBytes = 40;
-/// Also found in the middle of files that were joined, or given a licence line by a script.
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 }  // namespace
 
 void failAtLine(std::uint32_t line, std::string_view cause) {

@@ -8,6 +8,9 @@
 
 namespace heddle {
 
+/// Also found in the middle of files that were joined, or given a licence line by a script.
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 /// Reads text whose lines end in LF. Every fault is thrown as a `ScriptError` on the current line.
 class Scanner {
  public:

@@ -41,7 +41,9 @@ Elf_Scn* symbolTable(Elf* elf) {
 
 std::uintptr_t currentThreadPointer() { return reinterpret_cast<std::uintptr_t>(__builtin_thread_pointer()); }
 
-std::string ElfSymbol::readableName() const {
+std::string ElfSymbol::readableName() const { return demangled(name); }
+
+std::string demangled(std::string_view name) {
   std::string plain(name.substr(0, name.find('@')));
   if (!plain.starts_with("_Z")) return plain;
   const std::unique_ptr<char, void (*)(void*)> readable(

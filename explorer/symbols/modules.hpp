@@ -32,6 +32,9 @@ const Item* findContaining(const std::vector<Item>& items, std::uintptr_t addres
   return next != items.begin() && next[-1].range.contains(address) ? &next[-1] : nullptr;
 }
 
+/// With its template arguments and parameters. A name that is not mangled stays as it is.
+std::string demangled(std::string_view name);
+
 struct ElfSymbol {
   Range range;
   std::string_view name;  ///< Mangled.
@@ -48,6 +51,7 @@ class Module {
   ~Module();
 
   bool is(const dl_phdr_info& info) const;
+  const std::string& path() const { return path_; }
   std::uintptr_t bias() const { return bias_; }
   /// Where its thread-local block lies, relative to a thread pointer.
   std::optional<std::uintptr_t> threadLocalOffset() const { return threadLocalOffset_; }

@@ -8,6 +8,7 @@
 #include <cstring>
 #include "explorer/reports/terminal/terminal_report.hpp"
 #include "explorer/simulation/simulated_test.hpp"
+#include "explorer/symbols/address_names.hpp"
 #include "explorer/worker/order_sites.hpp"
 #include "explorer/worker/threaded_test.hpp"
 #include "runtime/vocabulary/worker.hpp"
@@ -54,6 +55,7 @@ void addNotices(Tally& tally) {
 
 std::unique_ptr<StartedTest> launch(const Assignment& assignment, Purpose purpose) {
   if (assignment.settings.orders) imposeOrders(*assignment.settings.orders, symbols());
+  setNamesOfAddresses(namesAt);
   started = &startTest(assignment.test, assignment.settings, purpose, isLibraryCode);
   static Symboliser symboliser(symbols(), *started);
   if (const auto& refusal = started->view().refusal)

@@ -12,6 +12,8 @@ class StartedTest {
   virtual ~StartedTest() = default;
 
   virtual reply::Fingerprint probe() = 0;
+  /// Throws at the first step of the probe that differs from these.
+  virtual void compareSteps(const std::vector<std::uint32_t>& /*steps*/) {}
   virtual reply::Progress explore(const request::Explore& request) = 0;
   virtual reply::Forecast estimate(const request::Estimate& request) = 0;
   virtual reply::Shrunk minimise(const request::Minimise& request) = 0;

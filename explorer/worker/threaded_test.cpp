@@ -5,29 +5,35 @@
 #include "explorer/counterexample/scripts.hpp"
 #include "reductions/assumptions/assumption.hpp"
 #include "reductions/shrinking/minimiser.hpp"
+#include "reductions/strategies/determinism.hpp"
 #include "reductions/strategies/interleaving.hpp"
 #include "reductions/strategies/strategy.hpp"
 
 namespace heddle {
 namespace {
 
-constexpr EventId kMaxProbedEvents = 10'000;
+/// The search explores every race that may be suppressed. The runtime then reports those that are not.
+Assignment forSearch(Assignment assignment) {
+  if (assignment.settings.suppressesRaces()) assignment.settings.races = Races::Explore;
+  return assignment;
+}
 
 class ThreadedTest final : public StartedTest {
  public:
   ThreadedTest(const Assignment& assignment, Symboliser& symboliser)
-      : assignment_(assignment),
+      : assignment_(forSearch(assignment)),
+        askedRaces_(assignment.settings.races),
         symboliser_(symboliser),
         execution_(assignment_.settings, symboliser.program(), symboliser, !isDirectRun()) {}
 
   reply::Fingerprint probe() override {
-    const std::uint64_t first = fingerprint();
-    if (fingerprint() != first) {
-      throw Uncheckable(
-          "the test is not deterministic: it did something else when one schedule was run a second time. "
-          "It may depend on a file, or on state inside the C library");
-    }
-    return {.hash = first};
+    ReferenceRun& run = reference_.emplace(execution_);
+    run.compare(run.digests(), "an earlier run");
+    return {.steps = run.digests()};
+  }
+
+  void compareSteps(const std::vector<std::uint32_t>& steps) override {
+    if (reference_) reference_->compare(steps, "another process");
   }
 
   reply::Progress explore(const request::Explore& request) override {
@@ -52,6 +58,7 @@ class ThreadedTest final : public StartedTest {
     reply::Shrunk result{
         .script = {.test = assignment_.test, .settings = settings(), .facts = factsForReplay(request.facts)},
         .minimal = best.minimal};
+    result.script.settings.races = askedRaces_;
     result.script.statements = toStatements(execution_, best.plan);
     if (best.needsWeakMemory) result.alsoUnderSc = false;
     result.minimalWithout = listed(best.minimalWithout, "or");
@@ -79,24 +86,6 @@ class ThreadedTest final : public StartedTest {
   Strategy& strategy() {
     if (!strategy_) strategy_ = makeStrategy(execution_);
     return *strategy_;
-  }
-
-  // Addresses differ between processes, so only small values count.
-  std::uint64_t fingerprint() {
-    execution_.checkRulesAtEachStep(true);
-    std::uint64_t hash = execution_.program().view().soloSteps;
-    while (execution_.size() < std::min(kMaxProbedEvents, settings().maxSteps) &&
-           execution_.program().faults().empty()) {
-      const ThreadView* thread = pickByDefault(execution_);
-      if (thread == nullptr) break;
-      const Pending pending = execution_.pending(*thread);
-      const Decision decision = execution_.newest(pending);
-      const Operation& operation = *pending.operation;
-      const bool isData = operation.action == Action::Atomic && operation.size <= 4;
-      hash = mix(mix(hash, decision.thread << 16 | decision.signature), isData ? operation.operand : 0);
-      execution_.run(pending, decision);
-    }
-    return mix(hash, execution_.program().faults().size());
   }
 
   ReducedAnswer searchWithout(const request::Minimise& request, bool stale, bool spurious,
@@ -132,8 +121,10 @@ class ThreadedTest final : public StartedTest {
   }
 
   Assignment assignment_;
+  Races askedRaces_;
   Symboliser& symboliser_;
   Execution execution_;
+  std::optional<ReferenceRun> reference_;
   Facts facts_;
   std::unique_ptr<Strategy> strategy_;
 };

@@ -36,7 +36,11 @@ class Worker {
     return tests;
   }
 
-  std::optional<Reply> operator()(const request::Probe& /*request*/) { return test().probe(); }
+  std::optional<Reply> operator()(const request::Probe& request) {
+    if (request.otherSteps.empty()) return test().probe();
+    test().compareSteps(request.otherSteps);
+    return reply::Fingerprint{};
+  }
   std::optional<Reply> operator()(const request::Estimate& request) { return test().estimate(request); }
   std::optional<Reply> operator()(const request::Minimise& request) { return test().minimise(request); }
 

@@ -95,7 +95,7 @@ void Dpor::offerRevisits(const Pending& pending, Decision write, std::uint32_t o
     prefix_.resize(graph_.width());
     graph_.copyClock(prefix_.data(), prefix);
     graph_.joinClock(prefix_.data(), graph_.porf(writes[oldest].event));
-    prefix = prefix_.data();
+    prefix = Clock(prefix_.data());
   }
   if (!findRevisitableReads(pending.location, prefix)) return;
   if (!updates) {

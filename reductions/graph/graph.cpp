@@ -1,27 +1,45 @@
 #include "reductions/graph/graph.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 namespace heddle {
+namespace {
 
-Graph::Graph() : last_(1, 0) { reserve(64, 4); }
+bool endsLateThread(const Event& event) {
+  return event.kind == OpKind::End && event.thread() >= Clock::kDenseThreads;
+}
 
-void Graph::reserve(std::size_t events, std::uint32_t width) {
-  std::vector<EventId> clocks(events * kRows * width);
-  for (std::size_t index = 0; width_ != 0 && index < std::size_t{size_ + 1} * kRows; ++index) {
-    std::copy_n(row(index), width_, clocks.data() + index * width);
+}  // namespace
+
+void Graph::lengthen() {
+  events_.reserve(events_.capacity() * 2);
+  clocks_.reserve(events_.capacity() * kRows * width_);
+}
+
+// The last widening makes room for the sparse part.
+void Graph::widen() {
+  static_assert(sizeof(SparseClock) == 4 * sizeof(EventId));
+  const std::uint32_t narrow = std::exchange(width_, width_ + 4);
+  clocks_.reserve(events_.capacity() * kRows * width_);
+  for (std::size_t index = std::size_t{size_ + 1} * kRows; index-- > 0;) {
+    std::memmove(mutableRow(index), clocks_.data() + index * narrow, narrow * sizeof(EventId));
+    std::fill_n(mutableRow(index) + narrow, width_ - narrow, 0);
   }
-  clocks_ = std::move(clocks);
-  width_ = width;
-  events_.resize(events);
-  last_.resize(width);
+  if (isSparse()) nodesUpTo_.assign(size_ + 1, 0);
+}
+
+void Graph::spellClock(EventId* to, Clock from) const {
+  for (ThreadId thread = 0; thread < threads(); ++thread) to[thread] = from[thread];
 }
 
 void Graph::add(const Pending& pending, const Decision& decision, const Outcome& outcome) {
   const Operation& operation = *pending.operation;
   const bool spawns = operation.kind == OpKind::Spawn;
-  if (size_ + 1 == events_.size()) reserve(events_.size() * 2, width_);
-  if (spawns && threads() == width_) reserve(events_.size(), width_ + 4 + width_ / 32 * 8);
+  if (size_ + 1 == events_.capacity()) lengthen();
+  if (spawns && threads() == last_.size()) last_.push_back(0);
+  if (spawns && threads() == width_ && !isSparse()) widen();
 
   const Event& before = events_[size_];
   const EventId id = ++size_;
@@ -41,7 +59,7 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
   event.highestStamp = std::max(before.highestStamp, decision.stamp);
   event.threads = before.threads + (spawns ? 1 : 0);
   event.releaseFence = operation.kind == OpKind::Start ? 0 : events_[event.previous].releaseFence;
-  event.releasedRow = 0;
+  event.releasedRow = event.earlierReader = event.rank = 0;
 
   last_[decision.thread] = id;
   if (spawns) last_[before.threads] = id;
@@ -50,11 +68,18 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
   if (event.cause == Cause::Stall) ++stalls_;
   if (event.defers()) deferrals_.push_back(id);
   if (operation.accessesMemory()) link(id, outcome.written);
+  if (!isSparse()) [[likely]]
+    return synchronise(id);
+  if (endsLateThread(event)) ended_.push(event.thread());
+  tries_.truncate(nodesUpTo_[id - 1]);
   synchronise(id);
+  nodesUpTo_.resize(id);
+  nodesUpTo_.push_back(tries_.size());
 }
 
 void Graph::followStandstill(std::span<const EventId> earlier) {
   for (const EventId id : earlier) joinClock(mutableRow(std::size_t{size_} * kRows), porf(id));
+  if (isSparse()) nodesUpTo_[size_] = tries_.size();
   standstills_.push_back(size_);
 }
 
@@ -90,11 +115,16 @@ void Graph::synchronise(EventId id) {
   EventId* happensBeforeClock = porfClock + width_;
   copyClock(porfClock, porf(event.previous));
   copyClock(happensBeforeClock, happensBefore(event.previous));
-  porfClock[event.thread()] = happensBeforeClock[event.thread()] = id;
+  if (event.thread() < Clock::kDenseThreads) [[likely]] {
+    porfClock[event.thread()] = happensBeforeClock[event.thread()] = id;
+  } else {
+    for (EventId* clock : {porfClock, happensBeforeClock})
+      tries_.advance(sparsePart(clock), event.thread(), id);
+  }
 
   std::uint32_t inherited = 0;
   if (event.source != 0) {
-    if (!contains(porfClock, event.source)) joinClock(porfClock, porf(event.source));
+    if (!contains(Clock(porfClock), event.source)) joinClock(porfClock, porf(event.source));
     inherited = events_[event.source].releasedRow;
     if (event.kind == OpKind::Join) {
       joinClock(happensBeforeClock, happensBefore(event.source));
@@ -141,7 +171,10 @@ void Graph::removeLast() {
   if (event.cause == Cause::Stall) --stalls_;
   if (!standstills_.empty() && standstills_.back() > size_) standstills_.pop_back();
   if (event.defers()) deferrals_.pop_back();
-  if (!event.reads && !event.writes) return;
+  if (!event.reads && !event.writes) {
+    if (endsLateThread(event)) ended_.pop();
+    return;
+  }
 
   std::vector<Write>& writes = locations_[event.location];
   if (event.reads) writes[event.decision.source].latestReader = event.earlierReader;

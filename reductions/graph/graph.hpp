@@ -5,6 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "reductions/graph/clock_tries.hpp"
+#include "reductions/graph/ended_threads.hpp"
+#include "reductions/graph/growing_array.hpp"
 #include "reductions/graph/plan.hpp"
 #include "runtime/vocabulary/operation.hpp"
 
@@ -55,20 +58,19 @@ struct Write {
   Value value = 0;
 };
 
-/// A set of events closed under program order: for each thread, its latest event in the set.
-using Clock = const EventId*;
+using Clock = VectorClock;
 
 /// Events are numbered from 1 in the order in which they ran, which respects program order and
 /// reads-from. Event 0 stands for every initial value and lies in every clock.
 class Graph {
  public:
-  Graph();
-
   [[nodiscard]] EventId size() const { return size_; }
   [[nodiscard]] const Event& operator[](EventId id) const { return events_[id]; }
   [[nodiscard]] ThreadId threads() const { return events_[size_].threads; }
   /// The thread's latest event, or its `Spawn`.
   [[nodiscard]] EventId last(ThreadId thread) const { return last_[thread]; }
+  /// Only those after the first `Clock::kDenseThreads`, so that small tests pay nothing.
+  [[nodiscard]] const EndedThreads& endedThreads() const { return ended_; }
   /// In modification order, the initial value first.
   [[nodiscard]] std::span<const Write> writes(LocationId location) const { return locations_[location]; }
   [[nodiscard]] std::uint32_t newest(LocationId location) const {
@@ -92,10 +94,13 @@ class Graph {
   /// What an acquiring reader of the write comes to know.
   [[nodiscard]] Clock released(EventId id) const { return row(events_[id].releasedRow); }
   [[nodiscard]] bool contains(Clock clock, EventId id) const { return id <= clock[events_[id].thread()]; }
-  /// Entries in a clock; a multiple of four.
+  /// Words in a clock; a multiple of four.
   [[nodiscard]] std::uint32_t width() const { return width_; }
   void copyClock(EventId* to, Clock from) const;
+  /// The result holds until an event is added or removed.
   void joinClock(EventId* into, Clock from) const;
+  /// Writes an entry for each thread.
+  void spellClock(EventId* to, Clock from) const;
 
   /// No path of program order, reads-from, modification order and from-read edges that starts at or after
   /// `from` reaches an event before the one returned.
@@ -121,6 +126,7 @@ class Graph {
 
  private:
   static constexpr std::uint32_t kRows = 3;  // causal, happens-before, released
+  static constexpr std::size_t kFirstCapacity = 64;
 
   struct Overwrite {
     EventId size;
@@ -132,22 +138,27 @@ class Graph {
     EventId to;
   };
 
-  [[nodiscard]] Clock row(std::size_t index) const { return clocks_.data() + index * width_; }
+  [[nodiscard]] Clock row(std::size_t index) const { return Clock(clocks_.data() + index * width_); }
   EventId* mutableRow(std::size_t index) { return clocks_.data() + index * width_; }
-  void reserve(std::size_t events, std::uint32_t width);
+  [[nodiscard]] bool isSparse() const { return width_ > Clock::kDenseThreads; }
+  static SparseClock& sparsePart(EventId* clock) {
+    return *reinterpret_cast<SparseClock*>(clock + Clock::kDenseThreads);
+  }
+  void lengthen();
+  void widen();
   void link(EventId id, Value written);
   void synchronise(EventId id);
   void acquireEarlierReads(EventId fence);
   void undoOverwritesAfter(EventId size);
 
   EventId size_ = 0;
-  std::uint32_t width_ = 0;
+  std::uint32_t width_ = 4;
   std::uint32_t spurious_ = 0;
   std::uint32_t stalls_ = 0;
   std::uint32_t updatesThatLoad_ = 0;
-  std::vector<Event> events_;
-  std::vector<EventId> clocks_;
-  std::vector<EventId> last_;
+  GrowingArray<Event> events_{kFirstCapacity};
+  GrowingArray<EventId> clocks_{kFirstCapacity * kRows * width_};
+  std::vector<EventId> last_{0};
   std::vector<std::vector<Write>> locations_;
   std::vector<EventId> allWrites_;
   std::vector<EventId> seqCst_;
@@ -155,20 +166,29 @@ class Graph {
   std::vector<EventId> standstills_;
   std::vector<Overwrite> overwrites_;
   std::vector<BackEdge> backEdges_;
+  EndedThreads ended_;
+  mutable ClockTries tries_;
+  /// By event, once clocks are sparse: how many nodes it and those before it own.
+  std::vector<std::uint32_t> nodesUpTo_;
 };
 
 inline void Graph::copyClock(EventId* to, Clock from) const {
   using Lanes [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = EventId;
   for (std::uint32_t i = 0, width = width_; i < width; i += 4) {
-    *reinterpret_cast<Lanes*>(to + i) = *reinterpret_cast<const Lanes*>(from + i);
+    *reinterpret_cast<Lanes*>(to + i) = *reinterpret_cast<const Lanes*>(from.words() + i);
   }
 }
 
 inline void Graph::joinClock(EventId* into, Clock from) const {
   using Lanes [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = EventId;
-  for (std::uint32_t i = 0, width = width_; i < width; i += 4) {
+  std::uint32_t width = width_;
+  if (isSparse()) [[unlikely]] {
+    tries_.join(sparsePart(into), from.sparse());
+    width = Clock::kDenseThreads;
+  }
+  for (std::uint32_t i = 0; i < width; i += 4) {
     const Lanes ours = *reinterpret_cast<const Lanes*>(into + i);
-    const Lanes theirs = *reinterpret_cast<const Lanes*>(from + i);
+    const Lanes theirs = *reinterpret_cast<const Lanes*>(from.words() + i);
     *reinterpret_cast<Lanes*>(into + i) = ours > theirs ? ours : theirs;
   }
 }

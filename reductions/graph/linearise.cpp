@@ -24,7 +24,7 @@ class Lineariser {
       for (EventId id = 1; id <= graph_.size(); ++id) {
         const EventId previous = graph_[id].previous;
         const bool endsStep = trail.details[id].continuesStep && kept_[previous] && previous != last_;
-        if (kept_[id] || !(endsStep || graph_.contains(clock.data(), id))) continue;
+        if (kept_[id] || !(endsStep || graph_.contains(Clock(clock.data()), id))) continue;
         graph_.joinClock(clock.data(), graph_.porf(id));
         grew = kept_[id] = true;
       }
@@ -53,10 +53,11 @@ class Lineariser {
   [[nodiscard]] bool eventIsReady(EventId id, Strictness strictness) const {
     const Event& event = graph_[id];
     if (isPending(event.previous, event.thread()) || isPending(event.source, event.thread())) return false;
-    if (std::ranges::binary_search(graph_.standstills(), id) &&
-        std::ranges::any_of(std::span(graph_.porf(id), graph_.threads()),
-                            [&](EventId earlier) { return isPending(earlier, event.thread()); }))
-      return false;
+    if (std::ranges::binary_search(graph_.standstills(), id)) {
+      for (ThreadId other = 0; other < graph_.threads(); ++other) {
+        if (isPending(graph_.porf(id)[other], event.thread())) return false;
+      }
+    }
     if (strictness != Strictness::Sequential || !event.writes) return true;
     // Earlier writes and their readers go first. The nearest kept write has already waited for the rest.
     const auto writes = graph_.writes(event.location);

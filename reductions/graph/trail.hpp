@@ -18,7 +18,7 @@ struct EventDetail {
 struct Trail {
   Program& program;
   Graph graph;
-  std::vector<EventDetail> details{1};  ///< By event; may be longer than the graph.
+  GrowingArray<EventDetail> details{1};  ///< By event; may be longer than the graph.
 
   [[nodiscard]] Plan plan() const {
     Plan decisions;

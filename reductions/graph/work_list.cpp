@@ -25,9 +25,9 @@ void WorkList::offer(const Graph& graph, const Decision& decision) {
 void WorkList::offer(const Graph& graph, const Decision& write, const Revisit& revisit) {
   offer(graph, write);
   Alternative& alternative = alternatives_.back();
-  if (clocks_.size() < alternative.clockEnd + graph.width())
-    clocks_.resize(2 * (alternative.clockEnd + graph.width()));
-  graph.copyClock(&clocks_[alternative.clockEnd], revisit.kept);
+  if (clocks_.size() < alternative.clockEnd + graph.threads())
+    clocks_.resize(2 * (alternative.clockEnd + graph.threads()));
+  graph.spellClock(&clocks_[alternative.clockEnd], revisit.kept);
   alternative.clockEnd += graph.threads();
   alternative.read = revisit.read;
   alternative.firstDeleted = revisit.firstDeleted;
@@ -64,7 +64,7 @@ void WorkList::returnTo(std::uint32_t era) {
 // Deleted writes are the newest of their locations, so each kept decision's `source` stays right.
 void WorkList::revisit(const Alternative& alternative) {
   const EventId from = alternative.firstDeleted - 1;
-  const Clock kept = &clocks_[alternative.clockEnd - alternative.threads];
+  const EventId* kept = &clocks_[alternative.clockEnd - alternative.threads];
   Decision read = plan_[alternative.read - 1];
   eras_.push_back({from, static_cast<std::uint32_t>(saved_.size())});
   saved_.insert(saved_.end(), plan_.begin() + from, plan_.end());

@@ -16,7 +16,7 @@ class WorkList {
   struct Revisit {
     EventId read = 0;
     EventId firstDeleted = 0;  ///< The read itself counts as deleted.
-    Clock kept = nullptr;      ///< The write's causal prefix.
+    Clock kept;                ///< The write's causal prefix.
     bool tentative = false;
   };
 

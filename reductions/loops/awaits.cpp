@@ -59,8 +59,10 @@ void Awaits::deferRevisitedRead(Iteration iteration, EventId read) {
 
 std::uint64_t Awaits::keyOf(const ThreadView& thread) const {
   const std::uint64_t key = cache_.keyOf(thread);
-  const bool usable = key != 0 && execution_.uses(Pruning::StutterCache) &&
-                      !execution_.program().mayRace(thread, execution_.graph().happensBefore(thread.epoch));
+  const bool usable =
+      key != 0 && execution_.uses(Pruning::StutterCache) &&
+      execution_.graph().threads() <= Clock::kDenseThreads &&
+      !execution_.program().mayRace(thread, execution_.graph().happensBefore(thread.epoch).words());
   return usable ? key : 0;
 }
 

@@ -53,8 +53,8 @@ std::uint32_t MemoryModel::oldestSequential(const Graph& graph, const Pending& p
 
   // Causal clocks already cover program order and reads-from. The other edges all end in writes.
   ancestors_.resize(graph.width());
-  EventId* ancestors = ancestors_.data();
-  graph.copyClock(ancestors, graph.porf(graph.last(pending.thread)));
+  const Clock ancestors(ancestors_.data());
+  graph.copyClock(ancestors_.data(), graph.porf(graph.last(pending.thread)));
   const auto allWrites = graph.allWrites();
   for (bool again = true; again;) {
     again = false;
@@ -62,7 +62,7 @@ std::uint32_t MemoryModel::oldestSequential(const Graph& graph, const Pending& p
       if (!graph.contains(ancestors, *id)) continue;
       const auto include = [&](EventId earlier) {
         if (earlier < horizon || graph.contains(ancestors, earlier)) return;
-        graph.joinClock(ancestors, graph.porf(earlier));
+        graph.joinClock(ancestors_.data(), graph.porf(earlier));
         again = again || earlier > *id;
       };
       const Write& overwritten = graph.writes(graph[*id].location)[graph[*id].rank - 1];

@@ -26,12 +26,12 @@ ThreadView* Picker::pickEager() {
   if (order != ThreadOrder::Shuffled && isEager(execution_.current())) return &execution_.current();
   if (order == ThreadOrder::Oldest) {
     ThreadView* reader = nullptr;
-    for (ThreadView* thread : threads) {
-      if (!thread->live() || !isEager(*thread)) continue;
-      if (!execution_.writeBounds().isReader(*thread)) return thread;
-      if (reader == nullptr) reader = thread;
-    }
-    return reader;
+    ThreadView* first = findLive(threads, execution_.graph().endedThreads(), [&](ThreadView& thread) {
+      if (!isEager(thread)) return false;
+      if (reader == nullptr) reader = &thread;
+      return !execution_.writeBounds().isReader(thread);
+    });
+    return first != nullptr ? first : reader;
   }
   const std::size_t start = order == ThreadOrder::Newest ? 0 : (shuffle_ = mix(shuffle_, 1)) % threads.size();
   for (std::size_t offset = threads.size(); offset-- > 0;) {

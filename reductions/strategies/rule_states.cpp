@@ -12,7 +12,8 @@ void RuleStates::remember() {
   originalOf_.resize(graph.size() + 1);
   for (EventId id = 0; id <= graph.size(); ++id) {
     events_[id] = {trail.details[id].thread, graph[id].decision, graph[id], id, trail.details[id].action};
-    porf_[id].assign(graph.porf(id), graph.porf(id) + graph.threads());
+    porf_[id].resize(graph.threads());
+    graph.spellClock(porf_[id].data(), graph.porf(id));
   }
   for (EventId id = graph.size(); id > 0; --id) {
     if (trail.details[id].continuesStep) events_[graph[id].previous].stepEnd = events_[id].stepEnd;

@@ -106,8 +106,10 @@ ThreadView* Sampler::pick() {
   ThreadView& current = execution_.current();
   if (execution_.midStep() && execution_.canRun(current) && mayRun(current)) return &current;
   candidates_.clear();
-  std::ranges::copy_if(execution_.threads(), std::back_inserter(candidates_),
-                       [&](ThreadView* thread) { return mayRun(*thread); });
+  findLive(execution_.threads(), execution_.graph().endedThreads(), [&](ThreadView& thread) {
+    if (mayRun(thread)) candidates_.push_back(&thread);
+    return false;
+  });
   if (candidates_.empty()) {
     forEachExitingThread(execution_, [&](ThreadView& exiting) { candidates_.push_back(&exiting); });
     return candidates_.empty() ? cutLoopToFollow(execution_) : candidates_[draw(candidates_.size())];

@@ -156,6 +156,8 @@ void restoreCheckpoint(std::size_t index) {
   forEachThreadRange(restore);
 }
 
+std::size_t checkpointedBlocks() { return checkpoints.empty() ? 0 : checkpoints.back().blocks; }
+
 std::size_t checkpointBytes() { return copies.size(); }
 
 void forEachWatchedRange(const std::function<void(Range, const void*)>& visit) {

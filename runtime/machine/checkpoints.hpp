@@ -48,6 +48,8 @@ std::size_t saveCheckpoint();
 /// Forgets the later ones.
 void restoreCheckpoint(std::size_t index);
 std::size_t checkpointBytes();
+/// How many heap blocks had been made at the latest checkpoint.
+std::size_t checkpointedBlocks();
 
 /// Pages of the test's data are read-only until first written. False if `address` is in none of them.
 bool unprotectPage(std::uintptr_t address);

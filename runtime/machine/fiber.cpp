@@ -310,7 +310,7 @@ void advance(Thread& thread, EventId event, const EventId* happensBefore, bool n
   ++machine.stepsTaken;
   ++thread.events;
   thread.epoch = event;
-  machine.happensBefore = happensBefore;
+  machine.happensBefore = VectorClock(happensBefore);
   if (machine.performed.wrote()) {
     const Value written = machine.performed.outcome.written;
     if (newest) locationAt(thread.location).store(written);

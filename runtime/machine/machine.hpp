@@ -16,6 +16,7 @@
 #include "runtime/machine/thread.hpp"
 #include "runtime/vocabulary/program.hpp"
 #include "runtime/vocabulary/settings.hpp"
+#include "runtime/vocabulary/vector_clock.hpp"
 #include "runtime/vocabulary/worker.hpp"
 
 namespace heddle {
@@ -63,7 +64,7 @@ struct Machine : ProgramView {
 
   /// Until its first spawn, choice, rule or wait the root runs alone, once, and its steps are only counted.
   bool solo = true;
-  const EventId* happensBefore = nullptr;  ///< The running step's clock.
+  VectorClock happensBefore;  ///< The running step's clock.
   // None of these is restored.
   std::uint64_t accessesBeforeStep = 0;
   std::uint32_t wordsInStep = 0;  ///< See bulk_accesses.hpp.

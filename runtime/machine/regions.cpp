@@ -14,6 +14,7 @@
 #include "runtime/machine/faults.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/pool.hpp"
+#include "runtime/vocabulary/vector_clock.hpp"
 
 namespace heddle {
 namespace {
@@ -33,6 +34,7 @@ constexpr std::uintptr_t kSlackBytes = std::uintptr_t{32} << 10;
 /// So many stacks stay mapped for the next execution.
 constexpr std::size_t kKeptStacks = 128;
 constexpr std::size_t kMaxThreads = kRegions / 2;
+static_assert(kMaxThreads < ClockNode::kMaxThreads);
 
 std::size_t mappedStacks = 0;
 std::vector<Thread*> threadsByToken;

@@ -19,8 +19,9 @@ bool isFreedPage(std::uintptr_t page) {
 void discardPages(const HeapBlock& block) {
   if (block.range.size() < 2 * kPageBytes) return;
   const Thread& owner = *machine.threads[block.allocatedBy];
-  // No checkpoint has a copy of what lies below the floor.
-  if (block.range.begin < owner.heapFloor || owner.heapTop - owner.heapFloor < kLargeHeapBytes) return;
+  // An older block comes back with the next restore, which may have no copy of it.
+  if (&block < heapBlocks.begin() + checkpointedBlocks() || owner.heapTop - owner.heapFloor < kLargeHeapBytes)
+    return;
   const Range pages{alignUp(block.range.begin, kPageBytes), alignDown(block.range.end, kPageBytes)};
   const OutsideTest outside;
   madvise(pointerTo(pages.begin), pages.size(), MADV_DONTNEED);

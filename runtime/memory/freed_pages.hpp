@@ -1,4 +1,4 @@
-// In a large heap, a page that lies within a freed block takes no memory, and no checkpoint copies it.
+// In a large heap, a page that lies within a freed block is given back, and no checkpoint copies it.
 #pragma once
 
 #include "runtime/memory/heap.hpp"

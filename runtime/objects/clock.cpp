@@ -34,7 +34,7 @@ Nanoseconds startOfTime() { return kEpoch + (replaysFormatOne() ? 0 : 999'000'00
 
 /// The latest value of `member` in the running step's past, or in the whole run.
 Nanoseconds latestKnown(Nanoseconds ClockChange::*member, bool anywhere = inRule()) {
-  const EventId* past = replaysFormatOne() ? machine.happensBefore : machine.causalPast;
+  const VectorClock past = replaysFormatOne() ? machine.happensBefore : VectorClock(machine.causalPast);
   Nanoseconds time = startOfTime();
   for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
     const ThreadClock* clock = thread->extras == nullptr ? nullptr : thread->extras->clock;

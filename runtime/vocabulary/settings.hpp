@@ -75,8 +75,6 @@ struct Settings {
     const auto first = suppressions.lower_bound("race");
     return first != suppressions.end() && first->starts_with("race");
   }
-  /// Whether the accesses of a race become switch points.
-  [[nodiscard]] bool exploresRaces() const { return races == Races::Explore || suppressesRaces(); }
   [[nodiscard]] bool enables(Pruning pruning) const { return (disabled & bitOf(pruning)) == 0; }
   bool operator==(const Settings&) const = default;
 };

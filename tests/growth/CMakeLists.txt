@@ -1,1 +1,2 @@
+heddle_unit_test(shared_structures_test SOURCES shared_structures_test.cpp LIBRARIES heddle_searches)
 heddle_python_test(growth test_growth.py)

@@ -1,0 +1,59 @@
+// Lets a search pass over the threads that have ended, which in a long test are nearly all.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "runtime/vocabulary/thread_view.hpp"
+
+namespace heddle {
+
+/// Keeps each run of ended threads at its two ends, as an allocator's boundary tags do.
+class EndedThreads {
+ public:
+  /// Not for the root.
+  void push(ThreadId thread) {
+    if (tags_.size() < thread + 2) tags_.resize(thread + 2);
+    const ThreadId first = thread - tags_[thread - 1].back;
+    const ThreadId last = thread + tags_[thread + 1].ahead;
+    const ThreadId length = last + 1 - first;
+    undos_.push_back(
+        {first, last, std::exchange(tags_[first].ahead, length), std::exchange(tags_[last].back, length)});
+  }
+  void pop() {
+    tags_[undos_.back().first].ahead = undos_.back().ahead;
+    tags_[undos_.back().last].back = undos_.back().back;
+    undos_.pop_back();
+  }
+
+  /// A later thread. All between the two have ended.
+  [[nodiscard]] ThreadId next(ThreadId thread) const {
+    return thread + (thread < tags_.size() ? std::max<ThreadId>(1, tags_[thread].ahead) : 1);
+  }
+
+ private:
+  struct Tag {
+    ThreadId ahead = 0;  ///< So many have ended, from this one on.
+    ThreadId back = 0;   ///< And up to this one.
+  };
+  struct Undo {
+    ThreadId first, last, ahead, back;
+  };
+
+  std::vector<Tag> tags_;
+  std::vector<Undo> undos_;
+};
+
+/// The first thread from `from` on that is live and matches, or null.
+template <typename Predicate>
+ThreadView* findLive(std::span<ThreadView* const> threads, const EndedThreads& ended, Predicate matches,
+                     ThreadId from = kRootThread) {
+  for (ThreadId id = from; id < threads.size(); id = ended.next(id)) {
+    if (threads[id]->live() && matches(*threads[id])) return threads[id];
+  }
+  return nullptr;
+}
+
+}  // namespace heddle

@@ -1,0 +1,1 @@
+heddle_python_test(suppressions test_suppressions.py)
