@@ -108,3 +108,15 @@ HEDDLE_TEST("a conversion, whose module the library loads") {
 HEDDLE_TEST("a thread names itself") {
   twice([] { assert(prctl(PR_SET_NAME, "worker") == 0); });
 }
+
+HEDDLE_TEST("a sort with a buffer of its own, whose comparison is a switch point") {
+  static std::atomic<int> turns;
+  twice([] {
+    std::array<int, 400> numbers{};
+    std::qsort(numbers.data(), numbers.size(), sizeof(int), [](const void*, const void*) {
+      static thread_local int comparisons = 0;
+      if (++comparisons == 50) ++turns;
+      return 0;
+    });
+  });
+}
