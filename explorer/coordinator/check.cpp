@@ -140,6 +140,7 @@ void Check::closeLoops(const Stop& stop) {
       settings.reduction != Reduction::Auto || !settings.enables(Pruning::States))
     return;
   balancer_.abandon();
+  if (state_.states.begun) pool_.terminate(state_.states.settings);
   TestState trial{.main = {settings, {}, true, {}, {state_.main.whole()}}};
   const PortfolioOptions only{.enabled = false, .facts = options_.portfolio.facts, .statesFirst = true};
   if (Portfolio(trial, only, 1).exclusive() == nullptr) return;
@@ -147,9 +148,10 @@ void Check::closeLoops(const Stop& stop) {
   while (!trial.over() && !trial.states.finished() && trial.states.error.empty() && !stop.due())
     balancer.advance(stop);
   balancer.abandon();
-  if (!trial.over()) return;
   state_.witnesses = trial.witnesses;
+  if (!trial.over()) return;
   state_.states = trial.states;
+  trial.main.tally.caveats.merge(std::set(state_.main.tally.caveats));
   if (trial.main.finished()) state_.main.tally = trial.main.tally;
 }
 

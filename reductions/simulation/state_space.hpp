@@ -8,8 +8,8 @@
 
 #include <deque>
 
-#include "reductions/simulation/enumerated_choices.hpp"
 #include "reductions/fingerprint_map.hpp"
+#include "reductions/simulation/enumerated_choices.hpp"
 #include "reductions/simulation/slice.hpp"
 
 namespace heddle::simulation {

@@ -1,6 +1,6 @@
 // Chooses the search that covers every schedule.
-#include "reductions/strategies/tree_search.hpp"
 #include "reductions/states/state_search.hpp"
+#include "reductions/strategies/tree_search.hpp"
 
 namespace heddle {
 

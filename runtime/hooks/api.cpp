@@ -1,7 +1,7 @@
 // Assertions, and what <heddle/heddle.hpp> calls.
+#include "runtime/hooks/hook.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/machine/rules.hpp"
-#include "runtime/hooks/hook.hpp"
 
 extern "C" [[noreturn]] void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
 

@@ -8,6 +8,8 @@ namespace heddle {
 
 #define HEDDLE_PLAIN(name, size, writes)                                                         \
   HEDDLE_ACCESS_ENTRY(name, (const void* address)) {                                             \
+    if (machine.options.hasRacyBytes) [[unlikely]]                                               \
+      running->hook = {.masks = &kNoArguments, .returnAddress = HEDDLE_CALLER};                  \
     if (running->quiet == 0) notePlainAccess({addressOf(address), size, writes, HEDDLE_CALLER}); \
     scrubStack();                                                                                \
   }

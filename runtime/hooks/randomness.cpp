@@ -2,6 +2,7 @@
 #include <cstdlib>
 
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/native.hpp"
 
@@ -34,6 +35,7 @@ Generators& generators() {
 }  // namespace
 
 HEDDLE_HOOK(long, getrandom, (void* buffer, std::size_t size, unsigned /*flags*/)) {
+  noteRange(buffer, size, true, hookCaller());
   for (std::byte& byte : std::span(static_cast<std::byte*>(buffer), size))
     byte = static_cast<std::byte>(draw());
   return static_cast<long>(size);

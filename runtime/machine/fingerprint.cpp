@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "runtime/arch/x86_64/floating_point.hpp"
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/contexts.hpp"
@@ -86,6 +87,7 @@ void addThread(const Thread& thread, Words& words) {
   words.addStruct(state);
   if (thread.status != Status::Ready) return;
   words.addStruct(*thread.pending);
+  words.add(floatingPointModeOf(thread.context));
   for (const ThreadLocalBlock& block : modules.threadLocals)
     words.add(pointerTo(thread.threadPointer + block.offset), block.size);
   addStack(thread, words);

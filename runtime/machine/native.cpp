@@ -9,9 +9,9 @@
 #include <list>
 #include <string_view>
 
-#include "runtime/memory/locations.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/memory/locations.hpp"
 
 namespace heddle {
 

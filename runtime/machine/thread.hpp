@@ -47,6 +47,9 @@ struct ThreadState : HookState, ThreadView {
   std::uint32_t recordedWords = 0;  ///< See bulk_accesses.hpp.
   std::uint32_t timeOuts = 0;       ///< Waits that it has chosen to end that way.
   std::uint64_t drift = 0;          ///< A hash of the net effect of its writes to atomics.
+  /// A Bloom filter of the places where it has read a frozen clock or let time pass. A state search thus goes
+  /// on apart from each such past, for the trials of other clocks to see.
+  std::uint64_t timeSites = 0;
   void* context = nullptr;
   std::uintptr_t heapTop = 0;
   void* (*body)(void*) = nullptr;

@@ -53,7 +53,6 @@ bool makeRacy(std::uintptr_t address, std::size_t size) {
 void switchIfRacy(const MemoryAccess& access) {
   if (!isRacy(access.address, access.size)) return;
   const bool callIsKnown = running->call.stackPointer != 0 && wordAt(running->call.stackPointer) == access.pc;
-  if (callIsKnown) running->hook = {.masks = &kNoArguments, .returnAddress = access.pc};
   perform(turnRacyLock<0, 0>(access.writes ? Action::RacyWrite : Action::RacyRead, access.address),
           callIsKnown && !access.writes ? LoopPoint::Yes : LoopPoint::No);
   checkRacyAccess(access, false);

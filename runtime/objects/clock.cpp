@@ -145,7 +145,14 @@ void forgetLibraryReadings(ThreadClock& own) {
   own.echo = own.lastEcho = own.lastDeadline = own.checks = own.openings = 0;
 }
 
+void noteTimeSite() {
+  if (!machine.findsLoopsByStates || !running->stack.contains(running->call.stackPointer)) return;
+  const std::uint64_t hash = mix(callSite(*running), 0);
+  for (const int shift : {0, 6, 12}) running->timeSites |= std::uint64_t{1} << (hash >> shift) % 64;
+}
+
 Nanoseconds readFrozenClock() {
+  noteTimeSite();
   static std::uint64_t step = 0;
   static std::uint32_t readingsInStep = 0;
   readingsInStep = std::exchange(step, machine.stepsTaken) == step ? readingsInStep + 1 : 0;
@@ -255,6 +262,7 @@ Nanoseconds originOfDeadline(Nanoseconds deadline) {
 }
 
 void passTime(Nanoseconds duration) {
+  if (running->timeSites != 0) noteTimeSite();
   setTime(currentTime() + std::clamp<Nanoseconds>(duration, 0, kEpoch), running->epoch);
 }
 

@@ -3,9 +3,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "runtime/memory/accesses.hpp"
-#include "runtime/machine/extras.hpp"
 #include "runtime/loops/visits.hpp"
+#include "runtime/machine/extras.hpp"
+#include "runtime/memory/accesses.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
 
 namespace heddle {

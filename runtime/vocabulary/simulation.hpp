@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "runtime/vocabulary/bytes.hpp"
+#include "runtime/vocabulary/fingerprint.hpp"
 #include "runtime/vocabulary/settings.hpp"
 #include "runtime/vocabulary/source_line.hpp"
 #include "runtime/vocabulary/violation_kind.hpp"
-#include "runtime/vocabulary/fingerprint.hpp"
 
 namespace heddle::simulation {
 

@@ -1,4 +1,5 @@
-// Checks every schedule of a function from inside a Catch2, doctest or GoogleTest case. See docs/frameworks.md.
+// Checks every schedule of a function from inside a Catch2, doctest or GoogleTest case. See
+// docs/frameworks.md.
 #pragma once
 
 #include <heddle/abi.h>

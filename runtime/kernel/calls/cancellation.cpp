@@ -2,6 +2,7 @@
 #include "runtime/hooks/threading/locks.hpp"
 #include "runtime/hooks/threading/threads.hpp"
 #include "runtime/kernel/call.hpp"
+#include "runtime/memory/reuse.hpp"
 
 namespace heddle::kernel {
 namespace {
@@ -15,7 +16,7 @@ int joinWithin(pthread_t handle, void** result, Patience patience) {
     refuse("a timed join is not modelled if it is looked up at run time: call it by name");
   if (patience.kind == Patience::Forever) return heddle_hook_pthread_join(handle, result);
   if (patience.kind != Patience::Never) testCancel();
-  if (handle == running->threadPointer) return patience.kind == Patience::Never ? EBUSY : EDEADLK;
+  if (handle == handleOf(*running)) return patience.kind == Patience::Never ? EBUSY : EDEADLK;
   machine.identityWasRead = true;
   const void* word = pointerTo(lookingForEnd(threadNamed(handle, "joins")).address);
   const int error = acquire<passIfEnded>(word, Action::Kernel, Order::Relaxed, patience);

@@ -98,7 +98,7 @@ class FailedPaths {
 }  // namespace
 
 std::optional<Place> findSpinCounter(const FunctionFlow& function, const std::vector<Range>& exposed,
-                                      const KnownCalls& known, std::size_t block) {
+                                     const KnownCalls& known, std::size_t block) {
   const FailedPaths paths(function, known);
   if (paths.trialOf(block) == Trial::None) return std::nullopt;
   BlockSet loop = paths.reach(block);

@@ -13,6 +13,6 @@ namespace heddle::dead_values {
 ///  - that way uses no result that would have ended the loop.
 /// Then a success after some failures has the same effect as a success at once.
 std::optional<Place> findSpinCounter(const FunctionFlow& function, const std::vector<Range>& exposed,
-                                      const KnownCalls& known, std::size_t block);
+                                     const KnownCalls& known, std::size_t block);
 
 }  // namespace heddle::dead_values
