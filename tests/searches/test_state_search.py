@@ -48,6 +48,13 @@ class StateSearch(HeddleTestCase):
     def test_a_thread_s_result_is_state(self):
         self.assert_violation(self.search("results", *STATES, "--disable", "eager-steps"), "assertion")
 
+    def test_what_is_not_in_memory_is_state_too(self):
+        binary = self.compile(pathlib.Path(__file__).with_name("hidden_state.c"), "-lm")
+        for scene in ("copy", "rounding", "time"):
+            with self.subTest(scene):
+                outcome = self.explore(binary, *STATES, "--races", "explore", "--", scene)
+                self.assert_violation(outcome, "assertion")
+
     def test_a_script_with_a_whole_spin_replays(self):
         violation = self.assert_violation(self.search("spin", *STATES, "--minimise-seconds", 0), "assertion")
         self.assertIn("disable: bounded-spins", (self.folder / violation["script"]).read_text())

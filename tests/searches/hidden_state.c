@@ -1,0 +1,50 @@
+// Each scene fails only after a rare schedule, whose trace is not in the test's memory.
+#include <assert.h>
+#include <fenv.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+static atomic_int flag, contended;
+static char source[8], usual[8], rare[8];
+static volatile int length = 4;
+static long took;
+
+static void* count(void* racy) {
+  for (int value = 1; value < 16; ++value) flag = value;
+  contended = 1;
+  contended = 2;
+  if (racy) source[0] = 1;
+  return 0;
+}
+
+__attribute__((noinline)) static long now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec;
+}
+
+__attribute__((noinline)) static void takeLong(void) {
+  const long start = now();
+  sleep(5);
+  took = now() - start;
+}
+
+int main(int words, char** arguments) {
+  const char scene = arguments[words - 1][0];
+  const int size = length;
+  memset(source, 1, sizeof source);
+  pthread_t counter;
+  pthread_create(&counter, 0, count, scene == 'c' ? source : 0);
+  if (scene == 't') now();
+  const int isRare = flag == 7 && flag == 8 && flag == 12;
+  if (scene == 'c') memcpy(isRare ? rare : usual, source, size);
+  if (scene == 'r' && isRare) fesetround(FE_UPWARD);
+  if (scene == 't' && isRare) takeLong();
+  contended = 3;
+  contended = 4;
+  pthread_join(counter, 0);
+  assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3);
+}
