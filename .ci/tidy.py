@@ -19,13 +19,12 @@ import sys
 import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
-LARGEST_BATCH = 30
 # Test programs, which the tests compile themselves, are not in the compilation database.
 PROGRAM_FLAGS = (f"-I{ROOT}", f"-I{ROOT}/runtime/include")
 # The others are gcc's, or change only the generated code and the warnings.
 PARSING_FLAG = re.compile(r"-(I|D|U|std=|isystem|include|m(?!tls)|pthread|fno-exceptions|fno-rtti)")
-LIBRARY_INCLUDE = re.compile(r"^#include <.*>", re.MULTILINE)
-MAIN = re.compile(r"^int main\(", re.MULTILINE)
+INCLUDE = re.compile(r'^#include (<.*>|".*")', re.MULTILINE)
+PROGRAM = re.compile(r"^(int main|HEDDLE_TEST)\(", re.MULTILINE)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,11 +33,12 @@ class Batch:
     flags: tuple[str, ...]
 
     def source(self) -> str:
-        """Whole programs get a namespace each, with the library headers included ahead of them."""
+        """Whole programs get a namespace each, with their headers included ahead of them."""
         texts = {file: file.read_text(encoding="utf-8") for file in self.files}
-        programs = [file for file in self.files if MAIN.search(texts[file])]
+        programs = [file for file in self.files if PROGRAM.search(texts[file])]
         lines = [f'#include "{file}"' for file in self.files if file not in programs]
-        lines += dict.fromkeys(line for file in programs for line in LIBRARY_INCLUDE.findall(texts[file]))
+        lines += dict.fromkeys(f"#include {name}" for file in programs
+                               for name in INCLUDE.findall(texts[file]))
         for index, file in enumerate(programs):
             lines += [f"namespace program{index} {{", f'#include "{file}"', "}"]
             lines += [f"#undef {name}" for name in re.findall(r"^#define ([A-Za-z]\w*)", texts[file], re.M)]
@@ -49,7 +49,8 @@ class Batch:
             joined.write(self.source())
             joined.flush()
             file = str(self.files[0]) if len(self.files) == 1 else joined.name
-            command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", file, "--", *self.flags]
+            command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", file, "--", *self.flags,
+                       f"-iquote{self.files[0].parent}"]
             return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
     def split(self, output: str) -> list["Batch"]:
@@ -75,17 +76,16 @@ def sources(compiled: pathlib.Path) -> list[pathlib.Path]:
 
 def plan(build: pathlib.Path, files: list[pathlib.Path]) -> list[Batch]:
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
-    known = {source.resolve(): parsing_flags(entry["command"])
-             for entry in entries for source in sources(pathlib.Path(entry["file"]))}
+    known = {source.resolve(): entry for entry in entries for source in sources(pathlib.Path(entry["file"]))}
     groups = collections.defaultdict(list)
     for file in files:
         is_c = file.suffix == ".c"  # Quick enough one by one.
-        flags = known.get(file, PROGRAM_FLAGS)
+        flags = parsing_flags(known[file]["command"]) if file in known else PROGRAM_FLAGS
         if not is_c and not any(flag.startswith("-std=") for flag in flags):
             flags += ("-std=c++20",)
-        groups[file if is_c else file.parent, flags].append(file)
-    batches = [Batch(tuple(group[start:start + LARGEST_BATCH]), flags)
-               for (_, flags), group in groups.items() for start in range(0, len(group), LARGEST_BATCH)]
+        unit = pathlib.Path(known[file]["file"]) if file in known else file
+        groups[file if is_c else unit if unit.parent.name == "Unity" else file.parent, flags].append(file)
+    batches = [Batch(tuple(group), flags) for (_, flags), group in groups.items()]
     return sorted(batches, key=lambda batch: -len(batch.files))
 
 

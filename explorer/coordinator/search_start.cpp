@@ -47,7 +47,10 @@ Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop) {
   std::vector<Response> answers = pool.askEach(2, request::Probe(), stop);
   const auto one = answers[0].take<reply::Fingerprint>();
   const auto other = answers[1].take<reply::Fingerprint>();
-  if (one.steps != other.steps) pool.ask<reply::Fingerprint>(request::Probe{other.steps}, stop);
+  if (one.steps != other.steps) {
+    for (Response& answer : pool.askEach(2, request::Probe{other.steps}, stop))
+      answer.take<reply::Fingerprint>();
+  }
   if (one.hash != other.hash || one.steps != other.steps || one.settings != other.settings) {
     throw CheckError(
         "the test is not deterministic: two processes ran the same schedule and behaved differently.\n"

@@ -109,6 +109,9 @@ class CauseWriter {
       return threadName(thread) + (wait == nullptr ? "" : citations_.at(*wait));
     };
     const std::string deed = citations_.did(notification);
+    // Under --switch-at explicit the event is a bare choice, which has read no queue.
+    if (waiters.empty())
+      return fmt::format("{} {} and woke one waiter, not another", threadName(notification.thread), deed);
     const std::string woken = waiter(execution_.graph()[notification.event].decision.variant);
     return fmt::format("{} {} and woke {}, not {}, which was waiting too", threadName(notification.thread),
                        deed, woken, waiter(otherVariant));
@@ -185,7 +188,7 @@ class CauseWriter {
     }
     Deed* wait = citations_.lastOperation(thread, execution_.size());
     if (wait == nullptr) return "nothing woke " + threadName(thread);
-    const std::string text =
+    std::string text =
         fmt::format("no notification followed {}'s wait{}", threadName(thread), citations_.at(*wait));
     Deed* last = findLast(narrator_.story(), [&](const Deed& deed) {
       return deed.action == Action::Notify && overlap(deed.memory, wait->memory);
@@ -223,7 +226,10 @@ class CauseWriter {
 }  // namespace
 
 Deed* Citations::operation(EventId event) const {
-  return findLast(story_, [&](const Deed& deed) { return deed.isOperation && deed.event == event; });
+  // Under --switch-at explicit, later operations of the step belong to the same event.
+  const auto found = std::ranges::find_if(
+      story_.deeds, [&](const Deed& deed) { return deed.isOperation && deed.event == event; });
+  return found == story_.deeds.end() ? nullptr : &*found;
 }
 
 Deed* Citations::access(EventId event, Range memory, std::optional<bool> writes) const {

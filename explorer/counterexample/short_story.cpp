@@ -162,7 +162,11 @@ std::uint32_t ShortStory::foldedSteps() const {
 }
 
 std::string ShortStory::summary(std::size_t turn) const {
-  const auto all = std::ranges::equal_range(rows_, turn, {}, [&](const Row& row) { return turnOf(row); });
+  const auto endOf = [&](std::size_t turns) {
+    return std::partition_point(rows_.begin(), rows_.end(),
+                                [&](const Row& row) { return turnOf(row) < turns; });
+  };
+  const std::span all(endOf(turn), endOf(turn + 1));
   std::vector<const Row*> told;
   for (const Row& row : all) {
     if (row.isShown || &row == &all.back()) told.push_back(&row);

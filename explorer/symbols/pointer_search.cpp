@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::size_t kMaxPointersRead = 8192;
 constexpr std::size_t kMaxElementsScanned = 1024;
-constexpr int kMaxDepth = 8;
+constexpr int kMaxPointerDepth = 8;
 
 constexpr std::size_t kClear = 2;
 
@@ -44,7 +44,8 @@ class Search {
       nodes_.push_back({.root = &root, .first = {root.piece.number - root.piece.offset, root.type}});
       if (root.contains(target_.address)) consider(matchWithin(root, target_));
     }
-    for (std::size_t i = 0; i < nodes_.size() && nodes_[i].depth < kMaxDepth && !isDone(); ++i) expand(i);
+    for (std::size_t i = 0; i < nodes_.size() && nodes_[i].depth < kMaxPointerDepth && !isDone(); ++i)
+      expand(i);
   }
 
   std::optional<Match> result() { return std::move(best_); }

@@ -29,6 +29,12 @@ void Symmetry::onAccess(const MemoryAccess& access) {
   accesses_.push_back({access, &thread, thread.epoch, read});
 }
 
+void Symmetry::onImplicitWrite(Range bytes) {
+  if (accesses_.size() == kRecordedWordsOfThread) return;
+  onAccess({bytes.begin, bytes.size(), true});
+  accesses_.back().isImplicit = true;
+}
+
 void Symmetry::noteEvent(const ThreadView& thread) {
   const EventId id = trail_.graph.size();
   if (trail_.graph[id].kind == OpKind::Spawn && trail_.program.status().threads == trail_.graph.threads())
@@ -108,7 +114,7 @@ bool Symmetry::holds(bool complete) const {
   // Beyond that, the logs of accesses and writes have gaps.
   std::size_t words = 0;
   for (const LoggedAccess& logged : accesses_)
-    words += alignUp(logged.access.address % 8 + logged.access.size, 8) / 8;
+    words += logged.isImplicit ? 0 : alignUp(logged.access.address % 8 + logged.access.size, 8) / 8;
   return std::max(words, accesses_.size()) < kRecordedWordsOfThread &&
          classes.size() * (trail_.graph.size() + accesses_.size()) < kMaxCheckedSize &&
          std::ranges::all_of(classes,

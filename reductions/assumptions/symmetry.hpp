@@ -28,7 +28,7 @@ class Symmetry final : public Observer {
     while (!accesses_.empty() && accesses_.back().epoch >= event) accesses_.pop_back();
   }
   void onAccess(const MemoryAccess& access) override;
-  void onImplicitWrite(Range bytes) override { onAccess({bytes.begin, bytes.size(), true}); }
+  void onImplicitWrite(Range bytes) override;
 
   /// For a thread that has not started: the event that it has to follow, or nothing if it must still wait.
   [[nodiscard]] std::optional<EventId> startsAfter(const ThreadView& thread) const;
@@ -61,6 +61,7 @@ class Symmetry final : public Observer {
     const ThreadView* thread;
     EventId epoch;
     std::uint64_t read;  ///< A hash of the bytes.
+    bool isImplicit = false;
   };
 
   void noteSpawn();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "reductions/graph/graph.hpp"
+#include "runtime/vocabulary/settings.hpp"
 
 namespace heddle {
 
@@ -42,7 +43,6 @@ class MemoryModel {
 
 #define HEDDLE_MODEL(enumerator, name, factory) std::unique_ptr<MemoryModel> factory();
 #include "runtime/vocabulary/models.def"
-#include "runtime/vocabulary/settings.hpp"
 
 std::unique_ptr<MemoryModel> makeMemoryModel(Model model);
 

@@ -10,6 +10,7 @@
 #include "runtime/elf/module.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/threading/native_calls.hpp"
+#include "runtime/machine/modules.hpp"
 #include "runtime/openmp/entries.hpp"
 
 namespace heddle {
@@ -43,7 +44,11 @@ class Binder {
     if (found == callTable().end())
       return library->role() == code::Role::MathLibrary ? 0 : stubFor(name, function, {});
     const CallRow& row = found->second;
-    if (!row.hook.empty()) return lookUp(std::string(row.hook).c_str());
+    if (!row.hook.empty()) {
+      // A test that defines that function itself may well call the form from there.
+      const std::uintptr_t hook = lookUp(std::string(row.hook).c_str());
+      return modules.heddle.contains(hook) ? hook : 0;
+    }
     return row.treatment == Treatment::Pure ? 0 : stubFor(name, function, row);
   }
 

@@ -54,11 +54,20 @@ void occupyReally(int number, int source) {
   checkpointEra == 0 ? earlyFiles.add(number) : undoOnRestore(undoOpen, number);
 }
 
+/// All that they did then happens before this thread's next step.
+bool othersAreJoined() {
+  for (ThreadId id = machine.program.threads; id-- != 0;) {
+    const Thread& thread = *machine.threads[id];
+    if (&thread != running && (thread.live() || !thread.joined)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 // A write changes the word, so that a loop which writes has not stuttered.
 void orderRealFiles(int number, FileUse use) {
-  if (isStandardStream(number) || machine.program.threads == 1 || inRule()) return;
+  if (isStandardStream(number) || inRule() || othersAreJoined()) return;
   const auto transition = [](const Operation& operation, Value read, std::uint32_t) {
     return turnsTo(operation.operand == 0 ? read : mix(read, operation.operand));
   };

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
@@ -218,12 +217,15 @@ Range nearestBlock(std::uintptr_t address) {
     if (address < block.range.begin) return block.range.begin - address + ShadowPage::kGranuleBytes / 2;
     return address < block.range.end ? 0 : address - block.range.end;
   };
-  return std::ranges::min_element(std::views::reverse(heapBlocks), {}, distance)->range;
+  return std::ranges::min_element(std::reverse_iterator(heapBlocks.end()),
+                                  std::reverse_iterator(heapBlocks.begin()), {}, distance)
+      ->range;
 }
 
 std::vector<Remark> describeBlock(std::uintptr_t address) {
   std::vector<Remark> remarks;
-  for (const HeapBlock& block : std::views::reverse(heapBlocks)) {
+  for (std::size_t index = heapBlocks.size(); index-- != 0;) {
+    const HeapBlock& block = heapBlocks[index];
     if (address < block.range.begin || address > alignUp(block.range.end, 16)) continue;
     if (block.allocatedAt == kInternalBlock) break;
     if (block.freedAt != 0)

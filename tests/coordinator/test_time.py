@@ -75,7 +75,7 @@ class Sampler(CoordinatorCase):
         self.assert_error(outcome, "fork is not supported")
 
     def test_a_search_that_keeps_its_progress_stays_with_its_worker(self):
-        outcome = self.search("--workers 3", "resident=45 pause=200")
+        outcome = self.search("--workers 3", f"{ENDLESS} resident=45 pause=200")
         self.assert_verdict(outcome, "verified")
         self.assertEqual(outcome.test["executions"], 45)
         self.assertGreater(outcome.test["samples"], 0)

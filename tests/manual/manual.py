@@ -21,8 +21,9 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 BIN = pathlib.Path(os.environ.get("HEDDLE_BIN", ROOT / "build" / "bin")).resolve()
 BLOCK = re.compile(r"^```(?P<language>\w*)(?: file=(?P<file>\S+))?\n(?P<body>.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (?P<command>(?:.*\\\n)*.*)\n(?P<output>(?:(?!\$ ).*\n)*)", re.M)
-# Times, and how far the search had come when it met the bug.
-VARYING = re.compile(r"(?<=found \()\d+ executions?| *\d+\.\d+ s(ec)?\b| +$", re.M)
+# Times, how far the search had come when it met the bug, and the line that precedes a slow minimising.
+VARYING = re.compile(r"(?<=found \()\d+ executions?| *\d+\.\d+ s(ec)?\b| +$|^.*; a first script is in .*\n",
+                     re.M)
 
 
 def matches(expected, actual):

@@ -214,7 +214,7 @@ static void useBarrier(void) {
   static const unsigned counts[] = {0, 1, 1, UINT_MAX};
   pthread_barrier_t barrier;
   if (CALL(pthread_barrier_init, &barrier, NULL, counts[below(COUNT(counts))]) != 0) return;
-  show("pthread_barrier_wait", pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD);
+  show("pthread_barrier_wait", pthread_barrier_wait(&barrier));
   CALL(pthread_barrier_destroy, &barrier);
 }
 

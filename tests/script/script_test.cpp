@@ -71,7 +71,7 @@ Script randomScript(std::mt19937& random) {
 TEST_CASE("a script is read field by field") {
   const Script script = parseScript(kSample);
   CHECK(script.test == "two words");
-  CHECK(script.settings == Settings{.model = Model::Tso, .spurious = 0});
+  CHECK(script.settings == Settings{.model = Model::Tso, .spurious = 0, .scriptFormat = 1});
   REQUIRE(script.statements.size() == 4);
   CHECK(countSwitches(script) == 2);
   const Statement& turn = script.statements[1];

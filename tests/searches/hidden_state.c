@@ -39,7 +39,7 @@ int main(int words, char** arguments) {
   pthread_t counter;
   pthread_create(&counter, 0, count, scene == 'c' ? source : 0);
   if (scene == 't') now();
-  const int isRare = flag == 7 && flag == 8 && flag == 12;
+  const int isRare = flag == 7 && flag == 8 && flag == 12;  // NOLINT(misc-redundant-expression)
   if (scene == 'c') memcpy(isRare ? rare : usual, source, size);
   if (scene == 'r' && isRare) fesetround(FE_UPWARD);
   if (scene == 't' && isRare) takeLong();

@@ -77,9 +77,9 @@ std::string formatTestResult(const TestResult& test, const std::string& binary, 
 
 std::string formatSummary(const Result& result, const TerminalStyle& style) {
   if (!result.error.empty()) return verdictLines(Verdict::Error, result.error, style);
-  const std::string unmet = result.requiresVerified && overallVerdict(result) == Verdict::Bounded
-                                ? "--require verified is not met, because a test is only bounded.\n"
-                                : "";
+  std::string unmet = result.requiresVerified && overallVerdict(result) == Verdict::Bounded
+                          ? "--require verified is not met, because a test is only bounded.\n"
+                          : "";
   if (result.tests.size() < 2) return unmet;
   std::map<Verdict, std::size_t> counts;
   for (const TestResult& test : result.tests) ++counts[test.verdict];

@@ -146,7 +146,7 @@ class ViolationWriter {
   }
 
   [[nodiscard]] std::string scriptText() const {
-    const std::string text = formatScript(withoutComments(*violation_.script));
+    std::string text = formatScript(withoutComments(*violation_.script));
     if (violation_.scriptPath.empty()) return text;
     if (isShort() && countLines(text_) + countLines(text) > kLinesOfShortReport) return "";
     return unlessLong(text, violation_.scriptPath);

@@ -60,8 +60,7 @@ std::string headline(const Violation& violation) {
 }
 
 std::string storyLength(const Violation& violation) {
-  const std::string turns =
-      counted(std::ranges::count(violation.story, false, &StoryTurn::isEpilogue), "turn");
+  std::string turns = counted(std::ranges::count(violation.story, false, &StoryTurn::isEpilogue), "turn");
   if (!violation.minimal) return turns;
   return fmt::format("{} (minimal{}{})", turns, violation.minimalWithout.empty() ? "" : " without ",
                      violation.minimalWithout);

@@ -16,7 +16,7 @@ void noteAssemblyAccess(CallBase& call, Value* address, std::uint64_t size, bool
 }
 
 void noteAssembly(CallBase& call, const InlineAsm& assembly) {
-  const std::string text(assembly.getAsmString());
+  const std::string text = llvm::StringRef(assembly.getAsmString()).str();
   if (!mayAccessMemory(text.c_str())) return;
   auto* bytes = PointerType::getUnqual(Type::getInt8Ty(call.getContext()));
   if (followsRegister(text.c_str())) noteAssemblyAccess(call, ConstantPointerNull::get(bytes), 0, true);

@@ -12,7 +12,7 @@ int main(int, char** argv) {
     threads.emplace_back([mine = setting, copies, index]() mutable {
       const int* raw = mine.get();
       for (int count = 0; count < copies; ++count) {
-        const auto copy = mine;
+        const auto copy = mine;  // NOLINT(performance-unnecessary-copy-initialization)
         assert(*copy == 7);
       }
 #ifdef BUG

@@ -7,6 +7,9 @@
 #include <cwchar>
 #include <sstream>
 #include <thread>
+#ifndef K
+#define K 1
+#endif
 wchar_t wide[8];
 char text[8] = "12";
 unsigned short seed[3];

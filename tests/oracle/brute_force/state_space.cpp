@@ -82,6 +82,25 @@ struct State {
     }
     return std::all_of(reactions.begin(), reactions.end(), [](const Reaction& one) { return one.spurious; });
   }
+
+  /// The one thread that this one waits for: to end, or to give up a lock.
+  [[nodiscard]] const Thread* awaitedBy(const Thread& thread) const {
+    if (!thread.isAlive() || !isBlocked(thread)) return nullptr;
+    if (thread.isAt(Op::Join)) return &threads[thread.children[thread.instruction()->object]];
+    const int lock = thread.location() - kFirstLock;
+    if (lock < 0 || lock >= kLocks || newestValue(thread.location()) != kExclusive) return nullptr;
+    const auto holds = [&](const Thread& other) { return other.holds[lock]; };
+    const auto owner = std::find_if(threads.begin(), threads.end(), holds);
+    return owner == threads.end() ? nullptr : &*owner;
+  }
+
+  [[nodiscard]] bool hasLockCycle() const {
+    return std::any_of(threads.begin(), threads.end(), [&](const Thread& start) {
+      const Thread* next = &start;
+      for (std::size_t hops = 0; next != nullptr && hops <= threads.size(); ++hops) next = awaitedBy(*next);
+      return next != nullptr;
+    });
+  }
 };
 
 /// Goes through the executions by their number of events.
@@ -168,7 +187,11 @@ class Enumerator {
         node().faults.push_back({"assertion", (*thread.body)[thread.pc].line});
       if (thread.isAtEnd()) space_.histories[thread.body - program_.data()].insert(thread.registers.history);
     }
-    if (node().runnable == 0 && !stopped) node().faults.push_back({spins ? "livelock" : "deadlock"});
+    if (!stopped && (node().runnable == 0 || state.threads[0].isAtEnd()) && state.hasLockCycle()) {
+      node().faults.push_back({"deadlock"});
+    } else if (!stopped && node().runnable == 0) {
+      node().faults.push_back({spins ? "livelock" : "deadlock"});
+    }
     if (state.threads[0].isAtEnd() && !stopped) node().outcome = state.threads[0].registers.history;
     if (midStep != nullptr) return;
     const std::uint64_t memory = state.memory();

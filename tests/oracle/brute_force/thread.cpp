@@ -3,9 +3,6 @@
 namespace oracle {
 namespace {
 
-/// A lock holds this, or else the number of its readers.
-constexpr int kExclusive = -1;
-
 /// Set in a queue of waiters while one of them tests the atomic, which no notification may interrupt.
 constexpr int kBeingTested = 1 << 8;
 

@@ -14,6 +14,9 @@ inline constexpr int kFirstLock = kAtomics + kPlainVariables;
 inline constexpr int kFirstCondition = kFirstLock + kLocks;
 inline constexpr int kFirstSemaphore = kFirstCondition + kAtomicWaiters + 1;
 
+/// A lock holds this, or else the number of its readers.
+inline constexpr int kExclusive = -1;
+
 constexpr int initialValue(int location) {
   return location > kFirstSemaphore ? location - kFirstSemaphore : 0;
 }

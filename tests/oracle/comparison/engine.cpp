@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include <fcntl.h>
 #include <algorithm>
 #include <cstring>
 
@@ -85,7 +86,9 @@ Fault faultOf(ViolationKind kind, const heddle::SourceLine& where) {
   return {std::string(name(kind)), hasLine ? where.line : 0};
 }
 
-Engine::Log::Log() : file_(checked(memfd_create("log", 0), "can't create a log")) {}
+Engine::Log::Log() : file_(checked(memfd_create("log", 0), "can't create a log")) {
+  checked(fcntl(file_.get(), F_SETFL, O_APPEND), "can't append to a log");
+}
 
 std::string Engine::Log::path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
 
@@ -97,7 +100,7 @@ std::string Engine::Log::take() {
 }
 
 Engine::Engine(std::string interpreter) : interpreter_(std::move(interpreter)) {
-  setenv(kOutcomesVariable, outcomes_.path().c_str(), 1);
+  setenv(kOutcomesVariable, std::to_string(outcomes_.descriptor()).c_str(), 1);
 }
 
 Search Engine::search(const Program& program, Settings settings, std::uint64_t slice, heddle::Facts given) {

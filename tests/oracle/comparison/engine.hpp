@@ -48,6 +48,7 @@ class Engine {
    public:
     Log();
     [[nodiscard]] std::string path() const;
+    [[nodiscard]] int descriptor() const { return file_.get(); }
     /// Empties it.
     std::string take();
 

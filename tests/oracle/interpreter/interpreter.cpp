@@ -1,6 +1,5 @@
 // A test that runs the program given as its arguments, so that no generated program has to be compiled.
 // Each loop of the language is a real loop here, which touches nothing of the interpreter's own state.
-#include <fcntl.h>
 #include <heddle/abi.h>
 #include <pthread.h>
 #include <sched.h>
@@ -63,7 +62,8 @@ int nibble(char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; }
     }
     for (const Instruction& one : body.instructions) resultsAreTaken |= one.style == Style::TakesResult;
   }
-  if (const char* path = std::getenv(kOutcomesVariable)) outcomesFile = open(path, O_WRONLY | O_APPEND);
+  // A write to a descriptor that was inherited makes no event.
+  if (const char* number = std::getenv(kOutcomesVariable)) outcomesFile = std::atoi(number);
 }
 
 timespec soon() {

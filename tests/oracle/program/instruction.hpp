@@ -18,7 +18,8 @@ inline constexpr int kRules = 2;                    ///< Of one thread.
 inline constexpr int kMaxBodies = 128;
 inline constexpr int kMaxInstructions = 32;  ///< In one body.
 
-/// Names the file to which the interpreter appends the root's history, as eight bytes, when the root ends.
+/// Holds the descriptor to which the interpreter appends the root's history, as eight bytes, when the root
+/// ends.
 inline constexpr const char* kOutcomesVariable = "HEDDLE_ORACLE_OUTCOMES";
 
 /// An instruction that makes no sense where it stands, such as `Unlock` of a lock not held, does nothing.

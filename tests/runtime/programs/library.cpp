@@ -93,9 +93,11 @@ HEDDLE_TEST("file, one each") {
   twice([&] {
     const std::string name = "own" + std::to_string(next++);
     std::ofstream(name) << name;
+  });
+  for (const std::string name : {"own0", "own1"}) {
     std::string text;
     assert(std::ifstream(name) >> text && text == name);
-  });
+  }
 }
 
 // Even one worker has a second process beside it.

@@ -220,6 +220,7 @@ HEDDLE_TEST("coroutine, outliving its argument") {
 }
 
 HEDDLE_TEST("clocks") {
+  // options: --stalls 0
   using Clock = std::chrono::steady_clock;
   const auto begin = Clock::now();
   together([&] { std::this_thread::sleep_for(24h); }, [&] { std::this_thread::sleep_until(begin + 1h); });

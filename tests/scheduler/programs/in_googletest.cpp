@@ -7,13 +7,13 @@ using namespace DeterministicConcurrency;
 
 std::string order;
 
-void append(thread_context* context, char first, char second) {
+void appendTwo(thread_context* context, char first, char second) {
   order += first;
   context->switchContext();
   order += second;
 }
 
-auto sch = make_UserControlledScheduler(std::tuple{&append, 'b', 'c'}, std::tuple{&append, 'a', 'd'});
+auto sch = make_UserControlledScheduler(std::tuple{&appendTwo, 'b', 'c'}, std::tuple{&appendTwo, 'a', 'd'});
 
 TEST(Scheduler, FollowsItsSchedule) {
   sch.switchContextTo(1, 0, 0, 1);
