@@ -295,7 +295,8 @@ class Experimenter {
     if (decisive.empty()) return {};
     std::vector<Race> chosen{decisive.front()};
     std::erase_if(decisive, [&](const Race& race) { return !sharesData(race); });
-    std::ranges::stable_partition(decisive, [&](const Race& race) { return race.second <= length_; });
+    std::stable_partition(decisive.begin(), decisive.end(),
+                          [&](const Race& race) { return race.second <= length_; });
     if (!decisive.empty()) chosen = {decisive.front()};
     std::size_t narrowest = SIZE_MAX;
     for (const Race& closing : decisive) {

@@ -110,8 +110,9 @@ void ShortStory::select() {
     rows_[index].isShown = false;
     if (rows_[index].isEssential) essential.push_back(index);
   }
-  std::ranges::stable_partition(
-      essential, [&](std::size_t index) { return rows_[index].step.decisive || rows_[index].step.fails; });
+  std::stable_partition(essential.begin(), essential.end(), [&](std::size_t index) {
+    return rows_[index].step.decisive || rows_[index].step.fails;
+  });
   essential.resize(std::min(essential.size(), kMostRows));
 
   std::vector<std::pair<std::size_t, std::size_t>> byDistance;

@@ -145,7 +145,7 @@ std::string explainLocks(Execution& execution, Narrator& narrator, Citations& ci
     chain.push_back(next);
   const bool isCycle = next != 0;
   chain.erase(chain.begin(), isCycle ? std::ranges::find(chain, next) : chain.end() - 1);
-  if (isCycle) std::ranges::rotate(chain, std::ranges::min_element(chain));
+  if (isCycle) std::rotate(chain.begin(), std::ranges::min_element(chain), chain.end());
 
   const auto wants = [&](const ThreadView& thread, std::string_view standIn) {
     Deed awaited = narrator.awaitedBy(thread);

@@ -6,7 +6,7 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <x86gprintrin.h>
+#include <x86intrin.h>
 
 #include <csignal>
 
