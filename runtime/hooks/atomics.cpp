@@ -9,6 +9,7 @@
 #include "runtime/host/order_rewriter.hpp"
 #include "runtime/machine/scrub.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/objects/clock.hpp"
 
 namespace heddle {
 namespace {
@@ -257,6 +258,15 @@ HEDDLE_ENTRY(void, __tsan_atomic_thread_fence, (int order)) {
 }
 
 HEDDLE_LEAF(void, __tsan_atomic_signal_fence, (int /*order*/)) {}
+
+HEDDLE_ENTRY(int, heddle_increment_unless_zero, (int* count)) {
+  const auto transition = [](const Operation&, Value read, std::uint32_t) {
+    return read == 0 ? Outcome{} : Outcome{.written = static_cast<U32>(read + 1), .effect = Effect::Writes};
+  };
+  return updateValue(count, sizeof *count, 1, __ATOMIC_ACQ_REL, transition) != 0;
+}
+
+HEDDLE_LEAF(int, heddle_replays_format_one, ()) { return replaysFormatOne(); }
 
 HEDDLE_LEAF(void, heddle_weak_exchange_follows, ()) { running->weakExchangeFollows = true; }
 HEDDLE_LEAF(int, heddle_exchange_failed_spuriously, ()) {

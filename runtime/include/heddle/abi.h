@@ -26,6 +26,12 @@ int heddle_semaphore_acquire(int* permits, long long timeout_nanoseconds);
 /* Returns how many there were before. */
 int heddle_semaphore_release(int* permits, int count);
 
+/* One update, which acquires and releases. Returns 0 if it found 0, and then only reads, as a relaxed load.
+ */
+int heddle_increment_unless_zero(int* count);
+/* Whether the steps have to be those of release 0.1.0. */
+int heddle_replays_format_one(void);
+
 /* The calling thread's reads of this word so far race with no later write. */
 void heddle_forget_reads(const void* word);
 
