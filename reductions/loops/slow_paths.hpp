@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "reductions/graph/trail.hpp"
+#include "reductions/graph/linearise.hpp"
 
 namespace heddle {
 
@@ -31,7 +31,9 @@ class SlowPaths {
   /// Call when the thread, which has run the last event, is stopped in one of those ways.
   void noteStopped(const ThreadView& thread, const Trail& trail) {
     const Loop loop{thread.repeat.site, thread.pathHash};
-    if (!examined_.contains(loop) && !unexamined_.contains(loop)) unexamined_[loop] = trail.plan();
+    // Only the thread's own past is run again, so that no later write lets it out of the loop.
+    if (!examined_.contains(loop) && !unexamined_.contains(loop))
+      unexamined_[loop] = linearise(trail, {thread.epoch});
   }
   /// A plan holds only under the facts and the clock that it ran with.
   void forgetUnexamined() { unexamined_.clear(); }
