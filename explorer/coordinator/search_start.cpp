@@ -40,16 +40,23 @@ std::uint64_t checksumOf(const Work& work, const Facts& facts) {
   return checksum({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
+// With one worker, a test may count on having its files to itself.
+std::vector<Response> askTwo(Pool& pool, const request::Probe& probe, const Stop& stop) {
+  if (pool.slots() > 1) return pool.askEach(0, 2, probe, stop);
+  std::vector<Response> answers = pool.askEach(0, 1, probe, stop);
+  answers.push_back(std::move(pool.askEach(1, 2, probe, stop).front()));
+  return answers;
+}
+
 }  // namespace
 
 Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop) {
   pool.assign(assignment);
-  std::vector<Response> answers = pool.askEach(2, request::Probe(), stop);
+  std::vector<Response> answers = askTwo(pool, {}, stop);
   const auto one = answers[0].take<reply::Fingerprint>();
   const auto other = answers[1].take<reply::Fingerprint>();
   if (one.steps != other.steps) {
-    for (Response& answer : pool.askEach(2, request::Probe{other.steps}, stop))
-      answer.take<reply::Fingerprint>();
+    for (Response& answer : askTwo(pool, {other.steps}, stop)) answer.take<reply::Fingerprint>();
   }
   if (one.hash != other.hash || one.steps != other.steps || one.settings != other.settings) {
     throw CheckError(

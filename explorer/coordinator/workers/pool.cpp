@@ -152,18 +152,18 @@ std::optional<Response> Pool::next(double seconds) {
   return std::nullopt;
 }
 
-std::vector<Response> Pool::askEach(unsigned count, const Request& request, const Stop& stop,
+std::vector<Response> Pool::askEach(unsigned first, unsigned end, const Request& request, const Stop& stop,
                                     const std::function<void()>& whileWaiting) {
   if (stop.due()) throw Stopped();
   std::vector<Response> responses;
-  std::vector<bool> diedBefore(count);
-  for (unsigned slot = 0; slot < count; ++slot) submit(slot, request, parts_->assignment.settings);
-  while (responses.size() < count) {
+  std::vector<bool> diedBefore(end);
+  for (unsigned slot = first; slot < end; ++slot) submit(slot, request, parts_->assignment.settings);
+  while (responses.size() < end - first) {
     std::optional<Response> response = next(stop.secondsLeft());
     if (!response) {
       if (whileWaiting) whileWaiting();
       if (!stop.due()) continue;
-      for (unsigned slot = 0; slot < count; ++slot) terminate(slot);
+      for (unsigned slot = first; slot < end; ++slot) terminate(slot);
       throw Stopped();
     }
     if (response->reply) {

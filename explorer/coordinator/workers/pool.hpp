@@ -51,14 +51,14 @@ class Pool {
   /// not greet.
   std::optional<Response> next(double seconds = std::numeric_limits<double>::infinity());
 
-  /// Puts the request to the first `count` slots, once more to any whose worker dies, and waits. No other
-  /// response may be owed. Throws `CheckError`, or `Stopped` when `stop` is due.
-  std::vector<Response> askEach(unsigned count, const Request& request, const Stop& stop,
+  /// Puts the request to the slots from `first` to before `end`, once more to any whose worker dies, and
+  /// waits. No other response may be owed. Throws `CheckError`, or `Stopped` when `stop` is due.
+  std::vector<Response> askEach(unsigned first, unsigned end, const Request& request, const Stop& stop,
                                 const std::function<void()>& whileWaiting = {});
 
   template <typename Expected>
   Expected ask(const Request& request, const Stop& stop, const std::function<void()>& whileWaiting = {}) {
-    return askEach(1, request, stop, whileWaiting).front().take<Expected>();
+    return askEach(0, 1, request, stop, whileWaiting).front().take<Expected>();
   }
 
  private:
