@@ -19,13 +19,14 @@ constexpr std::array<std::string_view, 28> kUses{
 static_assert(kUses.size() == static_cast<std::size_t>(Use::Library) + 1);
 
 using Flag = std::pair<std::string_view, bool Signature::*>;
-constexpr std::array<Flag, 12> kFlags{{{"+stdin", &Signature::usesStdin},
+constexpr std::array<Flag, 13> kFlags{{{"+stdin", &Signature::usesStdin},
                                        {"+stdout", &Signature::usesStdout},
                                        {"+stderr", &Signature::usesStderr},
                                        {"+unlocked", &Signature::unlocked},
                                        {"+allocates", &Signature::allocates},
                                        {"+varies", &Signature::varies},
                                        {"+changes", &Signature::changes},
+                                       {"+inspects", &Signature::inspects},
                                        {"+flushes", &Signature::flushes},
                                        {"+environment", &Signature::readsEnvironment},
                                        {"+loads", &Signature::loadsModules},

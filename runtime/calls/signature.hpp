@@ -63,6 +63,7 @@ struct Signature {
   bool allocates = false;  ///< The blocks that it allocates are the test's.
   bool varies = false;     ///< Its result is not the same in each execution.
   bool changes = false;    ///< Changes the file system.
+  bool inspects = false;   ///< Looks at a file that it names.
   bool flushes = false;
   bool readsEnvironment = false;
   bool loadsModules = false;  ///< Which belong to the C library, so no hook sees it run.

@@ -151,6 +151,7 @@ LibraryLock useDirectory(DIR* directory, std::uintptr_t pc) {
 // What a full buffer holds back is in no file yet.
 void orderStream(FILE* stream, bool reads, bool flushes) {
   if (!isOnTestsHeap(stream) || stream->_fileno < 0) return;
+  kernel::noteFileUse(kernel::FileUse::Writes);
   const bool holdsBack = __flbf(stream) == 0 && __fbufsize(stream) > 1;
   if (reads) kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Reads);
   if (reads || flushes ? __fpending(stream) != 0 : !holdsBack)
@@ -167,7 +168,9 @@ void noteFlush(const FILE* stream, std::uintptr_t pc) {
 
 void flushStreams() {
   for (const OpenStream* open = openStreams; open != nullptr; open = open->next) {
-    if (open->stream != nullptr && open->stream->_fileno >= 0) std::fflush(open->stream);
+    if (open->stream == nullptr || open->stream->_fileno < 0) continue;
+    kernel::noteFileUse(kernel::FileUse::Writes);
+    std::fflush(open->stream);
   }
 }
 

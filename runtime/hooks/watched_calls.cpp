@@ -87,6 +87,7 @@ class WatchedCall {
   void noteEffects() const {
     if (signature_.early) refuseLateCall(call_.name.c_str());
     if (signature_.readsEnvironment) noteEnvironment(false, pc_);
+    if (signature_.changes || signature_.inspects) kernel::noteFileUse(kernel::FileUse::Other);
     if (running->quiet != 0) return;
     if (signature_.varies)
       noteCaveat("{line} calls " + call_.name + ", whose result comes from outside the model");

@@ -65,11 +65,25 @@ bool othersAreJoined() {
 
 }  // namespace
 
-// A write changes the word, so that a loop which writes has not stuttered.
+// A write's result depends only on how its descriptor was opened.
+void noteFileUse(FileUse use) {
+  if (checkpointEra == 0) return;
+  FileHistory& history = machine.program.files;
+  const bool isOutput = use == FileUse::Writes || use == FileUse::Closes;
+  machine.rereadsFiles |=
+      isOutput ? use == FileUse::Writes && history == FileHistory::Other : history != FileHistory::Untouched;
+  // No checkpoint could put the file back, so from now on a run is repeated from an earlier one.
+  if (history == FileHistory::Untouched) ++machine.program.openFiles;
+  history = std::max(history, isOutput ? FileHistory::Written : FileHistory::Other);
+}
+
+// A write changes the word, so that a loop which writes has not stuttered. The order of writes does not.
 void orderRealFiles(int number, FileUse use) {
-  if (isStandardStream(number) || inRule() || othersAreJoined()) return;
+  if (isStandardStream(number)) return;
+  noteFileUse(use);
+  if (inRule() || othersAreJoined()) return;
   const auto transition = [](const Operation& operation, Value read, std::uint32_t) {
-    return turnsTo(operation.operand == 0 ? read : mix(read, operation.operand));
+    return turnsTo(read + operation.operand);
   };
   Operation order =
       updating(wordIn(Table::Files, 0), transition, use == FileUse::Writes ? running->pathHash | 1 : 0);
@@ -118,7 +132,7 @@ void closeRealFile(int number) {
 }
 
 void replaceRealFile(int number, int source) {
-  orderRealFiles(number, FileUse::Other);
+  orderRealFiles(number, source < 0 ? FileUse::Closes : FileUse::Other);
   vacateReally(number);
   if (source >= 0) occupyReally(number, source);
 }

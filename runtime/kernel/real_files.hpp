@@ -11,8 +11,10 @@
 
 namespace heddle::kernel {
 
-enum class FileUse : std::uint8_t { Reads, Writes, Other };
+enum class FileUse : std::uint8_t { Reads, Writes, Closes, Other };
 
+/// For any call that may reach the file system. `orderRealFiles` includes it.
+void noteFileUse(FileUse use);
 /// Call right before the real call, with no switch point in between. The standard streams are left out.
 void orderRealFiles(int number, FileUse use);
 /// For a call that the model passes on to the real kernel. It refuses one on a modelled object.

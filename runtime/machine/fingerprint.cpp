@@ -18,6 +18,9 @@
 namespace heddle {
 namespace {
 
+/// Real files are in no fingerprint. That loses nothing as long as they are only written.
+bool hasLeftOutFiles = false;
+
 Fingerprint hashOf(Range range, std::uint64_t seed) {
   const XXH128_hash_t hash = XXH3_128bits(pointerTo(range.begin), range.size());
   return Fingerprint{hash.low64, hash.high64}.add(seed);
@@ -109,6 +112,7 @@ Fingerprint fingerprintOfProgram() {
   Words words;
   ProgramState program = machine.program;
   program.clockSite = 0;
+  hasLeftOutFiles |= program.files != FileHistory::Untouched;
   words.addStruct(program);
   for (const Thread* thread : std::span(machine.threads.data(), program.threads)) addThread(*thread, words);
   for (const Location& location : locations) {
@@ -132,7 +136,7 @@ Fingerprint fingerprintOfProgram() {
 }
 
 const char* stateOutsideFingerprint() {
-  if (machine.program.openFiles != 0) return "has a file open";
+  if (hasLeftOutFiles && machine.rereadsFiles) return "depends on what it has done to real files";
   if (machine.options.hasRacyBytes && machine.options.settings.races != Races::Explore)
     return "has suppressed races";
   if (machine.options.settings.reuse != 0) return "is searched with --reuse";

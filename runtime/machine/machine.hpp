@@ -25,10 +25,14 @@ struct ExitHandler;
 struct KeyRecord;
 
 /// What a checkpoint restores besides threads and memory.
+/// What has been done to real files since the first checkpoint.
+enum class FileHistory : std::uint8_t { Untouched, Written, Other };
+
 struct ProgramState : RunStatus {
   std::uint32_t liveBlocks = 0;
   std::uint32_t faults = 0;
   bool clockHasSeveralSites = false;
+  FileHistory files = FileHistory::Untouched;
   std::uint32_t clockSite = 0;  ///< Of the latest reading; 0 if there has been none.
   int exitStatus = 0;
   std::uint64_t stateWords = 0;  ///< A hash of the net effect of `setStateWord`.
@@ -69,6 +73,7 @@ struct Machine : ProgramView {
   std::uint64_t accessesBeforeStep = 0;
   std::uint32_t wordsInStep = 0;  ///< See bulk_accesses.hpp.
   std::uint64_t watchFrom = 0;    ///< See endless_steps.hpp.
+  bool rereadsFiles = false;      ///< In some run, a call's result may have depended on the `FileHistory`.
 
   /// Whether the runtime may use the pruning now.
   [[nodiscard]] bool uses(Pruning pruning) const {

@@ -23,7 +23,7 @@ struct ActiveRule;
 /// Where the present run stands. A checkpoint restores it.
 struct RunStatus {
   ThreadId threads = 1;
-  std::uint32_t openFiles = 0;  ///< Opened since the first checkpoint. None is taken while there are any.
+  std::uint32_t openFiles = 0;  ///< Or used since the first checkpoint. None is taken while there are any.
   bool exited = false;
   bool dropped = false;     ///< By a false `assume`.
   bool conflicted = false;  ///< Two explicit steps have raced; see runtime/scripted/explicit_steps.hpp.

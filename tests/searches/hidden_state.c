@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -32,6 +33,21 @@ __attribute__((noinline)) static void takeLong(void) {
   took = now() - start;
 }
 
+static const char* const kPath = "rarity";
+
+__attribute__((noinline)) static void store(int isRare) {
+  FILE* file = fopen(kPath, "w");
+  fputc(isRare, file);
+  fclose(file);
+}
+
+static int stored(void) {
+  FILE* file = fopen(kPath, "r");
+  const int isRare = fgetc(file);
+  fclose(file);
+  return isRare;
+}
+
 int main(int words, char** arguments) {
   const char scene = arguments[words - 1][0];
   const int size = length;
@@ -43,8 +59,9 @@ int main(int words, char** arguments) {
   if (scene == 'c') memcpy(isRare ? rare : usual, source, size);
   if (scene == 'r' && isRare) fesetround(FE_UPWARD);
   if (scene == 't' && isRare) takeLong();
+  if (scene == 'f') store(isRare);
   contended = 3;
   contended = 4;
   pthread_join(counter, 0);
-  assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3);
+  assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3 && (scene != 'f' || !stored()));
 }
