@@ -9,6 +9,8 @@ namespace {
 
 /// A transition ends in a state after about this many events, so that an eager loop comes back to one.
 constexpr std::size_t kLongTransition = 256;
+/// In transitions. A longer lap costs its states once for each view.
+constexpr std::size_t kLongestLap = 64;
 /// The warm-up ends after this many runs in a row that find nothing, or this many events in all.
 constexpr std::uint64_t kQuietRuns = 40;
 constexpr EventId kWarmUpEvents = 200'000;
@@ -23,7 +25,7 @@ bool isRunnable(const Execution& execution, const ThreadView& thread) {
 Exploration::Exploration(Execution& execution, Contention& contention, Staleness staleness, bool isExact)
     : execution_(execution),
       contention_(contention),
-      subsumes_(!isExact && execution.uses(Pruning::SpentBudget)),
+      subsumes_(!isExact && execution.uses(Pruning::Subsumption)),
       views_(execution, std::move(staleness)),
       stepper_(execution, graph_, contention, views_,
                !isExact && views_.empty() && execution.uses(Pruning::CommutingUpdates)) {}
@@ -72,7 +74,7 @@ void Exploration::warmUp(Results& results) {
       }
       if (!continues) site = stepper_.siteOf(*thread);
       std::vector<Decision> moves;
-      views_.addMoves(*thread, moves);
+      stepper_.addMoves(*thread, moves);
       stepper_.run(moves[below(3) == 0 ? below(moves.size()) : 0], site);
       checkAssumptions(results);
     }
@@ -84,7 +86,7 @@ void Exploration::warmUp(Results& results) {
 Exploration::Choice Exploration::choose(Site stepSite) {
   Choice choice{.first = moves_.size()};
   if (execution_.midStep() && execution_.canRun(execution_.current())) {
-    views_.addMoves(execution_.current(), moves_);
+    stepper_.addMoves(execution_.current(), moves_);
     return {.first = choice.first, .eagerSite = stepSite, .isMidStep = true};
   }
   const auto threads = execution_.threads();
@@ -95,17 +97,17 @@ Exploration::Choice Exploration::choose(Site stepSite) {
     if (!isRunnable(execution_, thread)) continue;
     const Site site = stepper_.siteOf(thread);
     if (contention_.contains(site)) continue;
-    views_.addMoves(thread, moves_);
+    stepper_.addMoves(thread, moves_);
     if (moves_.size() == choice.first + 1) return {.first = choice.first, .eagerSite = site};
     moves_.resize(choice.first);
     if (branching == nullptr) branching = &thread;
   }
   if (branching != nullptr) {
-    views_.addMoves(*branching, moves_);
+    stepper_.addMoves(*branching, moves_);
     return {.first = choice.first, .eagerSite = stepper_.siteOf(*branching)};
   }
   for (const ThreadView* thread : threads) {
-    if (isRunnable(execution_, *thread)) views_.addMoves(*thread, moves_);
+    if (isRunnable(execution_, *thread)) stepper_.addMoves(*thread, moves_);
   }
   choice.isFull = moves_.size() != choice.first;
   if (!choice.isFull) addExits();
@@ -113,25 +115,39 @@ Exploration::Choice Exploration::choose(Site stepSite) {
 }
 
 void Exploration::addExits() {
-  forEachExitingThread(execution_, [&](const ThreadView& thread) { views_.addMoves(thread, moves_); });
+  forEachExitingThread(execution_, [&](const ThreadView& thread) { stepper_.addMoves(thread, moves_); });
 }
 
 void Exploration::requireFingerprint() const {
   if (const char* what = program_.stateOutsideFingerprint()) throw HandOver{std::string("the test ") + what};
 }
 
-Fingerprint Exploration::fingerprint(const Choice& choice) {
+Fingerprint Exploration::programFingerprint(const Choice& choice) {
   requireFingerprint();
   Fingerprint print = program_.fingerprint();
   if (choice.isMidStep) print.add(execution_.current().id).add(choice.eagerSite);
-  if (!views_.empty() && !views_.addTo(print)) throw HandOver{"a thread may read any of too many old values"};
   return print;
+}
+
+// Where only the newest message is kept, an update adds to what that releases, and a store may take from it.
+bool Exploration::makesMessage(const Label& label) const {
+  return label.writes && !label.isSilent &&
+         (!label.reads() || views_.covered().readers.contains(label.location));
+}
+
+std::optional<StateId> Exploration::findLapStart(const Fingerprint& program, bool followsMessage) const {
+  const std::size_t oldest = stack_.size() - std::min(stack_.size(), kLongestLap);
+  for (std::size_t index = stack_.size(); !followsMessage && index-- > oldest;) {
+    if (stack_[index].program == program) return stack_[index].state;
+    followsMessage = stack_[index].followsMessage;
+  }
+  return std::nullopt;
 }
 
 std::optional<StateId> Exploration::findSubsuming(const Fingerprint& print, std::uint32_t spurious) {
   for (std::uint32_t fewer = 0; subsumes_ && fewer < spurious; ++fewer) {
     if (const auto known = graph_.find(Fingerprint(print).add(fewer))) {
-      execution_.countUse(Pruning::SpentBudget);
+      execution_.countUse(Pruning::Subsumption);
       return known;
     }
   }
@@ -139,7 +155,20 @@ std::optional<StateId> Exploration::findSubsuming(const Fingerprint& print, std:
 }
 
 StateId Exploration::arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results) {
-  const Fingerprint print = fingerprint(choice);
+  const Fingerprint program = programFingerprint(choice);
+  Fingerprint print = program;
+  bool followsMessage = true;
+  if (!views_.empty()) {
+    followsMessage = !subsumes_ || std::ranges::any_of(labels_, [&](LabelId id) {
+      return makesMessage(graph_.labels()[id]);
+    });
+    if (const std::optional<StateId> start = findLapStart(program, followsMessage)) {
+      execution_.countUse(Pruning::Subsumption);
+      moves_.resize(choice.first);
+      return *start;
+    }
+    if (!views_.addTo(print)) throw HandOver{"a thread may read any of too many old values"};
+  }
   const std::uint32_t spurious = execution_.graph().spuriousEvents();
   const std::optional<StateId> subsuming = findSubsuming(print, spurious);
   const auto [state, isNew] =
@@ -150,14 +179,14 @@ StateId Exploration::arrive(Edge back, const Choice& choice, std::uint32_t spuri
     deferred_.push_back({state, spurious, print});
   } else {
     ++results.progress.tally.states;
-    open(state, choice);
+    open(state, choice, program, followsMessage);
     return state;
   }
   moves_.resize(choice.first);
   return state;
 }
 
-void Exploration::open(StateId state, const Choice& choice) {
+void Exploration::open(StateId state, const Choice& choice, const Fingerprint& program, bool followsMessage) {
   if (graph_[state].isLast) {
     const std::size_t before = moves_.size();
     addExits();
@@ -169,7 +198,7 @@ void Exploration::open(StateId state, const Choice& choice) {
   graph_[state].awaitsWaking = std::ranges::any_of(execution_.threads(), [&](const ThreadView* thread) {
     return sleepsWithDeadline(*thread) && !execution_.canRun(*thread);
   });
-  stack_.push_back({state, execution_.size(), choice});
+  stack_.push_back({state, execution_.size(), choice, program, followsMessage});
 }
 
 Edge Exploration::endAt(StateId end) {
@@ -236,7 +265,7 @@ void Exploration::openNext(Results& results) {
   checkAssumptions(results);
   const Choice choice = program_.status().exited ? Choice{} : choose(site);
   if (moves_.empty()) throw HandOver{"the test has only one thread"};
-  open(state, choice);
+  open(state, choice, views_.empty() ? Fingerprint{} : programFingerprint(choice), true);
 }
 
 bool Exploration::run(Results& results, StateId pauseAt) {
@@ -265,6 +294,9 @@ bool Exploration::run(Results& results, StateId pauseAt) {
         runTransition(from.state, moves_[from.choice.first + from.taken], from.choice.eagerSite, results);
     graph_.edge(from.state, from.taken) = edge;
   }
+  // The last transition may have been the first to do something that earlier states have left out.
+  stepper_.reset();
+  requireFingerprint();
   return true;
 }
 

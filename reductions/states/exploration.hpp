@@ -1,7 +1,8 @@
 // Builds the state graph, depth first. A transition is one step and all the eager ones that can follow it.
 //
-// Lemma (spent-budget): a state that has had a spurious event can do nothing that the same state without it
-// can't. So an edge to it may lead to that one instead.
+// Lemma (subsumption): a state that has had a spurious event can do nothing that the same state without it
+// can't. Nor can one whose threads have seen more of the same messages, as after a lap of a spin loop. So an
+// edge to it may lead to that one instead. Livelocks are not hidden, since a stale read counts as no way out.
 #pragma once
 
 #include <deque>
@@ -49,6 +50,8 @@ class Exploration {
     StateId state;
     EventId size;
     Choice choice;
+    Fingerprint program;  ///< The state without its views. Set only if there are any.
+    bool followsMessage;  ///< The transition to it has done more to the views than advance them.
     std::uint32_t taken = 0;
   };
 
@@ -62,11 +65,13 @@ class Exploration {
   Choice choose(Site stepSite);
   void addExits();
   void requireFingerprint() const;
-  Fingerprint fingerprint(const Choice& choice);
+  Fingerprint programFingerprint(const Choice& choice);
+  [[nodiscard]] bool makesMessage(const Label& label) const;
+  [[nodiscard]] std::optional<StateId> findLapStart(const Fingerprint& program, bool followsMessage) const;
   std::optional<StateId> findSubsuming(const Fingerprint& print, std::uint32_t spurious);
   StateId arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results);
   void openNext(Results& results);
-  void open(StateId state, const Choice& choice);
+  void open(StateId state, const Choice& choice, const Fingerprint& program, bool followsMessage);
   Edge runTransition(StateId from, Decision decision, Site eagerSite, Results& results);
   Edge finish(Results& results);
   Edge endAt(StateId end);

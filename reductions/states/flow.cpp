@@ -69,7 +69,7 @@ void Flow::addLearnt(const Label& label) {
   // In another order, which was not run, it would learn less.
   if (label.commutes && relation_ != Relation::Sequential) return;
   if (ordersEveryConflict(use)) return add(Transfer::Join, self, use.carrier + (label.writes ? 1 : 0));
-  if (!label.reads()) return;
+  if (!label.reads() || label.learnsNothing) return;
   if (relation_ == Relation::Porf || acquires(orderOf(label))) {
     add(Transfer::Join, self, use.carrier + label.age);
   } else if (hasFences_) {

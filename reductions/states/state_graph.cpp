@@ -26,12 +26,12 @@ std::size_t bytesOf(const std::vector<T>& all) {
 LabelId StateGraph::intern(const Label& label, std::span<const PlainAccess> accesses) {
   const Operation& operation = label.operation;
   Fingerprint key;
-  key.add(pair(label.location, label.thread)).add(label.eagerSite);
+  key.add(pair(label.location, label.thread)).add(label.eagerSite + 2 * label.site);
   key.add(packBytes(operation.kind, operation.action, label.order,
                     operation.fresh + 2 * operation.followsNotifications, operation.blocking, label.writes,
                     label.isSilent, label.commutes, label.isSpurious, label.isProbe));
   if ((label.variant | label.age | label.other) != 0)
-    key.add(pair(label.variant, label.age)).add(label.other);
+    key.add(pair(label.variant, label.age)).add(label.other).add(label.found);
   if (operation.kind == OpKind::Update) {
     key.add(label.found).add(operation.operand).add(operation.expected);
     key.add(reinterpret_cast<std::uintptr_t>(operation.transition));

@@ -34,8 +34,9 @@ struct PlainAccess {
 /// An event without its history. The plain accesses that follow it belong to it.
 struct Label {
   Operation operation;
-  Value found = 0;     ///< What an update read.
+  Value found = 0;     ///< What an update or a stale load read.
   Site eagerSite = 0;  ///< Where its step began, if no other thread was tried before that step.
+  Site site = 0;       ///< Its own, if it is a read that could be stale.
   LocationId location = 0;
   ThreadId thread = 0;
   ThreadId other = 0;  ///< The thread that it starts or joins.
@@ -43,8 +44,9 @@ struct Label {
   std::uint32_t age = 0;  ///< How many newer messages the location had than the one that it took.
   Order order = Order::Relaxed;
   bool writes = false;
-  bool isSilent = false;  ///< It writes, and makes no new message; see views.hpp.
-  bool commutes = false;  ///< With others of its kind; see contention.hpp.
+  bool isSilent = false;       ///< It writes, and makes no new message; see views.hpp.
+  bool learnsNothing = false;  ///< It takes an old value, of no message in particular; see old_values.hpp.
+  bool commutes = false;       ///< With others of its kind; see contention.hpp.
   bool isSpurious = false;
   bool isProbe = false;  ///< It never ran: its thread was waiting at it when the execution ended.
 

@@ -21,7 +21,9 @@ constexpr StateId kGrowthBetweenPreviews = 6;
 
 class StateSearch final : public Strategy {
  public:
-  explicit StateSearch(Execution& execution) : execution_(execution) {}
+  explicit StateSearch(Execution& execution) : execution_(execution) {
+    if (execution.uses(Pruning::CoarseViews)) staleness_.coarse.emplace();
+  }
 
   Work explore(const Work& work, Results& results) override {
     if (results.knownFacts() != facts_) exploration_.reset();
@@ -63,8 +65,21 @@ class StateSearch final : public Strategy {
         }
       } catch (const Exploration::StartAgain&) {
         exploration_.reset();
+      } catch (const HandOver&) {
+        if (!results.progress.findings.empty() || !refineViews()) throw;
+      } catch (const Uncheckable&) {
+        if (!refineViews()) throw;
+        execution_.program().view().refusal.reset();
       }
     }
+  }
+
+  /// Whatever goes wrong under coarse views may be their doing. False if there are none.
+  bool refineViews() {
+    if (!exploration_ || !exploration_->views().isCoarse()) return false;
+    staleness_.coarse.reset();
+    exploration_.reset();
+    return true;
   }
 
   /// Its paths are real, so what they show need not wait for the end.
@@ -110,6 +125,7 @@ class StateSearch final : public Strategy {
     findRaces(components, results);
     if (cycles.livelock) showLivelock(*cycles.livelock, results);
     coverStaleReads(components);
+    if (exploration_->views().isCoarse()) execution_.countUse(Pruning::CoarseViews);
     return true;
   }
 
@@ -151,15 +167,33 @@ class StateSearch final : public Strategy {
     if (exploration_->views().empty() && execution_.uses(Pruning::Robustness) &&
         std::ranges::all_of(hazards, isRobust))
       return execution_.countUse(Pruning::Robustness);
-    for (const Hazard& hazard : hazards) {
-      for (const Point sink : hazard.sinks) {
-        const Label& label = graph.labels()[sink.label];
-        staleness_.readers[label.location].insert(label.thread);
+    bool grew = false;
+    for (const Hazard& hazard : hazards) grew |= cover(hazard);
+    const bool hasFences = std::ranges::any_of(
+        graph.labels(), [](const Label& label) { return label.operation.kind == OpKind::Fence; });
+    if (hasFences && !std::exchange(staleness_.hasFences, true)) grew |= !staleness_.coarse;
+    if (grew) throw Exploration::StartAgain{};
+  }
+
+  /// False if the views have covered it already.
+  bool cover(const Hazard& hazard) {
+    const std::vector<Label>& labels = exploration_->graph().labels();
+    // Only a store leaves room before it for another write.
+    const bool leavesRoom =
+        std::ranges::any_of(hazard.sources, [&](Point source) { return !labels[source.label].reads(); });
+    bool grew = false;
+    for (const Point sink : hazard.sinks) {
+      const Label& label = labels[sink.label];
+      grew |= staleness_.readers[label.location].insert(label.thread).second;
+      if (!staleness_.coarse) continue;
+      if (label.reads() && (label.operation.kind == OpKind::Load || !leavesRoom)) {
+        grew |= staleness_.coarse->addReader(label);
+      } else {
+        staleness_.coarse.reset();
+        grew = true;
       }
     }
-    staleness_.hasFences |= std::ranges::any_of(
-        graph.labels(), [](const Label& label) { return label.operation.kind == OpKind::Fence; });
-    if (staleness_ != exploration_->views().covered()) throw Exploration::StartAgain{};
+    return grew;
   }
 
   [[noreturn]] void showRace(const Witness& witness, Results& results) {
@@ -168,9 +202,10 @@ class StateSearch final : public Strategy {
     for (const TransitionId transition : witness.path) {
       if (!stepper.replay(transition)) break;
     }
-    if (execution_.graph().spuriousEvents() <= execution_.settings().spurious)
-      exploration_->throwIfFaulty(results);
-    if (!std::exchange(isExact_, true)) throw Exploration::StartAgain{};
+    const bool isReal = execution_.graph().spuriousEvents() <= execution_.settings().spurious &&
+                        (exploration_->views().empty() || isConsistent(execution_));
+    if (isReal) exploration_->throwIfFaulty(results);
+    if (refineViews() || !std::exchange(isExact_, true)) throw Exploration::StartAgain{};
     throw HandOver{"it can neither show nor rule out a data race"};
   }
 

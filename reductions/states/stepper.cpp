@@ -45,13 +45,17 @@ Label Stepper::describe(const ThreadView& thread) const {
 }
 
 LabelId Stepper::runAndLabel(const Decision& decision, Site eagerSite) {
-  Label label = describe(program_.thread(decision.thread));
+  const ThreadView& thread = program_.thread(decision.thread);
+  Label label = describe(thread);
+  if (label.reads() && !label.operation.blocking && execution_.model() != Model::Sc)
+    label.site = siteOf(thread);
   if (label.location != 0 && !views_.empty()) label.age = views_.ageOf(label.location, decision.source);
   label.commutes = run(decision, eagerSite);
   if (label.commutes) execution_.countUse(Pruning::CommutingUpdates);
   const EventId id = execution_.size();
   const Event& event = execution_.graph()[id];
-  if (event.kind == OpKind::Update) label.found = execution_.trail().details[id].read;
+  label.learnsNothing = label.age != 0 && views_.isCoarse();
+  if (event.kind == OpKind::Update || label.learnsNothing) label.found = execution_.trail().details[id].read;
   label.eagerSite = eagerSite;
   label.variant = decision.variant;
   label.order = event.order;
@@ -80,7 +84,7 @@ bool Stepper::replay(TransitionId transition) {
         thread.pending->address != label.operation.address)
       return false;
     Decision decision = execution_.newest(execution_.pending(thread));
-    const auto source = label.age == 0 ? decision.source : views_.rankOf(label.location, label.age);
+    const auto source = label.age == 0 ? decision.source : views_.sourceOf(label);
     if (!source) return false;
     decision.source = *source;
     decision.variant = label.variant;

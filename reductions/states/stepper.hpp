@@ -18,6 +18,9 @@ class Stepper final : public Observer {
 
   /// Of the step that begins with the thread's pending operation.
   Site siteOf(const ThreadView& thread);
+  void addMoves(const ThreadView& thread, std::vector<Decision>& moves) {
+    views_.addMoves(thread, views_.isCoarse() ? siteOf(thread) : 0, moves);
+  }
   /// True if it was a commuting update.
   bool run(const Decision& decision, Site eagerSite);
   /// The program must report to this observer.

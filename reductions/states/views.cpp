@@ -14,11 +14,12 @@ bool Views::isSilent(EventId id) const {
   const Event& event = graph_[id];
   const EventDetail& detail = execution_.trail().details[id];
   return id != 0 && event.updates() && detail.read == detail.written && !releases(event.order) &&
-         event.releaseFence == 0 && covered_.readers.contains(event.location);
+         event.releaseFence == 0 && !covered_.coarse && covered_.readers.contains(event.location);
 }
 
 std::uint32_t Views::ageOf(LocationId location, std::uint32_t rank) const {
   const auto newer = graph_.writes(location).subspan(rank + 1);
+  if (covered_.coarse) return newer.empty() ? 0 : 1;
   return static_cast<std::uint32_t>(
       std::ranges::count_if(newer, [&](const Write& write) { return !isSilent(write.event); }));
 }
@@ -70,10 +71,10 @@ std::uint32_t Views::oldestVisible(const Pending& pending) const {
   return holdsQueue ? ageNotified(pending.location, oldest) : oldest;
 }
 
-void Views::addMoves(const ThreadView& thread, std::vector<Decision>& moves) const {
+void Views::addMoves(const ThreadView& thread, Site site, std::vector<Decision>& moves) const {
   const Pending pending = execution_.pending(thread);
   Decision decision = execution_.newest(pending);
-  const std::uint32_t oldest = empty() ? 0 : oldestVisible(pending);
+  const std::uint32_t oldest = empty() || covered_.coarse ? 0 : oldestVisible(pending);
   for (std::uint32_t age = 0; age <= oldest; ++age) {
     if (age > 0) decision.source = *rankOf(pending.location, age);
     forEachVariant(graph_, execution_.semantics(), pending, decision.source,
@@ -84,6 +85,7 @@ void Views::addMoves(const ThreadView& thread, std::vector<Decision>& moves) con
                        moves.push_back(decision);
                    });
   }
+  if (isCoarse()) covered_.coarse->addMoves(execution_, thread, site, moves);
 }
 
 // A reader that has yet to start gets its view from any of the others.
@@ -124,6 +126,7 @@ void Views::addThreadViews(Fingerprint& print, LocationId location, std::uint32_
 }
 
 bool Views::addTo(Fingerprint& print) const {
+  if (covered_.coarse) return covered_.coarse->addTo(execution_, print), true;
   std::map<LocationId, std::uint32_t> kept;
   for (const auto& [location, readers] : covered_.readers) {
     const std::uint32_t oldest = oldestNeeded(location, readers);

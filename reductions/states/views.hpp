@@ -13,6 +13,7 @@
 #include <set>
 
 #include "reductions/execution.hpp"
+#include "reductions/states/old_values.hpp"
 #include "runtime/vocabulary/fingerprint.hpp"
 
 namespace heddle::states {
@@ -21,8 +22,7 @@ namespace heddle::states {
 struct Staleness {
   std::map<LocationId, std::set<ThreadId>> readers;
   bool hasFences = false;
-
-  bool operator==(const Staleness&) const = default;
+  std::optional<OldValues> coarse;  ///< If set, it takes the place of the exact views.
 };
 
 class Views {
@@ -32,17 +32,24 @@ class Views {
   [[nodiscard]] const Staleness& covered() const { return covered_; }
   [[nodiscard]] bool empty() const { return covered_.readers.empty(); }
 
-  /// Appends the ways in which the thread can go on, the ordinary one first.
-  void addMoves(const ThreadView& thread, std::vector<Decision>& moves) const;
+  [[nodiscard]] bool isCoarse() const { return !empty() && covered_.coarse; }
+
+  /// Appends the ways in which the thread can go on, the ordinary one first. Only coarse views need its
+  /// `site`.
+  void addMoves(const ThreadView& thread, Site site, std::vector<Decision>& moves) const;
   [[nodiscard]] bool isSilent(EventId id) const;
-  /// How many messages are newer than the write of this rank, and the reverse.
+  /// How many messages are newer than the write of this rank. Coarse views count no further than 1.
   [[nodiscard]] std::uint32_t ageOf(LocationId location, std::uint32_t rank) const;
-  [[nodiscard]] std::optional<std::uint32_t> rankOf(LocationId location, std::uint32_t age) const;
+  /// The rank of the write that a stale label takes.
+  [[nodiscard]] std::optional<std::uint32_t> sourceOf(const Label& label) const {
+    return isCoarse() ? OldValues::sourceOf(graph_, label) : rankOf(label.location, label.age);
+  }
 
   /// False if a location has too many messages.
   bool addTo(Fingerprint& print) const;
 
  private:
+  [[nodiscard]] std::optional<std::uint32_t> rankOf(LocationId location, std::uint32_t age) const;
   /// The age of the newest message that the clock has seen, or else `oldest`.
   [[nodiscard]] std::uint32_t ageSeenBy(Clock clock, LocationId location, std::uint32_t oldest) const;
   /// The same for all who have notified the location's waiters. A thread sees that much once it has locked

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cassert>
+#include <cstdio>
 #include <mutex>
 #include <string_view>
 #include <thread>
@@ -41,6 +42,36 @@ void takeTurns(int index) {
     first.fetch_add(1, memory_order_release);
     first.notify_all();
   }
+}
+
+// A waiter may read any old number, and goes round again.
+void takeTickets(int /*index*/) {
+  for (int round = 0; round < 2; ++round) {
+    const int ticket = first.fetch_add(1, memory_order_relaxed);
+    while (second.load(memory_order_acquire) != ticket) std::this_thread::yield();
+    ++total;
+    second.store(ticket + 1, memory_order_release);
+  }
+}
+
+// One thread may lock and unlock any number of times before the other has seen any of it.
+void tryUntilDone(int index) {
+  while (first.load(memory_order_relaxed) != 2) {
+    const std::unique_lock lock(mutex, std::try_to_lock);
+    if (lock && total == index) first.store(++total, memory_order_relaxed);
+  }
+}
+
+void logToFile() {
+  FILE* file = std::tmpfile();
+  together(3, [file](int /*index*/) {
+    for (int round = 0; round < 4; ++round) {
+      const std::lock_guard lock(mutex);
+      std::fputs("line\n", file);
+      std::fflush(file);
+    }
+  });
+  std::fclose(file);
 }
 
 // The assertion fails only once all the tries have.
@@ -85,6 +116,9 @@ int main(int /*count*/, char** arguments) {
   if (scene == "locked") together(4, countUnderLock);
   if (scene == "blind") together(4, countBlindly);
   if (scene == "turns") together(3, takeTurns);
+  if (scene == "tickets") together(3, takeTickets);
+  if (scene == "tries") together(2, tryUntilDone);
+  if (scene == "log") logToFile();
   if (scene == "spin") together(2, giveUpSpinning);
   if (scene == "message") together(2, passMessage);
   if (scene == "phases") together(2, cycleThroughPhases);

@@ -32,10 +32,21 @@ class StateSearch(HeddleTestCase):
                          self.verified_states("locked", "--workers", 2))
 
     def test_each_pruning_saves_states(self):
-        for scene, pruning in (("blind", "commuting-updates"), ("turns", "eager-steps")):
+        for scene, pruning in (("blind", "commuting-updates"), ("turns", "eager-steps"),
+                               ("tickets", "coarse-views")):
             with self.subTest(pruning):
                 self.assertLess(self.verified_states(scene, *STATES),
                                 self.verified_states(scene, *STATES, "--disable", pruning))
+
+    def test_a_lap_of_a_spin_adds_no_views(self):
+        self.assertLess(2 * self.verified_states("tickets", *STATES, "--disable", "coarse-views"),
+                        self.verified_states("tickets", *STATES, "--disable", "coarse-views,subsumption"))
+
+    def test_a_file_that_is_only_written_adds_no_state(self):
+        self.assertLess(self.verified_states("log", *STATES), 1000)
+
+    def test_failed_attempts_need_no_history(self):
+        self.assertLess(self.verified_states("tries", *STATES), 1000)
 
     def test_a_loop_is_a_cycle(self):
         self.assertLess(self.verified_states("phases", *STATES), 200)
@@ -50,9 +61,9 @@ class StateSearch(HeddleTestCase):
 
     def test_what_is_not_in_memory_is_state_too(self):
         binary = self.compile(pathlib.Path(__file__).with_name("hidden_state.c"), "-lm")
-        for scene in ("copy", "rounding", "time"):
+        for scene in ("copy", "rounding", "time", "file"):
             with self.subTest(scene):
-                outcome = self.explore(binary, *STATES, "--races", "explore", "--", scene)
+                outcome = self.explore(binary, *STATES, "--races", "explore", "--workers", 1, "--", scene)
                 self.assert_violation(outcome, "assertion")
 
     def test_a_script_with_a_whole_spin_replays(self):
