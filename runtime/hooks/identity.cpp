@@ -18,8 +18,9 @@ HEDDLE_LEAF(void*, pthread_self, ()) {
 
 HEDDLE_HOOK(int, prctl, (int option, char* name, long second, long third, long fourth)) {
   constexpr std::size_t kNameBytes = 16;
+  constexpr int kNameMapping = 0x53564d41;  // PR_SET_VMA, of Linux 5.17.
   if (option == PR_SET_NAME) return noteText(name, hookCaller(), kNameBytes), 0;
-  if (option == PR_SET_TIMERSLACK) return 0;
+  if (option == PR_SET_TIMERSLACK || option == kNameMapping) return 0;
   if (option != PR_GET_NAME)
     return refuseCall("this use of prctl"), heddle_real_prctl(option, name, second, third, fourth);
   noteCaveat("{line} reads a thread's name, which is not the one that the test set");

@@ -107,6 +107,7 @@ HEDDLE_TEST("a conversion, whose module the library loads") {
 
 HEDDLE_TEST("a thread names itself") {
   twice([] { assert(prctl(PR_SET_NAME, "worker") == 0); });
+  assert(prctl(PR_SET_VMA, PR_SET_VMA_ANON_NAME, nullptr, 0, "arena") == 0);
 }
 
 HEDDLE_TEST("a sort with a buffer of its own, whose comparison is a switch point") {
