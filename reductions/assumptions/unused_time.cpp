@@ -243,6 +243,21 @@ class ClockTrials {
     learn(*std::ranges::find(results, results.rbegin()->second,
                              [](const auto& result) { return result.second; }));
     std::ranges::for_each(results, learn);
+    if (scans && !time_.ordered && facts_.empty() &&
+        readings_.begin()->first.first != readings_.rbegin()->first.first)
+      findSpreadingLength(id, reading, results);
+  }
+
+  // A stall of some lengths, but not the longest, may matter only once another thread's reading is late too.
+  void findSpreadingLength(ReadingId id, const Reading& reading,
+                           const std::map<std::size_t, Divergence>& alone) {
+    for (const auto& [rung, divergence] : alone) {
+      if (rung == 0 || !(isWithinBudget() || rung % kRungs.size() == 1) ||
+          diverge({.heldUp = id, .stall = ladder_[rung], .followsTheRun = true}) == divergence)
+        continue;
+      facts_.push_back({FactKind::OrderedReadings});
+      return learnStall(reading.site, ladder_[rung]);
+    }
   }
 
   [[nodiscard]] bool isWithinBudget() const { return workDone(view_) - workBefore_ < kFreeTrialWork / 4; }

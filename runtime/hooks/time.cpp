@@ -1,4 +1,4 @@
-// Clocks, sleeps and yields. All clocks show the same virtual time, and nothing really waits.
+// Clocks, sleeps and yields. All clocks follow one virtual time, and nothing really waits.
 #include <sys/time.h>
 
 #include "runtime/hooks/hook.hpp"
@@ -46,29 +46,29 @@ int failWithErrno(int error) {
   return -1;
 }
 
-Nanoseconds readClockFor(std::uintptr_t pc) {
+Nanoseconds readClockFor(std::uintptr_t pc, clockid_t clock) {
   if (running->outside) return 0;
-  return isInLibraryHeader(pc) ? readClockForLibrary(pc) : readClock();
+  return (isInLibraryHeader(pc) ? readClockForLibrary(pc) : readClock()) - lagOf(clock);
 }
 
 }  // namespace
 
 HEDDLE_ENTRY(Nanoseconds, heddle_steady_now, ()) {
-  return runsNatively ? native::readClock(CLOCK_MONOTONIC) : readClockFor(HEDDLE_CALLER);
+  return runsNatively ? native::readClock(CLOCK_MONOTONIC) : readClockFor(HEDDLE_CALLER, CLOCK_MONOTONIC);
 }
 HEDDLE_ENTRY(Nanoseconds, heddle_system_now, ()) {
-  return runsNatively ? native::readClock(CLOCK_REALTIME) : readClockFor(HEDDLE_CALLER);
+  return runsNatively ? native::readClock(CLOCK_REALTIME) : readClockFor(HEDDLE_CALLER, CLOCK_REALTIME);
 }
 HEDDLE_LEAF(Nanoseconds, heddle_library_time, (int steady)) {
-  if (runsNatively) return native::readClock(steady != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME);
-  return readClockForLibrary();
+  const clockid_t clock = steady != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME;
+  return runsNatively ? native::readClock(clock) : readClockForLibrary() - lagOf(clock);
 }
 HEDDLE_VERSIONED(heddle_steady_now, "_ZNSt6chrono3_V212steady_clock3nowEv", "GLIBCXX_3.4.19");
 HEDDLE_VERSIONED(heddle_system_now, "_ZNSt6chrono3_V212system_clock3nowEv", "GLIBCXX_3.4.19");
 
 HEDDLE_HOOK(int, clock_gettime, (clockid_t clock, timespec* result)) {
   if (!isClock(clock)) return failWithErrno(EINVAL);
-  const Nanoseconds now = readClock();
+  const Nanoseconds now = readClock() - lagOf(clock);
   noteRange(result, sizeof(*result), true, hookCaller());
   *result = {now / kSecond, now % kSecond};
   return 0;
@@ -116,7 +116,7 @@ HEDDLE_HOOK(int, clock_nanosleep, (clockid_t clock, int flags, const timespec* t
   if (clock >= CLOCK_MONOTONIC_RAW && clock <= CLOCK_MONOTONIC_COARSE) return ENOTSUP;
   if (!isDuration(readTimespec(time))) return EINVAL;
   if ((flags & TIMER_ABSTIME) == 0) return sleepFor(toNanoseconds(*time), rest);
-  return sleepInterruptibly(Patience::until(time));
+  return sleepInterruptibly(Patience::until(time, lagOf(clock) == 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC));
 }
 
 }  // namespace heddle

@@ -20,7 +20,7 @@ constexpr Nanoseconds kEpoch = 1'700'000'000 * kNanosecondsPerSecond;
 constexpr Nanoseconds kEndOfTime = 4 * kEpoch;
 constexpr Nanoseconds kLongestTick = 10'000'000;
 /// A loop that this much time leaves unchanged does not depend on the time.
-constexpr Nanoseconds kLongestWait = kNanosecondsPerSecond * 365 * 24 * 3600;
+constexpr Nanoseconds kLongestWait = kYear;
 constexpr std::uint32_t kUnhurriedReadings = 32;
 /// A step with more readings than this is probably waiting for the frozen clock to move.
 constexpr std::uint32_t kMostFrozenReadings = 1000;
@@ -62,6 +62,7 @@ void catchUp(ThreadClock& own) {
 /// Whether the thread's locals hold a time besides its last reading and the deadline that came of it.
 bool holdsOtherTime(const ThreadClock& own) {
   return holdsLiveValue(*running, [&](std::int64_t value) {
+    if (value < kEpoch) value += lagOf(CLOCK_MONOTONIC);
     return value >= kEpoch && value <= kEpoch + 2 * kLongestWait && value != own.lastReading &&
            value != own.missedDeadline;
   });

@@ -7,12 +7,17 @@
 // that are closer than that is lost.
 #pragma once
 
+#include <ctime>
+
 #include "runtime/machine/machine.hpp"
 #include "runtime/vocabulary/time_model.hpp"
 
 namespace heddle {
 
 inline constexpr Nanoseconds kNanosecondsPerSecond = 1'000'000'000;
+inline constexpr Nanoseconds kYear = kNanosecondsPerSecond * 365 * 24 * 3600;
+/// A deadline that is this far away never comes.
+inline constexpr Nanoseconds kDecade = 10 * kYear;
 
 /// None is added while the clock is frozen.
 struct ClockChange {
@@ -25,6 +30,20 @@ extern Pool<ClockChange> clockChanges;
 
 /// Whether steps and clocks are to be those of release 0.1.0.
 inline bool replaysFormatOne() { return machine.options.settings.scriptFormat == 1; }
+
+/// How far the clock is behind the virtual time, which is the date. A deadline that is taken from one kind of
+/// clock and given to the other is thus long past, or never comes. Seconds stay above any count of
+/// nanoseconds.
+inline Nanoseconds lagOf(clockid_t clock) {
+  const bool showsDate = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
+                         clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
+  return showsDate || replaysFormatOne() ? 0 : 20 * kYear;
+}
+
+/// The virtual time at which a clock with this lag shows `shown`.
+constexpr Nanoseconds virtualTimeOf(Nanoseconds shown, Nanoseconds lag) {
+  return std::min(shown, INT64_MAX - lag) + lag;
+}
 
 /// That of `--patience`, where it applies. A hand-written schedule decides for itself when to time out.
 inline std::optional<Nanoseconds> patienceLimit() {

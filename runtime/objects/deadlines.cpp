@@ -12,7 +12,7 @@
 namespace heddle {
 namespace {
 
-constexpr Nanoseconds kCentury = kNanosecondsPerSecond * 100 * 365 * 24 * 3600;
+constexpr Nanoseconds kCentury = 100 * kYear;
 
 Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
   ThreadClock& own = ownClock();
@@ -28,7 +28,7 @@ Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
   }
   if (replaysFormatOne()) {
     patience.converted = false;
-  } else if (patience.duration >= kCentury) {
+  } else if (patience.duration >= kDecade) {
     patience.kind = Patience::Forever;
   }
   return patience;
@@ -109,7 +109,7 @@ Operation endlessSleep() {
 Patience Patience::until(const timespec* deadline, clockid_t clock) {
   const timespec time = readTimespec(deadline);
   if (!isNormalised(time) || !canTimeWaits(clock)) return {Invalid};
-  const Nanoseconds end = toNanoseconds(time);
+  const Nanoseconds end = virtualTimeOf(toNanoseconds(time), lagOf(clock));
   // The library sets its deadlines against a reading that stands still, and the test against the real time.
   const bool isTests = ownClock().openings == 0 && end != ownClock().lastDeadline;
   const Nanoseconds origin = originOfDeadline(end);

@@ -23,7 +23,7 @@ struct Patience {
   Nanoseconds deadline = 0;
   Nanoseconds duration = 0;
 
-  /// Call one of these once for each wait. A wait of a century or more has no deadline.
+  /// Call one of these once for each wait. A wait of a decade or more has no deadline.
   static Patience until(const timespec* deadline, clockid_t clock = CLOCK_REALTIME);
   static Patience lasting(Nanoseconds duration);
 };

@@ -27,10 +27,12 @@ struct Barrier {
 struct [[gnu::may_alias]] Condition {
   std::uint64_t queue;
   std::uintptr_t mutex;  ///< That of the present waiters, less the condition variable's own address.
-  std::array<std::uint32_t, 7> unused;
+  std::array<std::uint32_t, 7> unused;  ///< But for the flag of its clock, which lies where glibc has it.
   std::uint32_t mark;
 };
 static_assert(sizeof(Condition) == sizeof(pthread_cond_t));
+
+constexpr unsigned kMonotonicFlag = 2;
 
 Condition& stateOfCondition(pthread_cond_t* condition) { return *reinterpret_cast<Condition*>(condition); }
 
@@ -40,7 +42,9 @@ std::uintptr_t queueOfCondition(const pthread_cond_t* condition) {
 }
 
 void requireCondition(pthread_cond_t* condition) {
-  const Condition& state = stateOfCondition(condition);
+  pthread_cond_t copy = *condition;
+  copy.__data.__wrefs &= ~kMonotonicFlag;
+  const Condition& state = stateOfCondition(&copy);
   const bool isBlank = state.mark == 0 && state.unused == decltype(state.unused){};
   if (state.mark == kDestroyedMark || (!isBlank && !inheritance.taken))
     failLifeless(condition, state.mark == kDestroyedMark);
@@ -96,9 +100,12 @@ int waitOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, Patience 
   return error;
 }
 
-HEDDLE_HOOK(int, pthread_cond_init, (pthread_cond_t * condition, const pthread_condattr_t* /*attributes*/)) {
+HEDDLE_HOOK(int, pthread_cond_init, (pthread_cond_t * condition, const pthread_condattr_t* attributes)) {
   noteConstruction(condition);
   stateOfCondition(condition) = {};
+  clockid_t clock = CLOCK_REALTIME;
+  if (attributes != nullptr) pthread_condattr_getclock(attributes, &clock);
+  if (clock == CLOCK_MONOTONIC) condition->__data.__wrefs = kMonotonicFlag;
   return 0;
 }
 
@@ -122,7 +129,9 @@ HEDDLE_HOOK(int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t
 }
 HEDDLE_HOOK(int, pthread_cond_timedwait,
             (pthread_cond_t * condition, pthread_mutex_t* mutex, const timespec* deadline)) {
-  return waitOnCondition(condition, mutex, Patience::until(deadline));
+  const bool isMonotonic = (condition->__data.__wrefs & kMonotonicFlag) != 0;
+  return waitOnCondition(condition, mutex,
+                         Patience::until(deadline, isMonotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME));
 }
 HEDDLE_HOOK(int, pthread_cond_clockwait,
             (pthread_cond_t * condition, pthread_mutex_t* mutex, clockid_t clock, const timespec* deadline)) {

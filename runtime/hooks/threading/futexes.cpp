@@ -77,8 +77,9 @@ long futex(const std::uint32_t* word, int operation, std::uint32_t value, const 
   const std::uintptr_t queue = queueOf(word) + (isShared ? 1 : 0);
   if (!waits) return wakeOnFutex(queue, static_cast<int>(value));
   if (timeout == nullptr) return waitOnFutex(word, queue, value, {});
+  const clockid_t clock = (operation & FUTEX_CLOCK_REALTIME) != 0 ? CLOCK_REALTIME : CLOCK_MONOTONIC;
   return waitOnFutex(word, queue, value,
-                     hasBits ? Patience::until(timeout) : Patience::lasting(toNanoseconds(*timeout)));
+                     hasBits ? Patience::until(timeout, clock) : Patience::lasting(toNanoseconds(*timeout)));
 }
 
 }  // namespace

@@ -113,7 +113,7 @@ HEDDLE_HOOK(int, pthread_mutex_timedlock, (pthread_mutex_t * mutex, const timesp
 }
 HEDDLE_HOOK(int, pthread_mutex_clocklock,
             (pthread_mutex_t * mutex, clockid_t clock, const timespec* deadline)) {
-  return canTimeWaits(clock) ? lockMutex(mutex, Patience::until(deadline)) : EINVAL;
+  return canTimeWaits(clock) ? lockMutex(mutex, Patience::until(deadline, clock)) : EINVAL;
 }
 HEDDLE_HOOK(int, pthread_mutex_unlock, (pthread_mutex_t * mutex)) { return unlockMutex(mutex); }
 

@@ -26,6 +26,7 @@ struct TimerState {
   std::uint64_t counter;  ///< The last thread to count expiries.
   Nanoseconds delay;      ///< With which it was set, if that was to expire once.
   std::uint64_t isRenewed;
+  Nanoseconds lag;  ///< Of its clock.
 };
 
 class Timer final : public ObjectWith<Timer, TimerState> {
@@ -57,7 +58,8 @@ class Timer final : public ObjectWith<Timer, TimerState> {
       own.counter = transaction.request.thread;
       own.setting.interval == 0 ? void(own.setting.first = 0) : noteCounted(transaction);
     }
-    return own.setting.first == 0 ? std::nullopt : std::optional(nextExpiry(transaction));
+    if (own.setting.first == 0 || nextExpiry(transaction) - transaction.time >= kDecade) return std::nullopt;
+    return nextExpiry(transaction);
   }
 
   /// With the time that is left in place of `first`.
@@ -68,9 +70,13 @@ class Timer final : public ObjectWith<Timer, TimerState> {
             own.setting.interval};
   }
 
+  void setClock(clockid_t clock) { own.lag = lagOf(clock); }
+
   void set(Transaction& transaction, TimerSetting setting, Nanoseconds delay) {
+    if ((transaction.request.flags & TFD_TIMER_ABSTIME) != 0 && setting.first != 0)
+      setting.first = virtualTimeOf(setting.first, own.lag);
     if (delay == 0 || delay != own.delay || own.firedAt == 0 || own.counter != transaction.request.thread) {
-      own = {.setting = setting, .delay = delay};
+      own = {.setting = setting, .delay = delay, .lag = own.lag};
       return;
     }
     own.setting.first = own.firedAt;
@@ -140,10 +146,12 @@ HEDDLE_HOOK(int, timerfd_create, (int clock, int flags)) {
   const bool isKnown = clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC || clock == CLOCK_BOOTTIME;
   if (!isKnown || (flags & ~(TFD_NONBLOCK | TFD_CLOEXEC)) != 0) return returning(-EINVAL);
   const auto make = [](Transaction& transaction) -> Result {
-    transaction.domain.make<Timer>(transaction.request.object, transaction.request.flags | O_RDWR);
+    transaction.domain.make<Timer>(transaction.request.object, transaction.request.flags | O_RDWR)
+        .setClock(static_cast<clockid_t>(transaction.request.argument));
     return 0;
   };
-  return Call("timerfd_create").create({.procedure = make}, flags);
+  return Call("timerfd_create")
+      .create({.procedure = make, .argument = static_cast<std::uint64_t>(clock)}, flags);
 }
 
 HEDDLE_HOOK(int, timerfd_settime, (int number, int flags, const itimerspec* setting, itimerspec* previous)) {
@@ -160,6 +168,7 @@ HEDDLE_HOOK(int, timerfd_settime, (int number, int flags, const itimerspec* sett
   const TimerSetting next{*value == 0 || (flags & TFD_TIMER_ABSTIME) != 0 ? *value : now + *value, *interval};
   Request request = askingAt(now);
   request.data = blobOf(next);
+  request.flags = flags;
   if (*interval == 0 && (flags & TFD_TIMER_ABSTIME) == 0) request.argument = *value;
   return reportSetting(call.submitOn(number, descriptor, request, -EINVAL), previous);
 }

@@ -187,3 +187,11 @@ HEDDLE_TEST("late_success_of_a_trial") {
     counter = 0;
   });
 }
+
+HEDDLE_TEST("both_between_two_limits") {
+  const auto start = Clock::now();
+  twice([=] {
+    const auto elapsed = Clock::now() - start;
+    if (elapsed > 30s && elapsed <= 60s) ++counter;
+  });
+}

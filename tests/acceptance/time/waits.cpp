@@ -1,4 +1,7 @@
 // Timed waits. expected.tsv has each test's verdict.
+#include <sys/timerfd.h>
+#include <unistd.h>
+
 #include <condition_variable>
 #include <future>
 #include <mutex>
@@ -179,3 +182,40 @@ HEDDLE_TEST("spinner_outlasts_a_sleep") {
 
 HEDDLE_TEST("short_period") { flushPeriodically(10ms); }
 HEDDLE_TEST("long_period") { flushPeriodically(2s); }
+
+static void waitASecond(clockid_t ofCondition, clockid_t ofDeadline) {
+  pthread_condattr_t attributes;
+  pthread_condattr_init(&attributes);
+  pthread_condattr_setclock(&attributes, ofCondition);
+  pthread_cond_t condition;
+  pthread_cond_init(&condition, &attributes);
+  together([&] {
+    timespec deadline{};
+    clock_gettime(ofDeadline, &deadline);
+    ++deadline.tv_sec;
+    const std::lock_guard lock(mutex);
+    while (pthread_cond_timedwait(&condition, mutex.native_handle(), &deadline) == 0) continue;
+    timespec now{};
+    clock_gettime(ofDeadline, &now);
+    assert(now.tv_sec >= deadline.tv_sec);
+  });
+}
+
+HEDDLE_TEST("monotonic_condition") { waitASecond(CLOCK_MONOTONIC, CLOCK_MONOTONIC); }
+HEDDLE_TEST("uptime_for_a_date") { waitASecond(CLOCK_REALTIME, CLOCK_MONOTONIC); }
+HEDDLE_TEST("date_for_an_uptime") { waitASecond(CLOCK_MONOTONIC, CLOCK_REALTIME); }
+
+static void awaitTimer(clockid_t ofDeadline) {
+  itimerspec setting{};
+  clock_gettime(ofDeadline, &setting.it_value);
+  const time_t due = ++setting.it_value.tv_sec;
+  const int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+  timerfd_settime(timer, TFD_TIMER_ABSTIME, &setting, nullptr);
+  std::uint64_t expiries = 0;
+  assert(read(timer, &expiries, sizeof expiries) > 0);
+  clock_gettime(ofDeadline, &setting.it_value);
+  assert(setting.it_value.tv_sec >= due);
+}
+
+HEDDLE_TEST("monotonic_timer") { awaitTimer(CLOCK_MONOTONIC); }
+HEDDLE_TEST("date_for_a_monotonic_timer") { awaitTimer(CLOCK_REALTIME); }
