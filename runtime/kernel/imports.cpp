@@ -35,6 +35,7 @@ Imports findImports() {
           .cancels = any({"pthread_cancel"}),
           .binds = any({"bind"}),
           .timesJoins = any({"pthread_tryjoin_np", "pthread_timedjoin_np", "pthread_clockjoin_np"}),
+          .processId = any({"getpid"}) || byNumber(SYS_getpid),
           .barriers = byNumber(SYS_membarrier)};
 }
 

@@ -14,6 +14,7 @@ struct Imports {
   bool cancels;
   bool binds;
   bool timesJoins;
+  bool processId;
   bool barriers;  ///< It may call `membarrier`.
 };
 

@@ -1,6 +1,7 @@
 // Starting, ending and joining threads.
 #include "runtime/hooks/threading/threads.hpp"
 
+#include <unistd.h>
 #include <unwind.h>
 
 #include <cerrno>
@@ -9,6 +10,7 @@
 
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
+#include "runtime/kernel/imports.hpp"
 #include "runtime/kernel/interruptions.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/notices.hpp"
@@ -57,6 +59,13 @@ Thread& threadNamed(pthread_t handle, const char* deed) {
     fail(ViolationKind::Misuse, std::string(deed) + " something that is not a thread");
   }
   return *thread;
+}
+
+// The root's is the process's id, which differs between workers. So it is that only in a test that could
+// tell.
+int taskIdOf(const Thread& thread) {
+  if (thread.parent == nullptr && kernel::imports().processId) return getpid();
+  return static_cast<int>(thread.pathHash % (1 << 22)) + 1;
 }
 
 Thread& startThread(void* (*body)(void*), void* argument) {

@@ -24,7 +24,7 @@ class InterruptibleCall;
 
 /// Fails unless it is a thread of this execution. `deed` begins the message.
 Thread& threadNamed(pthread_t handle, const char* deed);
-inline int taskIdOf(const Thread& thread) { return static_cast<int>(thread.pathHash % (1 << 22)) + 1; }
+int taskIdOf(const Thread& thread);
 Thread& startThread(void* (*body)(void*), void* argument);
 /// `call` is given for a cancellation point.
 int joinThread(pthread_t handle, void** result, kernel::InterruptibleCall* call = nullptr);
