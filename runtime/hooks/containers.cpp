@@ -22,6 +22,17 @@ void noteWrites(std::uintptr_t pc, Parts*... parts) {
 
 void noteRead(std::uintptr_t pc, const auto* links) { noteRange(links, sizeof(*links), false, pc); }
 
+/// A step may follow any link, so it reads the header too. That is red, and its parent's parent.
+void noteTreeStep(std::uintptr_t pc, const TreeLinks* node) {
+  constexpr int kRed = 0;
+  constexpr int kMaxHeight = 128;
+  noteRead(pc, node);
+  if (machine.solo) return;
+  for (int height = 0; height < kMaxHeight && node->parent != nullptr; ++height, node = node->parent) {
+    if (node->colour == kRed && node->parent->parent == node) return noteRead(pc, &node->colour);
+  }
+}
+
 void noteNeighbours(std::uintptr_t pc, ListLinks* node) {
   noteWrites(pc, node);
   noteWrites(pc, &node->next->previous, &node->previous->next);
@@ -51,7 +62,7 @@ HEDDLE_BEFORE_LIBRARY(_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseR
 
 #define HEDDLE_TREE_STEP(symbol)                                                       \
   HEDDLE_BEFORE_LIBRARY(symbol, "GLIBCXX_3.4", TreeLinks*, (TreeLinks * node), (node), \
-                        noteRead(HEDDLE_CALLER, node))
+                        noteTreeStep(HEDDLE_CALLER, node))
 
 HEDDLE_TREE_STEP(_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base);
 HEDDLE_TREE_STEP(_ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base);

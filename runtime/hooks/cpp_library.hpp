@@ -6,6 +6,7 @@
 #include <array>
 
 #include "runtime/hooks/hook.hpp"
+#include "runtime/machine/modules.hpp"
 
 namespace heddle {
 
@@ -22,7 +23,17 @@ auto findInTestsLibrary(Names... names) {
   return std::array{addressOf(dlsym(RTLD_DEFAULT, names))...};
 }
 
+/// The caller of the function with this frame. If the library has jumped there from the end of a function
+/// that is itself taken over, it is the caller of that one.
+inline std::uintptr_t callerInLibrary(const void* frame) {
+  std::uintptr_t at = addressOf(frame);
+  while (modules.heddle.contains(wordAt(at + 8))) at = wordAt(at);
+  return wordAt(at + 8);
+}
+
 }  // namespace heddle
+
+#define HEDDLE_LIBRARY_CALLER (::heddle::callerInLibrary(__builtin_frame_address(0)))
 
 /// Exports `symbol`, which runs the statements and then the library's own function.
 #define HEDDLE_BEFORE_LIBRARY(symbol, version, result, parameters, arguments, ...)    \

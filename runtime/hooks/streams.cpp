@@ -29,18 +29,39 @@ bool hasNoLock(const void* buffer) {
   return std::ranges::find(tables, wordAt(addressOf(buffer)) - 2 * sizeof(void*)) != tables.end();
 }
 
+/// Whether it is a standard stream's own buffer after `sync_with_stdio(false)`, which has no lock either.
+bool isUnsynchronised(const void* buffer) {
+  static const auto tables = findInTestsLibrary("_ZTVN9__gnu_cxx18stdio_sync_filebufIcSt11char_traitsIcEEE",
+                                                "_ZTVN9__gnu_cxx18stdio_sync_filebufIwSt11char_traitsIwEEE");
+  return modules.cppLibrary.contains(addressOf(buffer)) &&
+         std::ranges::find(tables, wordAt(addressOf(buffer)) - 2 * sizeof(void*)) == tables.end();
+}
+
+/// The members that the library's ready-made functions and the test's inlined ones both use.
+struct StreamBase : std::ios {
+  static void noteState(const void* base, bool writes, std::uintptr_t pc) {
+    noteRange(&static_cast<const StreamBase*>(base)->_M_streambuf_state, sizeof(iostate), writes, pc);
+  }
+  static void noteBuffer(const void* base, bool writes, std::uintptr_t pc) {
+    noteRange(&static_cast<const StreamBase*>(base)->_M_streambuf, sizeof(void*), writes, pc);
+  }
+};
+
 /// Each input or output operation changes its stream, and reads its format. The standard streams allow that
 /// from several threads, unless the test has redirected them.
 void noteStreamUse(std::uintptr_t pc, char* stream) {
   // In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
   const std::ptrdiff_t base = (*reinterpret_cast<std::ptrdiff_t**>(stream))[-3];
   const auto* buffer = reinterpret_cast<const char*>(reinterpret_cast<std::ios*>(stream + base)->rdbuf());
+  StreamBase::noteBuffer(stream + base, false, pc);
   if (isStandardStream(stream)) {
     // A framework's own capture of output is not the test's doing.
-    if (buffer != nullptr && !inheritance.taken && hasNoLock(buffer))
-      noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
+    if (buffer == nullptr || inheritance.taken) return;
+    if (hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
+    if (isUnsynchronised(buffer)) noteRange(stream + base, 1, true, pc);
     return;
   }
+  StreamBase::noteState(stream + base, false, pc);
   noteRange(stream + base, 1, true, pc);
   noteRange(stream + base + sizeof(void*), kFormatBytes, false, pc);
   if (buffer == nullptr) return;
@@ -52,6 +73,13 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   }
 }
 
+/// A standard stream may reach its end in several threads at once.
+void noteNewState(std::uintptr_t pc, const char* base) {
+  // In the Itanium ABI this entry of the virtual table is the offset of the whole object.
+  const std::ptrdiff_t whole = (*reinterpret_cast<std::ptrdiff_t* const*>(base))[-2];
+  if (!isStandardStream(base + whole)) StreamBase::noteState(base, true, pc);
+}
+
 /// The old characters of a string count for the new ones, which it may keep elsewhere.
 void noteFilling(std::uintptr_t pc, std::string* text) {
   noteRange(text, sizeof(char*) + sizeof(std::size_t), true, pc);
@@ -61,28 +89,61 @@ void noteFilling(std::uintptr_t pc, std::string* text) {
 }  // namespace
 
 HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, char* stream), (sentry, stream),
-                      noteStreamUse(HEDDLE_CALLER, stream));
+                      noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
 HEDDLE_BEFORE_LIBRARY(_ZNSi6sentryC1ERSib, "GLIBCXX_3.4", void, (void* sentry, char* stream, bool keepSpace),
-                      (sentry, stream, keepSpace), noteStreamUse(HEDDLE_CALLER, stream));
+                      (sentry, stream, keepSpace), noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
 
 HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_ostreamIwSt11char_traitsIwEE6sentryC1ERS2_, "GLIBCXX_3.4", void,
-                      (void* sentry, char* stream), (sentry, stream), noteStreamUse(HEDDLE_CALLER, stream));
+                      (void* sentry, char* stream), (sentry, stream),
+                      noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
 HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_istreamIwSt11char_traitsIwEE6sentryC1ERS2_b, "GLIBCXX_3.4", void,
                       (void* sentry, char* stream, bool keepSpace), (sentry, stream, keepSpace),
-                      noteStreamUse(HEDDLE_CALLER, stream));
+                      noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
+
+// Each change of the error state goes through `clear`.
+HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE5clearESt12_Ios_Iostate, "GLIBCXX_3.4", void,
+                      (char* base, int state), (base, state), noteNewState(HEDDLE_LIBRARY_CALLER, base));
+HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE5rdbufEPSt15basic_streambufIcS1_E, "GLIBCXX_3.4",
+                      void*, (void* base, void* buffer), (base, buffer),
+                      StreamBase::noteBuffer(base, true, HEDDLE_LIBRARY_CALLER));
+
+// Unoptimised code calls the library for these.
+#define HEDDLE_STATE_QUERY(name, version, result)                                                       \
+  HEDDLE_BEFORE_LIBRARY(_ZNKSt9basic_iosIcSt11char_traitsIcEE##name##Ev, version, result, (void* base), \
+                        (base), StreamBase::noteState(base, false, HEDDLE_LIBRARY_CALLER))
+
+HEDDLE_STATE_QUERY(4good, "GLIBCXX_3.4", bool);
+HEDDLE_STATE_QUERY(3eof, "GLIBCXX_3.4", bool);
+HEDDLE_STATE_QUERY(4fail, "GLIBCXX_3.4", bool);
+HEDDLE_STATE_QUERY(3bad, "GLIBCXX_3.4", bool);
+HEDDLE_STATE_QUERY(nt, "GLIBCXX_3.4", bool);
+HEDDLE_STATE_QUERY(cvb, "GLIBCXX_3.4.21", bool);
+HEDDLE_STATE_QUERY(7rdstate, "GLIBCXX_3.4", int);
+
+// A file's first member is its FILE, or null.
+HEDDLE_BEFORE_LIBRARY(_ZNKSt12__basic_fileIcE7is_openEv, "GLIBCXX_3.4", bool, (void** file), (file),
+                      noteRange(file, sizeof(void*), false, HEDDLE_LIBRARY_CALLER));
+HEDDLE_BEFORE_LIBRARY(_ZNSt12__basic_fileIcE4openEPKcSt13_Ios_Openmodei, "GLIBCXX_3.4", void*,
+                      (void** file, const char* path, int mode, int permissions),
+                      (file, path, mode, permissions),
+                      noteRange(file, sizeof(void*), true, HEDDLE_LIBRARY_CALLER));
+HEDDLE_BEFORE_LIBRARY(_ZNSt12__basic_fileIcE5closeEv, "GLIBCXX_3.4", void*, (void** file), (file),
+                      noteRange(file, sizeof(void*), true, HEDDLE_LIBRARY_CALLER));
 
 HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_filebufIcSt11char_traitsIcEE4openEPKcSt13_Ios_Openmode, "GLIBCXX_3.4",
                       void*, (void** buffer, const char* path, int mode), (buffer, path, mode),
-                      noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_CALLER));
+                      noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_LIBRARY_CALLER));
 HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_filebufIcSt11char_traitsIcEE5closeEv, "GLIBCXX_3.4", void*,
-                      (void** buffer), (buffer), noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_CALLER));
+                      (void** buffer), (buffer),
+                      noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_LIBRARY_CALLER));
 
 HEDDLE_BEFORE_LIBRARY(_ZNSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE7_M_syncEPcmm, "GLIBCXX_3.4.21",
                       void, (void** buffer, char* text, std::size_t in, std::size_t out),
-                      (buffer, text, in, out), noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_CALLER));
+                      (buffer, text, in, out),
+                      noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_LIBRARY_CALLER));
 HEDDLE_BEFORE_LIBRARY(_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l,
                       "GLIBCXX_3.4.9", void*, (void* stream, const char* text, long size),
-                      (stream, text, size), noteRange(text, size, false, HEDDLE_CALLER));
+                      (stream, text, size), noteRange(text, size, false, HEDDLE_LIBRARY_CALLER));
 
 #define HEDDLE_FROM_CHARS(code, T)                                                                     \
   extern "C" [[gnu::visibility("default")]] std::from_chars_result heddle_from_chars_##code(           \

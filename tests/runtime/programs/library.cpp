@@ -128,3 +128,39 @@ HEDDLE_TEST("file, opened first and written under a lock") {
   std::string text;
   assert(std::ifstream(ownFile()) >> text && text == "xx");
 }
+
+HEDDLE_TEST("map, walked far from an insertion") {
+  std::map<int, int> numbers{{1, 1}, {2, 2}, {3, 3}, {4, 4}};
+  auto position = numbers.begin();
+  together([&] { numbers.emplace(5, 5); }, [&] { ++position; });  // expect: data-race
+}
+
+HEDDLE_TEST("stream, asked for its state as it fails") {
+  std::istringstream text;
+  together([&] { text.get(); }, [&] { assert(!text.bad()); });  // expect: data-race
+}
+
+HEDDLE_TEST("stream, asked for its state as it is written") {
+  std::ostringstream text;
+  together([&] { text << 1; }, [&] { assert(text.good()); });
+}
+
+HEDDLE_TEST("file, tested as it is opened") {
+  std::ofstream log;
+  together([&] { log.open("/dev/null"); }, [&] { static_cast<void>(log.is_open()); });  // expect: data-race
+}
+
+HEDDLE_TEST("standard stream, redirected as it is written") {
+  together([] { std::cout.rdbuf(std::cerr.rdbuf()); }, [] { std::cout << "text"; });  // expect: data-race
+}
+
+HEDDLE_TEST("standard stream, unsynchronised") {
+  std::ios::sync_with_stdio(false);
+  twice([] { std::cout << "text"; });  // expect: data-race
+}
+
+HEDDLE_TEST("thread, tested as it is joined") {
+  const auto idle = [] {};
+  std::thread worker = start(taskOf(idle));
+  together([&] { worker.join(); }, [&] { static_cast<void>(worker.joinable()); });  // expect: data-race
+}
