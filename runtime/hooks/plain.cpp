@@ -3,6 +3,7 @@
 #include "runtime/machine/scrub.hpp"
 #include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/memory/dead_locals.hpp"
 
 namespace heddle {
 
@@ -41,6 +42,11 @@ HEDDLE_LEAF(void, __tsan_read_range, (const void* address, std::size_t size)) {
 
 HEDDLE_LEAF(void, __tsan_write_range, (const void* address, std::size_t size)) {
   if (running->quiet == 0 && size != 0) notePlainAccess({addressOf(address), size, true, HEDDLE_CALLER});
+  scrubStack();
+}
+
+HEDDLE_LEAF(void, heddle_begin_scope, (const void* variable, std::size_t size)) {
+  if (!running->outside) noteScopeBegin({addressOf(variable), addressOf(variable) + size});
   scrubStack();
 }
 

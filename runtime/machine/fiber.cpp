@@ -342,8 +342,18 @@ Backtrace stackOf(Thread& thread) {
   if (thread.status != Status::Ready) return stack;
   touch(thread);
   wantedStack = &stack;
+  const auto host = hostContext;
   resume(thread);
+  hostContext = host;
   wantedStack = nullptr;
+  return stack;
+}
+
+Backtrace stackOfOther(Thread& thread) {
+  Thread& self = *running;
+  const OutsideTest outside;
+  Backtrace stack = stackOf(thread);
+  threadPointer.set(self.threadPointer);
   return stack;
 }
 

@@ -20,6 +20,9 @@ Performed performOnHost(const Operation& operation, LoopPoint loopPoint);
 /// The same, with no check of the access.
 Performed handToHost(const Operation& operation, LoopPoint loopPoint);
 
+/// `stackOf`, for a thread of the test to call.
+Backtrace stackOfOther(Thread& thread);
+
 /// Never resumes the running thread.
 [[noreturn]] void leave(Status status);
 

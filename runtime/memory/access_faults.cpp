@@ -80,12 +80,8 @@ void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& oth
   }
   if (isInCtypeCache(access)) return;
   if (machine.options.switchesExplicitly) return noteConflict(other.thread, other.epoch);
+  if (other.boundary >= Boundary::ScopeEnd) reportUseAfterScope(access, atomic, &other);
   const char* own = deed(access.writes, atomic);
-  if (other.boundary >= Boundary::ScopeEnd) {
-    fail({.kind = ViolationKind::UseAfterFree,
-          .message = fmt::format("{} of another thread's local after its scope has ended", own),
-          .remarks = {remarkOn(other, "{thread} leaves this scope without waiting for that access")}});
-  }
   if (isRaceExcused(access, other)) return;
   const std::string remark =
       other.boundary == Boundary::Allocation ? "the allocation" : fmt::format("the other {}", deed(other));
@@ -119,6 +115,16 @@ void reportUseAfterThread(const MemoryAccess& access, bool atomic, const Thread&
             fmt::format("{} of another thread's {} after that thread has ended", deed(access.writes, atomic),
                         owner.stack.contains(access.address) ? "local" : "thread-local variable"),
         .remarks = {{"it belonged to {thread}", {}, owner.id, owner.epoch}}});
+}
+
+void reportUseAfterScope(const MemoryAccess& access, bool atomic, const AccessRecord* end) {
+  fail({.kind = ViolationKind::UseAfterFree,
+        .message = fmt::format("{} of another thread's local after its scope has ended",
+                               deed(access.writes, atomic)),
+        .remarks = {
+            end != nullptr
+                ? remarkOn(*end, "{thread} leaves this scope without waiting for that access")
+                : Remark{"{thread} left that scope before it started any thread", {}, kRootThread, 0}}});
 }
 
 void reportEarlyEnd(Boundary boundary, std::uintptr_t word, const AccessRecord& use) {

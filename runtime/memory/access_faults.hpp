@@ -20,6 +20,8 @@ void noteAssemblySite(std::uintptr_t pc);
                                                     std::uintptr_t at);
 [[gnu::noinline, noreturn]] void reportUseAfterThread(const MemoryAccess& access, bool atomic,
                                                       const Thread& owner);
+[[gnu::noinline, noreturn]] void reportUseAfterScope(const MemoryAccess& access, bool atomic,
+                                                     const AccessRecord* end);
 /// `use` touched `word`, and does not happen before now.
 [[gnu::noinline, noreturn]] void reportEarlyEnd(Boundary boundary, std::uintptr_t word,
                                                 const AccessRecord& use);

@@ -8,6 +8,7 @@
 #include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/access_records.hpp"
 #include "runtime/memory/bulk_accesses.hpp"
+#include "runtime/memory/dead_locals.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/load_buffering.hpp"
 #include "runtime/memory/racy_accesses.hpp"
@@ -25,7 +26,7 @@ namespace {
 /// Each leaves records, which a long computation would pile up.
 constexpr std::uint32_t kMaxScopeEndsInStep = 100;
 
-inline void noteForeignPage(ShadowPage& page, const MemoryAccess& access, bool atomic) {
+inline void noteForeignPage(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
   if (!page.exposed) [[unlikely]] {
     page.exposed = true;
     page.owner->exposedPages.push_back(page.address);
@@ -34,13 +35,14 @@ inline void noteForeignPage(ShadowPage& page, const MemoryAccess& access, bool a
   if (owner.status == Status::Finished || (owner.pending != nullptr && owner.pending->kind == OpKind::End))
       [[unlikely]]
     reportUseAfterThread(access, atomic, owner);
+  if (page.hasDeadBytesNear(part.begin)) checkDeadLocals(page, part, access, atomic);
 }
 
 /// Of the access's bytes in `part`, which lie in one granule.
 inline void checkGranule(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
   if (page.bars(part.begin, part.size())) [[unlikely]]
     reportBarredAccess(access, atomic, part.begin);
-  if (page.owner != nullptr && page.owner != running) noteForeignPage(page, access, atomic);
+  if (page.owner != nullptr && page.owner != running) noteForeignPage(page, part, access, atomic);
 }
 
 void checkGranules(const MemoryAccess& access, bool atomic) {
@@ -198,14 +200,14 @@ void notePlainAccess(const MemoryAccess& access) {
   if (access.address % 8 + access.size <= 8) {
     ShadowPage& page = shadowPage(access.address);
     checkGranule(page, {access.address, access.address + access.size}, access, false);
-    if (machine.solo) return;
+    if (machine.solo) return noteSoloAccess(access);
     if (isInBulk() && noteInBulk(page, {access.address, access.address + access.size}, access)) [[unlikely]]
       return;
     const auto bytes = static_cast<std::uint8_t>(((1U << access.size) - 1) << access.address % 8);
     return notePlainWord(page, access, alignDown(access.address, 8), bytes);
   }
   checkGranules(access, false);
-  if (machine.solo) return;
+  if (machine.solo) return noteSoloAccess(access);
   notePlainWords(access);
 }
 
@@ -271,8 +273,10 @@ void forgetReads(std::uintptr_t word) {
 // Its bytes do not change, so loops and rules see no write.
 void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
   const Thread& self = *running;
-  if (machine.solo || inRule() || !machine.options.reportsRaces || machine.options.switchesExplicitly) return;
-  if (boundary == Boundary::ScopeEnd && endsOftenInStep(object)) return;
+  if (inRule() || !machine.options.reportsRaces || machine.options.switchesExplicitly) return;
+  if (boundary == Boundary::ScopeEnd && !machine.solo && endsOftenInStep(object)) return;
+  if (boundary == Boundary::ScopeEnd) markAsDead({object.address, object.address + object.size});
+  if (machine.solo) return;
   if (machine.observer != nullptr && boundary != Boundary::ThreadEnd)
     machine.observer->onImplicitWrite({object.address, object.address + object.size});
   AccessRecord mark{self.epoch, 0, originOf(object.pc), self.id, 0xff, true, false, boundary};

@@ -74,7 +74,7 @@ class LeakScan {
     auto found = std::ranges::upper_bound(
         blocks_, pointer, {}, [](const Candidate& candidate) { return candidate.block->range.begin; });
     if (found == blocks_.begin() || (--found)->reached) return;
-    if (pointer >= found->block->range.end && pointer != found->block->range.begin) return;
+    if (pointer > found->block->range.end) return;  // An empty array at a block's end lies just past it.
     found->reached = true;
     --unreached_;
     queue_.push_back(found->block->range);

@@ -36,7 +36,9 @@ struct ShadowPage {
   /// Journaled.
   std::uint64_t wholeRecord = 0;
   Thread* owner = nullptr;  ///< Whose stack or thread-local storage it is.
-  bool exposed = false;     ///< Another thread has touched that, in some execution.
+  /// A bit for each byte, or null. Journaled. See dead_locals.hpp.
+  std::uint64_t* deadBytes = nullptr;
+  bool exposed = false;  ///< Another thread has touched that, in some execution.
   /// For each granule, how many of its last bytes lie between heap blocks; or `kFreed`. Journaled.
   alignas(8) std::array<std::uint8_t, kPageBytes / kGranuleBytes> barred{};
 
@@ -47,6 +49,11 @@ struct ShadowPage {
   /// Whether any of the bytes, which lie in one granule, may not be accessed.
   [[nodiscard]] bool bars(std::uintptr_t at, std::size_t size) const {
     return at % kGranuleBytes + size + barredAt(at) > kGranuleBytes;
+  }
+  /// In the granule.
+  [[nodiscard]] bool hasDeadBytesNear(std::uintptr_t at) const {
+    return deadBytes != nullptr &&
+           (deadBytes[at % kPageBytes / 64] >> at % 64 / kGranuleBytes * kGranuleBytes & 0xffff) != 0;
   }
   [[nodiscard]] std::uint32_t plainList(const Cell& cell) const {
     return cell.plain != 0 ? cell.plain : static_cast<std::uint32_t>(wholeRecord);

@@ -131,6 +131,7 @@ HOOK(atomic_signal_fence, void, ()) {}
 
 #pragma GCC visibility push(default)
 extern "C" void __tsan_init() {}
+extern "C" void heddle_begin_scope() {}
 extern "C" void heddle_end_scope() {}
 extern "C" void heddle_weak_exchange_follows() {}
 extern "C" int heddle_exchange_failed_spuriously() { return 0; }

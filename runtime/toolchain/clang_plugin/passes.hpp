@@ -22,7 +22,7 @@ bool isPrivate(const llvm::Value* object);
 
 void addAccessHooks(llvm::Function& function);
 void addAssemblyHooks(llvm::Function& function);
-void addScopeEnds(llvm::Function& function);
+void addScopeHooks(llvm::Function& function);
 void replaceRareUpdates(llvm::Function& function);
 /// Returns whether it found any.
 bool dropPrivateHooks(llvm::Function& function);

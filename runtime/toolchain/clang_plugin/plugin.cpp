@@ -43,7 +43,7 @@ struct Instrument : PassInfoMixin<Instrument> {
     if (function.hasFnAttribute(Attribute::Naked)) return PreservedAnalyses::all();
     addAccessHooks(function);
     addAssemblyHooks(function);
-    addScopeEnds(function);
+    addScopeHooks(function);
     replaceRareUpdates(function);
     // Without this attribute the sanitizer's pass replaces atomic operations and leaves the rest alone, here
     // and when clang runs it.

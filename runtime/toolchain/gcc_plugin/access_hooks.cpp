@@ -17,7 +17,8 @@ bool isHook(const gimple* statement) {
   for (const built_in_function hook : kAccessHooks) {
     if (fndecl_built_in_p(callee, hook)) return true;
   }
-  return callee == runtimeFunction(kEndScope) || callee == runtimeFunction(kAssemblyAccess);
+  return callee == runtimeFunction(kBeginScope) || callee == runtimeFunction(kEndScope) ||
+         callee == runtimeFunction(kAssemblyAccess);
 }
 
 /// The locals whose address no other function can keep, by gcc's points-to analysis.
@@ -35,6 +36,7 @@ class PrivateLocals {
       if (!pt_solution_includes(&compiled->gimple_df->escaped, candidate))
         bitmap_set_bit(ids_, DECL_PT_UID(candidate));
     }
+    excludeReturned(compiled);
   }
 
   [[nodiscard]] bool empty() const { return candidates_.is_empty(); }
@@ -52,6 +54,33 @@ class PrivateLocals {
   }
 
  private:
+  // To gcc a local whose address is returned does not escape, since any use of it is undefined.
+  void excludeReturned(function* compiled) {
+    tree result = TYPE_MAIN_VARIANT(TREE_TYPE(DECL_RESULT(compiled->decl)));
+    basic_block block = nullptr;
+    FOR_EACH_BB_FN(block, compiled) {
+      for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
+        gimple* statement = gsi_stmt(position);
+        if (const auto* exit = dyn_cast<greturn*>(statement)) excludeTargetsOf(gimple_return_retval(exit));
+        if (!AGGREGATE_TYPE_P(result) || !gimple_assign_single_p(statement)) continue;
+        tree filled = get_base_address(gimple_assign_lhs(statement));
+        if (filled != NULL_TREE && TYPE_MAIN_VARIANT(TREE_TYPE(filled)) == result)
+          excludeTargetsOf(gimple_assign_rhs1(statement));
+      }
+    }
+  }
+
+  void excludeTargetsOf(tree address) {
+    if (address == NULL_TREE || !POINTER_TYPE_P(TREE_TYPE(address))) return;
+    if (TREE_CODE(address) == ADDR_EXPR) {
+      tree base = get_base_address(TREE_OPERAND(address, 0));
+      if (base != NULL_TREE && DECL_P(base)) bitmap_clear_bit(ids_, DECL_PT_UID(base));
+    } else if (TREE_CODE(address) == SSA_NAME && SSA_NAME_PTR_INFO(address) != nullptr &&
+               SSA_NAME_PTR_INFO(address)->pt.vars != nullptr) {
+      bitmap_and_compl_into(ids_, SSA_NAME_PTR_INFO(address)->pt.vars);
+    }
+  }
+
   void addIfAddressable(tree variable) {
     if (DECL_P(variable) && !is_global_var(variable) && TREE_ADDRESSABLE(variable))
       candidates_.safe_push(variable);

@@ -13,10 +13,12 @@
 #include <tree-ssa-alias.h>
 #include <attribs.h>
 #include <asan.h>
+#include <calls.h>
+#include <cfganal.h>
 // clang-format on
 
 /// Declarations of the runtime's functions, made at first use. The garbage collector knows of them.
-enum RuntimeFunction { kEndScope, kWeakExchangeFollows, kAssemblyAccess, kRuntimeFunctionCount };
+enum RuntimeFunction { kBeginScope, kEndScope, kWeakExchangeFollows, kAssemblyAccess, kRuntimeFunctionCount };
 tree runtimeFunction(RuntimeFunction which);
 
 /// Tells alias analysis that the address which a hook is given does not escape through it.
@@ -32,6 +34,6 @@ inline void removeStatement(gimple_stmt_iterator* position) {
 unsigned prepareCalls(function* compiled);
 unsigned addAccessHooks(function* compiled);
 unsigned addAssemblyHooks(function* compiled);
-unsigned addScopeEnds(function* compiled);
+unsigned addScopeHooks(function* compiled);
 unsigned dropPrivateHooks(function* compiled);
 unsigned dropStorageMarks(function* compiled);

@@ -36,7 +36,7 @@ constexpr Placement kPasses[] = {
     // Nothing has been inlined or optimised yet.
     {"heddle_accesses", addAccessHooks, "nothrow"},
     {"heddle_assembly", addAssemblyHooks, "nothrow"},
-    {"heddle_scopes", addScopeEnds, "nothrow"},
+    {"heddle_scopes", addScopeHooks, "nothrow"},
     // After each round of inlining, and before locals are put into registers.
     {"heddle_early_private", dropPrivateHooks, "esra"},
     {"heddle_private", dropPrivateHooks, "alias"},
@@ -67,9 +67,10 @@ void beforePass(void* runs, void* /*data*/) {
 
 tree runtimeFunction(RuntimeFunction which) {
   if (runtimeFunctions[which] == NULL_TREE) {
-    runtimeFunctions[kEndScope] =
-        build_fn_decl("heddle_end_scope",
-                      build_function_type_list(void_type_node, ptr_type_node, size_type_node, NULL_TREE));
+    tree ofScope = build_function_type_list(void_type_node, ptr_type_node, size_type_node, NULL_TREE);
+    runtimeFunctions[kBeginScope] = build_fn_decl("heddle_begin_scope", ofScope);
+    declareAddressUnused(runtimeFunctions[kBeginScope]);
+    runtimeFunctions[kEndScope] = build_fn_decl("heddle_end_scope", ofScope);
     declareAddressUnused(runtimeFunctions[kEndScope]);
     runtimeFunctions[kAssemblyAccess] = build_fn_decl(
         heddle::kAssemblyHook, build_function_type_list(void_type_node, ptr_type_node, size_type_node,

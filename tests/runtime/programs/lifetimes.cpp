@@ -178,3 +178,8 @@ HEDDLE_TEST("no more addresses come back than --reuse allows") {
     assert(seen[0] != seen[1] || seen[1] != seen[2]);
   });
 }
+
+HEDDLE_TEST("a block that is kept by the address of its end") {
+  static char* volatile payload;
+  together([] { payload = static_cast<char*>(std::malloc(16)) + 16; });
+}

@@ -1,4 +1,4 @@
-// Locals that another thread uses as their scope ends. Only gcc's plugin has a hook for that.
+// Locals that another thread uses as their scope ends.
 #include <cstdio>
 #include <mutex>
 
@@ -81,4 +81,71 @@ HEDDLE_TEST("made again in the same step, and published too weakly") {
         assert(*published.load(kRelaxed) == 1);  // expect: data-race
         seen = true;
       });
+}
+
+HEDDLE_TEST("used only when its scope has ended") {
+  // says: after its scope has ended
+  std::atomic<bool> go = false;
+  std::thread thread;
+  {
+    int number = 1;
+    thread = std::thread([&] {
+      while (!go) continue;
+      std::printf("%d\n", number);  // expect: use-after-free
+    });
+  }
+  go = true;
+  thread.join();
+}
+
+HEDDLE_TEST("used only when its function has returned") {
+  static std::atomic<int*> job = nullptr;
+  const auto prepare = []() __attribute__((noipa)) {
+    int numbers[200];
+    int* volatile first = numbers;
+    return first;
+  };
+  std::thread thread([] {
+    while (job == nullptr) continue;
+    *job = 1;  // expect: use-after-free
+  });
+  job = prepare();
+  thread.join();
+}
+
+HEDDLE_TEST("storage that others fill, where scopes have ended") {
+  const auto fill = [](int* number) { std::thread([number] { *number = 1; }).join(); };
+  const auto large = [&]() __attribute__((noipa)) {
+    int numbers[200];
+    fill(numbers);
+  };
+  const auto parameter = [](int number) __attribute__((noipa)) {
+    std::thread([&] { show(number); }).join();
+  };
+  const auto variable = [&](int count) __attribute__((noipa)) {
+    fill(static_cast<int*>(__builtin_alloca(count * sizeof(int))));
+  };
+  for (int round = 0; round < 2; ++round) {
+    int number;
+    fill(&number);
+    large(), parameter(number), large(), variable(20 + round);
+  }
+}
+
+HEDDLE_TEST("gone before the first thread starts") {
+  // says: before it started any thread
+  int* volatile kept = nullptr;
+  {
+    int number = 1;
+    kept = &number;
+  }
+  together([&] { *kept = 2; });  // expect: use-after-free
+}
+
+HEDDLE_TEST("captured by a closure that is returned") {
+  const auto makeJob = [](int seed) __attribute__((noipa)) {
+    int number = seed;
+    return [&] { std::printf("%d\n", number); };  // expect: use-after-free
+  };
+  together(makeJob(1));
 }

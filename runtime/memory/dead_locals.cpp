@@ -1,0 +1,72 @@
+#include "runtime/memory/dead_locals.hpp"
+
+#include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/fiber.hpp"
+#include "runtime/machine/modules.hpp"
+#include "runtime/memory/access_records.hpp"
+#include "runtime/toolchain/audit/tested_module.hpp"
+
+namespace heddle {
+namespace {
+
+constexpr std::size_t kBytesPerDeadWord = 64;
+
+void markDeadBytes(ShadowPage& page, Range part, bool dead) {
+  for (std::uintptr_t at = part.begin, end = 0; at < part.end; at = end) {
+    end = std::min(part.end, alignUp(at + 1, kBytesPerDeadWord));
+    const std::uint64_t bits = ~std::uint64_t{0} >> (kBytesPerDeadWord - (end - at))
+                                                        << at % kBytesPerDeadWord;
+    std::uint64_t& word = page.deadBytes[at % kPageBytes / kBytesPerDeadWord];
+    if ((word & bits) != (dead ? bits : 0)) setJournaled(&word, dead ? word | bits : word & ~bits);
+  }
+}
+
+bool isInFrameWithoutHooks(Thread& owner, std::uintptr_t address) {
+  const Backtrace stack = stackOfOther(owner);
+  const OutsideTest outside;
+  const auto frame = std::ranges::find_if(stack, [&](const Frame& each) { return address < each.cfa; });
+  if (frame == stack.end()) return true;
+  if (address < frame->stackPointer || modules.isLibrary(frame->pc)) return false;
+  static const auto& tested = *new auto(audit::testedModules());
+  return std::ranges::none_of(tested, [&](const auto& module) { return module.isInstrumented(frame->pc); });
+}
+
+}  // namespace
+
+void markAsDead(Range local) {
+  forEachPage(local, [](ShadowPage& page, Range part) {
+    if (page.owner != running) return;
+    if (page.deadBytes == nullptr) {
+      const OutsideTest outside;
+      page.deadBytes = new std::uint64_t[kPageBytes / kBytesPerDeadWord]{};
+    }
+    markDeadBytes(page, part, true);
+  });
+}
+
+void noteScopeBegin(Range local) {
+  if (inRule()) return;
+  forEachPage(local, [](ShadowPage& page, Range part) {
+    if (page.deadBytes != nullptr) markDeadBytes(page, part, false);
+  });
+}
+
+void checkDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
+  forEachWord(part.begin, part.size(), [&](std::uintptr_t word, std::uint8_t bytes) {
+    bytes &= page.deadBytes[word % kPageBytes / kBytesPerDeadWord] >> word % kBytesPerDeadWord;
+    if (bytes == 0) return;
+    const AccessRecord* end = nullptr;  // There is none from before the first thread.
+    for (std::uint32_t index = page.plainList(page.cell(word)); index != 0;
+         index = accessRecords[index].next) {
+      const AccessRecord& record = accessRecords[index];
+      if (record.boundary == Boundary::None && record.writes) bytes &= ~record.bytes;
+      if (record.boundary == Boundary::ScopeEnd && (record.bytes & bytes) != 0 && end == nullptr)
+        end = &record;
+    }
+    if (bytes == 0 || (end != nullptr && isConcurrent(*end, running->id))) return;
+    if (!isInFrameWithoutHooks(*page.owner, word)) reportUseAfterScope(access, atomic, end);
+    markDeadBytes(page, {word, word + 8}, false);
+  });
+}
+
+}  // namespace heddle

@@ -1,0 +1,134 @@
+// Calls a hook where the scope of a local, a temporary or a parameter begins, and one where it ends.
+//
+// gcc marks the ends in order to reuse stack slots. The marks are taken out, so that it reuses none.
+#include "runtime/toolchain/gcc_plugin/passes.hpp"
+#include "runtime/toolchain/library_files.hpp"
+
+namespace {
+
+bool endsStorage(const gimple* statement) {
+#if __GNUC__ >= 14
+  return gimple_clobber_p(statement, CLOBBER_STORAGE_END);
+#else
+  return gimple_clobber_p(statement, CLOBBER_EOL);
+#endif
+}
+
+bool hasScope(tree variable) {
+  return variable != NULL_TREE &&
+         (VAR_P(variable) || TREE_CODE(variable) == PARM_DECL || TREE_CODE(variable) == RESULT_DECL) &&
+         !is_global_var(variable) && TREE_ADDRESSABLE(variable) &&
+         int_size_in_bytes(TREE_TYPE(variable)) > 0 && !is_empty_type(TREE_TYPE(variable));
+}
+
+void announce(RuntimeFunction hook, gimple_stmt_iterator* position, tree variable) {
+  if (!hasScope(variable)) return;
+  gcall* call = gimple_build_call(runtimeFunction(hook), 2, build_fold_addr_expr(variable),
+                                  build_int_cst(size_type_node, int_size_in_bytes(TREE_TYPE(variable))));
+  // The end of a scope seldom has a line.
+  gimple_set_location(call, DECL_SOURCE_LOCATION(variable));
+  gimple_set_block(call, gimple_block(gsi_stmt(*position)));
+  gsi_insert_before(position, call, GSI_SAME_STMT);
+}
+
+/// Adds the locals that the block mentions to `begun`, and takes out those that it ends.
+void followScopes(basic_block block, bitmap begun, bool announces) {
+  for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
+    gimple* statement = gsi_stmt(position);
+    if (endsStorage(statement) && DECL_P(gimple_assign_lhs(statement)))
+      bitmap_clear_bit(begun, DECL_UID(gimple_assign_lhs(statement)));
+    // Nothing may come before a `setjmp` in its block.
+    if (is_gimple_debug(statement) || gimple_clobber_p(statement) ||
+        (is_gimple_call(statement) && (gimple_call_flags(statement) & ECF_RETURNS_TWICE) != 0))
+      continue;
+    auto_vec<tree, 8> mentioned;
+    const auto add = [](gimple*, tree operand, tree, void* list) {
+      tree base = get_base_address(operand);
+      if (hasScope(base)) static_cast<auto_vec<tree, 8>*>(list)->safe_push(base);
+      return false;
+    };
+    walk_stmt_load_store_addr_ops(statement, &mentioned, add, add, add);
+    for (tree variable : mentioned) {
+      if (bitmap_set_bit(begun, DECL_UID(variable)) && announces) announce(kBeginScope, &position, variable);
+    }
+  }
+}
+
+// gcc marks no beginnings. A scope begins at each mention of a local that some path reaches without another.
+void announceBeginnings(function* compiled) {
+  auto_vec<int> order;
+  order.safe_grow(n_basic_blocks_for_fn(compiled));
+  order.truncate(pre_and_rev_post_order_compute_fn(compiled, nullptr, order.address(), false));
+  bitmap_obstack storage;
+  bitmap_obstack_initialize(&storage);
+  auto_vec<bitmap> begunAfter;  // Null until the block is reached.
+  begunAfter.safe_grow_cleared(last_basic_block_for_fn(compiled));
+  begunAfter[ENTRY_BLOCK] = BITMAP_ALLOC(&storage);
+  const auto visitBlocks = [&](bool announces) {
+    bool changed = false;
+    for (const int index : order) {
+      basic_block block = BASIC_BLOCK_FOR_FN(compiled, index);
+      bitmap begun = BITMAP_ALLOC(&storage);
+      bool isFirst = true;
+      for (edge entry : block->preds) {
+        bitmap before = begunAfter[entry->src->index];
+        if (before == nullptr) continue;
+        if (isFirst) bitmap_copy(begun, before);
+        bitmap_and_into(begun, before);
+        isFirst = false;
+      }
+      followScopes(block, begun, announces);
+      changed |= begunAfter[index] == nullptr || !bitmap_equal_p(begun, begunAfter[index]);
+      begunAfter[index] = begun;
+    }
+    return changed;
+  };
+  while (visitBlocks(false)) continue;
+  visitBlocks(true);
+  bitmap_obstack_release(&storage);
+}
+
+void announceAlloca(gimple_stmt_iterator* position) {
+  const gimple* statement = gsi_stmt(*position);
+  if (!gimple_alloca_call_p(statement) || gimple_call_lhs(statement) == NULL_TREE ||
+      !is_gimple_val(gimple_call_lhs(statement)))
+    return;
+  gcall* call = gimple_build_call(runtimeFunction(kBeginScope), 2, gimple_call_lhs(statement),
+                                  gimple_call_arg(statement, 0));
+  gimple_set_location(call, gimple_location(statement));
+  gsi_insert_after(position, call, GSI_NEW_STMT);
+}
+
+}  // namespace
+
+unsigned addScopeHooks(function* compiled) {
+  const char* file = DECL_SOURCE_FILE(compiled->decl);
+  if (file == nullptr || isStandardLibraryFile(file)) return 0;
+  announceBeginnings(compiled);
+  basic_block block = nullptr;
+  FOR_EACH_BB_FN(block, compiled) {
+    for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
+      const gimple* statement = gsi_stmt(position);
+      announceAlloca(&position);
+      if (endsStorage(statement)) announce(kEndScope, &position, gimple_assign_lhs(statement));
+      if (gimple_code(statement) != GIMPLE_RETURN) continue;
+      for (tree parameter = DECL_ARGUMENTS(compiled->decl); parameter; parameter = DECL_CHAIN(parameter))
+        announce(kEndScope, &position, parameter);
+    }
+  }
+  return TODO_update_ssa;
+}
+
+unsigned dropStorageMarks(function* compiled) {
+  basic_block block = nullptr;
+  FOR_EACH_BB_FN(block, compiled) {
+    for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position);) {
+      if (endsStorage(gsi_stmt(position))) {
+        removeStatement(&position);
+      } else {
+        gsi_next(&position);
+      }
+    }
+  }
+  return TODO_update_ssa;
+}
