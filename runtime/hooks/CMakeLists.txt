@@ -1,5 +1,5 @@
 # Nothing refers to a hook, so they are linked as objects.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp threading/*.cpp ../arch/x86_64/calls/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp library/*.cpp threading/*.cpp ../arch/x86_64/calls/*.cpp)
 add_library(heddle_hooks OBJECT ${sources})
 heddle_configure(heddle_hooks)
 target_link_libraries(heddle_hooks PUBLIC heddle_machine)

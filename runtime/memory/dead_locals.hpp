@@ -1,8 +1,7 @@
 // Finds another thread's access that happens after a local's end, and so races with nothing.
 //
-// A byte of a stack is dead from the end of a scope until a scope begins there, or its thread writes it: the
-// standard library's locals have no hook for their scope. Code without hooks may do either unseen, so a byte
-// in one of its frames is never dead.
+// A byte of a stack is dead from the end of a scope until a scope begins there, or its thread writes it. Code
+// without hooks may do either unseen, so a byte in one of its frames is never dead.
 #pragma once
 
 #include "runtime/memory/accesses.hpp"

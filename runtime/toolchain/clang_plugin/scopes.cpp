@@ -35,13 +35,26 @@ void announceAlloca(AllocaInst& array) {
   callHook(builder, "heddle_begin_scope", {&array, builder.CreateMul(count, element)});
 }
 
+/// The second and third words of a `va_list` point at the arguments on the stack and at the saved registers.
+void announceArguments(VAStartInst& start) {
+  constexpr std::uint64_t kSavedRegisterBytes = 176;
+  IRBuilder<> builder(start.getNextNode());
+  Type* pointer = PointerType::getUnqual(builder.getInt8Ty());
+  Value* list = builder.CreatePointerCast(start.getArgList(), PointerType::getUnqual(pointer));
+  for (const unsigned word : {1, 2}) {
+    Value* area = builder.CreateLoad(pointer, builder.CreateConstGEP1_32(pointer, list, word));
+    callHook(builder, "heddle_begin_scope", {area, builder.getInt64(kSavedRegisterBytes)});
+  }
+}
+
 }  // namespace
 
 void addScopeHooks(Function& function) {
   DISubprogram* source = function.getSubprogram();
   if (source == nullptr) return;
   // clang moves the part of a path that it shares with the working folder out of the file's name.
-  if (isStandardLibraryFile((source->getDirectory() + "/" + source->getFilename()).str().c_str())) return;
+  const bool isLibrary =
+      isStandardLibraryFile((source->getDirectory() + "/" + source->getFilename()).str().c_str());
 
   const DataLayout& layout = function.getParent()->getDataLayout();
   const DebugLoc heading = DILocation::get(function.getContext(), source->getLine(), 0, source);
@@ -55,6 +68,7 @@ void addScopeHooks(Function& function) {
 
   SmallVector<Instruction*> exits;
   SmallVector<AllocaInst*> arrays;
+  SmallVector<VAStartInst*> lists;
   bool isCoroutine = false;
   for (Instruction& instruction : instructions(function)) {
     if (auto* local = dyn_cast<AllocaInst>(&instruction)) {
@@ -63,6 +77,8 @@ void addScopeHooks(Function& function) {
       } else if (!isPrivate(local)) {
         arrays.push_back(local);
       }
+    } else if (auto* list = dyn_cast<VAStartInst>(&instruction)) {
+      lists.push_back(list);
     } else if (isa<ReturnInst, ResumeInst>(instruction)) {
       if (instruction.getParent()->getTerminatingMustTailCall() == nullptr) exits.push_back(&instruction);
     } else if (const auto* mark = dyn_cast<IntrinsicInst>(&instruction)) {
@@ -90,9 +106,11 @@ void addScopeHooks(Function& function) {
     if (isCoroutine) continue;
     if (local.beginnings.empty())
       announce("heddle_begin_scope", local, afterAllocas(local.address, function));
+    if (isLibrary) continue;
     for (Instruction* end : local.ends.empty() ? exits : local.ends) announce("heddle_end_scope", local, end);
   }
   for (AllocaInst* array : arrays) announceAlloca(*array);
+  for (VAStartInst* list : lists) announceArguments(*list);
 }
 
 }  // namespace heddle

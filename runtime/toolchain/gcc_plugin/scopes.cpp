@@ -103,13 +103,14 @@ void announceAlloca(gimple_stmt_iterator* position) {
 
 unsigned addScopeHooks(function* compiled) {
   const char* file = DECL_SOURCE_FILE(compiled->decl);
-  if (file == nullptr || isStandardLibraryFile(file)) return 0;
+  const bool announcesEnds = file != nullptr && !isStandardLibraryFile(file);
   announceBeginnings(compiled);
   basic_block block = nullptr;
   FOR_EACH_BB_FN(block, compiled) {
     for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
       const gimple* statement = gsi_stmt(position);
       announceAlloca(&position);
+      if (!announcesEnds) continue;
       if (endsStorage(statement)) announce(kEndScope, &position, gimple_assign_lhs(statement));
       if (gimple_code(statement) != GIMPLE_RETURN) continue;
       for (tree parameter = DECL_ARGUMENTS(compiled->decl); parameter; parameter = DECL_CHAIN(parameter))

@@ -1,6 +1,7 @@
 // Containers, strings and streams, much of whose code is in libstdc++.so and has no hooks.
 #include <unistd.h>
 
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <list>
@@ -163,4 +164,24 @@ HEDDLE_TEST("thread, tested as it is joined") {
   const auto idle = [] {};
   std::thread worker = start(taskOf(idle));
   together([&] { worker.join(); }, [&] { static_cast<void>(worker.joinable()); });  // expect: data-race
+}
+
+HEDDLE_TEST("stream, drained as it is written") {
+  std::stringstream text;
+  together([&] { text << 1; }, [&] { std::cout << text.rdbuf(); });  // expect: data-race
+}
+
+HEDDLE_TEST("stream, given a fill as it is written") {
+  std::ostringstream text;
+  together([&] { text << 1; }, [&] { text.fill('0'); });  // expect: data-race
+}
+
+HEDDLE_TEST("path, changed as it is read") {
+  std::filesystem::path path = "/a/b.log";
+  together([&] { path.remove_filename(); }, [&] { assert(path.has_root_path()); });  // expect: data-race
+}
+
+HEDDLE_TEST("path, read by two threads") {
+  const std::filesystem::path path = "/a/b.log";
+  twice([&] { assert(path.parent_path() / path.stem() == "/a/b"); });
 }

@@ -1,5 +1,7 @@
 // Locals that another thread uses as their scope ends.
+#include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 
 #include "together.hpp"
@@ -148,4 +150,18 @@ HEDDLE_TEST("captured by a closure that is returned") {
     return [&] { std::printf("%d\n", number); };  // expect: use-after-free
   };
   together(makeJob(1));
+}
+
+HEDDLE_TEST("a local of the library's, where a scope has ended") {
+  const auto large = []() __attribute__((noipa)) {
+    int numbers[200];
+    int* volatile first = numbers;
+    together([&] { *first = 1; });
+  };
+  const auto share = [offset = std::rand()](int) { together([&] { show(offset); }); };
+  const auto walk = [&]() __attribute__((noipa)) {
+    const std::array numbers{1};
+    std::for_each(numbers.begin(), numbers.end(), share);
+  };
+  large(), walk();
 }

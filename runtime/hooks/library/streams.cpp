@@ -42,16 +42,32 @@ struct StreamBase : std::ios {
   static void noteState(const void* base, bool writes, std::uintptr_t pc) {
     noteRange(&static_cast<const StreamBase*>(base)->_M_streambuf_state, sizeof(iostate), writes, pc);
   }
+  static void noteFill(const void* base, bool writes, std::uintptr_t pc) {
+    noteRange(&static_cast<const StreamBase*>(base)->_M_fill, 1, writes, pc);
+  }
   static void noteBuffer(const void* base, bool writes, std::uintptr_t pc) {
     noteRange(&static_cast<const StreamBase*>(base)->_M_streambuf, sizeof(void*), writes, pc);
   }
 };
 
+/// In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
+std::ptrdiff_t offsetOfBase(const char* stream) {
+  return (*reinterpret_cast<std::ptrdiff_t* const*>(stream))[-3];
+}
+
+/// Of the words of the format, counted from 0.
+void noteNewFormat(std::uintptr_t pc, const char* stream, std::size_t word) {
+  noteRange(stream + offsetOfBase(stream) + (1 + word) * sizeof(void*), 1, true, pc);
+}
+
+void noteDraining(std::uintptr_t pc, const char* buffer) {
+  if (buffer != nullptr && hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
+}
+
 /// Each input or output operation changes its stream, and reads its format. The standard streams allow that
 /// from several threads, unless the test has redirected them.
 void noteStreamUse(std::uintptr_t pc, char* stream) {
-  // In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
-  const std::ptrdiff_t base = (*reinterpret_cast<std::ptrdiff_t**>(stream))[-3];
+  const std::ptrdiff_t base = offsetOfBase(stream);
   const auto* buffer = reinterpret_cast<const char*>(reinterpret_cast<std::ios*>(stream + base)->rdbuf());
   StreamBase::noteBuffer(stream + base, false, pc);
   if (isStandardStream(stream)) {
@@ -62,6 +78,7 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
     return;
   }
   StreamBase::noteState(stream + base, false, pc);
+  StreamBase::noteFill(stream + base, false, pc);
   noteRange(stream + base, 1, true, pc);
   noteRange(stream + base + sizeof(void*), kFormatBytes, false, pc);
   if (buffer == nullptr) return;
@@ -119,6 +136,26 @@ HEDDLE_STATE_QUERY(3bad, "GLIBCXX_3.4", bool);
 HEDDLE_STATE_QUERY(nt, "GLIBCXX_3.4", bool);
 HEDDLE_STATE_QUERY(cvb, "GLIBCXX_3.4.21", bool);
 HEDDLE_STATE_QUERY(7rdstate, "GLIBCXX_3.4", int);
+
+#define HEDDLE_MANIPULATOR(name, word)                                                                  \
+  HEDDLE_BEFORE_LIBRARY(_ZStlsIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_St##name, "GLIBCXX_3.4", \
+                        void*, (char* stream, int value), (stream, value),                              \
+                        noteNewFormat(HEDDLE_LIBRARY_CALLER, stream, word))
+
+HEDDLE_MANIPULATOR(13_Setprecision, 0);
+HEDDLE_MANIPULATOR(5_Setw, 1);
+HEDDLE_MANIPULATOR(12_Setiosflags, 2);
+HEDDLE_MANIPULATOR(8_Setbase, 2);
+HEDDLE_BEFORE_LIBRARY(_ZStlsIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_St8_SetfillIS3_E, "GLIBCXX_3.4",
+                      void*, (char* stream, char fill), (stream, fill),
+                      StreamBase::noteFill(stream + offsetOfBase(stream), true, HEDDLE_LIBRARY_CALLER));
+HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE4fillEc, "GLIBCXX_3.4", char,
+                      (void* base, char fill), (base, fill),
+                      StreamBase::noteFill(base, true, HEDDLE_LIBRARY_CALLER));
+
+HEDDLE_BEFORE_LIBRARY(_ZNSolsEPSt15basic_streambufIcSt11char_traitsIcEE, "GLIBCXX_3.4", void*,
+                      (void* stream, char* source), (stream, source),
+                      noteDraining(HEDDLE_LIBRARY_CALLER, source));
 
 // A file's first member is its FILE, or null.
 HEDDLE_BEFORE_LIBRARY(_ZNKSt12__basic_fileIcE7is_openEv, "GLIBCXX_3.4", bool, (void** file), (file),
