@@ -181,5 +181,8 @@ HEDDLE_TEST("no more addresses come back than --reuse allows") {
 
 HEDDLE_TEST("a block that is kept by the address of its end") {
   static char* volatile payload;
-  together([] { payload = static_cast<char*>(std::malloc(16)) + 16; });
+  together([] {
+    char* block = static_cast<char*>(std::malloc(16));
+    payload = block + 16;
+  });
 }
