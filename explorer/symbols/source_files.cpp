@@ -18,7 +18,9 @@ std::string resolve(std::string_view directory, std::string_view file) {
 Origin originOf(std::string_view path) {
   const auto isUnder = [&](std::string_view folder) { return path.find(folder) != std::string_view::npos; };
   if (std::ranges::any_of(kImplementationFolders, isUnder)) return Origin::Implementation;
-  if (!path.starts_with("/usr/include/") && !path.starts_with("/usr/local/include/")) return Origin::User;
+  if (!path.starts_with("/usr/include/") && !path.starts_with("/usr/local/include/") &&
+      !isUnder("/sysroot/usr/include/"))
+    return Origin::User;
   return isUnder("/bits/") || isUnder("/c++/") ? Origin::Implementation : Origin::InstalledLibrary;
 }
 

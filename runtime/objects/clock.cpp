@@ -248,7 +248,7 @@ Nanoseconds readClockForLibrary(std::uintptr_t pc) {
   // A `wait_for` whose predicate holds reads the clock and never waits.
   if (std::exchange(own.openedAt, pc) == pc && pc != 0 && !replaysFormatOne()) own.openings = 0;
   if (own.openings == 0) catchUp(own);
-  own.openings = std::min(own.openings + 1, 2);
+  own.openings = std::min(own.openings + 1, 3);
   return own.still;
 }
 

@@ -64,7 +64,7 @@ struct ThreadClock {
   bool missedBefore = false;  ///< So it went with the reading before, in the same idle loop.
 
   // The library's.
-  std::uint8_t openings = 0;    ///< Its readings towards the next wait, counted up to 2.
+  std::uint8_t openings = 0;    ///< Its readings towards the next wait, counted up to 3.
   std::uint8_t checks = 0;      ///< Those still to come with which it judges the last one.
   std::uintptr_t openedAt = 0;  ///< The code that made the last of the `openings`, if that is known.
   Nanoseconds still = 0;        ///< What it reads.

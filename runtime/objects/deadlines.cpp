@@ -17,7 +17,7 @@ constexpr Nanoseconds kCentury = 100 * kYear;
 Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
   ThreadClock& own = ownClock();
   Patience patience{.kind = Patience::Until,
-                    .converted = std::exchange(own.openings, 0) == 2,
+                    .converted = std::exchange(own.openings, 0) >= 2,
                     .deadline = deadline,
                     .duration = deadline - origin};
   own.echo = own.checks = 0;
@@ -111,7 +111,8 @@ Patience Patience::until(const timespec* deadline, clockid_t clock) {
   if (!isNormalised(time) || !canTimeWaits(clock)) return {Invalid};
   const Nanoseconds end = virtualTimeOf(toNanoseconds(time), lagOf(clock));
   // The library sets its deadlines against a reading that stands still, and the test against the real time.
-  const bool isTests = ownClock().openings == 0 && end != ownClock().lastDeadline;
+  // One reading makes a deadline of a duration, and two more move it to another clock.
+  const bool isTests = ownClock().openings % 2 == 0 && end != ownClock().lastDeadline;
   const Nanoseconds origin = originOfDeadline(end);
   return patienceBetween(isTests && patienceLimit() ? currentTime() : origin, end);
 }

@@ -30,7 +30,8 @@ class Acceptance(HeddleTestCase):
                 self.check_row(build(row["file"], row["compile"]), row)
                 if name in BY_STATES and not re.search("--(reduction|strategy|time-limit)", row["options"]):
                     self.check_states(build(row["file"], row["compile"]), row)
-        replay_released_scripts(self, name, build)
+        if "HEDDLE_CXX" not in os.environ:  # A script belongs to the library that it was made with.
+            replay_released_scripts(self, name, build)
         check_stories(self, HERE / name, build)
 
     def check_row(self, binary, row):

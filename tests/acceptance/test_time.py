@@ -48,5 +48,7 @@ class Time(HeddleTestCase):
             self.assert_verdict(self.explore(*patient, test), "verified")
         # The conversion of time_point::max() overflows, and the real program hangs too.
         self.assert_violation(self.explore(*patient, "no_deadline"), "livelock")
+        slept = self.explore(binary, "--test", "deadline_mostly_slept", "--patience", "1s")
+        self.assert_violation(slept, "assertion")
         summed = self.explore(binary, "--test", "short_sleeps_add_up", "--patience", "1s")
         self.assert_verdict(summed, "bounded")

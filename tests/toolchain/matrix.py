@@ -29,7 +29,7 @@ PARTS = {
 }
 
 # A compiler with a system root of its own does not look for the frameworks in the machine's.
-SYSTEM_FOLDERS = "-idirafter /usr/include -L/usr/lib/x86_64-linux-gnu"
+SYSTEM_FOLDERS = "-idirafter /usr/include -L/usr/lib/x86_64-linux-gnu -L/usr/lib"
 
 
 def compiler_path(name):

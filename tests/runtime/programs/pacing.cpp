@@ -243,14 +243,14 @@ HEDDLE_TEST("deadline, renewed and measured from a time that is no local") {
   // verdict: bounded
   // options: --stalls 0
   // says: The loop at pacing.cpp:
-  static Clock::time_point start;
-  start = Clock::now();
+  static std::chrono::system_clock::time_point start;
+  start = std::chrono::system_clock::now();
   std::mutex mutex;
   std::condition_variable never;
   together([&] {
     std::unique_lock lock(mutex);
     for (;;) {
-      const auto now = Clock::now();
+      const auto now = std::chrono::system_clock::now();
       if (now - start > 10s) break;
       assert(now - start < 2s);
       never.wait_until(lock, now + 100ms);
