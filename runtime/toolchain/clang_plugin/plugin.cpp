@@ -4,6 +4,11 @@
 
 #include "runtime/toolchain/clang_plugin/passes.hpp"
 
+// Debian's llvm-dev puts the headers of its own release where every compiler finds them.
+#if defined(__clang__) && __clang_major__ != LLVM_VERSION_MAJOR
+#error "these LLVM headers belong to another release than the compiler"
+#endif
+
 namespace heddle {
 namespace {
 
