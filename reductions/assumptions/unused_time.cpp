@@ -13,6 +13,8 @@ namespace {
 /// Trials may take this much work, and beyond that a fifth of the whole.
 constexpr std::uint64_t kFreeTrialWork = 3'000'000;
 constexpr std::uint64_t kWorkPerTrialWork = 5;
+/// Until they have taken this much, each run has every rung tried.
+constexpr std::uint64_t kThoroughTrialWork = 100'000;
 /// Of a thread's readings at one site, trials stall the first few and the last.
 constexpr std::uint32_t kStalledReadingsPerSite = 3;
 constexpr std::size_t kMostLengthsPerSite = 4;
@@ -209,7 +211,8 @@ class ClockTrials {
   }
 
   // Learns the shortest stall for each way in which this reading can turn the run, and that none known does.
-  // It bisects between lengths that differ. A site's first reading has every rung tried.
+  // It bisects between lengths that differ. A site's first reading has every rung tried, as have
+  // those of the first runs.
   void findLengths(ReadingId id, const Reading& reading) {
     const std::set<Nanoseconds>& known = lengths_[reading.site];
     if (known.size() >= kMostLengthsPerSite) return;
@@ -220,7 +223,8 @@ class ClockTrials {
         entry->second = diverge({.heldUp = id, .stall = ladder_[rung]});
       return entry->second;
     };
-    const bool scans = execution_.clockTrials().scannedSites.insert(reading.site).second;
+    const bool scans = execution_.clockTrials().scannedSites.insert(reading.site).second ||
+                       execution_.clockTrials().work + workDone(view_) - workBefore_ < kThoroughTrialWork;
     std::set<Divergence> covered;
     for (std::size_t rung = 0; rung < ladder_.size(); ++rung) {
       const bool isKnown = rung == 0 || known.contains(ladder_[rung]);

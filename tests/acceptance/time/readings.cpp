@@ -195,3 +195,13 @@ HEDDLE_TEST("both_between_two_limits") {
     if (elapsed > 30s && elapsed <= 60s) ++counter;
   });
 }
+
+HEDDLE_TEST("between_two_limits_in_a_later_run") {
+  const auto start = Clock::now();
+  const auto check = [=] {
+    const auto elapsed = Clock::now() - start;
+    const bool isSet = flag;
+    assert(!isSet || elapsed < 5s || elapsed > 10s);
+  };
+  together(check, [] { flag = true; });
+}
