@@ -148,14 +148,18 @@ LibraryLock useDirectory(DIR* directory, std::uintptr_t pc) {
   return {directory, true, pc};
 }
 
+bool reachesFile(FILE* stream, bool flushes) {
+  if (stream == nullptr || stream->_fileno < 0) return false;
+  if (!isOnTestsHeap(stream)) return true;
+  return flushes ? __fpending(stream) != 0 : __flbf(stream) != 0 || __fbufsize(stream) <= 1;
+}
+
 // What a full buffer holds back is in no file yet.
 void orderStream(FILE* stream, bool reads, bool flushes) {
   if (!isOnTestsHeap(stream) || stream->_fileno < 0) return;
   kernel::noteFileUse(kernel::FileUse::Writes);
-  const bool holdsBack = __flbf(stream) == 0 && __fbufsize(stream) > 1;
   if (reads) kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Reads);
-  if (reads || flushes ? __fpending(stream) != 0 : !holdsBack)
-    kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Writes);
+  if (reachesFile(stream, reads || flushes)) kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Writes);
 }
 
 void noteFlush(const FILE* stream, std::uintptr_t pc) {

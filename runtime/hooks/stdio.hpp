@@ -38,4 +38,7 @@ void noteFlush(const FILE* stream, std::uintptr_t pc);
 /// Those that the test has opened.
 void flushStreams();
 
+/// Whether output or a flush now writes to the stream's file. A standard stream is taken to be a terminal.
+bool reachesFile(FILE* stream, bool flushes);
+
 }  // namespace heddle

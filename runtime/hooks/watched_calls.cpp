@@ -10,6 +10,8 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/stdio.hpp"
+#include "runtime/kernel/imports.hpp"
+#include "runtime/kernel/interruptions.hpp"
 #include "runtime/kernel/real_files.hpp"
 #include "runtime/machine/notices.hpp"
 #include "runtime/memory/heap.hpp"
@@ -26,6 +28,7 @@ class WatchedCall {
     if (removesSocketName()) return frame_.result = 0;
     noteEffects();
     if (const auto next = useLoader()) return *next;
+    if (kernel::imports().cancels && writesThrough()) kernel::testCancel();
     const LibraryLock lock = lockObject();
     useDescriptors();
     forEachPointer(&WatchedCall::noteBefore);
@@ -114,6 +117,16 @@ class WatchedCall {
 
   [[nodiscard]] bool removesSocketName() const {
     return (call_.name == "unlink" || call_.name == "remove") && kernel::removeSocketName(argument<char>(0));
+  }
+
+  /// Whether it is output that reaches `write`, which is a cancellation point.
+  [[nodiscard]] bool writesThrough() const {
+    if (signature_.usesStdout || signature_.usesStderr) return true;
+    const auto stream = std::ranges::find(signature_.arguments, Use::Stream, &ArgumentUse::use);
+    const auto isNamed = [&](const char* part) { return call_.name.find(part) != std::string::npos; };
+    return stream != signature_.arguments.end() &&
+           std::ranges::any_of(std::array{"put", "print", "write", "flush"}, isNamed) &&
+           reachesFile(argument<FILE>(stream - signature_.arguments.begin()), isNamed("flush"));
   }
 
   void useDescriptors() const {

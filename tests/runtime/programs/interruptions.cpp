@@ -9,6 +9,7 @@
 #include <x86intrin.h>
 
 #include <csignal>
+#include <cstdio>
 
 #include "together.hpp"
 
@@ -233,4 +234,15 @@ HEDDLE_TEST("rdtsc reads the virtual clock") {
     sleep(2);
     assert(__rdtscp(&processor) - before >= 2'000'000'000);
   });
+}
+
+HEDDLE_TEST("printing is a cancellation point") {
+  static std::atomic<int> printing;
+  cancelAndJoin(launch([](void*) -> void* {
+    ++printing;
+    std::fputs("working\n", stderr);
+    --printing;
+    return nullptr;
+  }));
+  assert(printing == 0);  // expect: assertion
 }
