@@ -5,6 +5,8 @@
 namespace heddle {
 namespace {
 
+constexpr std::uint32_t kNoStamp = ~std::uint32_t{0};
+
 bool isDeletable(const Event& event) {
   return (event.decision.flags & Decision::kPinned) == 0 && event.decision.variant == 0;
 }
@@ -97,7 +99,11 @@ void Dpor::offerRevisits(const Pending& pending, Decision write, std::uint32_t o
     graph_.joinClock(prefix_.data(), graph_.porf(writes[oldest].event));
     prefix = Clock(prefix_.data());
   }
-  if (!findRevisitableReads(pending.location, prefix)) return;
+  // A revisit has to delete the update that has taken the source.
+  const std::uint32_t highestStamp = updates && isTaken(graph_, pending.location, oldest)
+                                         ? graph_[writes[oldest + 1].event].decision.stamp
+                                         : kNoStamp;
+  if (!findRevisitableReads(pending.location, prefix, highestStamp)) return;
   if (!updates) {
     const Clock before = graph_.happensBefore(graph_.last(pending.thread));
     for (oldest = graph_.newest(pending.location); !graph_.contains(before, writes[oldest].event);) --oldest;
@@ -131,26 +137,37 @@ void Dpor::offerRevisits(const Pending& pending, Decision write, std::uint32_t o
 
 // A read may be revisited only if it, and all that the revisit deletes, were added maximally. That makes
 // each graph reachable in one way.
-bool Dpor::findRevisitableReads(LocationId location, Clock prefix) {
+bool Dpor::findRevisitableReads(LocationId location, Clock prefix, std::uint32_t highestStamp) {
   reads_.clear();
-  std::uint32_t lowestStamp = ~std::uint32_t{0};
+  std::uint32_t lowestStamp = kNoStamp;
   const auto writes = graph_.writes(location);
-  for (std::uint32_t rank = graph_.newest(location);; --rank) {
+  if (lowestStampsAfter_.size() < writes.size()) lowestStampsAfter_.resize(2 * writes.size());
+  std::uint32_t rank = graph_.newest(location);
+  // What `isMaximal` says of an access of this location. The prefix has no write after that of `rank`.
+  const auto isMaximalHere = [&](const Event& event) {
+    const std::uint32_t own = (event.writes ? event : graph_[event.source]).rank;
+    return isDeletable(event) && own >= rank && lowestStampsAfter_[own] >= event.decision.stamp;
+  };
+  for (std::uint32_t lowestAfter = kNoStamp;; --rank) {
+    lowestStampsAfter_[rank] = lowestAfter;
     for (EventId reader = writes[rank].latestReader; reader != 0; reader = graph_[reader].earlierReader) {
-      if (graph_.contains(prefix, reader) || !isMaximal(graph_[reader], prefix)) continue;
+      if (graph_[reader].decision.stamp > highestStamp || graph_.contains(prefix, reader) ||
+          !isMaximalHere(graph_[reader]))
+        continue;
       reads_.push_back(reader);
       lowestStamp = std::min(lowestStamp, graph_[reader].decision.stamp);
     }
     if (graph_.contains(prefix, writes[rank].event)) break;
+    lowestAfter = std::min(lowestAfter, graph_[writes[rank].event].decision.stamp);
   }
   if (reads_.empty()) return false;
 
   std::uint32_t barrier = lowestStamp;
   for (EventId id = graph_.size(); graph_[id].highestStamp > barrier; --id) {
     const Event& event = graph_[id];
-    if (event.decision.stamp > barrier && !graph_.contains(prefix, id) && !isMaximal(event, prefix)) {
-      barrier = event.decision.stamp;
-    }
+    if (event.decision.stamp <= barrier || graph_.contains(prefix, id)) continue;
+    const bool isHere = event.location == location && (event.reads || event.writes);
+    if (!(isHere ? isMaximalHere(event) : isMaximal(event, prefix))) barrier = event.decision.stamp;
   }
   std::erase_if(reads_, [&](EventId read) { return graph_[read].decision.stamp < barrier; });
   return !reads_.empty();

@@ -39,7 +39,7 @@ class Dpor {
               std::optional<EventId> preferred);
   bool readFits(const Pending& pending, std::uint32_t source);
   void offerRevisits(const Pending& pending, Decision write, std::uint32_t oldest);
-  bool findRevisitableReads(LocationId location, Clock prefix);
+  bool findRevisitableReads(LocationId location, Clock prefix, std::uint32_t highestStamp);
   [[nodiscard]] bool isMaximal(const Event& event, Clock prefix) const;
 
   Graph& graph_;
@@ -47,6 +47,7 @@ class Dpor {
   WorkList& workList_;
   std::vector<EventId> prefix_;
   std::vector<EventId> reads_;
+  std::vector<std::uint32_t> lowestStampsAfter_;  ///< By rank, among the later writes of one location.
 };
 
 }  // namespace heddle
