@@ -190,9 +190,12 @@ void Execution::runAside(const std::function<void()>& runs) {
   for (const Decision& decision : present) run(decision);
 }
 
+// One that is stopped at its end follows another, which has not ended.
 bool Execution::hasStoppedThread() const {
-  return std::ranges::any_of(threads(),
-                             [](const ThreadView* thread) { return thread->status == Status::Stopped; });
+  for (const ThreadView* thread : remainingThreads()) {
+    if (thread->status == Status::Stopped) return true;
+  }
+  return false;
 }
 
 const Fault* Execution::takeNextFault() {

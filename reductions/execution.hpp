@@ -71,6 +71,15 @@ class Execution {
   void countUse(Pruning pruning) const { view_.pruningUses.count(pruning); }
 
   [[nodiscard]] std::span<ThreadView* const> threads() const { return program_.threads(); }
+  /// The same without most of those that have ended, for a loop that may run at each step.
+  [[nodiscard]] RemainingThreads remainingThreads() const { return {threads(), trail_.graph.endedThreads()}; }
+  /// The first live thread that matches, going round from `from`; or null. It passes over ended ones at once.
+  template <typename Predicate>
+  [[nodiscard]] ThreadView* findLiveThread(Predicate matches, ThreadId from = kRootThread) const {
+    const EndedThreads& ended = trail_.graph.endedThreads();
+    ThreadView* found = findLive(threads(), ended, matches, from);
+    return found != nullptr || from == kRootThread ? found : findLive(threads().first(from), ended, matches);
+  }
   /// The thread of the last event.
   [[nodiscard]] ThreadView& current() const {
     return size() == 0 ? program_.thread(0) : *trail_.details[size()].thread;

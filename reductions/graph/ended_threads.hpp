@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <utility>
 #include <vector>
@@ -46,12 +47,31 @@ class EndedThreads {
   std::vector<Undo> undos_;
 };
 
+/// A range of the threads from `from` on, which leaves out most of those that have ended.
+class RemainingThreads {
+ public:
+  RemainingThreads(std::span<ThreadView* const> threads, const EndedThreads& ended,
+                   ThreadId from = kRootThread)
+      : threads_(threads), ended_(ended), id_(from) {}
+
+  [[nodiscard]] RemainingThreads begin() const { return *this; }
+  [[nodiscard]] static std::default_sentinel_t end() { return {}; }
+  bool operator==(std::default_sentinel_t /*end*/) const { return id_ >= threads_.size(); }
+  ThreadView* operator*() const { return threads_[id_]; }
+  void operator++() { id_ = ended_.next(id_); }
+
+ private:
+  std::span<ThreadView* const> threads_;
+  const EndedThreads& ended_;
+  ThreadId id_;
+};
+
 /// The first thread from `from` on that is live and matches, or null.
 template <typename Predicate>
 ThreadView* findLive(std::span<ThreadView* const> threads, const EndedThreads& ended, Predicate matches,
                      ThreadId from = kRootThread) {
-  for (ThreadId id = from; id < threads.size(); id = ended.next(id)) {
-    if (threads[id]->live() && matches(*threads[id])) return threads[id];
+  for (ThreadView* thread : RemainingThreads(threads, ended, from)) {
+    if (thread->live() && matches(*thread)) return thread;
   }
   return nullptr;
 }

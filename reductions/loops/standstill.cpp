@@ -14,7 +14,7 @@ Ending Execution::ending() {
   bool spinning = false;
   bool inconclusive = false;
   bool mayVary = false;
-  for (const ThreadView* thread : threads()) {
+  for (const ThreadView* thread : remainingThreads()) {
     if (!thread->live()) continue;
     const Iteration* iteration = stutters_.stopping(*thread);
     if (iteration == nullptr || (!program_.status().exited && !canRun(*thread))) {
@@ -27,10 +27,10 @@ Ending Execution::ending() {
     inconclusive |= iteration->isCut || program_.pollsWithDeadline(*thread);
     mayVary |= iteration->chooses || iteration->changesValues || iteration->wrotePlain;
     // With no checkpoint nothing can be tried, so a waiter may be let in by any write.
-    inconclusive |= checkpoints_.empty() && std::ranges::any_of(threads(), [&](const ThreadView* other) {
-                      return other->live() && other->pending->blocking && !canRun(*other) &&
-                             stutters_.writesTo(*iteration, other->location);
-                    });
+    inconclusive |= checkpoints_.empty() && findLiveThread([&](const ThreadView& other) {
+                                              return other.pending->blocking && !canRun(other) &&
+                                                     stutters_.writesTo(*iteration, other.location);
+                                            }) != nullptr;
   }
   if (waits && program_.hasLockCycle()) return Ending::Deadlock;
   if (program_.status().exited || (!waits && !spinning)) return Ending::Complete;

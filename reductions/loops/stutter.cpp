@@ -12,11 +12,11 @@ constexpr int kMaxLookBack = 1000;
 
 }  // namespace
 
-// The iterations are in order of their ends, and a thread's own end no later than its last event.
+// The iterations are in order of their ends, and a thread's own lie between its spawn and its last event.
 const Iteration* Stutters::latest(const ThreadView& thread) const {
   auto after = std::ranges::upper_bound(iterations_, thread.epoch, {}, &Iteration::to);
-  while (after != iterations_.begin()) {
-    if ((--after)->thread == &thread) return &*after;
+  while (after != iterations_.begin() && trail_.graph[(--after)->to].threads > thread.id) {
+    if (after->thread == &thread) return &*after;
   }
   return nullptr;
 }

@@ -47,12 +47,12 @@ inline bool wouldTimeOut(const Execution& execution, const ThreadView& thread) {
 inline bool holdsUpAnother(Execution& execution, const ThreadView& cut) {
   constexpr std::uint32_t kLapsToWake = 256;
   const Iteration& iteration = *execution.stopping(cut);
-  return std::ranges::any_of(execution.threads(), [&](const ThreadView* other) {
-    if (other->status != Status::Ready || execution.canRun(*other)) return false;
-    if (sleepsWithDeadline(*other)) return cut.repeat.laps > execution.stutters().lapsBeforeCut + kLapsToWake;
-    const Action action = other->pending->action;
+  return nullptr != execution.findLiveThread([&](const ThreadView& other) {
+    if (other.status != Status::Ready || execution.canRun(other)) return false;
+    if (sleepsWithDeadline(other)) return cut.repeat.laps > execution.stutters().lapsBeforeCut + kLapsToWake;
+    const Action action = other.pending->action;
     return (action == Action::Lock || action == Action::LockShared || action == Action::Relock) &&
-           execution.stutters().writesTo(iteration, other->location);
+           execution.stutters().writesTo(iteration, other.location);
   });
 }
 
@@ -60,7 +60,7 @@ inline bool holdsUpAnother(Execution& execution, const ThreadView& cut) {
 inline ThreadView* cutLoopToFollow(Execution& execution) {
   if (execution.hasStoppedThread()) return nullptr;
   ThreadView* cut = nullptr;
-  for (ThreadView* thread : execution.threads()) {
+  for (ThreadView* thread : execution.remainingThreads()) {
     const Iteration* iteration = execution.stopping(*thread);
     if (iteration == nullptr) continue;
     if (!execution.stutters().isCurrent(*iteration)) return nullptr;
@@ -74,7 +74,7 @@ inline ThreadView* cutLoopToFollow(Execution& execution) {
 template <typename Visit>
 void forEachExitingThread(const Execution& execution, Visit visit) {
   if (execution.hasStoppedThread()) return;
-  for (ThreadView* thread : execution.threads()) {
+  for (ThreadView* thread : execution.remainingThreads()) {
     if (thread->live() && thread->pending->kind == OpKind::Exit) visit(*thread);
   }
 }

@@ -76,7 +76,7 @@ class InterleavingSearch final : public TreeSearch {
     if (continues) offerMovesOf(current, spent);
     const std::uint32_t cost = spent + (continues && !givesWay(current) ? 1 : 0);
     if (!(continues && execution_.midStep()) && cost <= execution_.settings().preemptions.value_or(cost)) {
-      for (ThreadView* thread : execution_.threads()) {
+      for (ThreadView* thread : execution_.remainingThreads()) {
         if (thread != &current && mayRun(*thread)) offerMovesOf(*thread, cost);
       }
     }

@@ -8,10 +8,8 @@ namespace heddle {
 
 ThreadView* Picker::halfwayBesideFault() const {
   if (execution_.program().faults().empty()) return nullptr;
-  const auto threads = execution_.threads();
-  const auto found = std::ranges::find_if(
-      threads, [&](const ThreadView* thread) { return isEager(*thread) && thread->pending->continuesStep; });
-  return found == threads.end() ? nullptr : *found;
+  return execution_.findLiveThread(
+      [&](const ThreadView& thread) { return isEager(thread) && thread.pending->continuesStep; });
 }
 
 bool Picker::isEager(const ThreadView& thread) const {
@@ -51,7 +49,7 @@ ThreadView* Picker::pick() {
     return pick();
   }
   if (execution_.hasStoppedThread()) return nullptr;
-  for (ThreadView* thread : execution_.threads()) {
+  for (ThreadView* thread : execution_.remainingThreads()) {
     if (!thread->live()) continue;
     if (thread->pending->kind == OpKind::Exit) return thread;
     const Iteration* iteration = execution_.stopping(*thread);

@@ -67,8 +67,9 @@ bool Sampler::rescue() {
     return false;
   if (timeOutEarliestSleeper()) return true;
   candidates_.clear();
-  std::ranges::copy_if(execution_.threads(), std::back_inserter(candidates_),
-                       [&](ThreadView* thread) { return execution_.canRun(*thread); });
+  for (ThreadView* thread : execution_.remainingThreads()) {
+    if (execution_.canRun(*thread)) candidates_.push_back(thread);
+  }
   if (candidates_.empty()) return false;
   execution_.run(pickMove(*candidates_[draw(candidates_.size())]));
   return true;
@@ -78,7 +79,7 @@ bool Sampler::rescue() {
 bool Sampler::timeOutEarliestSleeper() {
   const Trail& trail = execution_.trail();
   EventId earliest = kNoVisit;
-  for (const ThreadView* thread : execution_.threads()) {
+  for (const ThreadView* thread : execution_.remainingThreads()) {
     if (!sleepsWithDeadline(*thread)) continue;
     EventId id = thread->epoch;
     while (id != 0 && trail.details[id].action != Action::Patience) id = trail.graph[id].previous;
@@ -106,10 +107,9 @@ ThreadView* Sampler::pick() {
   ThreadView& current = execution_.current();
   if (execution_.midStep() && execution_.canRun(current) && mayRun(current)) return &current;
   candidates_.clear();
-  findLive(execution_.threads(), execution_.graph().endedThreads(), [&](ThreadView& thread) {
-    if (mayRun(thread)) candidates_.push_back(&thread);
-    return false;
-  });
+  for (ThreadView* thread : execution_.remainingThreads()) {
+    if (mayRun(*thread)) candidates_.push_back(thread);
+  }
   if (candidates_.empty()) {
     forEachExitingThread(execution_, [&](ThreadView& exiting) { candidates_.push_back(&exiting); });
     return candidates_.empty() ? cutLoopToFollow(execution_) : candidates_[draw(candidates_.size())];

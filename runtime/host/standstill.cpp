@@ -26,18 +26,22 @@ const Thread* awaitedBy(const Thread& thread) {
 
 /// The threads of a cycle in the wait-for graph; none if it has none.
 std::vector<const Thread*> lockCycle() {
-  std::vector<ThreadId> reachedFrom;
-  for (ThreadId start = 0; start < machine.program.threads; ++start) {
-    const Thread* next = awaitedBy(*machine.threads[start]);
-    if (next != nullptr) reachedFrom.resize(machine.program.threads, kNoThread);
-    for (; next != nullptr && reachedFrom[next->id] == kNoThread; next = awaitedBy(*next))
-      reachedFrom[next->id] = start;
-    if (next == nullptr || reachedFrom[next->id] != start) continue;
-    std::vector cycle{next};
-    while ((next = awaitedBy(*next)) != cycle.front()) cycle.push_back(next);
-    return cycle;
-  }
-  return {};
+  // Each walk has a number of its own, so that the marks of earlier calls need no clearing.
+  static std::vector<std::uint64_t> reachedIn;
+  static std::uint64_t walk = 0;
+  if (reachedIn.size() < machine.program.threads) reachedIn.resize(machine.program.threads);
+  const std::uint64_t firstWalk = walk + 1;
+  const Thread* next = nullptr;
+  const auto leadsToCycle = [&](const Thread& start) {
+    ++walk;
+    for (next = awaitedBy(start); next != nullptr && reachedIn[next->id] < firstWalk; next = awaitedBy(*next))
+      reachedIn[next->id] = walk;
+    return next != nullptr && reachedIn[next->id] == walk;
+  };
+  if (findLiveThread(leadsToCycle) == nullptr) return {};
+  std::vector cycle{next};
+  while ((next = awaitedBy(*next)) != cycle.front()) cycle.push_back(next);
+  return cycle;
 }
 
 Remark describeWait(const Thread& thread) {

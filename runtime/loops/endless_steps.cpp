@@ -3,6 +3,7 @@
 #include "runtime/arch/x86_64/interrupted.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
+#include "runtime/objects/clock.hpp"
 
 namespace heddle {
 namespace {
@@ -11,6 +12,15 @@ namespace {
 constexpr std::uint64_t kWatchedAccesses = 100'000;
 constexpr std::size_t kMaxWatchedStackBytes = 4096;
 constexpr std::uint64_t kAccessesBeforeGivingWay = 10'000'000;
+/// A step that works through a large heap is likely to end, and may make so many more for each of its bytes.
+constexpr std::uint64_t kAccessesPerHeapByte = 4;
+constexpr std::uint64_t kMostAccessesBeforeGivingWay = 100'000'000;
+
+bool hasRunTooLong(const Thread& thread) {
+  const std::uint64_t heapBytes = replaysFormatOne() ? 0 : thread.heapTop - thread.heap.begin;
+  return machine.plainAccesses - machine.accessesBeforeStep >=
+         std::clamp(kAccessesPerHeapByte * heapBytes, kAccessesBeforeGivingWay, kMostAccessesBeforeGivingWay);
+}
 
 bool mayPause() {
   return machine.options.explored && !machine.cooperative && running->quiet == 0 && !inRule();
@@ -63,8 +73,8 @@ void watchLongStep(const MemoryAccess& access) {
       self.stack.contains(self.call.stackPointer) && wordAt(self.call.stackPointer) == access.pc;
   const bool writesFar = access.writes && access.address - self.call.stackPointer >= kMaxWatchedStackBytes;
   // A rule must not see the middle of a step.
-  if (machine.plainAccesses - machine.accessesBeforeStep >= kAccessesBeforeGivingWay && isSaved &&
-      mayPause() && !self.gaveWay && !machine.solo && machine.program.rules == nullptr) {
+  if (hasRunTooLong(self) && isSaved && mayPause() && !self.gaveWay && !machine.solo &&
+      machine.program.rules == nullptr) {
     return giveWay(self);
   }
   if (!mayPause() || writesFar || watched > 2 * kWatchedAccesses) return lookLater();

@@ -26,6 +26,9 @@ namespace {
 /// Smaller data is always copied, which is cheaper than a fault.
 constexpr std::size_t kAlwaysCopiedBytes = 4096;
 
+/// To look at one of many threads, even one with nothing to save, costs as much as to copy this.
+constexpr std::size_t kBytesPerThread = 64;
+
 struct Checkpoint {
   ProgramState program;
   std::uint32_t bytesBegin, bytesEnd, hotRanges, journal, savedThreads;
@@ -111,7 +114,8 @@ std::size_t saveCheckpoint() {
                     savedThreads.size(), accessRecords.size(), bulkRecords.size(), writeLog.size(),
                     visitWords.size(), heapBlocks.size(), traces.size(), clockChanges.size()});
   visitsFrozen = visitWords.size();
-  return copies.size() - begin;
+  return copies.size() - begin +
+         (machine.program.threads > kFewThreads ? machine.program.threads * kBytesPerThread : 0);
 }
 
 void restoreCheckpoint(std::size_t index) {

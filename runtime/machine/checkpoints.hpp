@@ -24,9 +24,9 @@ extern std::uint64_t checkpointEra;
 
 /// Sets a word of Heddle's own records so that a restore undoes it.
 inline void setJournaled(void* word, std::uint64_t value) {
-  auto* target = static_cast<Word*>(word);
-  if (checkpointEra != 0) journal.push({target, *target});
-  *target = value;
+  // A pointer declared with `auto` would lose the type's leave to alias.
+  if (checkpointEra != 0) journal.push({static_cast<Word*>(word), *static_cast<Word*>(word)});
+  *static_cast<Word*>(word) = value;
 }
 
 /// The same for a word on which the test's future depends, so that fingerprints show it too.
@@ -43,7 +43,7 @@ inline void touch(Thread& thread) {
   savedThreads.push({&thread, thread});
 }
 
-/// Checkpoints form a stack. Returns how many bytes this one took. No thread may be running.
+/// Checkpoints form a stack. Returns what this one cost, in bytes copied. No thread may be running.
 std::size_t saveCheckpoint();
 /// Forgets the later ones.
 void restoreCheckpoint(std::size_t index);

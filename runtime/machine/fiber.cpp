@@ -111,6 +111,8 @@ void initialiseThreadLocals(const Thread& thread) {
 
 /// Keeps a finished thread from costing anything, which only a test with many needs.
 [[gnu::noinline]] void retire(Thread& thread) {
+  std::uint64_t& retired = machine.retired[thread.id / 64];
+  setJournaled(&retired, retired | std::uint64_t{1} << thread.id % 64);
   threadPointer.set(rootThread().threadPointer);
   releaseStack(thread);
 }
@@ -321,6 +323,7 @@ void advance(Thread& thread, EventId event, const EventId* happensBefore, bool n
     return;
   } else if (thread.status == Status::New) {
     if (!thread.isMapped) mapStack(thread);
+    thread.firstRecord = thread.id < kFewThreads ? 0 : accessRecords.size();
     initialiseThreadLocals(thread);
     prepare(thread);
   }

@@ -3,6 +3,8 @@
 // The host's code runs on the process's own stack.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <functional>
 #include <map>
 #include <optional>
@@ -75,6 +77,9 @@ struct Machine : ProgramView {
   std::uint64_t watchFrom = 0;    ///< See endless_steps.hpp.
   bool rereadsFiles = false;      ///< In some run, a call's result may have depended on the `FileHistory`.
 
+  /// A bit for each thread that has finished, except the first few. Journaled.
+  std::array<std::uint64_t, ClockNode::kMaxThreads / 64> retired{};
+
   /// Whether the runtime may use the pruning now.
   [[nodiscard]] bool uses(Pruning pruning) const {
     return options.settings.enables(pruning) &&
@@ -83,6 +88,19 @@ struct Machine : ProgramView {
 };
 
 extern Machine machine;
+
+/// The first live thread that matches, or null. It passes over finished ones 64 at a time.
+template <typename Predicate>
+Thread* findLiveThread(Predicate matches) {
+  for (ThreadId id = 0; id < machine.program.threads;) {
+    if (const int retired = std::countr_one(machine.retired[id / 64] >> id % 64)) {
+      id += retired;
+    } else if (Thread* thread = machine.threads[id++]; thread->live() && matches(*thread)) {
+      return thread;
+    }
+  }
+  return nullptr;
+}
 
 /// Runs the root until it can no longer run alone.
 void startProgram();

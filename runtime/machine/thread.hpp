@@ -80,6 +80,8 @@ struct Thread : ThreadState {
   bool isMapped = false;             ///< Its stack and thread-local storage.
   /// Of its stack and thread-local storage, those that another thread has touched in some execution.
   std::vector<std::uintptr_t> exposedPages;
+  /// Unless it is one of the first few, how many access records there were when it started.
+  std::uint32_t firstRecord = 0;
   std::uint64_t savedInEra = 0;
   std::uintptr_t deepestFrame = 0;  ///< Since its stack was last scrubbed, in any execution.
   /// For each place visited, half of its key and the index of its record.

@@ -11,6 +11,7 @@
 #include "runtime/memory/dead_locals.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/load_buffering.hpp"
+#include "runtime/memory/long_lists.hpp"
 #include "runtime/memory/racy_accesses.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
@@ -58,14 +59,17 @@ void checkGranules(const MemoryAccess& access, bool atomic) {
 }
 
 /// Calls `visit(record)` for each access to those bytes of the cell that does not happen before now.
+/// Returns how many records it has looked at.
 template <typename Visit>
-void forEachConcurrent(const ShadowPage& page, const Cell& cell, std::uint8_t bytes, Visit visit) {
+std::uint32_t forEachConcurrent(const ShadowPage& page, const Cell& cell, std::uint8_t bytes, Visit visit) {
+  std::uint32_t length = 0;
   for (std::uint32_t index : {page.plainList(cell), cell.atomic}) {
-    for (; index != 0; index = accessRecords[index].next) {
+    for (; index != 0; index = accessRecords[index].next, ++length) {
       const AccessRecord& record = accessRecords[index];
       if ((record.bytes & bytes) != 0 && isConcurrent(record, running->id)) visit(record);
     }
   }
+  return length;
 }
 
 /// Counts the ends of one local at one address. Another thread can't have learnt of any but the first.
@@ -81,21 +85,18 @@ bool endsOftenInStep(const MemoryAccess& variable) {
   return count.ends >= kMaxScopeEndsInStep;
 }
 
-inline void checkList(std::uint32_t head, const MemoryAccess& access, std::uint8_t bytes, bool atomic) {
-  for (; head != 0; head = accessRecords[head].next) {
+/// Returns its length.
+inline std::uint32_t checkList(std::uint32_t head, const MemoryAccess& access, std::uint8_t bytes,
+                               bool atomic) {
+  std::uint32_t length = 0;
+  for (; head != 0; head = accessRecords[head].next, ++length) {
     const AccessRecord& record = accessRecords[head];
     if ((record.bytes & bytes) != 0 && (access.writes || record.writes) &&
         isConcurrent(record, running->id) && machine.options.reportsRaces) {
       reportRace(access, atomic, record);
     }
   }
-}
-
-/// Whether the running thread's read of these bytes can stand for it. Among few threads lists stay short
-/// anyway.
-inline bool isOutdatedRead(const AccessRecord& record, std::uint8_t bytes) {
-  return record.thread >= kFewThreads && !record.writes && (record.bytes & ~bytes) == 0 &&
-         machine.threads[record.thread]->status == Status::Finished && !isConcurrent(record, running->id);
+  return length;
 }
 
 // A write supersedes the records that it covers: each happens before it, or there was a race.
@@ -105,9 +106,15 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
   Cell& cell = page.cell(word);
   const std::uint32_t head = page.plainList(cell);
   std::uint32_t own = 0;
-  for (std::uint32_t index = head; index != 0; index = accessRecords[index].next) {
+  std::uint32_t length = 0;
+  // A read looks for its own records, which are no older than its thread, and for writes.
+  const std::uint32_t onlyWritesBelow = access.writes ? 0 : self.firstRecord;
+  for (std::uint32_t index = head, after = 0; index != 0; index = after, ++length) {
     const AccessRecord& record = accessRecords[index];
-    if (record.thread == self.id) {
+    after = record.next;
+    if (index < onlyWritesBelow && skipsReads(record)) [[unlikely]] {
+      after = earlierWrites[index];
+    } else if (record.thread == self.id) {
       if (record.boundary != Boundary::None) continue;
       if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes)
         return;
@@ -119,7 +126,8 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
   }
   if ((cell.atomicBytes & bytes) != 0) {
     if ((cell.splitBytes & bytes) != 0 && cell.atomic != 0) machine.splitNeedsOrder = true;
-    checkList(cell.atomic, access, bytes, false);
+    if (checkList(cell.atomic, access, bytes, false) > kLongList && access.writes)
+      dropAtomicRecords(cell, bytes);
   }
 
   std::uint32_t next = head;
@@ -135,10 +143,6 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
       if (next == own) own = 0;
       next = accessRecords[next].next;
     }
-  } else {
-    // A read of an atomic's bytes may yet be taken back.
-    while (next != 0 && isOutdatedRead(accessRecords[next], bytes) && cell.atomicBytes == 0)
-      next = accessRecords[next].next;
   }
   countWord();
   if (own != 0) {
@@ -146,11 +150,13 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
     setJournaled(&record, pack(self.epoch, record.next));
     setJournaled(&record.origin, originOf(access.pc));
     if (next != cell.plain || atomics != cell.atomic) setJournaled(&cell, pack(next, atomics));
-    return;
+  } else {
+    const std::uint32_t added =
+        addPlainRecord({self.epoch, next, originOf(access.pc), self.id, bytes, access.writes});
+    setJournaled(&cell, pack(added, atomics));
   }
-  const std::uint32_t added =
-      addRecord({self.epoch, next, originOf(access.pc), self.id, bytes, access.writes});
-  setJournaled(&cell, pack(added, atomics));
+  if (length > kLongList) [[unlikely]]
+    dropFinishedRecords(cell, bytes, access.writes);
 }
 
 // It also drops the records that this access stands for, or each would walk past all before it.
@@ -177,6 +183,7 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
 
 void notePlainWords(const MemoryAccess& access) {
   expectWords(access.size / 8);
+  machine.sweptPages += access.size / kPageBytes;
   forEachPage({access.address, access.address + access.size}, [&](ShadowPage& page, Range part) {
     if (isInBulk() && noteInBulk(page, part, access)) return;
     forEachWord(part.begin, part.size(),
@@ -287,8 +294,8 @@ void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
     if (!isWhole || page.cells != nullptr) {
       forEachWord(part.begin, part.size(), [&](std::uintptr_t word, std::uint8_t bytes) {
         Cell& cell = page.cell(word);
-        forEachConcurrent(page, cell, bytes,
-                          [&](const AccessRecord& use) { reportEarlyEnd(boundary, word, use); });
+        const auto report = [&](const AccessRecord& use) { reportEarlyEnd(boundary, word, use); };
+        const bool isLong = forEachConcurrent(page, cell, bytes, report) > kLongList;
         std::uint32_t head = isWhole ? 0 : shared;
         if (bytes != 0xff) {
           mark.bytes = bytes;
@@ -298,6 +305,10 @@ void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
           head = addRecord(mark);
         }
         if (head != cell.plain) setJournaled(&cell, pack(head, cell.atomic));
+        if (isLong) [[unlikely]] {
+          dropFinishedRecords(cell, bytes, true);
+          dropAtomicRecords(cell, bytes);
+        }
       });
     }
     if (isWhole) setJournaled(&page.wholeRecord, shared);

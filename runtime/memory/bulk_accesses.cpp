@@ -1,5 +1,5 @@
 #include "runtime/memory/bulk_accesses.hpp"
-#include "runtime/memory/access_records.hpp"
+#include "runtime/memory/long_lists.hpp"
 
 #include <algorithm>
 
@@ -58,8 +58,8 @@ void moveToCell(std::uint64_t head, ShadowPage& page, Cell& cell, std::uintptr_t
       static_cast<std::uint8_t>(record.bits[word % kPageBytes / kLineBytes] >> word % kLineBytes);
   if (bytes == 0) return;
   erase(record, {word, word + 8});
-  const std::uint32_t added =
-      addRecord({record.epoch, page.plainList(cell), record.origin, record.thread, bytes, record.writes});
+  const std::uint32_t added = addPlainRecord(
+      {record.epoch, page.plainList(cell), record.origin, record.thread, bytes, record.writes});
   setJournaled(&cell, pack(added, cell.atomic));
 }
 

@@ -88,12 +88,10 @@ void addToHistory(std::size_t size, BlockHistory event) {
   if (notedAddresses) return;
   std::uint64_t& history = blockHistories[kindOfBlock(size) % blockHistories.size()];
   // Another thread's allocation might as well have come after this release.
-  const auto isOther = [](const Thread* thread) { return thread != running && thread->live(); };
-  notedAddresses =
-      event == kAllocated
-          ? (history & kFreed) != 0
-          : (history & kAllocatedAgain) != 0 &&
-                std::ranges::any_of(std::span(machine.threads.data(), machine.program.threads), isOther);
+  const auto isOther = [](const Thread& thread) { return &thread != running; };
+  notedAddresses = event == kAllocated
+                       ? (history & kFreed) != 0
+                       : (history & kAllocatedAgain) != 0 && findLiveThread(isOther) != nullptr;
   if (notedAddresses)
     noteCaveat("no freed address was used again: --reuse 1 finds ABA through the allocator");
   setJournaled(&history, history | event | (event == kAllocated && history != 0 ? kAllocatedAgain : event));

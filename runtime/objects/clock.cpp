@@ -29,6 +29,10 @@ constexpr std::uintptr_t kReadingsWord = kVirtualBit | 8;
 
 using Use = ThreadClock::Use;
 
+/// The latest values among so many threads, by which a reading passes over them all. Journaled.
+constexpr ThreadId kGroup = 64;
+std::array<ClockChange, ClockNode::kMaxThreads / kGroup> latestOfGroups{};
+
 /// Just before a whole second, so that even a short stall crosses into the next.
 Nanoseconds startOfTime() { return kEpoch + (replaysFormatOne() ? 0 : 999'000'000); }
 
@@ -36,7 +40,12 @@ Nanoseconds startOfTime() { return kEpoch + (replaysFormatOne() ? 0 : 999'000'00
 Nanoseconds latestKnown(Nanoseconds ClockChange::*member, bool anywhere = inRule()) {
   const VectorClock past = replaysFormatOne() ? machine.happensBefore : VectorClock(machine.causalPast);
   Nanoseconds time = startOfTime();
-  for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
+  for (ThreadId id = machine.program.threads; id-- != 0;) {
+    if (id % kGroup == kGroup - 1 && latestOfGroups[id / kGroup].*member <= time) {
+      id -= kGroup - 1;
+      continue;
+    }
+    const Thread* thread = machine.threads[id];
     const ThreadClock* clock = thread->extras == nullptr ? nullptr : thread->extras->clock;
     std::uint32_t change = clock == nullptr ? 0 : clock->change;
     while (change != 0 && thread != running && !anywhere && !machine.time.frozen &&
@@ -53,6 +62,10 @@ void setTime(Nanoseconds time, EventId epoch) {
   ThreadClock& own = ownClock();
   clockChanges.push({std::min(time, kEndOfTime), own.lastReading, epoch, own.change});
   own.change = clockChanges.size();
+  for (const auto member : {&ClockChange::time, &ClockChange::reading}) {
+    Nanoseconds& latest = latestOfGroups[running->id / kGroup].*member;
+    if (clockChanges.back().*member > latest) setJournaled(&latest, clockChanges.back().*member);
+  }
 }
 
 void catchUp(ThreadClock& own) {

@@ -65,9 +65,13 @@ struct ProgramView {
   std::map<const char*, bool> goals;  ///< By the text that `heddle_declare_goal` takes; true once met.
   std::uint64_t stepsTaken = 0;
   std::uint64_t plainAccesses = 0;
+  std::uint64_t sweptPages = 0;  ///< The sizes of the large ones.
   bool identityWasRead = false;  ///< By a thread other than the root.
   bool splitNeedsOrder = false;  ///< A split location was used in a way that the split does not cover.
   PruningUses pruningUses{};
+
+  /// Grows with the time that runs have taken, but is the same in every process.
+  [[nodiscard]] std::uint64_t work() const { return stepsTaken + plainAccesses + 64 * sweptPages; }
 };
 
 /// What could tell a thread from another that runs the same code.
@@ -145,7 +149,7 @@ class Program {
   /// What is left of the thread's wait, if that outlasts `--patience`; otherwise 0.
   [[nodiscard]] virtual Nanoseconds remainingWait(const ThreadView& /*thread*/) const { return 0; }
 
-  /// Checkpoints form a stack. Returns how many bytes this one took.
+  /// Checkpoints form a stack. Returns what this one cost, in bytes copied.
   virtual std::size_t saveCheckpoint() = 0;
   /// Forgets the later ones.
   virtual void restoreCheckpoint(std::size_t index) = 0;
