@@ -8,7 +8,11 @@
 namespace heddle {
 namespace {
 
-constexpr std::uint64_t kStepsBetweenLooks = 2048;
+constexpr std::uint64_t kWorkBetweenLooks = 8192;
+/// Each request runs the test from its start. One whose first run takes this much work lasts so many times as
+/// long.
+constexpr std::uint64_t kDearRun = 500'000;
+constexpr double kRunsToRepay = 10;
 /// After a longer run than this has hit the limit, each of its alternatives would too.
 constexpr std::uint32_t kLongRun = 10'000;
 constexpr EventId kEventsPastCut = 1000;
@@ -29,6 +33,13 @@ Results Results::trial(bool keepGoing) const {
   Results results(execution_, request_, keepGoing);
   results.isTrial_ = true;
   return results;
+}
+
+void Results::repayFirstRun() {
+  if (execution_.program().view().work() - workBefore_ < kDearRun) return;
+  const double spent = request_.seconds - deadline_.secondsLeft();
+  deadline_ =
+      Deadline(std::max(request_.seconds, std::min(kRunsToRepay * spent, request_.longestSeconds)) - spent);
 }
 
 bool Results::learn(const Fact& fact) {
@@ -201,6 +212,7 @@ std::string Results::describeOverrun() {
 
 bool Results::noteOverrun(const ThreadView& thread) {
   if (execution_.size() < execution_.settings().maxSteps) {
+    if (execution_.size() >= longestRun_) return abandons_ = true;
     const std::optional<Fact> cut = execution_.endlessLoops().examine(execution_, thread);
     return cut && learn(*cut);
   }
@@ -220,8 +232,8 @@ bool Results::isTimeToAnswer() {
   if (interrupted_ != nullptr && interrupted_()) return true;
   if (request_.executions != 0 && progress.tally.executions + progress.tally.blocked >= request_.executions)
     return true;
-  if (request_.seconds == 0 || execution_.program().view().stepsTaken < nextLookAtClock_) return false;
-  nextLookAtClock_ = execution_.program().view().stepsTaken + kStepsBetweenLooks;
+  if (request_.seconds == 0 || execution_.program().view().work() < nextLookAtClock_) return false;
+  nextLookAtClock_ = execution_.program().view().work() + kWorkBetweenLooks;
   return deadline_.passed();
 }
 

@@ -17,6 +17,10 @@ class Results {
   /// For runs that are no part of the search, and leave no trace in it.
   [[nodiscard]] Results trial(bool keepGoing) const;
   [[nodiscard]] bool isTrial() const { return isTrial_; }
+  /// Has a trial abandon its work if a run has so many events.
+  void giveUpAt(EventId events) { longestRun_ = std::min(longestRun_, events); }
+  /// Call after the first run of a request. If that was dear, the request lasts long enough to repay it.
+  void repayFirstRun();
 
   reply::Progress progress;
 
@@ -34,8 +38,7 @@ class Results {
   void countBlocked() { ++progress.tally.blocked; }
   /// Call after each event. True if the run has become too long, or has led to a new fact.
   bool overran(const ThreadView& thread) {
-    return (execution_.size() >= execution_.settings().maxSteps || EndlessLoops::isSuspect(thread)) &&
-           noteOverrun(thread);
+    return (execution_.size() >= longestRun_ || EndlessLoops::isSuspect(thread)) && noteOverrun(thread);
   }
 
   /// A new fact voids the search, which starts again with it. False if it was known.
@@ -72,6 +75,8 @@ class Results {
   bool keepGoing_;
   bool (*interrupted_)();
   PruningUses usesBefore_;
+  std::uint64_t workBefore_ = execution_.program().view().work();
+  EventId longestRun_ = execution_.settings().maxSteps;
   bool isTrial_ = false;
   bool abandons_ = false;
   bool wantedAnswer_ = false;

@@ -77,6 +77,7 @@ struct Explore {
   double seconds = 0;            ///< 0 for no bound.
   std::uint64_t executions = 0;  ///< Complete and blocked together; 0 for no bound.
   std::vector<Finding> known;    ///< Kinds and lines not to report again. Their plans are not read.
+  double longestSeconds = 0;     ///< What `seconds` may be raised to, if the first run is dear.
 };
 /// Samples the work without exploring it. Answered by `Forecast`.
 struct Estimate {

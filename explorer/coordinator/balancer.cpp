@@ -10,6 +10,8 @@ namespace {
 
 /// Bounds what a killed worker loses, and how stale the counts on the screen are.
 constexpr double kSliceSeconds = 0.5;
+/// For a test whose every run takes a good part of that.
+constexpr double kLongestSliceSeconds = 10;
 /// One worker runs the first slice alone. A small test then needs no other, and always shows the same bug.
 constexpr double kFirstSliceSeconds = 0.1;
 constexpr std::uint64_t kFirstSliceExecutions = 1000;
@@ -48,7 +50,10 @@ void Balancer::handOut() {
   }
   for (unsigned slot = 0; slot < slots_.size(); ++slot) {
     if (slots_[slot].task != Task::kNone) continue;
-    if (!test_.main.sampled() && estimator_.due(test_.seconds - begunAt_) && count(Task::kEstimate) == 0) {
+    // A slow start is no reason to estimate a search that has yet to have its first slice.
+    const bool hasRun = !alone_ || count(Task::kMain) != 0;
+    if (hasRun && !test_.main.sampled() && estimator_.due(test_.seconds - begunAt_) &&
+        count(Task::kEstimate) == 0) {
       requestEstimate(slot, false);
       continue;
     }
@@ -74,7 +79,9 @@ bool Balancer::lease(unsigned slot, SearchState& search, double seconds, std::ui
   slots_[slot] = {isMain ? Task::kMain : Task::kAuxiliary, &search, now(), seconds, now()};
   slotsUsed_.insert(slot);
   if (!isMain) portfolio_.charge(search, seconds);
-  pool_.submit(slot, test_.explore(search, search.pending[index], seconds, executions), search.settings);
+  request::Explore request = test_.explore(search, search.pending[index], seconds, executions);
+  if (isMain) request.longestSeconds = std::min(kLongestSliceSeconds, secondsLeft_ / 3);
+  pool_.submit(slot, std::move(request), search.settings);
   return true;
 }
 
@@ -107,6 +114,7 @@ void Balancer::endOverdueTurns() {
     // The state search can't pause in its analysis, and would lose all its work.
     const bool mayEnd = turn.task != Task::kNone && turn.task != Task::kMain && turn.search != &test_.states;
     if (!mayEnd || now() < turn.started + turn.allowed + overrun) continue;
+    if (turn.search == &test_.sampler && turn.search == &portfolio_.leader()) continue;
     pool_.terminate(slot);
     release(slot);
     if (turn.search == &test_.unbounded) alone_ = false;

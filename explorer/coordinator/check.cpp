@@ -101,7 +101,7 @@ void Check::search(const Stop& pause, const Observer& observe) {
   const double allotted = pause.secondsLeft();
   const double origin = now() - state_.seconds;
   // Starting the test may take longer than its share, and nothing would ever come of that share.
-  state_.main.settings = probe(pool_, options_.assignment, options_.stop.within(budgetLeft()));
+  probe(pool_, options_.assignment, state_, options_.stop.within(budgetLeft()));
   if (options_.portfolio.budget && state_.main.sampled() && !asked.iterationsGiven) {
     state_.main.settings.iterations = kEndlessSeeds;
   }

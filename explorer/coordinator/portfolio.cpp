@@ -26,6 +26,8 @@ constexpr double kSecondsWithoutEstimate = 1.5;
 /// A shorter turn would not repay the start of a process.
 constexpr double kShortestTurn = 0.03;
 constexpr double kLongestTurn = 0.5;
+/// The probe follows no more than these.
+constexpr std::size_t kLongTestSteps = 10'000;
 
 }  // namespace
 
@@ -93,10 +95,20 @@ bool Portfolio::mayDropBound() const {
          options_.shard.count == 1 && test_.unbounded.error.empty();
 }
 
+// A search goes back and forth within its first execution, which in a long test may outlast the budget.
+bool Portfolio::needsFirstSample() const {
+  const Settings& asked = test_.main.settings;
+  const SearchState& sampler = test_.sampler;
+  return options_.enabled && options_.budget && test_.probedSteps > kLongTestSteps && !test_.main.sampled() &&
+         !asked.simulate && !asked.preemptions && sampler.error.empty() && !sampler.finished() &&
+         sampler.tally.executions + sampler.tally.blocked == 0;
+}
+
 SearchState& Portfolio::leader() {
-  if (!mayDropBound()) return test_.main;
-  if (!test_.unbounded.begun) begin(test_.unbounded);
-  return test_.unbounded;
+  if (!needsFirstSample() && !mayDropBound()) return test_.main;
+  SearchState& search = needsFirstSample() ? test_.sampler : test_.unbounded;
+  if (!search.begun) begin(search);
+  return search;
 }
 
 void Portfolio::accrue(double seconds, std::optional<double> secondsNeeded, double secondsLeft) {

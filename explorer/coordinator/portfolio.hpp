@@ -65,6 +65,7 @@ class Portfolio {
   };
 
   void setShares(std::optional<double> secondsNeeded, double secondsLeft);
+  [[nodiscard]] bool needsFirstSample() const;
   [[nodiscard]] bool mayBound() const;
   [[nodiscard]] bool mayDropBound() const;
   [[nodiscard]] bool mayRememberStates() const;

@@ -50,7 +50,7 @@ std::vector<Response> askTwo(Pool& pool, const request::Probe& probe, const Stop
 
 }  // namespace
 
-Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop) {
+void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
   pool.assign(assignment);
   std::vector<Response> answers = askTwo(pool, {}, stop);
   const auto one = answers[0].take<reply::Fingerprint>();
@@ -68,7 +68,8 @@ Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop) {
   if (!one.settings) settings.simulate.reset();
   if (settings != assignment.settings) pool.assign({assignment.test, settings});
   if (pool.slots() == 1) pool.terminate(1);
-  return settings;
+  test.main.settings = settings;
+  test.probedSteps = one.steps.size();
 }
 
 void begin(Pool& pool, TestState& test, Shard shard, const Stop& stop) {

@@ -6,9 +6,9 @@
 
 namespace heddle {
 
-/// Runs one schedule in two processes, and throws `CheckError` if they disagree. Returns the settings that
+/// Runs one schedule in two processes, and throws `CheckError` if they disagree. Notes the settings that
 /// the test really runs with, which the pool is left assigned to.
-Settings probe(Pool& pool, const Assignment& assignment, const Stop& stop);
+void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop);
 
 /// Makes the shard's part of the search pending, unless new facts turn up first.
 void begin(Pool& pool, TestState& test, Shard shard, const Stop& stop);

@@ -56,6 +56,7 @@ struct TestState {
 
   std::vector<Witness> witnesses;
   double seconds = 0;
+  std::size_t probedSteps = 0;  ///< Of the default schedule, up to a limit.
 
   /// Adds the counts to `search`, which is one of this test's, and keeps the findings. False as above, or if
   /// that ends it.

@@ -15,7 +15,7 @@ namespace heddle::codec {
 HEDDLE_FIELDS(Witness, finding, settings, facts, byStates);
 HEDDLE_FIELDS(SearchState, settings, facts, begun, tally, pending, division, error);
 HEDDLE_FIELDS(TestState, main, sampler, bounded, unbounded, states, coveredPreemptions, covered, witnesses,
-              seconds);
+              seconds, probedSteps);
 HEDDLE_FIELDS(Identity, build, programArguments, tests, settings, facts, shards);
 HEDDLE_FIELDS(Checkpoint, identity, shard, searches);
 HEDDLE_FIELDS(ShardTest, result, facts, division);

@@ -43,7 +43,7 @@ HEDDLE_FIELDS(Finding, kind, where, plan, needsWholeSpins);
 HEDDLE_FIELDS(Assignment, test, settings);
 
 HEDDLE_FIELDS(request::Probe, otherSteps);
-HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known);
+HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known, longestSeconds);
 HEDDLE_FIELDS(request::Estimate, work, facts, seconds);
 HEDDLE_FIELDS(request::Minimise, finding, facts, seconds);
 HEDDLE_FIELDS(request::Replay, script, stopForDebugger, seconds);

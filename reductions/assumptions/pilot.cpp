@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t kPilotPlansPerLevel = 16;
 constexpr std::size_t kPilotRuns = 200;
-/// Steps and plain accesses.
+/// By `ProgramView::work`. A run of as many events is given up, and nothing is guessed.
 constexpr std::uint64_t kPilotWork = 200'000;
 
 class WriteCensus {
@@ -86,19 +86,20 @@ class BoundedWrites final : public Assumption {
   // After a crash this process is not to be trusted. Other violations are left for the search to count.
   void runPilot(Results& results) {
     const ProgramView& view = execution_.program().view();
-    const auto work = [&] { return view.stepsTaken + view.plainAccesses; };
     const std::unique_ptr<TreeSearch> search = makeOptimalSearch(execution_);
     search->reset();
     WriteCensus census;
-    const std::uint64_t workLimit = work() + kPilotWork;
+    const std::uint64_t workLimit = view.work() + kPilotWork;
     std::size_t runs = 0;
     for (std::vector<Plan> level(1); !level.empty();) {
       std::vector<Plan> next;
       const std::size_t taken = std::min(level.size(), kPilotPlansPerLevel);
-      for (std::size_t index = 0; index < taken && runs < kPilotRuns && work() < workLimit; ++index, ++runs) {
+      for (std::size_t index = 0; index < taken && runs < kPilotRuns && view.work() < workLimit;
+           ++index, ++runs) {
         Results trial = results.trial(false);
+        trial.giveUpAt(kPilotWork);
         search->expand(level[index * level.size() / taken], trial).forEach([&](const Plan& plan) {
-          if (next.size() < kPilotRuns && work() < workLimit) next.push_back(plan);
+          if (next.size() < kPilotRuns && view.work() < workLimit) next.push_back(plan);
         });
         const reply::Progress& seen = trial.progress;
         results.progress.facts = seen.facts;
@@ -108,7 +109,7 @@ class BoundedWrites final : public Assumption {
           results.progress.tally.executions = results.keepsGoing() ? 0 : 1;
         }
         // Checking a rule moves the execution on from where the run ended.
-        if (!seen.findings.empty() || !seen.tally.limits.empty() ||
+        if (!seen.findings.empty() || !seen.tally.limits.empty() || trial.abandonsWork() ||
             !execution_.program().wordsReadByRules().empty())
           return;
         census.add(execution_, seen.tally.executions != 0);

@@ -42,8 +42,6 @@ std::vector<Nanoseconds> ladderOf(const Settings& settings) {
   return ladder;
 }
 
-std::uint64_t workDone(const ProgramView& view) { return view.stepsTaken + view.plainAccesses; }
-
 const std::string& caveatFor(const ProgramView& view) {
   static const std::string kScheduled =
       "With a scheduler or --switch-at explicit, no thread stalls before it reads the clock.";
@@ -264,13 +262,13 @@ class ClockTrials {
     }
   }
 
-  [[nodiscard]] bool isWithinBudget() const { return workDone(view_) - workBefore_ < kFreeTrialWork / 4; }
+  [[nodiscard]] bool isWithinBudget() const { return view_.work() - workBefore_ < kFreeTrialWork / 4; }
 
   Execution& execution_;
   const Plan& plan_;
   ProgramView& view_ = execution_.program().view();
   TimeModel& time_ = view_.time;
-  const std::uint64_t workBefore_ = workDone(view_);
+  const std::uint64_t workBefore_ = view_.work();
   const std::vector<Nanoseconds> ladder_ = ladderOf(execution_.settings());
   std::map<std::uint32_t, std::set<Nanoseconds>> lengths_ = time_.stalls;
   std::vector<std::uint64_t> steps_;
@@ -290,7 +288,7 @@ std::vector<Fact> factsWithoutPruning(const Settings& settings) {
 
 std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, const Results& results) {
   ProgramView& view = execution.program().view();
-  const std::uint64_t workBefore = workDone(view);
+  const std::uint64_t workBefore = view.work();
   const std::vector<Finding>& findings = results.progress.findings;
   std::vector<Fact> facts;
   execution.runAside([&] {
@@ -299,7 +297,7 @@ std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, const 
     view.time.frozen = frozen;
     execution.stutters().slowPaths.forgetUnexamined();
   });
-  execution.clockTrials().work += workDone(view) - workBefore;
+  execution.clockTrials().work += view.work() - workBefore;
   return facts;
 }
 
@@ -316,7 +314,7 @@ bool needsClockTrials(Execution& execution, const Results& results) {
   if (!execution.uses(Pruning::UnusedTime)) return !view.time.ordered && !view.cooperative;
   return hasNews(results) || !results.progress.tally.caveats.contains(caveatFor(view)) ||
          view.status->futile ||
-         execution.clockTrials().work < kFreeTrialWork + workDone(view) / kWorkPerTrialWork;
+         execution.clockTrials().work < kFreeTrialWork + view.work() / kWorkPerTrialWork;
 }
 
 void runClockTrials(Execution& execution, const Plan& plan, Results& results) {

@@ -14,6 +14,7 @@ constexpr std::size_t kLongestLap = 64;
 /// The warm-up ends after this many runs in a row that find nothing, or this many events in all.
 constexpr std::uint64_t kQuietRuns = 40;
 constexpr EventId kWarmUpEvents = 200'000;
+constexpr std::uint64_t kWarmUpWork = 5'000'000;
 constexpr EventId kLongestWarmUpRun = 5'000;
 
 bool isRunnable(const Execution& execution, const ThreadView& thread) {
@@ -57,8 +58,12 @@ void Exploration::warmUp(Results& results) {
   const auto below = [&](std::size_t bound) { return (random = mix(random, 1)) % bound; };
   EventId events = 0;
   const std::uint64_t quietRuns = isEager_ ? std::min(kQuietRuns, execution_.settings().iterations) : 0;
-  for (std::uint64_t quiet = 0; quiet < quietRuns && events < kWarmUpEvents; events += execution_.size()) {
+  const std::uint64_t workLimit = program_.view().work() + kWarmUpWork;
+  for (std::uint64_t quiet = 0;
+       quiet < quietRuns && events < kWarmUpEvents && program_.view().work() < workLimit;
+       events += execution_.size()) {
     const std::size_t known = contention_.size();
+    const std::uint64_t accessLimit = program_.view().plainAccesses + kWarmUpWork;
     const std::size_t meanTurn = std::size_t{1} << below(6);
     stepper_.reset();
     checkAssumptions(results);
@@ -78,6 +83,8 @@ void Exploration::warmUp(Results& results) {
       stepper_.run(moves[below(3) == 0 ? below(moves.size()) : 0], site);
       checkAssumptions(results);
     }
+    if (program_.view().plainAccesses > accessLimit)
+      throw HandOver{"a run makes too many accesses to record"};
     quiet = contention_.size() == known ? quiet + 1 : 0;
   }
 }

@@ -23,11 +23,13 @@ Work TreeSearch::explore(const Work& work, Results& results) {
   Frontier rest;
   bool answering = false;
   bool followsLast = false;
+  bool isFirst = true;
   work.frontier.forEachShared([&](const Plan& plan, std::size_t shared) {
     if (answering) return rest.add(plan, std::exchange(followsLast, true) ? shared : 0);
     workList_.start(plan);
     do {
       runPlan(results);
+      if (std::exchange(isFirst, false)) results.repayFirstRun();
       answering = results.wantsAnswer();
     } while (!answering && workList_.advance());
     if (results.abandonsWork() || !results.progress.facts.empty()) workList_.clear();

@@ -15,7 +15,9 @@ SIZES = {"threads at once": 10_000, "threads in turn": 10_000, "atomic steps": 9
 
 
 def main():
-    args = argument_parser(__doc__).parse_args()
+    parser = argument_parser(__doc__)
+    parser.set_defaults(reduction="auto")
+    args = parser.parse_args()
     print_heading("Size", "CPU, s", "MB", "Time over a tenth's", "Memory over a tenth's")
     with tempfile.TemporaryDirectory() as folder:
         source = pathlib.Path(__file__).resolve().with_suffix(".cpp")

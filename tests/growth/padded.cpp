@@ -2,9 +2,12 @@
 //
 //     threads  many threads have come and gone before
 //     memory   each step begins by sweeping over much memory
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <cassert>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <heddle/heddle.hpp>
@@ -23,6 +26,8 @@ bool pads(std::string_view how) {
   const char* padding = std::getenv("PADDING");
   return padding != nullptr && padding == how;
 }
+
+int crowd() { return pads("threads") ? 100 : 2; }
 
 void sweep() {
   if (!pads("memory")) return;
@@ -97,6 +102,40 @@ HEDDLE_TEST("data-race: one reader of several is not waited for") {
   together([&] { stray = std::jthread([] { assert(shared == 0); }); }, [] {});
   std::thread([] { assert(shared == 0); }).join();
   shared = 1;
+}
+
+HEDDLE_TEST("data-race: a write lies under the reads of a crowd") {
+  alignas(8) static std::array<int, 2> word{};
+  const std::jthread stray([] { word[0] = 1; });
+  std::vector<std::jthread> readers;
+  for (int count = crowd(); count > 0; --count) readers.emplace_back([] { assert(word[1] == 0); });
+  readers.emplace_back([] { assert(word[0] < 2); });
+}
+
+HEDDLE_TEST("data-race: a read outlasts the tidying of its word") {
+  alignas(8) static std::array<int, 2> word{};
+  const std::jthread stray([] { assert(word[0] < 2); });
+  for (int count = crowd(); count > 0; --count) std::thread([] { assert(word[0] + word[1] == 0); }).join();
+  assert(word[0] == 0);
+  word[1] = 1;
+  word[0] = 1;
+}
+
+HEDDLE_TEST("data-race: an atomic access outlasts the tidying of its word") {
+  alignas(8) static std::array<int, 2> word{};
+  const std::jthread stray([] { __atomic_store_n(&word[0], 1, __ATOMIC_RELAXED); });
+  std::thread([] {
+    for (int count = crowd(); count > 0; --count) __atomic_store_n(&word[1], count, __ATOMIC_RELAXED);
+  }).join();
+  word[1] = 0;
+  word[0] = 0;
+}
+
+HEDDLE_TEST("verified: time passes with each thread of a crowd") {
+  const auto start = std::chrono::steady_clock::now();
+  for (int count = crowd(); count > 0; --count) std::thread([] { usleep(1000); }).join();
+  for (int count = crowd(); count > 0; --count) std::thread([] {}).join();
+  assert(std::chrono::steady_clock::now() - start >= std::chrono::milliseconds(crowd()));
 }
 
 HEDDLE_TEST("verified: each thread keeps its own state under a lock") {

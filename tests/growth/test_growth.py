@@ -26,7 +26,29 @@ class Padding(HeddleTestCase):
 
     def test_results_and_counts_are_those_of_the_small_tests(self):
         small = self.results("none")
-        self.assertEqual(len(small), 12)
+        self.assertEqual(len(small), 16)
         for padding in ("threads", "memory"):
             with self.subTest(padding):
                 self.assertEqual(self.results(padding), small)
+
+
+class LongTests(HeddleTestCase):
+    def test_under_a_budget_a_long_test_is_sampled_before_it_is_searched(self):
+        binary = self.compile_text("""
+            #include <pthread.h>
+            #include <stdlib.h>
+            _Atomic int counter;
+            void* count(void* steps) {
+              for (int step = atoi(steps); step > 0; --step) ++counter;
+              return 0;
+            }
+            int main(int argc, char** argv) {
+              pthread_t thread;
+              pthread_create(&thread, 0, count, argv[1]);
+              return pthread_join(thread, 0);
+            }
+            """, name="long.c")
+        for steps, is_sampled in ((100, False), (20_000, True)):
+            outcome = self.explore(binary, "--workers=1", "--budget=60", "--", steps)
+            self.assert_verdict(outcome, "verified")
+            self.assertEqual((outcome.test["executions"], outcome.test["samples"] > 0), (1, is_sampled))
