@@ -222,7 +222,7 @@ class ClockTrials {
       return entry->second;
     };
     const bool scans = execution_.clockTrials().scannedSites.insert(reading.site).second ||
-                       execution_.clockTrials().work + workDone(view_) - workBefore_ < kThoroughTrialWork;
+                       execution_.clockTrials().work + view_.work() - workBefore_ < kThoroughTrialWork;
     std::set<Divergence> covered;
     for (std::size_t rung = 0; rung < ladder_.size(); ++rung) {
       const bool isKnown = rung == 0 || known.contains(ladder_[rung]);
