@@ -22,7 +22,9 @@ void StalePath::follow(const Pending& pending, const Decision& decision) {
   } else if (thread != thread_ || (operation.accessesMemory() && execution_.writeBounds().bounds.empty())) {
     thread_ = nullptr;
   }
-  if (thread_ == nullptr) return execution_.run(pending, decision);
+}
+
+void StalePath::runObserved(const Pending& pending, const Decision& decision) {
   const ScopedObserver scope(execution_.program(), this);
   other_ = scope.replaced();
   execution_.run(pending, decision);

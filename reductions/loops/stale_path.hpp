@@ -16,8 +16,8 @@ class StalePath final : Observer {
 
   /// Runs the decision. A stale read is noticed only if `mayBeStale` is set.
   void run(const Pending& pending, const Decision& decision, bool mayBeStale) {
-    if (thread_ == nullptr && !mayBeStale) return execution_.run(pending, decision);
-    follow(pending, decision);
+    if (thread_ != nullptr || mayBeStale) follow(pending, decision);
+    thread_ == nullptr ? execution_.run(pending, decision) : runObserved(pending, decision);
   }
 
   /// Whether the iteration, since its last stale read, has done nothing that a race or a rule could show.
@@ -25,6 +25,7 @@ class StalePath final : Observer {
 
  private:
   void follow(const Pending& pending, const Decision& decision);
+  void runObserved(const Pending& pending, const Decision& decision);
   void onAccess(const MemoryAccess& access) override;
   [[nodiscard]] bool isUnpublished(EventId event) const;
 

@@ -59,7 +59,7 @@ Operation atomicOperation(OpKind kind, Target target, std::size_t size, int orde
           .address = addressOf(target)};
 }
 
-inline Value loadValue(Target target, std::size_t size, int order) {
+HEDDLE_SPANS_SWITCH inline Value loadValue(Target target, std::size_t size, int order) {
   return scrubbed([=] {
     Operation load = atomicOperation(OpKind::Load, target, size, order);
     rewriteOrders(load);
@@ -67,15 +67,15 @@ inline Value loadValue(Target target, std::size_t size, int order) {
   });
 }
 
-inline void storeValue(Target target, std::size_t size, Value value, int order) {
+HEDDLE_SPANS_SWITCH inline void storeValue(Target target, std::size_t size, Value value, int order) {
   Operation store = atomicOperation(OpKind::Store, target, size, order);
   store.operand = value;
   rewriteOrders(store);
   perform(store);
 }
 
-inline Value updateValue(Target target, std::size_t size, Value operand, int order, Transition transition,
-                         bool adds = false) {
+HEDDLE_SPANS_SWITCH inline Value updateValue(Target target, std::size_t size, Value operand, int order,
+                                             Transition transition, bool adds = false) {
   return scrubbed([=] {
     Operation update = atomicOperation(OpKind::Update, target, size, order);
     update.adds = adds && size <= sizeof(Value);
@@ -91,7 +91,7 @@ Outcome exchanging(const Operation& operation, Value /*read*/, std::uint32_t /*v
 }
 
 template <typename T, typename Combine>
-T fetchAnd(Target target, T operand, int order, bool adds, Combine /*combine*/) {
+HEDDLE_SPANS_SWITCH T fetchAnd(Target target, T operand, int order, bool adds, Combine /*combine*/) {
   const auto transition = [](const Operation& operation, Value read, std::uint32_t) {
     return Outcome{
         .written = encode(static_cast<T>(Combine{}(decode<T>(read), decode<T>(operation.operand)))),
@@ -107,8 +107,8 @@ Outcome comparing(const Operation& operation, Value read, std::uint32_t variant)
   return {.written = operation.operand, .variants = kWeak ? 2 : 1, .effect = Effect::Writes};
 }
 
-inline Performed compareValue(Target target, std::size_t size, Value expected, Value desired, int order,
-                              int failureOrder, bool weak) {
+HEDDLE_SPANS_SWITCH inline Performed compareValue(Target target, std::size_t size, Value expected,
+                                                  Value desired, int order, int failureOrder, bool weak) {
   Operation update = atomicOperation(OpKind::Update, target, size, order);
   update.action = Action::CompareExchange;
   update.failureOrder = orderOf(failureOrder);
@@ -127,8 +127,8 @@ void noteOperand(const void* operand, std::size_t size, bool writes) {
   }
 }
 
-inline bool compareBytes(Target target, std::size_t size, void* expected, Value desired, int order,
-                         int failureOrder, bool weak) {
+HEDDLE_SPANS_SWITCH inline bool compareBytes(Target target, std::size_t size, void* expected, Value desired,
+                                             int order, int failureOrder, bool weak) {
   noteOperand(expected, size, false);
   const Performed result =
       compareValue(target, size, toValue(expected, size), desired, order, failureOrder, weak);
@@ -165,19 +165,19 @@ bool isLessSigned(T a, T b) {
 
 }  // namespace
 
-#define HEDDLE_FETCH(T, prefix, suffix, name, adds, expression)                          \
-  HEDDLE_ENTRY(T, prefix##fetch_##name##suffix, (Target target, T operand, int order)) { \
-    return fetchAnd(target, operand, order, adds, [](T a, T b) { return expression; });  \
+#define HEDDLE_FETCH(T, prefix, suffix, name, adds, expression)                               \
+  HEDDLE_STEP_ENTRY(T, prefix##fetch_##name##suffix, (Target target, T operand, int order)) { \
+    return fetchAnd(target, operand, order, adds, [](T a, T b) { return expression; });       \
   }
 
 #define HEDDLE_SIZED_ATOMICS(T, prefix, suffix)                                         \
-  HEDDLE_ENTRY(T, prefix##load##suffix, (Target target, int order)) {                   \
+  HEDDLE_STEP_ENTRY(T, prefix##load##suffix, (Target target, int order)) {              \
     return decode<T>(loadValue(target, sizeof(T), order));                              \
   }                                                                                     \
-  HEDDLE_ENTRY(void, prefix##store##suffix, (Target target, T value, int order)) {      \
+  HEDDLE_STEP_ENTRY(void, prefix##store##suffix, (Target target, T value, int order)) { \
     storeValue(target, sizeof(T), encode(value), order);                                \
   }                                                                                     \
-  HEDDLE_ENTRY(T, prefix##exchange##suffix, (Target target, T value, int order)) {      \
+  HEDDLE_STEP_ENTRY(T, prefix##exchange##suffix, (Target target, T value, int order)) { \
     return decode<T>(updateValue(target, sizeof(T), encode(value), order, exchanging)); \
   }                                                                                     \
   HEDDLE_FETCH(T, prefix, suffix, add, true, a + b)                                     \
@@ -187,9 +187,9 @@ bool isLessSigned(T a, T b) {
   HEDDLE_FETCH(T, prefix, suffix, xor, false, a ^ b)                                    \
   HEDDLE_FETCH(T, prefix, suffix, nand, false, ~(a & b))
 
-#define HEDDLE_COMPARE(T, name, weak)                                                              \
-  HEDDLE_ENTRY(int, name, (Target target, T * expected, T desired, int order, int failureOrder)) { \
-    return compareBytes(target, sizeof(T), expected, encode(desired), order, failureOrder, weak);  \
+#define HEDDLE_COMPARE(T, name, weak)                                                                   \
+  HEDDLE_STEP_ENTRY(int, name, (Target target, T * expected, T desired, int order, int failureOrder)) { \
+    return compareBytes(target, sizeof(T), expected, encode(desired), order, failureOrder, weak);       \
   }
 
 // Heddle's clang plugin calls these, by LLVM's names for the operations.
@@ -209,16 +209,16 @@ bool isLessSigned(T a, T b) {
   HEDDLE_FETCH_REAL(T, Real, prefix, fmax, std::fmax)    \
   HEDDLE_FETCH_REAL(T, Real, prefix, fmin, std::fmin)
 
-#define HEDDLE_ATOMICS(T, bits, bytes)                                                \
-  HEDDLE_EXTREMES(T, __tsan_atomic##bits##_)                                          \
-  HEDDLE_SIZED_ATOMICS(T, __tsan_atomic##bits##_, )                                   \
-  HEDDLE_SIZED_ATOMICS(T, __atomic_, _##bytes)                                        \
-  HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_strong, false)             \
-  HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_weak, true)                \
-  HEDDLE_COMPARE(T, __atomic_compare_exchange_##bytes, false)                         \
-  HEDDLE_ENTRY(T, __tsan_atomic##bits##_compare_exchange_val,                         \
-               (Target target, T expected, T desired, int order, int failureOrder)) { \
-    return compareReturningValue(target, expected, desired, order, failureOrder);     \
+#define HEDDLE_ATOMICS(T, bits, bytes)                                                     \
+  HEDDLE_EXTREMES(T, __tsan_atomic##bits##_)                                               \
+  HEDDLE_SIZED_ATOMICS(T, __tsan_atomic##bits##_, )                                        \
+  HEDDLE_SIZED_ATOMICS(T, __atomic_, _##bytes)                                             \
+  HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_strong, false)                  \
+  HEDDLE_COMPARE(T, __tsan_atomic##bits##_compare_exchange_weak, true)                     \
+  HEDDLE_COMPARE(T, __atomic_compare_exchange_##bytes, false)                              \
+  HEDDLE_STEP_ENTRY(T, __tsan_atomic##bits##_compare_exchange_val,                         \
+                    (Target target, T expected, T desired, int order, int failureOrder)) { \
+    return compareReturningValue(target, expected, desired, order, failureOrder);          \
   }
 
 HEDDLE_ATOMICS(U8, 8, 1)
@@ -229,21 +229,22 @@ HEDDLE_ATOMICS(U128, 128, 16)
 HEDDLE_REALS(U32, float, __tsan_atomic32_)
 HEDDLE_REALS(U64, double, __tsan_atomic64_)
 
-HEDDLE_ENTRY(void, __atomic_load, (std::size_t size, Target target, void* result, int order)) {
+HEDDLE_STEP_ENTRY(void, __atomic_load, (std::size_t size, Target target, void* result, int order)) {
   returnValue(loadValue(target, size, order), result, size);
 }
 
-HEDDLE_ENTRY(void, __atomic_store, (std::size_t size, Target target, void* value, int order)) {
+HEDDLE_STEP_ENTRY(void, __atomic_store, (std::size_t size, Target target, void* value, int order)) {
   storeValue(target, size, operandValue(value, size), order);
 }
 
-HEDDLE_ENTRY(void, __atomic_exchange,
-             (std::size_t size, Target target, void* value, void* result, int order)) {
+HEDDLE_STEP_ENTRY(void, __atomic_exchange,
+                  (std::size_t size, Target target, void* value, void* result, int order)) {
   returnValue(updateValue(target, size, operandValue(value, size), order, exchanging), result, size);
 }
 
-HEDDLE_ENTRY(bool, __atomic_compare_exchange,
-             (std::size_t size, Target target, void* expected, void* desired, int order, int failureOrder)) {
+HEDDLE_STEP_ENTRY(bool, __atomic_compare_exchange,
+                  (std::size_t size, Target target, void* expected, void* desired, int order,
+                   int failureOrder)) {
   return compareBytes(target, size, expected, operandValue(desired, size), order, failureOrder, false);
 }
 
@@ -251,7 +252,7 @@ HEDDLE_LEAF(bool, __atomic_is_lock_free, (std::size_t size, Target /*target*/)) 
   return size <= sizeof(Value);
 }
 
-HEDDLE_ENTRY(void, __tsan_atomic_thread_fence, (int order)) {
+HEDDLE_STEP_ENTRY(void, __tsan_atomic_thread_fence, (int order)) {
   Operation fence{.kind = OpKind::Fence, .order = orderOf(order)};
   rewriteOrders(fence);
   if (fence.order != Order::Relaxed) perform(fence);
@@ -259,7 +260,7 @@ HEDDLE_ENTRY(void, __tsan_atomic_thread_fence, (int order)) {
 
 HEDDLE_LEAF(void, __tsan_atomic_signal_fence, (int /*order*/)) {}
 
-HEDDLE_ENTRY(int, heddle_increment_unless_zero, (int* count)) {
+HEDDLE_STEP_ENTRY(int, heddle_increment_unless_zero, (int* count)) {
   const auto transition = [](const Operation&, Value read, std::uint32_t) {
     return read == 0 ? Outcome{} : Outcome{.written = static_cast<U32>(read + 1), .effect = Effect::Writes};
   };

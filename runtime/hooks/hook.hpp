@@ -16,6 +16,11 @@
   HEDDLE_ASM_ENTRY(name);                      \
   extern "C" [[gnu::used]] result heddle_hook_##name parameters
 
+/// The same for one that nearly always does.
+#define HEDDLE_STEP_ENTRY(result, name, parameters)                    \
+  extern "C" HEDDLE_SPANS_SWITCH result heddle_hook_##name parameters; \
+  HEDDLE_ENTRY(result, name, parameters)
+
 /// The same for one that is called too often to save its arguments.
 #define HEDDLE_ACCESS_ENTRY(name, parameters) \
   HEDDLE_ASM_ACCESS_ENTRY(name);              \
@@ -48,7 +53,7 @@ inline std::uintptr_t hookCaller() { return wordAt(running->call.stackPointer); 
 inline std::ptrdiff_t liveThreads() {
   return std::ranges::count_if(
       std::span(machine.threads.data(), machine.program.threads),
-      [](const Thread* thread) { return thread->live() || !(thread->joined || thread->detached); });
+      [](const Thread* thread) { return thread->live() || thread->claim == Claim::None; });
 }
 
 /// Whether the call that returns to `pc` is written in the standard library's headers.

@@ -34,7 +34,8 @@ class FiberProgram final : public Program {
  public:
   FiberProgram() : Program(machine) {}
 
-  void advance(ThreadView& thread, EventId event, const EventId* happensBefore, bool newest) override {
+  HEDDLE_SPANS_SWITCH void advance(ThreadView& thread, EventId event, const EventId* happensBefore,
+                                   bool newest) override {
     heddle::advance(threadOf(thread), event, happensBefore, newest, machine.performed.read);
   }
 
@@ -85,7 +86,7 @@ class FiberProgram final : public Program {
             .elderSibling = thread.ordinal == 0 ? nullptr : thread.parent->offspring[thread.ordinal - 1],
             .ordinal = thread.ordinal,
             .declaredSymmetric = thread.declaredSymmetric,
-            .isDistinct = thread.extras != nullptr || thread.detached || thread.children != 0,
+            .isDistinct = thread.extras != nullptr || thread.claim == Claim::Detached || thread.children != 0,
             .body = addressOf(reinterpret_cast<void*>(thread.body)),
             .argument = addressOf(thread.argument),
             .region = thread.region,

@@ -58,7 +58,7 @@ void occupyReally(int number, int source) {
 bool othersAreJoined() {
   for (ThreadId id = machine.program.threads; id-- != 0;) {
     const Thread& thread = *machine.threads[id];
-    if (&thread != running && (thread.live() || !thread.joined)) return false;
+    if (&thread != running && (thread.live() || thread.claim != Claim::Joined)) return false;
   }
   return true;
 }

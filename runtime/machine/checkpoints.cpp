@@ -130,7 +130,7 @@ void restoreCheckpoint(std::size_t index) {
   }
   journal.truncate(checkpoint.journal);
   for (; savedThreads.size() > checkpoint.savedThreads; savedThreads.pop()) {
-    static_cast<ThreadState&>(*savedThreads.back().thread) = savedThreads.back().state;
+    copyState(*savedThreads.back().thread, savedThreads.back().state);
   }
   machine.program = checkpoint.program;
   if (machine.faults.size() != checkpoint.program.faults) machine.faults.resize(checkpoint.program.faults);

@@ -36,11 +36,16 @@ inline void setStateWord(void* word, std::uint64_t value) {
   setJournaled(word, value);
 }
 
+/// gcc would use `rep movs`, which is slow to start.
+inline void copyState(ThreadState& to, const ThreadState& from) { moveBytes(&to, &from, sizeof to); }
+
 /// Call before changing a thread's state.
 inline void touch(Thread& thread) {
   if (thread.savedInEra == checkpointEra) return;
   thread.savedInEra = checkpointEra;
-  savedThreads.push({&thread, thread});
+  SavedThread& saved = *savedThreads.extend(1);
+  saved.thread = &thread;
+  copyState(saved.state, thread);
 }
 
 /// Checkpoints form a stack. Returns what this one cost, in bytes copied. No thread may be running.

@@ -148,7 +148,7 @@ Performed performInRule(const Operation& operation) {
       {operation.address & ~kVirtualBit, operation.size});
 }
 
-[[gnu::noinline]] Performed awaitStateSearch(const Operation& operation) {
+HEDDLE_SPANS_SWITCH [[gnu::noinline]] Performed awaitStateSearch(const Operation& operation) {
   HookCall& hook = running->hook;
   hook.frame = addressOf(__builtin_frame_address(0));
   running->deepestFrame = std::min(running->deepestFrame, hook.frame);

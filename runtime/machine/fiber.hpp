@@ -9,13 +9,13 @@ namespace heddle {
 enum class LoopPoint : bool { No, Yes };
 
 /// Waits until the host has the operation done. It must stay alive until then.
-Performed perform(const Operation& operation, LoopPoint loopPoint = LoopPoint::No);
+HEDDLE_SPANS_SWITCH Performed perform(const Operation& operation, LoopPoint loopPoint = LoopPoint::No);
 
 /// What `perform` does for a thread with `isInterruptible` set. Defined with the kernel.
 Performed performInterruptibly(const Operation& operation, LoopPoint loopPoint);
 
 /// The same, past any hand-written schedule or explicit step.
-Performed performOnHost(const Operation& operation, LoopPoint loopPoint);
+HEDDLE_SPANS_SWITCH Performed performOnHost(const Operation& operation, LoopPoint loopPoint);
 
 /// The same, with no check of the access.
 Performed handToHost(const Operation& operation, LoopPoint loopPoint);

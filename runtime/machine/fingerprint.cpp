@@ -80,9 +80,9 @@ void addStack(const Thread& thread, Words& words) {
 }
 
 void addThread(const Thread& thread, Words& words) {
+  words.add(static_cast<std::uint64_t>(thread.claim));
   if (thread.status == Status::Finished) {
     words.add(thread.pathHash);
-    words.add(thread.joined ? 1 : thread.detached ? 2 : 0);
     return words.add(addressOf(thread.argument));
   }
   ThreadState state = thread;

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/arch/x86_64/jump_return.hpp"
 #include "runtime/machine/faults.hpp"
 #include "runtime/machine/pool.hpp"
 #include "runtime/machine/thread.hpp"
@@ -107,7 +108,8 @@ void startProgram();
 
 /// Completes the thread's pending operation as `machine.performed` says, and runs it to its next. If the
 /// operation writes, `newest` tells whether memory shows that, and `replaced` is the value before it.
-void advance(Thread& thread, EventId event, const EventId* happensBefore, bool newest, Value replaced);
+HEDDLE_SPANS_SWITCH void advance(Thread& thread, EventId event, const EventId* happensBefore, bool newest,
+                                 Value replaced);
 
 /// Lets a thread that sleeps with a deadline time out, although it chose to wait.
 void expire(Thread& thread);

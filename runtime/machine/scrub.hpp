@@ -26,7 +26,7 @@ inline constexpr std::uintptr_t kScrubbedBytes = 512;
 }
 
 template <typename Work>
-[[gnu::noinline]] auto callApart(Work work) {
+HEDDLE_SPANS_SWITCH [[gnu::noinline]] auto callApart(Work work) {
   return work();
 }
 

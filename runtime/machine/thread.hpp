@@ -27,8 +27,6 @@ struct HookState {
 
 /// What a checkpoint restores.
 struct ThreadState : HookState, ThreadView {
-  bool detached = false;
-  bool joined = false;
   bool weakExchangeFollows = false;
   bool failedSpuriously = false;
   bool testsBeforeWaiting = false;
@@ -64,10 +62,13 @@ struct ThreadState : HookState, ThreadView {
   }
 };
 
+enum class Claim : std::uint64_t { None, Joined, Detached };
+
 /// One for each spawn path, for the life of the process, so that no address depends on the schedule.
 struct Thread : ThreadState {
   static constexpr std::size_t kMaxVisits = 256;
 
+  Claim claim = Claim::None;  ///< Journaled, which is cheaper than saving its state at each join.
   Thread* parent = nullptr;
   std::uint32_t ordinal = 0;  ///< Among its parent's children.
   std::uint32_t token = 0;    ///< Not 0, and unique in the process.

@@ -291,11 +291,12 @@ void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
   forEachPage({object.address, object.address + object.size}, [&](ShadowPage& page, Range part) {
     if (page.bulk != 0) settleBulk(page, part);
     const bool isWhole = part.size() == kPageBytes;
+    const bool isPrivate = page.owner == &self && !page.exposed;
     if (!isWhole || page.cells != nullptr) {
       forEachWord(part.begin, part.size(), [&](std::uintptr_t word, std::uint8_t bytes) {
         Cell& cell = page.cell(word);
         const auto report = [&](const AccessRecord& use) { reportEarlyEnd(boundary, word, use); };
-        const bool isLong = forEachConcurrent(page, cell, bytes, report) > kLongList;
+        const bool isLong = !isPrivate && forEachConcurrent(page, cell, bytes, report) > kLongList;
         std::uint32_t head = isWhole ? 0 : shared;
         if (bytes != 0xff) {
           mark.bytes = bytes;

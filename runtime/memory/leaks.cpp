@@ -118,7 +118,7 @@ void checkForLeaks(bool ownStack) {
     if (inherited || block.allocatedAt == kInternalBlock) leaks.scan(block.range);
   }
   for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
-    if (thread->live() || (!thread->joined && !thread->detached)) leaks.scan(rangeOf(thread->argument));
+    if (thread->live() || thread->claim == Claim::None) leaks.scan(rangeOf(thread->argument));
     if (thread->status != Status::Ready) continue;
     for (const ThreadLocalBlock& block : modules.threadLocals) {
       leaks.scan({thread->threadPointer + block.offset, thread->threadPointer + block.offset + block.size});

@@ -13,7 +13,8 @@ namespace heddle {
 /// Returns 0, EBUSY, ETIMEDOUT or EINVAL. Only a `Long` timed attempt waits: for the others, that is the same
 /// as trying later. An attempt that fails is a relaxed load, and so may see any state that coherence allows.
 template <Transition take>
-int acquire(const volatile void* address, Action action, Order order, Patience patience, Value operand = 0) {
+HEDDLE_SPANS_SWITCH int acquire(const volatile void* address, Action action, Order order, Patience patience,
+                                Value operand = 0) {
   if (patience.kind == Patience::Invalid) return EINVAL;
   Operation operation{.kind = OpKind::Update,
                       .order = order,

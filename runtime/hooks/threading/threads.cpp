@@ -22,14 +22,15 @@ namespace {
 
 using Cleanup = __pthread_unwind_buf_t;
 
+void setClaim(Thread& thread, Claim claim) { setJournaled(&thread.claim, static_cast<std::uint64_t>(claim)); }
+
 /// Fails unless the thread may still be joined or detached, and marks it.
-Thread& claim(pthread_t handle, bool Thread::*mark) {
+Thread& claim(pthread_t handle, Claim mark) {
   Thread* thread = &threadNamed(handle, "joins or detaches");
-  if (thread->joined || thread->detached) {
+  if (thread->claim != Claim::None) {
     fail(ViolationKind::Misuse, "joins or detaches a thread that has already been joined or detached");
   }
-  touch(*thread);
-  thread->*mark = true;
+  setClaim(*thread, mark);
   ++running->progress;
   return *thread;
 }
@@ -77,11 +78,10 @@ Thread& startThread(void* (*body)(void*), void* argument) {
 
 // One that is cancelled meanwhile leaves the thread to be joined by another.
 int joinThread(pthread_t handle, void** result, kernel::InterruptibleCall* call) {
-  Thread& thread = claim(handle, &Thread::joined);
+  Thread& thread = claim(handle, Claim::Joined);
   perform({.kind = OpKind::Join, .operand = thread.id});
   if (call != nullptr && call->wasInterrupted) {
-    touch(thread);
-    thread.joined = false;
+    setClaim(thread, Claim::None);
     kernel::testCancel();
   }
   if (result != nullptr) noteRange(result, sizeof(*result), true, hookCaller()), *result = thread.argument;
@@ -117,7 +117,7 @@ HEDDLE_HOOK(int, pthread_create,
   const std::uintptr_t reused = takeHandle();
   Thread& child = startThread(body, argument);
   giveHandle(child, reused);
-  child.detached = state == PTHREAD_CREATE_DETACHED;
+  if (state == PTHREAD_CREATE_DETACHED) setClaim(child, Claim::Detached);
   *handle = handleOf(child);
   return 0;
 }
@@ -131,7 +131,7 @@ HEDDLE_HOOK(int, pthread_join, (pthread_t handle, void** result)) {
 }
 
 HEDDLE_HOOK(int, pthread_detach, (pthread_t handle)) {
-  claim(handle, &Thread::detached);
+  claim(handle, Claim::Detached);
   return 0;
 }
 

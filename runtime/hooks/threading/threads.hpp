@@ -27,7 +27,8 @@ Thread& threadNamed(pthread_t handle, const char* deed);
 int taskIdOf(const Thread& thread);
 Thread& startThread(void* (*body)(void*), void* argument);
 /// `call` is given for a cancellation point.
-int joinThread(pthread_t handle, void** result, kernel::InterruptibleCall* call = nullptr);
+HEDDLE_SPANS_SWITCH int joinThread(pthread_t handle, void** result,
+                                   kernel::InterruptibleCall* call = nullptr);
 
 /// Those of the running thread's `thread_local` objects, and then those of its keys.
 void runThreadDestructors();
