@@ -1,14 +1,18 @@
 #include "reductions/loops/fair_cycles.hpp"
 
 #include <algorithm>
+#include <climits>
+#include <unordered_set>
 
 #include "reductions/strategies/interleaving.hpp"
 
 namespace heddle {
 namespace {
 
-constexpr int kMaxTurns = 5;
-/// Reaching either limit counts as finding no way out, so that no livelock is passed over.
+/// Up to this many turns are tried in every way, and more only from states that look new.
+constexpr int kExactTurns = 5;
+constexpr int kAnyTurns = INT_MAX;
+/// Reaching it counts as finding no way out, so that no livelock is passed over.
 constexpr std::uint32_t kMaxEvents = 20'000;
 
 class FairCycleCheck {
@@ -19,12 +23,12 @@ class FairCycleCheck {
   }
 
   bool exists() {
-    const EventId size = execution_.size();
-    for (int turns = 1; turns <= kMaxTurns; ++turns) {
+    for (int turns = 1; turns <= kExactTurns; ++turns) {
       if (beginTurn(turns)) return true;
-      execution_.returnTo(size);
+      execution_.returnTo(start_);
     }
-    return false;
+    events_ = 0;
+    return beginTurn(kAnyTurns);
   }
 
  private:
@@ -34,7 +38,22 @@ class FairCycleCheck {
   };
   enum class State : std::uint8_t { Running, Paused, Out };
 
+  /// Two states with one key may differ, which can only hide a way out.
+  [[nodiscard]] std::uint64_t keyOfState() const {
+    const Program& program = execution_.program();
+    const Graph& graph = execution_.graph();
+    std::uint64_t key = 0;
+    for (const ThreadView* thread : execution_.threads()) {
+      if (thread->status == Status::Ready) key = mix(key, program.localStateOf(*thread));
+    }
+    for (LocationId location = 1; location < graph.locations(); ++location) {
+      if (graph.newest(location) != 0) key = mix(key, graph.writes(location).back().value);
+    }
+    return key;
+  }
+
   bool beginTurn(int turns) {
+    if (turns > kExactTurns && !seen_.insert(keyOfState()).second) return false;
     const EventId size = execution_.size();
     for (ThreadId id = 0; id < laps_.size(); ++id) {
       execution_.returnTo(size);
@@ -96,6 +115,8 @@ class FairCycleCheck {
   }
 
   Execution& execution_;
+  EventId start_ = execution_.size();
+  std::unordered_set<std::uint64_t> seen_;
   std::vector<Lap> laps_;  ///< By thread.
   std::uint32_t events_ = 0;
 };

@@ -8,7 +8,7 @@
 
 namespace heddle {
 
-/// Tries a few more turns, and takes them back. No thread may be able to go on except round its loop.
+/// Tries more turns, and takes them back. No thread may be able to go on except round its loop.
 bool canLeaveLoops(Execution& execution);
 
 }  // namespace heddle
