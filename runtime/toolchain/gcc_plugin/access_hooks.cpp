@@ -33,6 +33,9 @@ class PrivateLocals {
     if (empty()) return;
     compute_may_aliases();
     for (tree candidate : candidates_) {
+#if __GNUC__ >= 14
+      if (pt_solution_includes(&compiled->gimple_df->escaped_return, candidate)) continue;
+#endif
       if (!pt_solution_includes(&compiled->gimple_df->escaped, candidate))
         bitmap_set_bit(ids_, DECL_PT_UID(candidate));
     }
