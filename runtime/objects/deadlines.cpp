@@ -108,8 +108,10 @@ Operation endlessSleep() {
 
 Patience Patience::until(const timespec* deadline, clockid_t clock) {
   const timespec time = readTimespec(deadline);
-  if (!isNormalised(time) || !canTimeWaits(clock)) return {Invalid};
-  const Nanoseconds end = virtualTimeOf(toNanoseconds(time), lagOf(clock));
+  // A libstdc++ that moves each deadline to the system clock overflows on `time_point::max()`.
+  const bool overflowed = clock == CLOCK_REALTIME && ownClock().openings >= 2 && time.tv_sec <= 0;
+  if (!overflowed && (!isNormalised(time) || !canTimeWaits(clock))) return {Invalid};
+  const Nanoseconds end = overflowed ? INT64_MAX : virtualTimeOf(toNanoseconds(time), lagOf(clock));
   // The library sets its deadlines against a reading that stands still, and the test against the real time.
   // One reading makes a deadline of a duration, and two more move it to another clock.
   const bool isTests = ownClock().openings % 2 == 0 && end != ownClock().lastDeadline;

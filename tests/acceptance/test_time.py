@@ -44,10 +44,8 @@ class Time(HeddleTestCase):
         self.assertEqual(clocks.kinds, ["assertion"] * 4, clocks.output)
         self.assertIn("to time out; if no thread is held up that long, use --patience", clocks.stdout)
         patient = [binary, "--patience", "500ms", "--test"]
-        for test in "*_clock", "*_period", "lock_guard":
+        for test in "*_clock", "*_period", "lock_guard", "no_deadline":
             self.assert_verdict(self.explore(*patient, test), "verified")
-        # The conversion of time_point::max() overflows, and the real program hangs too.
-        self.assert_violation(self.explore(*patient, "no_deadline"), "livelock")
         slept = self.explore(binary, "--test", "deadline_mostly_slept", "--patience", "1s")
         self.assert_violation(slept, "assertion")
         summed = self.explore(binary, "--test", "short_sleeps_add_up", "--patience", "1s")
