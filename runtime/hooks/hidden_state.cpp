@@ -26,7 +26,7 @@ alignas(8) std::array<char, 32> timeText;
 template <typename T>
 T* keep(T& storage, const T& value) {
   noteRange(&storage, sizeof(T), true, hookCaller());
-  auto* word = reinterpret_cast<Word*>(&storage);
+  auto* word = reinterpret_cast<std::uint64_t*>(&storage);
   for (const std::uint64_t bits : std::bit_cast<std::array<std::uint64_t, sizeof(T) / 8>>(value))
     setStateWord(word++, bits);
   return &storage;

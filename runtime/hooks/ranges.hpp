@@ -12,14 +12,17 @@
 
 namespace heddle {
 
-/// Checks an access that a library routine makes for the code at `pc`. libstdc++ guards its own data with
-/// atomics that have no hook.
+/// Checks an access that a library routine makes for the code at `pc`.
+inline void noteRangeAnywhere(const volatile void* address, std::size_t size, bool writes,
+                              std::uintptr_t pc) {
+  if (running->quiet != 0 || modules.heddle.contains(pc) || size == 0) return;
+  notePlainAccess({addressOf(address), size, writes, pc});
+  scrubStack();
+}
+
+/// The same, except in libstdc++'s own data, which it guards with atomics that have no hook.
 inline void noteRange(const volatile void* address, std::size_t size, bool writes, std::uintptr_t pc) {
-  if (running->quiet != 0 || modules.heddle.contains(pc)) return;
-  if (size != 0 && !modules.cppLibrary.contains(addressOf(address))) {
-    notePlainAccess({addressOf(address), size, writes, pc});
-    scrubStack();
-  }
+  if (!modules.cppLibrary.contains(addressOf(address))) noteRangeAnywhere(address, size, writes, pc);
 }
 
 /// The same for a write that has already been made, so that loops can't compare what was there before.

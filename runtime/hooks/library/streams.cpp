@@ -45,8 +45,9 @@ struct StreamBase : std::ios {
   static void noteFill(const void* base, bool writes, std::uintptr_t pc) {
     noteRange(&static_cast<const StreamBase*>(base)->_M_fill, 1, writes, pc);
   }
+  /// Position-independent code leaves the standard streams in the library's data.
   static void noteBuffer(const void* base, bool writes, std::uintptr_t pc) {
-    noteRange(&static_cast<const StreamBase*>(base)->_M_streambuf, sizeof(void*), writes, pc);
+    noteRangeAnywhere(&static_cast<const StreamBase*>(base)->_M_streambuf, sizeof(void*), writes, pc);
   }
 };
 
@@ -74,7 +75,7 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
     // A framework's own capture of output is not the test's doing.
     if (buffer == nullptr || inheritance.taken) return;
     if (hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
-    if (isUnsynchronised(buffer)) noteRange(stream + base, 1, true, pc);
+    if (isUnsynchronised(buffer)) noteRangeAnywhere(stream + base, 1, true, pc);
     return;
   }
   StreamBase::noteState(stream + base, false, pc);
