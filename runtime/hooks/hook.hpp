@@ -33,6 +33,11 @@
   HEDDLE_ASM_HOOK(name);                      \
   extern "C" [[gnu::used]] result heddle_hook_##name parameters
 
+/// The same for one that nearly always reaches a switch point.
+#define HEDDLE_STEP_HOOK(result, name, parameters)                     \
+  extern "C" HEDDLE_SPANS_SWITCH result heddle_hook_##name parameters; \
+  HEDDLE_HOOK(result, name, parameters)
+
 /// An exported function that leaves the thread's CallState alone, so that other hooks may call it.
 #define HEDDLE_LEAF(result, name, parameters)                                                \
   extern "C" [[gnu::visibility("default")]] result heddle_leaf_##name parameters asm(#name); \

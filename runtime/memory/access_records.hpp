@@ -18,10 +18,15 @@ inline std::uint64_t originOf(std::uintptr_t pc) {
   return machine.options.keepsTraces ? kTraceBit | saveTrace() : pc;
 }
 
-inline std::uint32_t addRecord(const AccessRecord& record) {
+/// To be filled in place: a copy of a record that has just been built byte by byte stalls the processor.
+inline AccessRecord* newRecord() {
   if (accessRecords.empty()) [[unlikely]]
     accessRecords.push({});
-  accessRecords.push(record);
+  return accessRecords.extend(1);
+}
+
+inline std::uint32_t addRecord(const AccessRecord& record) {
+  *newRecord() = record;
   return accessRecords.size() - 1;
 }
 

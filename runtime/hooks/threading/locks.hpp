@@ -72,8 +72,8 @@ inline Value stateOf(const volatile void* object) {
 }
 inline bool ownedByCaller(const volatile void* lock) { return ownerOf(stateOf(lock)) == running->token; }
 
-int lockMutex(pthread_mutex_t* mutex, Patience patience, Action action = Action::Lock);
-int unlockMutex(pthread_mutex_t* mutex, bool continuesStep = false);
+HEDDLE_SPANS_SWITCH int lockMutex(pthread_mutex_t* mutex, Patience patience, Action action = Action::Lock);
+HEDDLE_SPANS_SWITCH int unlockMutex(pthread_mutex_t* mutex, bool continuesStep = false);
 /// Unless the caller holds it, returns EPERM where POSIX defines that, and otherwise fails with `unheld`.
 int checkOwnership(const pthread_mutex_t* mutex, const char* unheld);
 int waitOnCondition(pthread_cond_t* condition, pthread_mutex_t* mutex, Patience patience);

@@ -104,7 +104,7 @@ HEDDLE_HOOK(int, pthread_mutex_destroy, (pthread_mutex_t * mutex)) {
   mutex->__data.__kind = kDestroyedKind;
   return 0;
 }
-HEDDLE_HOOK(int, pthread_mutex_lock, (pthread_mutex_t * mutex)) { return lockMutex(mutex, {}); }
+HEDDLE_STEP_HOOK(int, pthread_mutex_lock, (pthread_mutex_t * mutex)) { return lockMutex(mutex, {}); }
 HEDDLE_HOOK(int, pthread_mutex_trylock, (pthread_mutex_t * mutex)) {
   return lockMutex(mutex, {Patience::Never});
 }
@@ -115,7 +115,7 @@ HEDDLE_HOOK(int, pthread_mutex_clocklock,
             (pthread_mutex_t * mutex, clockid_t clock, const timespec* deadline)) {
   return canTimeWaits(clock) ? lockMutex(mutex, Patience::until(deadline, clock)) : EINVAL;
 }
-HEDDLE_HOOK(int, pthread_mutex_unlock, (pthread_mutex_t * mutex)) { return unlockMutex(mutex); }
+HEDDLE_STEP_HOOK(int, pthread_mutex_unlock, (pthread_mutex_t * mutex)) { return unlockMutex(mutex); }
 
 HEDDLE_HOOK(int, pthread_spin_init, (pthread_spinlock_t * lock, int /*shared*/)) {
   noteConstruction(lock);

@@ -122,7 +122,7 @@ HEDDLE_HOOK(int, pthread_create,
   return 0;
 }
 
-HEDDLE_HOOK(int, pthread_join, (pthread_t handle, void** result)) {
+HEDDLE_STEP_HOOK(int, pthread_join, (pthread_t handle, void** result)) {
   if (handle == handleOf(*running)) return EDEADLK;
   if (handle == 0) return ESRCH;
   kernel::InterruptibleCall call(kernel::Restart::Always);
