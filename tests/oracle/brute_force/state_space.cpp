@@ -89,7 +89,7 @@ struct State {
     if (thread.isAt(Op::Join)) return &threads[thread.children[thread.instruction()->object]];
     const int lock = thread.location() - kFirstLock;
     if (lock < 0 || lock >= kLocks || newestValue(thread.location()) != kExclusive) return nullptr;
-    const auto holds = [&](const Thread& other) { return other.holds[lock]; };
+    const auto holds = [&](const Thread& other) { return other.owns(lock); };
     const auto owner = std::find_if(threads.begin(), threads.end(), holds);
     return owner == threads.end() ? nullptr : &*owner;
   }
@@ -121,6 +121,11 @@ class Enumerator {
         visit(state);
         ++current_;
       }
+    }
+    // Such a deadlock shows at the root's exit, which waits for the others and may take one more turn.
+    for (const std::uint32_t before : exitsInCycles_) {
+      space_.nodes[before].edges.push_back({.target = static_cast<std::uint32_t>(space_.nodes.size())});
+      space_.nodes.push_back({.faults = {{"deadlock"}}});
     }
     space_.behaviour = behaviourOf(space_.nodes);
     return std::move(space_);
@@ -187,10 +192,10 @@ class Enumerator {
         node().faults.push_back({"assertion", (*thread.body)[thread.pc].line});
       if (thread.isAtEnd()) space_.histories[thread.body - program_.data()].insert(thread.registers.history);
     }
-    if (!stopped && (node().runnable == 0 || state.threads[0].isAtEnd()) && state.hasLockCycle()) {
-      node().faults.push_back({"deadlock"});
-    } else if (!stopped && node().runnable == 0) {
-      node().faults.push_back({spins ? "livelock" : "deadlock"});
+    if (!stopped && node().runnable == 0) {
+      node().faults.push_back({spins && !state.hasLockCycle() ? "livelock" : "deadlock"});
+    } else if (!stopped && node().runnable == 1 && state.threads[0].isAtEnd() && state.hasLockCycle()) {
+      exitsInCycles_.push_back(current_);
     }
     if (state.threads[0].isAtEnd() && !stopped) node().outcome = state.threads[0].registers.history;
     if (midStep != nullptr) return;
@@ -320,6 +325,7 @@ class Enumerator {
   Rules rules_;
   StateSpace space_;
   std::size_t current_ = 0;
+  std::vector<std::uint32_t> exitsInCycles_;
   std::vector<State> next_;
   std::unordered_map<std::string, std::uint32_t> seen_;
   std::map<std::pair<int, int>, std::size_t> ids_;  ///< By the parent and its instruction.

@@ -232,6 +232,11 @@ class Reactions {
 
 }  // namespace
 
+bool Thread::owns(int lock) const {
+  const bool waits = isAt(Op::Wait) || isAt(Op::TimedWait) || isAt(Op::WaitUntil);
+  return holds[lock] && !(lock == 0 && waits && phase >= kSleeping);
+}
+
 void Thread::settle() {
   while (pc < body->size() && (!registers.passes((*body)[pc]) || doesNothing(*this, (*body)[pc]))) ++pc;
   phase = isAt(Op::Wait) || isAt(Op::TimedWait) ? kQueueing : kTesting;

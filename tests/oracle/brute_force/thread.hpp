@@ -49,6 +49,9 @@ struct Thread {
   [[nodiscard]] bool isAtEnd() const { return status == Status::Running && pc == body->size(); }
   [[nodiscard]] bool isAlive() const { return status == Status::Spawned || status == Status::Running; }
 
+  /// It has the lock, and has not lent it out for a wait.
+  [[nodiscard]] bool owns(int lock) const;
+
   /// Goes on to the next instruction that makes an event, or to a false assertion or assumption.
   void settle();
   void finishInstruction();
