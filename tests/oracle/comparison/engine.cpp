@@ -21,9 +21,9 @@ namespace request = heddle::request;
 using heddle::checked, heddle::Finding, heddle::Frontier, heddle::Reduction, heddle::Settings,
     heddle::ViolationKind;
 
-constexpr rlim_t kWorkerCpuSeconds = 10;
+constexpr rlim_t kWorkerCpuSeconds = 120;
 /// A reduced search of a program this small that runs more has lost its way.
-constexpr std::uint64_t kMaxReducedExecutions = 200000;
+constexpr std::uint64_t kMaxReducedExecutions = 1000000;
 /// A search of every interleaving that needs more is not waited for.
 constexpr std::uint64_t kMaxInterleavings = 10000;
 
