@@ -149,21 +149,21 @@ const ElfSymbol* Modules::symbolAt(std::uintptr_t address) {
   return module != nullptr ? module->symbolAt(address) : nullptr;
 }
 
-std::vector<const ElfSymbol*> Modules::symbolsNamed(std::string_view name) {
-  std::vector<const ElfSymbol*> found;
+const ElfSymbol* Modules::findNamesake(std::string_view name,
+                                       const std::function<bool(const ElfSymbol&)>& isWanted) {
   for (Module& module : modules_) {
     for (const ElfSymbol& symbol : module.symbols()) {
-      if (symbol.name == name) found.push_back(&symbol);
+      if (symbol.name == name && isWanted(symbol)) return &symbol;
     }
   }
-  return found;
+  return nullptr;
 }
 
 std::optional<std::string> Modules::stableName(std::uintptr_t address) {
   const ElfSymbol* symbol = symbolAt(address);
   if (symbol == nullptr) return std::nullopt;
-  const auto namesakes = symbolsNamed(symbol->name);
-  const auto ordinal = std::ranges::find(namesakes, symbol) - namesakes.begin() + 1;
+  std::size_t ordinal = 0;
+  findNamesake(symbol->name, [&](const ElfSymbol& namesake) { return ++ordinal, &namesake == symbol; });
   return std::string(symbol->name) + (ordinal > 1 ? "#" + std::to_string(ordinal) : "") + "+" +
          std::to_string(address - symbol->range.begin);
 }
@@ -176,9 +176,11 @@ std::optional<std::uintptr_t> Modules::stableAddress(std::string_view name) {
   const std::size_t hash = name.find('#');
   const std::size_t ordinal =
       hash == std::string_view::npos ? 1 : parseNumber(name.substr(hash + 1)).value_or(0);
-  const auto namesakes = symbolsNamed(name.substr(0, hash));
-  if (!offset || ordinal == 0 || ordinal > namesakes.size()) return std::nullopt;
-  const Range& range = namesakes[ordinal - 1]->range;
+  std::size_t seen = 0;
+  const ElfSymbol* symbol =
+      findNamesake(name.substr(0, hash), [&](const ElfSymbol&) { return ++seen == ordinal; });
+  if (!offset || symbol == nullptr) return std::nullopt;
+  const Range& range = symbol->range;
   if (*offset >= range.end - range.begin) return std::nullopt;
   return range.begin + *offset;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -95,7 +96,8 @@ class Modules {
   std::optional<std::uintptr_t> stableAddress(std::string_view name);
 
  private:
-  std::vector<const ElfSymbol*> symbolsNamed(std::string_view name);
+  /// The first symbol of that name, in order of modules, that `isWanted`. Later modules' tables are not read.
+  const ElfSymbol* findNamesake(std::string_view name, const std::function<bool(const ElfSymbol&)>& isWanted);
 
   std::deque<Module> modules_;
 };

@@ -58,9 +58,12 @@ class RemainingThreads {
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
   bool operator==(std::default_sentinel_t /*end*/) const { return id_ >= threads_.size(); }
   ThreadView* operator*() const { return threads_[id_]; }
-  void operator++() { id_ = ended_.next(id_); }
+  void operator++() { id_ = id_ < kFirstSkipped ? id_ + 1 : ended_.next(id_); }
 
  private:
+  /// Among a few threads, waiting for each tag to load costs more than it saves.
+  static constexpr ThreadId kFirstSkipped = 32;
+
   std::span<ThreadView* const> threads_;
   const EndedThreads& ended_;
   ThreadId id_;
