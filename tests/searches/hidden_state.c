@@ -12,6 +12,7 @@ static atomic_int flag, contended;
 static char source[8], usual[8], rare[8];
 static volatile int length = 4;
 static long took;
+static int output;
 
 static void* count(void* racy) {
   for (int value = 1; value < 16; ++value) flag = value;
@@ -48,10 +49,19 @@ static int stored(void) {
   return isRare;
 }
 
+__attribute__((noinline)) static void print(char isRare) { assert(write(STDOUT_FILENO, &isRare, 1) == 1); }
+
+static int printed(void) {
+  char isRare = 0;
+  assert(pread(output, &isRare, 1, 0) == 1);
+  return isRare;
+}
+
 int main(int words, char** arguments) {
   const char scene = arguments[words - 1][0];
   const int size = length;
   memset(source, 1, sizeof source);
+  if (scene == 'o') dup2(output = fileno(tmpfile()), STDOUT_FILENO);
   pthread_t counter;
   pthread_create(&counter, 0, count, scene == 'c' ? source : 0);
   if (scene == 't') now();
@@ -60,8 +70,10 @@ int main(int words, char** arguments) {
   if (scene == 'r' && isRare) fesetround(FE_UPWARD);
   if (scene == 't' && isRare) takeLong();
   if (scene == 'f') store(isRare);
+  if (scene == 'o') print((char)isRare);
   contended = 3;
   contended = 4;
   pthread_join(counter, 0);
-  assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3 && (scene != 'f' || !stored()));
+  assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3 && (scene != 'f' || !stored()) &&
+         (scene != 'o' || !printed()));
 }

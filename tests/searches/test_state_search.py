@@ -61,7 +61,7 @@ class StateSearch(HeddleTestCase):
 
     def test_what_is_not_in_memory_is_state_too(self):
         binary = self.compile(pathlib.Path(__file__).with_name("hidden_state.c"), "-lm")
-        for scene in ("copy", "rounding", "time", "file"):
+        for scene in ("copy", "rounding", "time", "file", "output"):
             with self.subTest(scene):
                 outcome = self.explore(binary, *STATES, "--races", "explore", "--workers", 1, "--", scene)
                 self.assert_violation(outcome, "assertion")
