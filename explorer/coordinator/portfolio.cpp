@@ -36,8 +36,8 @@ Portfolio::Portfolio(TestState& test, PortfolioOptions options, unsigned slots)
 
 void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLeft) {
   sampler_.share = bounded_.share = 0;
-  unbounded_.share = mayDropBound() ? kUnboundedShare : 0;
-  states_.share = shareOfStates(secondsNeeded, secondsLeft);
+  states_.share = shareOfStates(secondsNeeded, secondsLeft) * (mayDropBound() ? kUnboundedShare : 1);
+  unbounded_.share = mayDropBound() ? kUnboundedShare - states_.share : 0;
   const Settings& asked = test_.main.settings;
   if (!options_.enabled || test_.main.sampled() || asked.simulate) return;
   double share = kSmallShare;
@@ -54,7 +54,7 @@ void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLef
   share *= 1 - states_.share * states_.share / slots_;
   // A sample would stray beyond a bound that was asked for.
   if (!asked.preemptions && test_.sampler.error.empty()) sampler_.share = share;
-  if (mayBound()) bounded_.share = share * (1 - unbounded_.share);
+  if (mayBound()) bounded_.share = share * (mayDropBound() ? 1 - kUnboundedShare : 1);
 }
 
 // Shards can't share a table of states, and graphs must be those that were asked for.
@@ -63,8 +63,8 @@ bool Portfolio::mayRememberStates() const {
   const bool isWanted =
       options_.statesFirst || (asked.reduction == Reduction::Auto && asked.enables(Pruning::States));
   return isWanted && options_.remembersStates && !test_.main.sampled() && !asked.simulate &&
-         !asked.preemptions && asked.graphsFile.empty() && options_.shard.count == 1 &&
-         test_.states.error.empty() && !test_.states.finished();
+         (!asked.preemptions || (mayDropBound() && !options_.statesFirst)) && asked.graphsFile.empty() &&
+         options_.shard.count == 1 && test_.states.error.empty() && !test_.states.finished();
 }
 
 // Under a budget the others need time too, in case it does not finish.
@@ -151,14 +151,11 @@ void Portfolio::begin(SearchState& search) {
     search.pending = {split(search.whole(), options_.shard.count)[options_.shard.index - 1]};
   } else if (&search == &test_.states) {
     settings.reduction = Reduction::States;
+    settings.preemptions.reset();
     search.pending = {search.whole()};
   } else {
     settings.preemptions = test_.coveredPreemptions ? *test_.coveredPreemptions + 1 : 0;
-    if (&search == &test_.unbounded) {
-      settings.preemptions.reset();
-    } else {
-      settings.reduction = Reduction::None;
-    }
+    if (&search == &test_.unbounded) settings.preemptions.reset();
     search.pending = {search.whole()};
   }
   search.facts.insert(options_.facts.begin(), options_.facts.end());

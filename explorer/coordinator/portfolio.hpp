@@ -5,8 +5,8 @@
 // and, under a budget, a second search raises a bound on preemptions step by step (Musuvathi and Qadeer, PLDI
 // 2007), to have something true to say when the time is up. Neither adds to the exhaustive search's counts.
 //
-// A bound on preemptions does not compose with the reduction, so it can cost far more than no bound. Such a
-// search therefore shares its time with the reduced one, whose end without a violation covers it too.
+// A bound on preemptions allows only a weaker reduction, so it can cost far more than no bound. Such a search
+// therefore shares its time with the full ones, whose end without a violation covers it too.
 //
 // The state search finishes what has few states, and the graph search what has few traces. Neither can be
 // told beforehand, so under `auto` both run, and the first to finish gives the verdict. The state search

@@ -23,7 +23,8 @@ Work SearchState::whole() const {
 
 bool TestState::absorb(SearchState& search, const reply::Progress& progress) {
   if (!search.absorb(progress)) return false;
-  if (&search == &unbounded && (!progress.findings.empty() || !progress.tally.limits.empty())) {
+  const bool dropsBound = main.settings.preemptions && !search.settings.preemptions;
+  if (dropsBound && (!progress.findings.empty() || !progress.tally.limits.empty())) {
     search.error = "it has met something that may lie beyond the bound";
     return false;
   }

@@ -36,6 +36,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"time:matters", Role::GuidesSearch},
     {"time:ordered", Role::DefinesSteps},
     {"time:stall", Role::GuidesSearch, 2},
+    {"idle-turns", Role::GuidesSearch},
 });
 constexpr std::string_view kSeparators = ":@";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;

@@ -28,6 +28,7 @@ enum class FactKind : std::uint8_t {
   TimeMatters,      ///< The clock may not be frozen.
   OrderedReadings,  ///< See `TimeModel::ordered`.
   Stall,            ///< A site and a length; see `TimeModel::stalls`.
+  IdleTurnsMatter,  ///< See `Turns::postponesIdleTurns`.
 };
 
 struct Fact {

@@ -62,6 +62,10 @@ class Stutters {
   [[nodiscard]] const Iteration* stopping(const ThreadView& thread) const {
     return thread.repeat.since == kNoVisit || iterations_.empty() ? nullptr : findStopping(thread);
   }
+  /// The iteration, stopping or not, that the last event has ended, if it has.
+  [[nodiscard]] const Iteration* justEnded(const ThreadView& thread) const {
+    return !iterations_.empty() && iterations_.back().to == thread.epoch ? &iterations_.back() : nullptr;
+  }
   /// Whether a loop has been seen to go on beside a cycle of locks. From then on every loop is cut, so that
   /// the run ends in that deadlock. Other threads are left to finish or to block, and the report says where.
   [[nodiscard]] bool sawLockCycle() const { return lockCycleAt_ != 0; }

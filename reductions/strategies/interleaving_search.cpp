@@ -1,6 +1,8 @@
-// Every interleaving, with no reduction. A decision's stamp counts the preemptions up to it.
+// Every interleaving; or, within a bound on preemptions, those that turns.hpp leaves. A decision's stamp
+// counts the preemptions up to it.
 #include "reductions/strategies/interleaving.hpp"
 #include "reductions/strategies/tree_search.hpp"
+#include "reductions/strategies/turns.hpp"
 
 namespace heddle {
 namespace {
@@ -15,23 +17,41 @@ class InterleavingSearch final : public TreeSearch {
   }
 
  private:
+  enum class Next : std::uint8_t { Event, End, Needless };
+
   void runPlan(Results& results) override {
-    runToEnd(results);
-    execution_.settleGoals(!execution_.program().status().dropped);
+    turns_.postponesIdleTurns = reduces_ && !execution_.settings().keepGoing &&
+                                execution_.settings().enables(Pruning::IdleTurns) &&
+                                !hasFact(results.knownFacts(), FactKind::IdleTurnsMatter);
+    const bool isNeedless = runToEnd(results) == Next::Needless;
+    if (isNeedless) results.countBlocked();
+    if (turns_.postponesIdleTurns && (execution_.sawRule() || !execution_.takeClash().empty()))
+      results.learn({FactKind::IdleTurnsMatter});
+    execution_.settleGoals(!isNeedless && !execution_.program().status().dropped);
   }
 
-  void runToEnd(Results& results) {
+  Next runToEnd(Results& results) {
     Plan& plan = workList_.plan();
     execution_.returnTo(workList_.takeUnchanged());
     while (!results.takeFaults()) {
-      if (execution_.size() == plan.size() && !branch()) {
-        if (results.finish() == Ending::Complete) logGraph(results);
-        return;
+      if (const Next next = execution_.size() == plan.size() ? branch() : Next::Event; next != Next::Event) {
+        if (next == Next::End && results.finish() == Ending::Complete) logGraph(results);
+        return next;
       }
-      execution_.run(plan[execution_.size()]);
-      if (results.overran(execution_.current())) return;
+      run(plan[execution_.size()]);
+      if (results.overran(execution_.current())) return Next::End;
     }
     results.countStopped();
+    return Next::End;
+  }
+
+  void run(const Decision& decision) {
+    const Pending pending = execution_.expect(decision);
+    if (!reduces_) return execution_.run(pending, decision);
+    const ThreadView& thread = execution_.program().thread(decision.thread);
+    turns_.beforeEvent(thread, !mayRun(thread) || thread.pending->isExpiry());
+    execution_.run(pending, decision);
+    turns_.afterEvent(switchCost(mayRun(thread)));
   }
 
   // Without a bound a spinner never needs to go on: some other interleaving spares it the iteration.
@@ -58,8 +78,30 @@ class InterleavingSearch final : public TreeSearch {
     return false;
   }
 
-  bool branch() {
-    if (execution_.program().status().exited) return false;
+  [[nodiscard]] SwitchCost switchCost(bool continues) const {
+    if (continues && execution_.midStep()) return SwitchCost::Impossible;
+    return continues && !givesWay(execution_.current()) ? SwitchCost::Preemption : SwitchCost::Free;
+  }
+
+  /// Leaves in `others_` the threads to switch to. False if any had to be left out.
+  bool findOthers(bool continues) {
+    const ThreadView& current = execution_.current();
+    for (ThreadView* thread : execution_.remainingThreads()) {
+      if (thread != &current && mayRun(*thread)) others_.push_back(thread);
+    }
+    if (!reduces_ || (continues && others_.empty())) return true;
+    const auto idlesBeside = [&](const ThreadView* thread) { return turns_.idlesBeside(*thread); };
+    if ((continues && idlesBeside(&current)) || std::ranges::any_of(others_, idlesBeside) ||
+        turns_.endsNeedlessly()) {
+      others_.clear();
+      return false;
+    }
+    return std::erase_if(others_, [&](ThreadView* thread) { return turns_.resumesNeedlessly(*thread); }) == 0;
+  }
+
+  Next branch() {
+    if (execution_.program().status().exited) return Next::End;
+    if (reduces_ && execution_.size() != 0 && turns_.isNeedless()) return Next::Needless;
     Plan& plan = workList_.plan();
     const std::uint32_t spent = plan.empty() ? 0 : plan.back().stamp;
     const auto offerMovesOf = [&](ThreadView& thread, std::uint32_t preemptions) {
@@ -74,18 +116,25 @@ class InterleavingSearch final : public TreeSearch {
     ThreadView& current = execution_.current();
     const bool continues = mayRun(current);
     if (continues) offerMovesOf(current, spent);
-    const std::uint32_t cost = spent + (continues && !givesWay(current) ? 1 : 0);
-    if (!(continues && execution_.midStep()) && cost <= execution_.settings().preemptions.value_or(cost)) {
-      for (ThreadView* thread : execution_.remainingThreads()) {
-        if (thread != &current && mayRun(*thread)) offerMovesOf(*thread, cost);
-      }
+    const SwitchCost price = switchCost(continues);
+    const std::uint32_t cost = spent + (price == SwitchCost::Preemption ? 1 : 0);
+    if (price != SwitchCost::Impossible && cost <= execution_.settings().preemptions.value_or(cost)) {
+      others_.clear();
+      const bool hasAll = findOthers(continues);
+      for (ThreadView* thread : others_) offerMovesOf(*thread, cost);
+      if (!hasAll && plan.size() == execution_.size()) return Next::Needless;
     }
     if (plan.size() == execution_.size())
       forEachExitingThread(execution_, [&](ThreadView& exiting) { offerMovesOf(exiting, spent); });
     if (ThreadView* cut = plan.size() == execution_.size() ? cutLoopToFollow(execution_) : nullptr)
       offerMovesOf(*cut, spent);
-    return plan.size() > execution_.size();
+    return plan.size() > execution_.size() ? Next::Event : Next::End;
   }
+
+  const bool reduces_ =
+      execution_.settings().preemptions && execution_.settings().reduction != Reduction::None;
+  Turns turns_{execution_};
+  std::vector<ThreadView*> others_;
 };
 
 }  // namespace

@@ -51,6 +51,16 @@ void requireSameBehaviour(const Behaviour& expected, Behaviour found, Reduction 
   if (!races(expected)) requireSame(expected.outcomes, found.outcomes);
 }
 
+/// For a search that may stop at any violation.
+void requireSameFirstFault(const Behaviour& expected, const Behaviour& found) {
+  if (found.faults.empty() || expected.faults.empty()) {
+    requireSame(expected.faults, found.faults);
+    requireSame(expected.outcomes, found.outcomes);
+  } else if (!races(expected) && !expected.faults.contains(*found.faults.begin())) {
+    throw Mismatch("the engine invents " + describe(*found.faults.begin()));
+  }
+}
+
 void requireSameGraphs(const StateSpace& space, const Search& search) {
   requireSame(space.graphs, search.graphs);
   requireSameBehaviour(space.behaviour, search.behaviour, Reduction::Optimal);
@@ -196,6 +206,41 @@ void checkBehaviour(Engine& engine, const Case& given, Counts& counts) {
   requireSameBehaviour(expected, engine.search(withEpilogues(given.program), settings).behaviour,
                        settings.reduction);
   count(expected, counts);
+}
+
+void checkPreemptions(Engine& engine, const Case& given, Counts& counts) {
+  const Behaviour expected = expectedBehaviour(given);
+  Settings settings = given.settings;
+  settings.keepGoing = !races(expected);
+  const Program program = withEpilogues(given.program);
+  requireSameBehaviour(expected, engine.search(program, settings).behaviour, Reduction::Optimal);
+  settings.keepGoing = false;
+  requireSameFirstFault(expected, engine.search(program, settings, 3).behaviour);
+  count(expected, counts);
+}
+
+void checkTurns(Engine& engine, const Case& given, Counts& counts) {
+  const Program program = withEpilogues(given.program);
+  Settings settings = given.settings;
+  settings.reduction = Reduction::Optimal;
+  settings.keepGoing = true;
+  Settings unreduced = settings;
+  unreduced.disabled |= bitOf(heddle::Pruning::EquivalentTurns) | bitOf(heddle::Pruning::IdleTurns);
+  const Search all = engine.search(program, unreduced);
+  const std::set<std::string> graphs(all.graphs.begin(), all.graphs.end());
+  for (const bool keepGoing : {true, false}) {
+    settings.keepGoing = keepGoing;
+    const Search reduced = engine.search(program, settings, keepGoing ? 0 : 3);
+    if (keepGoing) requireSame(all.behaviour.faults, reduced.behaviour.faults);
+    requireSameFirstFault(all.behaviour, reduced.behaviour);
+    if (keepGoing || all.behaviour.faults.empty())
+      requireSame(graphs, std::set<std::string>(reduced.graphs.begin(), reduced.graphs.end()));
+    if (!keepGoing) continue;
+    counts["executions with the reduction"] += reduced.tally.executions;
+    counts["executions without it"] += all.tally.executions;
+    counts["graphs"] += graphs.size();
+  }
+  count(all.behaviour, counts);
 }
 
 void checkGraphsOrBehaviour(Engine& engine, const Case& given, Counts& counts) {

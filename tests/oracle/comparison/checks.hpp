@@ -41,6 +41,10 @@ class GraphBatch {
   SpaceOfEachModel spaces_;
 };
 
+/// As `checkBehaviour`, and again in a search that stops at the first violation.
+void checkPreemptions(Engine& engine, const Case& given, Counts& counts);
+/// Within a bound on preemptions, the reduction keeps each graph and violation of `--reduction none`.
+void checkTurns(Engine& engine, const Case& given, Counts& counts);
 /// The engine finds exactly the violations and outcomes that there are, within any preemption bound.
 void checkBehaviour(Engine& engine, const Case& given, Counts& counts);
 

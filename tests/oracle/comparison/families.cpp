@@ -191,6 +191,16 @@ Case mixedCase(Dice& dice) {
   return made;
 }
 
+// What the brute force can't count preemptions in: loops, waits on atomics, races and rules.
+Case turnsCase(Dice& dice) {
+  const unsigned features = anyFeatures(dice) | someOf(dice, 30, {kLoops, kPlainAccesses});
+  Case made = dice.percent(25)   ? loopsCase(dice)
+              : dice.percent(25) ? mixedCase(dice)
+                                 : withAnySettings(dice, generate(dice, features));
+  made.settings.preemptions = dice.below(3);
+  return made;
+}
+
 constexpr auto kFamilies = std::to_array<Family>({
     {"graphs", graphsCase, checkGraphs},
     {"rules", rulesCase, checkBehaviour},
@@ -202,7 +212,8 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"contenders", contendersCase, checkGraphsOrBehaviour, bitOf(DeferredReads)},
     {"bounds", boundsCase, checkWriteBounds, bitOf(WriteBounds)},
     {"reductions", reductionsCase, checkReductions, bitOf(Symmetry) | bitOf(ReadsFrom)},
-    {"preemptions", preemptionsCase, checkBehaviour},
+    {"preemptions", preemptionsCase, checkPreemptions, bitOf(EquivalentTurns) | bitOf(IdleTurns)},
+    {"turns", turnsCase, checkTurns, bitOf(EquivalentTurns) | bitOf(IdleTurns)},
     {"explicit", explicitCase, checkBehaviour},
     {"racy", racyCase, checkBehaviour},
     {"mixed", mixedCase, checkBehaviour},
