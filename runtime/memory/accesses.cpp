@@ -36,14 +36,17 @@ inline void noteForeignPage(ShadowPage& page, Range part, const MemoryAccess& ac
   if (owner.status == Status::Finished || (owner.pending != nullptr && owner.pending->kind == OpKind::End))
       [[unlikely]]
     reportUseAfterThread(access, atomic, owner);
-  if (page.hasDeadBytesNear(part.begin)) checkDeadLocals(page, part, access, atomic);
+  if (page.hasDeadBytes(part.begin, part.size())) checkDeadLocals(page, part, access, atomic);
 }
 
 /// Of the access's bytes in `part`, which lie in one granule.
 inline void checkGranule(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
   if (page.bars(part.begin, part.size())) [[unlikely]]
     reportBarredAccess(access, atomic, part.begin);
-  if (page.owner != nullptr && page.owner != running) noteForeignPage(page, part, access, atomic);
+  if (page.owner == nullptr) return;
+  if (page.owner != running) return noteForeignPage(page, part, access, atomic);
+  if (page.hasDeadBytes(part.begin, part.size())) [[unlikely]]
+    checkOwnDeadLocals(page, part, access, atomic);
 }
 
 void checkGranules(const MemoryAccess& access, bool atomic) {

@@ -10,6 +10,8 @@ namespace heddle {
 namespace {
 
 constexpr std::size_t kBytesPerDeadWord = 64;
+/// A compiler may call `memcpy` or `memset` for an unnamed copy of anything larger.
+constexpr std::size_t kLargestInlineCopy = 128;
 
 void markDeadBytes(ShadowPage& page, Range part, bool dead) {
   for (std::uintptr_t at = part.begin, end = 0; at < part.end; at = end) {
@@ -21,14 +23,26 @@ void markDeadBytes(ShadowPage& page, Range part, bool dead) {
   }
 }
 
+bool hasScopeHooks(std::uintptr_t pc) {
+  static const auto& tested = *new auto(audit::testedModules());
+  return std::ranges::any_of(tested, [&](const auto& module) { return module.isInstrumented(pc); });
+}
+
+/// The hooks' frames, below the innermost of the test's, hold nothing that the test may use.
+bool isInOwnFrameWithoutHooks(std::uintptr_t address) {
+  const Backtrace stack = captureStack();
+  const OutsideTest outside;
+  const auto frame = std::ranges::find_if(stack, [&](const Frame& each) { return address < each.cfa; });
+  return frame == stack.end() || !hasScopeHooks(frame->pc);
+}
+
 bool isInFrameWithoutHooks(Thread& owner, std::uintptr_t address) {
   const Backtrace stack = stackOfOther(owner);
   const OutsideTest outside;
   const auto frame = std::ranges::find_if(stack, [&](const Frame& each) { return address < each.cfa; });
   if (frame == stack.end()) return true;
   if (address < frame->stackPointer || modules.isLibrary(frame->pc)) return false;
-  static const auto& tested = *new auto(audit::testedModules());
-  return std::ranges::none_of(tested, [&](const auto& module) { return module.isInstrumented(frame->pc); });
+  return !hasScopeHooks(frame->pc);
 }
 
 }  // namespace
@@ -49,6 +63,21 @@ void noteScopeBegin(Range local) {
   forEachPage(local, [](ShadowPage& page, Range part) {
     if (page.deadBytes != nullptr) markDeadBytes(page, part, false);
   });
+}
+
+void checkOwnDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
+  if (modules.isLibrary(access.pc) || access.size > kLargestInlineCopy) return;
+  if (isInOwnFrameWithoutHooks(part.begin)) return markDeadBytes(page, part, false);
+  Fault fault{.kind = ViolationKind::UseAfterFree,
+              .message = std::string(atomic ? "atomic " : "") + (access.writes ? "write" : "read") +
+                         " of a local after its scope has ended"};
+  for (std::uint32_t index = page.plainList(page.cell(part.begin)); index != 0 && fault.remarks.empty();
+       index = accessRecords[index].next) {
+    const AccessRecord& end = accessRecords[index];
+    if (end.boundary == Boundary::ScopeEnd && (end.bytes >> part.begin % 8 & 1) != 0)
+      fault.remarks.push_back({"{thread} has left this scope", stackOf(end), end.thread, end.epoch});
+  }
+  fail(std::move(fault));
 }
 
 void checkDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {

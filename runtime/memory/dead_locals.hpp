@@ -1,7 +1,8 @@
-// Finds another thread's access that happens after a local's end, and so races with nothing.
+// Finds an access that happens after a local's end, and so races with nothing.
 //
-// A byte of a stack is dead from the end of a scope until a scope begins there, or its thread writes it. Code
-// without hooks may do either unseen, so a byte in one of its frames is never dead.
+// A byte of a stack is dead from the end of a scope until a scope begins there. Code without hooks begins its
+// scopes unseen, so a byte in one of its frames is never dead. Nor is one that such code is seen to write, to
+// another thread.
 #pragma once
 
 #include "runtime/memory/accesses.hpp"
@@ -17,5 +18,8 @@ inline void noteSoloAccess(const MemoryAccess& access) {
 }
 /// For the access's bytes in `part`, which lie in a page of another thread's stack that has `deadBytes`.
 [[gnu::noinline]] void checkDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic);
+/// The same in the running thread's own stack.
+[[gnu::noinline]] void checkOwnDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access,
+                                          bool atomic);
 
 }  // namespace heddle

@@ -50,10 +50,9 @@ struct ShadowPage {
   [[nodiscard]] bool bars(std::uintptr_t at, std::size_t size) const {
     return at % kGranuleBytes + size + barredAt(at) > kGranuleBytes;
   }
-  /// In the granule.
-  [[nodiscard]] bool hasDeadBytesNear(std::uintptr_t at) const {
-    return deadBytes != nullptr &&
-           (deadBytes[at % kPageBytes / 64] >> at % 64 / kGranuleBytes * kGranuleBytes & 0xffff) != 0;
+  /// The bytes lie in one granule.
+  [[nodiscard]] bool hasDeadBytes(std::uintptr_t at, std::size_t size) const {
+    return deadBytes != nullptr && (deadBytes[at % kPageBytes / 64] >> at % 64 & ((1U << size) - 1)) != 0;
   }
   [[nodiscard]] std::uint32_t plainList(const Cell& cell) const {
     return cell.plain != 0 ? cell.plain : static_cast<std::uint32_t>(wholeRecord);

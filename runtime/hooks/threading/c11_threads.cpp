@@ -4,8 +4,10 @@
 #include <cerrno>
 
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/threading/locks.hpp"
 #include "runtime/hooks/threading/threads.hpp"
+#include "runtime/memory/dead_locals.hpp"
 #include "runtime/objects/wait_queues.hpp"
 
 namespace heddle {
@@ -36,8 +38,10 @@ HEDDLE_HOOK(int, thrd_create, (pthread_t * handle, void* (*body)(void*), void* a
 
 HEDDLE_HOOK(int, thrd_join, (pthread_t handle, int* result)) {
   void* value = nullptr;
+  noteScopeBegin({addressOf(&value), addressOf(&value + 1)});
   const int error = heddle_hook_pthread_join(handle, &value);
-  if (result != nullptr) *result = static_cast<int>(addressOf(value));
+  if (result != nullptr)
+    noteRange(result, sizeof(*result), true, hookCaller()), *result = static_cast<int>(addressOf(value));
   return toStatus(error);
 }
 

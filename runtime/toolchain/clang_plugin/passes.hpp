@@ -20,9 +20,15 @@ void callHook(llvm::IRBuilder<>& builder, const llvm::Twine& name, llvm::ArrayRe
 /// Whether the address of a local goes nowhere but into the function's own accesses.
 bool isPrivate(const llvm::Value* object);
 
+/// The calls that are given the address of a local, or one inside it.
+llvm::SmallVector<const llvm::CallBase*> callsOn(const llvm::Value* object);
+bool isCallOf(const llvm::CallBase& call, llvm::StringRef name);
+
 void addAccessHooks(llvm::Function& function);
 void addAssemblyHooks(llvm::Function& function);
 void addScopeHooks(llvm::Function& function);
+/// For the locals that are still in memory after optimisation, and have no hook where they begin.
+void announceRemainingLocals(llvm::Function& function);
 void replaceRareUpdates(llvm::Function& function);
 /// Returns whether it found any.
 bool dropPrivateHooks(llvm::Function& function);

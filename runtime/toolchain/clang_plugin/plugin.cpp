@@ -76,12 +76,24 @@ struct ReleaseLocals : PassInfoMixin<ReleaseLocals> {
   }
 };
 
+struct AnnounceLocals : PassInfoMixin<AnnounceLocals> {
+  static bool isRequired() { return true; }
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& /*analyses*/) {
+    if (!function.hasFnAttribute(Attribute::Naked)) announceRemainingLocals(function);
+    return PreservedAnalyses::none();
+  }
+};
+
 void registerPasses(PassBuilder& builder) {
   builder.registerPipelineStartEPCallback([&builder](ModulePassManager& passes, OptimizationLevel) {
     passes.addPass(createModuleToFunctionPassAdaptor(Instrument{{}, builtInPass(builder, "tsan")}));
   });
   builder.registerPeepholeEPCallback([&builder](FunctionPassManager& passes, OptimizationLevel) {
     passes.addPass(ReleaseLocals{{}, builtInPass(builder, "sroa")});
+  });
+  // Later releases pass more arguments.
+  builder.registerOptimizerLastEPCallback([](ModulePassManager& passes, auto... /*level*/) {
+    passes.addPass(createModuleToFunctionPassAdaptor(AnnounceLocals{}));
   });
 }
 

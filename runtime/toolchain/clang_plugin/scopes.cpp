@@ -1,6 +1,7 @@
 // Calls a hook where the scope of a local, a temporary or a parameter begins, and one where it ends.
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "runtime/toolchain/clang_plugin/passes.hpp"
@@ -47,7 +48,77 @@ void announceArguments(VAStartInst& start) {
   }
 }
 
+bool isInBlock(const Instruction& instruction, const DILocalScope* block) {
+  const DIScope* scope = instruction.getDebugLoc()->getScope();
+  while (scope != block && isa<DILexicalBlockBase>(scope)) scope = scope->getScope();
+  return scope == block;
+}
+
+/// The call of a `cleanup` attribute belongs to its variable's block, but has the place of the next one out.
+bool mayBeCleanUp(const CallBase& call) {
+  return call.arg_size() == 1 && !call.hasFnAttr(kHookAttribute) &&
+         isa<AllocaInst>(call.getArgOperand(0)->stripPointerCasts());
+}
+
+/// clang marks no lifetime for C's compound literals. One lasts from its first use to the first call outside
+/// the block of that use.
+void findScopeOfLiteral(Local& literal, Function& function) {
+  const auto uses = [&](const Instruction& each) {
+    return each.getDebugLoc() && is_contained(each.operand_values(), literal.address);
+  };
+  const auto first = find_if(instructions(function), uses);
+  if (first == inst_end(function) || isa<PHINode>(*first)) return;
+  literal.declaration = first->getDebugLoc();
+  literal.beginnings.push_back(&*first);
+  const DILocalScope* block = first->getDebugLoc()->getScope()->getNonLexicalBlockFileScope();
+  const auto isOutside = [&](const Instruction& each) {
+    const auto* call = dyn_cast<CallBase>(&each);
+    return call != nullptr && !isa<IntrinsicInst>(call) && !mayBeCleanUp(*call) && each.getDebugLoc() &&
+           each.getDebugLoc().getLine() != 0 && !isInBlock(each, block);
+  };
+  SmallPtrSet<const BasicBlock*, 16> seen;
+  for (SmallVector<Instruction*> pending{&*first}; !pending.empty();) {
+    Instruction* at = pending.pop_back_val();
+    while (!isOutside(*at) && !at->isTerminator()) at = at->getNextNode();
+    if (isOutside(*at) || (isa<ReturnInst>(at) && at->getParent()->getTerminatingMustTailCall() == nullptr)) {
+      literal.ends.push_back(at);
+      continue;
+    }
+    for (BasicBlock* next : successors(at)) {
+      if (seen.insert(next).second) pending.push_back(&next->front());
+    }
+  }
+}
+
 }  // namespace
+
+void announceRemainingLocals(Function& function) {
+  const auto consider = [&](Value& local, Type* type) {
+    const SmallVector<const CallBase*> calls = callsOn(&local);
+    const auto begins = [](const CallBase* call) {
+      return isCallOf(*call, "heddle_begin_scope") && !isa<PHINode, SelectInst>(call->getArgOperand(0));
+    };
+    const auto isMark = [](const CallBase* call) { return call->isLifetimeStartOrEnd(); };
+    if (any_of(calls, begins) || (all_of(calls, isMark) && isPrivate(&local))) return;
+    IRBuilder<> builder(afterAllocas(&local, function));
+    if (DISubprogram* source = function.getSubprogram())
+      builder.SetCurrentDebugLocation(DILocation::get(function.getContext(), source->getLine(), 0, source));
+    const std::uint64_t size = function.getParent()->getDataLayout().getTypeAllocSize(type);
+    callHook(builder, "heddle_begin_scope", {&local, builder.getInt64(size)});
+  };
+  for (Argument& parameter : function.args()) {
+    if (parameter.hasByValAttr()) consider(parameter, parameter.getParamByValType());
+  }
+  for (Instruction& instruction : instructions(function)) {
+    auto* local = dyn_cast<AllocaInst>(&instruction);
+    if (local == nullptr) continue;
+    if (!local->isArrayAllocation()) {
+      consider(*local, local->getAllocatedType());
+    } else if (isPrivate(local) && !callsOn(local).empty()) {
+      announceAlloca(*local);
+    }
+  }
+}
 
 void addScopeHooks(Function& function) {
   DISubprogram* source = function.getSubprogram();
@@ -89,10 +160,15 @@ void addScopeHooks(Function& function) {
       if (mark->getIntrinsicID() == Intrinsic::lifetime_end) {
         found->second.ends.push_back(&instruction);
       } else {
-        found->second.beginnings.push_back(&instruction);
+        found->second.beginnings.push_back(instruction.getNextNode());
         if (mark->getDebugLoc()) found->second.declaration = mark->getDebugLoc();
       }
     }
+  }
+
+  for (auto& [key, local] : locals) {
+    if (local.beginnings.empty() && key->getName().find(".compoundliteral") == 0)
+      findScopeOfLiteral(local, function);
   }
 
   const auto announce = [](const char* hook, const Local& local, Instruction* position) {
@@ -101,7 +177,7 @@ void addScopeHooks(Function& function) {
     callHook(builder, hook, {local.address, builder.getInt64(local.size)});
   };
   for (const auto& [key, local] : locals) {
-    for (Instruction* mark : local.beginnings) announce("heddle_begin_scope", local, mark->getNextNode());
+    for (Instruction* start : local.beginnings) announce("heddle_begin_scope", local, start);
     // A coroutine's locals move to its frame, which another thread may own by the time that they end.
     if (isCoroutine) continue;
     if (local.beginnings.empty())

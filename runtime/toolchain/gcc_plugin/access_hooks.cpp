@@ -40,6 +40,7 @@ class PrivateLocals {
         bitmap_set_bit(ids_, DECL_PT_UID(candidate));
     }
     excludeReturned(compiled);
+    excludeOutlived(compiled);
   }
 
   [[nodiscard]] bool empty() const { return candidates_.is_empty(); }
@@ -70,6 +71,53 @@ class PrivateLocals {
         if (filled != NULL_TREE && TYPE_MAIN_VARIANT(TREE_TYPE(filled)) == result)
           excludeTargetsOf(gimple_assign_rhs1(statement));
       }
+    }
+  }
+
+  // One that some path uses after its end keeps its hooks, for the runtime to tell whether that path is
+  // taken.
+  void excludeOutlived(function* compiled) {
+    bitmap_obstack storage;
+    bitmap_obstack_initialize(&storage);
+    auto_vec<bitmap> endedAfter;
+    for (int index = 0; index < last_basic_block_for_fn(compiled); ++index)
+      endedAfter.safe_push(BITMAP_ALLOC(&storage));
+    auto_bitmap ended;
+    for (bool changed = true; changed;) {
+      changed = false;
+      basic_block block = nullptr;
+      FOR_EACH_BB_FN(block, compiled) {
+        bitmap_clear(ended);
+        for (edge entry : block->preds) bitmap_ior_into(ended, endedAfter[entry->src->index]);
+        for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
+          if (auto* call = dyn_cast<gcall*>(gsi_stmt(position))) followCall(call, ended);
+        }
+        changed |= bitmap_ior_into(endedAfter[block->index], ended);
+      }
+    }
+    bitmap_obstack_release(&storage);
+  }
+
+  void followCall(gcall* call, bitmap ended) {
+    const auto excludeEnded = [&](const pt_solution& used) {
+      if (used.vars == nullptr || !bitmap_intersect_p(used.vars, ended)) return;
+      auto_bitmap both;
+      bitmap_and(both, used.vars, ended);
+      bitmap_and_compl_into(ids_, both);
+    };
+    if (tree begun = subjectOf(kBeginScope, call)) {
+      bitmap_clear_bit(ended, DECL_PT_UID(begun));
+    } else if (tree ending = subjectOf(kEndScope, call)) {
+      if (bitmap_bit_p(ids_, DECL_PT_UID(ending))) bitmap_set_bit(ended, DECL_PT_UID(ending));
+    } else if (!isHook(call)) {
+      excludeEnded(*gimple_call_use_set(call));
+      excludeEnded(*gimple_call_clobber_set(call));
+    } else if (tree address = gimple_call_arg(call, 0); TREE_CODE(address) == ADDR_EXPR) {
+      tree base = get_base_address(TREE_OPERAND(address, 0));
+      if (base != NULL_TREE && DECL_P(base) && bitmap_bit_p(ended, DECL_PT_UID(base)))
+        excludeTargetsOf(address);
+    } else if (TREE_CODE(address) == SSA_NAME && SSA_NAME_PTR_INFO(address) != nullptr) {
+      excludeEnded(SSA_NAME_PTR_INFO(address)->pt);
     }
   }
 

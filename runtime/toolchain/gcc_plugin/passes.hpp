@@ -11,6 +11,7 @@
 #include <gimple-walk.h>
 #include <ssa.h>
 #include <tree-ssa-alias.h>
+#include <tree-into-ssa.h>
 #include <attribs.h>
 #include <asan.h>
 #include <calls.h>
@@ -20,6 +21,9 @@
 /// Declarations of the runtime's functions, made at first use. The garbage collector knows of them.
 enum RuntimeFunction { kBeginScope, kEndScope, kWeakExchangeFollows, kAssemblyAccess, kRuntimeFunctionCount };
 tree runtimeFunction(RuntimeFunction which);
+
+/// The local whose scope begins or ends there, if the statement calls that hook.
+tree subjectOf(RuntimeFunction hook, const gimple* statement);
 
 /// Tells alias analysis that the address which a hook is given does not escape through it.
 void declareAddressUnused(tree hook);
@@ -36,4 +40,5 @@ unsigned addAccessHooks(function* compiled);
 unsigned addAssemblyHooks(function* compiled);
 unsigned addScopeHooks(function* compiled);
 unsigned dropPrivateHooks(function* compiled);
+unsigned announceRemainingLocals(function* compiled);
 unsigned dropStorageMarks(function* compiled);

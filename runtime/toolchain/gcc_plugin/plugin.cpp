@@ -40,6 +40,7 @@ constexpr Placement kPasses[] = {
     // After each round of inlining, and before locals are put into registers.
     {"heddle_early_private", dropPrivateHooks, "esra"},
     {"heddle_private", dropPrivateHooks, "alias"},
+    {"heddle_remaining", announceRemainingLocals, "sanopt"},
     {"heddle_marks", dropStorageMarks, "sanopt"}};
 
 // The parser optimises too: it turns `a.x == 1 && a.z == 3` into one wider load, and no option stops that.

@@ -21,10 +21,14 @@ bool hasScope(tree variable) {
          int_size_in_bytes(TREE_TYPE(variable)) > 0 && !is_empty_type(TREE_TYPE(variable));
 }
 
+gcall* hookFor(RuntimeFunction hook, tree variable) {
+  return gimple_build_call(runtimeFunction(hook), 2, build_fold_addr_expr(variable),
+                           build_int_cst(size_type_node, int_size_in_bytes(TREE_TYPE(variable))));
+}
+
 void announce(RuntimeFunction hook, gimple_stmt_iterator* position, tree variable) {
   if (!hasScope(variable)) return;
-  gcall* call = gimple_build_call(runtimeFunction(hook), 2, build_fold_addr_expr(variable),
-                                  build_int_cst(size_type_node, int_size_in_bytes(TREE_TYPE(variable))));
+  gcall* call = hookFor(hook, variable);
   // The end of a scope seldom has a line.
   gimple_set_location(call, DECL_SOURCE_LOCATION(variable));
   gimple_set_block(call, gimple_block(gsi_stmt(*position)));
@@ -101,6 +105,13 @@ void announceAlloca(gimple_stmt_iterator* position) {
 
 }  // namespace
 
+tree subjectOf(RuntimeFunction hook, const gimple* statement) {
+  if (!is_gimple_call(statement) || gimple_call_fndecl(statement) != runtimeFunction(hook)) return NULL_TREE;
+  tree address = gimple_call_arg(statement, 0);
+  tree base = TREE_CODE(address) == ADDR_EXPR ? get_base_address(TREE_OPERAND(address, 0)) : NULL_TREE;
+  return base != NULL_TREE && DECL_P(base) ? base : NULL_TREE;
+}
+
 unsigned addScopeHooks(function* compiled) {
   const char* file = DECL_SOURCE_FILE(compiled->decl);
   const bool announcesEnds = file != nullptr && !isStandardLibraryFile(file);
@@ -116,6 +127,36 @@ unsigned addScopeHooks(function* compiled) {
       for (tree parameter = DECL_ARGUMENTS(compiled->decl); parameter; parameter = DECL_CHAIN(parameter))
         announce(kEndScope, &position, parameter);
     }
+  }
+  return TODO_update_ssa;
+}
+
+// A private local has lost its hooks, but a function that is given its address still has its own.
+unsigned announceRemainingLocals(function* compiled) {
+  auto_vec<tree> locals;
+  auto_bitmap announced;
+  const auto add = [](gimple*, tree operand, tree, void* list) {
+    tree base = get_base_address(operand);
+    if (hasScope(base)) static_cast<auto_vec<tree>*>(list)->safe_push(base);
+    return false;
+  };
+  basic_block block = nullptr;
+  FOR_EACH_BB_FN(block, compiled) {
+    for (gphi_iterator position = gsi_start_phis(block); !gsi_end_p(position); gsi_next(&position))
+      walk_stmt_load_store_addr_ops(position.phi(), &locals, nullptr, nullptr, add);
+    for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
+      gimple* statement = gsi_stmt(position);
+      if (is_gimple_debug(statement)) continue;
+      if (tree begun = subjectOf(kBeginScope, statement)) bitmap_set_bit(announced, DECL_UID(begun));
+      walk_stmt_load_store_addr_ops(statement, &locals, nullptr, nullptr, add);
+    }
+  }
+  for (tree variable : locals) {
+    if (!bitmap_set_bit(announced, DECL_UID(variable))) continue;
+    gcall* call = hookFor(kBeginScope, variable);
+    gimple_set_location(call, DECL_SOURCE_LOCATION(compiled->decl));
+    gsi_insert_on_edge_immediate(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(compiled)), call);
+    mark_virtual_operands_for_renaming(compiled);
   }
   return TODO_update_ssa;
 }

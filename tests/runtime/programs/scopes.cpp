@@ -165,3 +165,49 @@ HEDDLE_TEST("a local of the library's, where a scope has ended") {
   };
   large(), walk();
 }
+
+HEDDLE_TEST("used by its own thread after its block") {
+  // says: read of a local after its scope has ended
+  const int* kept = nullptr;
+  {
+    const int number = std::rand();
+    kept = &number;
+  }
+  std::printf("%d\n", *kept);  // expect: use-after-free
+}
+
+HEDDLE_TEST("written by its own thread after its function has returned") {
+  static int* kept = nullptr;
+  const auto prepare = []() __attribute__((noinline)) {
+    int number = 1;
+    kept = &number;
+  };
+  together([&] { prepare(), *kept = 2; });  // expect: use-after-free
+}
+
+HEDDLE_TEST("printed by its own thread after its function has returned") {
+  static const char* kept = nullptr;
+  const auto prepare = []() __attribute__((noinline)) {
+    char name[] = "worker";
+    kept = name;
+  };
+  prepare();
+  std::puts(kept);  // expect: use-after-free
+}
+
+HEDDLE_TEST("private locals, where scopes have ended") {
+  const auto large = []() __attribute__((noinline)) {
+    int numbers[200];
+    int* volatile first = numbers;
+    std::printf("%p\n", first);
+  };
+  const auto lend = []() __attribute__((noinline)) {
+    int numbers[] = {std::rand(), 2, 1};
+    show(numbers[0]);
+    std::qsort(numbers, 3, sizeof(int), [](const void* one, const void* other) {
+      return *static_cast<const int*>(one) - *static_cast<const int*>(other);
+    });
+  };
+  const auto keep = []() __attribute__((noinline)) { show(std::rand()); };
+  large(), lend(), large(), keep();
+}
