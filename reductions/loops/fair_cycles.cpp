@@ -74,6 +74,8 @@ class FairCycleCheck {
       if (++events_ > kMaxEvents) break;
       execution_.returnTo(size);
       execution_.run(move);
+      // A false `assume` is no way out: there is no such execution.
+      if (execution_.program().status().dropped) continue;
       const State state = judge(thread, turnBegan);
       const bool maySwitch = turns > 1 && (state == State::Paused || !execution_.midStep());
       if (state == State::Out || (state == State::Running && step(thread, turnBegan, turns))) return true;

@@ -12,21 +12,32 @@ Cycles findCycles(const StateGraph& graph, const Components& all) {
   const Components components(graph, all, unpromised);
   Cycles cycles;
   std::vector<bool> canEnd(components.size());
+  // A false `assume` is a way out, except for a cycle that can choose to avoid it.
+  std::vector<bool> canBeDropped(components.size());
+  const std::vector<bool> chooses = graph.transitionsWith(
+      [&](LabelId id) { return graph.labels()[id].operation.action == Action::Choice; });
   for (std::uint32_t component = components.size(); component-- > 0;) {
     const std::span<const StateId> members = components[component];
     if (members[0] < StateGraph::kRoot) {
       canEnd[component] = members[0] == StateGraph::kEnd;
+      canBeDropped[component] = members[0] == StateGraph::kDropped;
       continue;
     }
     bool isClosed = true;
+    bool choosesToStay = false;
     for (const StateId state : members) {
       for (const Edge edge : graph.edges(state)) {
-        if (unpromised[edge.transition] || components.of(edge.target) == component) continue;
+        if (unpromised[edge.transition]) continue;
+        if (components.of(edge.target) == component) {
+          choosesToStay |= chooses[edge.transition];
+          continue;
+        }
+        if (canBeDropped[components.of(edge.target)]) canBeDropped[component] = true;
         isClosed = false;
         if (canEnd[components.of(edge.target)]) canEnd[component] = true;
       }
     }
-    if (canEnd[component]) continue;
+    if (canEnd[component] || (canBeDropped[component] && !choosesToStay)) continue;
     // A sleeper that is never woken times out, as it does in another state.
     const auto honest =
         std::ranges::find_if(members, [&](StateId state) { return !graph[state].awaitsWaking; });

@@ -219,6 +219,7 @@ Edge Exploration::finish(Results& results) {
   if (ending == Ending::Deadlock) checkConsistency();
   results.finish();
   if (ending == Ending::Deadlock) throw HandOver{"it ends at the first violation"};
+  if (ending == Ending::Dropped) return endAt(StateGraph::kDropped);
   return endAt(ending == Ending::Blocked ? StateGraph::kBlocked : StateGraph::kEnd);
 }
 

@@ -71,11 +71,12 @@ struct State {
 
 class StateGraph {
  public:
-  /// The program has ended, or a false `assume` has dropped the execution.
+  /// The program has ended.
   static constexpr StateId kEnd = 0;
   /// A thread that chose to be woken never was. The execution in which it times out stands for this one.
   static constexpr StateId kBlocked = 1;
-  static constexpr StateId kRoot = 2;
+  static constexpr StateId kDropped = 2;  ///< By a false `assume`.
+  static constexpr StateId kRoot = 3;
 
   /// An edge that is yet to be set leads to the end, by no step.
   StateGraph() { intern(std::span<const LabelId>()); }

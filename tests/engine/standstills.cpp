@@ -151,3 +151,14 @@ HEDDLE_TEST("livelock: a loop with a long iteration") {
     }
   });
 }
+
+HEDDLE_TEST("livelock: the only way out is a false assumption") {
+  const std::atomic<bool> flag = heddle::choose(2) == 0;
+  while (!flag) heddle::assume(heddle::choose(2) == 0);
+}
+
+HEDDLE_TEST("verified: an assumption in a loop that another thread ends") {
+  std::atomic<bool> flag = false;
+  const std::jthread setter([&] { flag = true; });
+  while (!flag) heddle::assume(heddle::choose(2) == 0);
+}
