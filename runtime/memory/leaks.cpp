@@ -7,6 +7,7 @@
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
+#include "runtime/machine/notices.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/shadow.hpp"
@@ -34,6 +35,8 @@ class LeakScan {
         reach(wordAt(word));
     }
   }
+
+  [[nodiscard]] std::size_t unreached() const { return unreached_; }
 
   /// As in LeakSanitizer, a suppressed block also excuses those that it leads to.
   void reachSuppressed() {
@@ -87,6 +90,40 @@ class LeakScan {
 
 Range rangeOf(const auto& object) { return {addressOf(&object), addressOf(&object + 1)}; }
 
+/// A hook's frames lie where those of calls that have returned did. Its arguments stand for them, if the
+/// frames lead up to the call that saved those.
+void scanWaitingStack(LeakScan& leaks, const Thread& thread) {
+  const std::uintptr_t call = thread.call.stackPointer;
+  if (thread.hook.masks == nullptr || !Range{addressOf(thread.context), thread.stack.end}.contains(call) ||
+      wordAt(call) != thread.hook.returnAddress)
+    return leaks.scan({addressOf(thread.context), thread.stack.end});
+  auto arguments = thread.hook.arguments;
+  for (std::size_t index = 0; index < arguments.size(); ++index)
+    arguments[index] &= (*thread.hook.masks)[index];
+  leaks.scan(rangeOf(arguments));
+  leaks.scan(rangeOf(thread.call.registers));
+  leaks.scan({call, thread.stack.end});
+}
+
+void scanStacks(LeakScan& leaks, bool ownStack) {
+  for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
+    if (thread->status != Status::Ready) continue;
+    if (thread != running) {
+      scanWaitingStack(leaks, *thread);
+    } else if (ownStack) {
+      leaks.scan(rangeOf(thread->call.registers));
+      leaks.scan({thread->call.stackPointer, thread->stack.end});
+    }
+  }
+  for (const Context& context : contexts) {
+    if (!context.isSuspended() ||
+        (context.givenTop != 0 && shadowPage(context.givenTop - 1).isFreed(context.givenTop - 1)))
+      continue;
+    leaks.scan(rangeOf(context.call.registers));
+    leaks.scan(context.liveStack());
+  }
+}
+
 /// One fault for each place of allocation.
 bool noteLeaks(const std::vector<const HeapBlock*>& blocks) {
   std::vector<Backtrace> noted;
@@ -123,23 +160,19 @@ void checkForLeaks(bool ownStack) {
     for (const ThreadLocalBlock& block : modules.threadLocals) {
       leaks.scan({thread->threadPointer + block.offset, thread->threadPointer + block.offset + block.size});
     }
-    if (thread != running) {
-      leaks.scan({addressOf(thread->context), thread->stack.end});
-    } else if (ownStack) {
-      leaks.scan(rangeOf(thread->call.registers));
-      leaks.scan({thread->call.stackPointer, thread->stack.end});
-    }
-  }
-  for (const Context& context : contexts) {
-    if (!context.isSuspended() ||
-        (context.givenTop != 0 && shadowPage(context.givenTop - 1).isFreed(context.givenTop - 1)))
-      continue;
-    leaks.scan(rangeOf(context.call.registers));
-    leaks.scan(context.liveStack());
   }
   leaks.scan(modules.libcData);
   leaks.reachSuppressed();
+  // Nothing tells a variable that will not be read again from what an earlier call has left in its place.
+  const bool needsStacks = leaks.unreached() != 0;
+  scanStacks(leaks, ownStack);
   if (noteLeaks(leaks.culprits())) leave(Status::Stopped);
+  if (needsStacks) {
+    noteCaveat(
+        "at exit only the stack of an unfinished thread pointed to some block, and a stale pointer there "
+        "hides "
+        "a leak: join each thread and return from main");
+  }
 }
 
 }  // namespace heddle

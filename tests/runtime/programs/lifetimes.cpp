@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -185,4 +186,21 @@ HEDDLE_TEST("a block that is kept by the address of its end") {
     char* block = static_cast<char*>(std::malloc(16));
     payload = block + 16;
   });
+}
+
+HEDDLE_TEST("lost by a call that has returned, in a thread that waits at exit") {
+  static std::atomic<bool> done;
+  static const auto lose = []() __attribute__((noinline)) {
+    void* volatile blocks[64];
+    blocks[0] = std::malloc(8);  // expect: leak
+    for (auto& block : blocks) block = blocks[0];
+  };
+  std::thread([] { lose(), done = true, pause(); }).detach();
+  while (!done) continue;
+}
+
+HEDDLE_TEST("held only by a stack at exit") {
+  // says: a stale pointer there hides a leak
+  void* volatile block = std::malloc(8);
+  std::exit(block == nullptr);
 }
