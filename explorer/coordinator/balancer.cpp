@@ -214,6 +214,20 @@ void Balancer::abandon() {
   for (const SearchState* search : test_.searches()) cancel(*search);
 }
 
+void Balancer::keepToOneWorker() {
+  slots_.resize(1);
+  portfolio_.keepToOneWorker();
+}
+
+void Balancer::startAgain() {
+  abandon();
+  test_ = {.main = {test_.main.settings}, .seconds = test_.seconds, .probedSteps = test_.probedSteps};
+  leases_.clear();
+  slotsUsed_.clear();
+  estimator_ = {};
+  alone_ = true;
+}
+
 std::optional<double> Balancer::estimatedExecutions() const {
   const SearchState& search = test_.main;
   if (!search.sampled()) return estimator_.total(search.tally.executions);

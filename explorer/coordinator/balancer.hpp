@@ -25,10 +25,15 @@ class Balancer {
   void estimateRest(const Stop& stop);
   /// Kills the workers that owe a response. Their work stays pending.
   void abandon();
+  /// From now on one worker runs at a time, and never after another has started. No work may be out.
+  void keepToOneWorker();
+  /// Voids all that has been found.
+  void startAgain();
 
   [[nodiscard]] std::optional<double> estimatedExecutions() const;
   [[nodiscard]] std::vector<BranchPoint> branchPoints() const { return estimator_.branchPoints(); }
   [[nodiscard]] Savings savings() const { return estimator_.savings(); }
+  [[nodiscard]] unsigned slots() const { return static_cast<unsigned>(slots_.size()); }
   [[nodiscard]] unsigned slotsUsed() const { return static_cast<unsigned>(slotsUsed_.size()); }
 
  private:

@@ -6,6 +6,7 @@
 #include "explorer/coordinator/counterexample.hpp"
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/search_start.hpp"
+#include "runtime/vocabulary/shared_files.hpp"
 
 namespace heddle {
 namespace {
@@ -34,6 +35,8 @@ CheckOptions withGraphSearch(CheckOptions options) {
   if (options.portfolio.statesFirst) reduction = Reduction::Auto;
   return options;
 }
+
+bool readsOwnFile(const SearchState* search) { return search->tally.caveats.contains(kReadsOwnFile); }
 
 double processSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -102,6 +105,7 @@ void Check::search(const Stop& pause, const Observer& observe) {
   const double origin = now() - state_.seconds;
   // Starting the test may take longer than its share, and nothing would ever come of that share.
   probe(pool_, options_.assignment, state_, options_.stop.within(budgetLeft()));
+  if (hasOneWorker_ || readsOwnFile(&state_.main)) keepFilesToOneWorker();
   if (options_.portfolio.budget && state_.main.sampled() && !asked.iterationsGiven) {
     state_.main.settings.iterations = kEndlessSeeds;
   }
@@ -118,6 +122,12 @@ void Check::search(const Stop& pause, const Observer& observe) {
       trace.rewind();
       begin(pool_, state_, options_.portfolio.shard, pause);
     }
+    if (!hasOneWorker_ && std::ranges::any_of(state_.searches(), readsOwnFile)) {
+      balancer_.startAgain();
+      violations_.clear();
+      confirmed_ = 0;
+      keepFilesToOneWorker();
+    }
     state_.seconds = now() - origin;
     observe(state_, balancer_.estimatedExecutions());
   }
@@ -133,11 +143,18 @@ void Check::search(const Stop& pause, const Observer& observe) {
   state_.seconds = now() - origin;
 }
 
+// A fresh worker, since another may have spoilt the files that this one made as it started.
+void Check::keepFilesToOneWorker() {
+  hasOneWorker_ = true;
+  balancer_.keepToOneWorker();
+  pool_.assign({options_.assignment.test, state_.main.settings});
+}
+
 // A loop that the graph search has cut may yet come back to a state.
 void Check::closeLoops(const Stop& stop) {
   const Settings& settings = state_.main.settings;
-  if (state_.main.tally.deepening.empty() || !state_.witnesses.empty() || state_.states.finished() ||
-      settings.reduction != Reduction::Auto || !settings.enables(Pruning::States))
+  if (hasOneWorker_ || state_.main.tally.deepening.empty() || !state_.witnesses.empty() ||
+      state_.states.finished() || settings.reduction != Reduction::Auto || !settings.enables(Pruning::States))
     return;
   balancer_.abandon();
   if (state_.states.begun) pool_.terminate(state_.states.settings);
@@ -165,7 +182,7 @@ void Check::deepen(const Stop& stop) {
     balancer_.abandon();
     round.facts.merge(tally.deepening);
     round.begun = false;
-    Balancer balancer(pool_, deeper, {.enabled = false, .remembersStates = false}, pool_.slots());
+    Balancer balancer(pool_, deeper, {.enabled = false, .remembersStates = false}, balancer_.slots());
     while (!deeper.over() && !stop.due())
       round.begun ? balancer.advance(stop) : begin(pool_, deeper, {}, stop);
     balancer.abandon();

@@ -34,6 +34,7 @@ class Check {
 
  private:
   void search(const Stop& pause, const Observer& observe);
+  void keepFilesToOneWorker();
   void closeLoops(const Stop& stop);
   void deepen(const Stop& stop);
   void confirmWitnesses(const Stop& pause);
@@ -47,6 +48,7 @@ class Check {
   CheckOptions options_;
   TestState& state_;
   Balancer balancer_;
+  bool hasOneWorker_ = false;  ///< Since the test reads files that it writes.
   std::size_t confirmed_ = 0;  ///< Of the state's witnesses.
   std::vector<Violation> violations_;
   std::string error_;

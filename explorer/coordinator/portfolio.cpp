@@ -34,6 +34,12 @@ constexpr std::size_t kLongTestSteps = 10'000;
 Portfolio::Portfolio(TestState& test, PortfolioOptions options, unsigned slots)
     : test_(test), options_(std::move(options)), slots_(slots) {}
 
+void Portfolio::keepToOneWorker() {
+  hasOneWorker_ = true;
+  options_.enabled = false;
+  options_.remembersStates &= options_.statesFirst;
+}
+
 void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLeft) {
   sampler_.share = bounded_.share = 0;
   states_.share = shareOfStates(secondsNeeded, secondsLeft) * (mayDropBound() ? kUnboundedShare : 1);
@@ -92,7 +98,7 @@ bool Portfolio::mayBound() const {
 bool Portfolio::mayDropBound() const {
   const Settings& asked = test_.main.settings;
   return asked.preemptions && asked.reduction != Reduction::None && asked.graphsFile.empty() &&
-         options_.shard.count == 1 && test_.unbounded.error.empty();
+         options_.shard.count == 1 && test_.unbounded.error.empty() && !hasOneWorker_;
 }
 
 // A search goes back and forth within its first execution, which in a long test may outlast the budget.

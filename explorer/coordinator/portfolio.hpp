@@ -48,6 +48,9 @@ class Portfolio {
   /// How many slots the auxiliary searches may use at once.
   [[nodiscard]] unsigned slots() const;
 
+  /// From now on no auxiliary search runs beside another.
+  void keepToOneWorker();
+
   /// The state search, begun, if it is to run alone.
   SearchState* exclusive();
   /// The search that runs the first slice alone. It is begun.
@@ -81,6 +84,7 @@ class Portfolio {
   Account states_{test_.states};
   std::array<Account*, 4> accounts_{&sampler_, &bounded_, &unbounded_, &states_};
   double secondsOnStates_ = 0;
+  bool hasOneWorker_ = false;
 };
 
 }  // namespace heddle

@@ -40,23 +40,22 @@ std::uint64_t checksumOf(const Work& work, const Facts& facts) {
   return checksum({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
-// With one worker, a test may count on having its files to itself.
-std::vector<Response> askTwo(Pool& pool, const request::Probe& probe, const Stop& stop) {
-  if (pool.slots() > 1) return pool.askEach(0, 2, probe, stop);
-  std::vector<Response> answers = pool.askEach(0, 1, probe, stop);
-  answers.push_back(std::move(pool.askEach(1, 2, probe, stop).front()));
+// In turn, the worker that stays comes last, so that the files which it has made are still its own.
+std::vector<Response> askTwo(Pool& pool, const request::Probe& probe, bool inTurn, const Stop& stop) {
+  if (!inTurn) return pool.askEach(0, 2, probe, stop);
+  std::vector<Response> answers = pool.askEach(1, 2, probe, stop);
+  answers.push_back(std::move(pool.askEach(0, 1, probe, stop).front()));
   return answers;
 }
 
-}  // namespace
-
-void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
+void compareTwoWorkers(Pool& pool, const Assignment& assignment, TestState& test, bool inTurn,
+                       const Stop& stop) {
   pool.assign(assignment);
-  std::vector<Response> answers = askTwo(pool, {}, stop);
+  std::vector<Response> answers = askTwo(pool, {}, inTurn, stop);
   const auto one = answers[0].take<reply::Fingerprint>();
   const auto other = answers[1].take<reply::Fingerprint>();
   if (one.steps != other.steps) {
-    for (Response& answer : askTwo(pool, {other.steps}, stop)) answer.take<reply::Fingerprint>();
+    for (Response& answer : askTwo(pool, {other.steps}, inTurn, stop)) answer.take<reply::Fingerprint>();
   }
   if (one.hash != other.hash || one.steps != other.steps || one.settings != other.settings) {
     throw CheckError(
@@ -70,6 +69,17 @@ void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop
   if (pool.slots() == 1) pool.terminate(1);
   test.main.settings = settings;
   test.probedSteps = one.steps.size();
+}
+
+}  // namespace
+
+void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
+  try {
+    if (pool.slots() > 1) return compareTwoWorkers(pool, assignment, test, false, stop);
+  } catch (const CheckError&) {
+    // They may only have been in each other's files.
+  }
+  compareTwoWorkers(pool, assignment, test, true, stop);
 }
 
 void begin(Pool& pool, TestState& test, Shard shard, const Stop& stop) {

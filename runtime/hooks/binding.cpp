@@ -24,6 +24,10 @@ class Binder {
   void bindNewModules() {
     const std::vector<code::Module> loaded = code::loadedModules();
     if (libraries_.empty()) std::ranges::copy_if(loaded, std::back_inserter(libraries_), isGlibc);
+    if (!cppLibrary_) {
+      const auto found = std::ranges::find(loaded, code::Role::CppLibrary, &code::Module::role);
+      if (found != loaded.end()) cppLibrary_ = *found;
+    }
     // The address of one that has been closed may be used again.
     std::set<code::Address> biases;
     for (const code::Module& module : loaded) {
@@ -78,23 +82,30 @@ class Binder {
       if (!module.contains(import.slot, PF_W)) continue;
       Word& slot = wordAt(import.slot);
       const bool isUnbound = import.mayBeLazy && module.contains(slot);
-      if (const std::uintptr_t binding = bindingOf(import.name, isUnbound ? lookUp(import.name) : slot))
-        slot = binding;
+      const std::uintptr_t function = isUnbound ? lookUp(import.name) : slot;
+      if (const std::uintptr_t binding = bindingOf(import.name, function)) slot = binding;
+      if (module.role() != code::Role::Test || !cppLibrary_ || !cppLibrary_->contains(function, PF_X))
+        continue;
+      if (auto typed = describeCppCall(import.name))
+        slot = stubFor(import.name, function, {}, std::move(typed));
     }
     protect(PROT_READ);
   }
 
   /// One for all modules, so that pointers to a function stay equal.
-  std::uintptr_t stubFor(std::string_view name, std::uintptr_t function, const CallRow& row) {
+  std::uintptr_t stubFor(std::string_view name, std::uintptr_t function, const CallRow& row,
+                         std::optional<TypedCall> typed = {}) {
     const auto [entry, added] = stubs_.try_emplace({std::string(name), function}, stubs_.size());
     if (entry->second >= kNumberedStubs) giveUp("the test imports too many of the C library's functions");
     if (added)
-      boundCalls[entry->second] = new BoundCall{entry->first.first, function, row.treatment,
-                                                parseSignature(row.accesses), openmp::modelOf(name)};
+      boundCalls[entry->second] =
+          new BoundCall{entry->first.first,    function,        row.treatment, parseSignature(row.accesses),
+                        openmp::modelOf(name), std::move(typed)};
     return numberedStub(entry->second);
   }
 
   std::vector<code::Module> libraries_;
+  std::optional<code::Module> cppLibrary_;
   std::set<code::Address> bound_;
   std::map<std::pair<std::string, std::uintptr_t>, std::size_t> stubs_;
 };
@@ -134,6 +145,7 @@ void refuseLateCall(const char* name) {
 extern "C" [[gnu::used]] std::uintptr_t heddle_stub_called(CallFrame* frame) {
   const BoundCall& call = *boundCalls[frame->stub];
   if (running->outside) return call.function;
+  if (call.typed) return noteCppCall(*call.typed, *frame), call.function;
   if (call.treatment == Treatment::Watched) return watchCall(call, *frame);
   if (call.model != 0) return call.model;
   refuseCall(call.name.c_str());

@@ -10,6 +10,7 @@
 
 #include "runtime/calls/signature.hpp"
 #include "runtime/calls/table.hpp"
+#include "runtime/hooks/library/argument_types.hpp"
 
 namespace heddle {
 
@@ -20,7 +21,8 @@ struct BoundCall {
   std::uintptr_t function;
   Treatment treatment;
   Signature signature;
-  std::uintptr_t model;  ///< Takes the call in its place, if it is OpenMP's.
+  std::uintptr_t model;            ///< Takes the call in its place, if it is OpenMP's.
+  std::optional<TypedCall> typed;  ///< If it is libstdc++'s.
 };
 
 /// Of the modules that have been loaded since the last call.

@@ -13,6 +13,7 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/threading/locks.hpp"
+#include "runtime/kernel/imports.hpp"
 #include "runtime/kernel/real_files.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/heap.hpp"
@@ -126,7 +127,8 @@ LibraryLock::~LibraryLock() {
 
 bool LibraryLock::isTests() const { return isOnTestsHeap(object_); }
 
-// The order of calls is explored where the test can tell: on a stream that it reads, or may hold locked.
+// The order of calls is explored where the test can tell: on a stream that it reads, may hold locked, or
+// whose file it could read.
 LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc) {
   if (stream == nullptr) return flushStreams(), LibraryLock();
   const bool isLocked =
@@ -136,8 +138,8 @@ LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc) {
   noteOwnBuffer(stream, pc);
   const bool isRead = __freadable(stream) != 0 && stream != stdin;
   if (isRead) unprotect({addressOf(stream->_IO_buf_base), addressOf(stream->_IO_buf_end)});
-  const bool isInMemory = isOnTestsHeap(stream) && stream->_fileno < 0;
-  return {stream, isLocked && (isRead || isInMemory || importsStreamLocks()), pc};
+  const bool isReadBack = isOnTestsHeap(stream) && (stream->_fileno < 0 || kernel::imports().readsFiles);
+  return {stream, isLocked && (isRead || isReadBack || importsStreamLocks()), pc};
 }
 
 LibraryLock useDirectory(DIR* directory, std::uintptr_t pc) {
@@ -156,7 +158,8 @@ bool reachesFile(FILE* stream, bool flushes) {
 
 // What a full buffer holds back is in no file yet.
 void orderStream(FILE* stream, bool reads, bool flushes) {
-  if (!isOnTestsHeap(stream) || stream->_fileno < 0) return;
+  if (stream == nullptr || stream->_fileno < 0) return;
+  if (!isOnTestsHeap(stream) && !kernel::isRedirected(stream->_fileno)) return;
   kernel::noteFileUse(kernel::FileUse::Writes);
   if (reads) kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Reads);
   if (reachesFile(stream, reads || flushes)) kernel::orderRealFiles(stream->_fileno, kernel::FileUse::Writes);

@@ -10,6 +10,7 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/stdio.hpp"
+#include "runtime/kernel/calls/named_files.hpp"
 #include "runtime/kernel/imports.hpp"
 #include "runtime/kernel/interruptions.hpp"
 #include "runtime/kernel/real_files.hpp"
@@ -44,6 +45,7 @@ class WatchedCall {
     running->call = state;
     const int error = errno;
     forEachPointer(&WatchedCall::noteAfter);
+    noteFiles();
     errno = error;
     return 0;
   }
@@ -100,6 +102,15 @@ class WatchedCall {
     liveThreads() > 1 ? noteBound(text) : noteCaveat(text);
   }
 
+  void noteFiles() const {
+    if (signature_.inspects)
+      kernel::noteInspection(argument<char>(signature_.arguments[0].use == Use::Text ? 0 : 1));
+    if (!signature_.early || !call_.name.starts_with("freopen") || frame_.result == 0) return;
+    const int descriptor = pointerTo<FILE>(frame_.result)->_fileno;
+    kernel::noteNamedFile(descriptor);
+    kernel::noteRedirection(descriptor);
+  }
+
   /// The loader tells its caller by the return address, so these calls go on to it directly.
   [[nodiscard]] std::optional<std::uintptr_t> useLoader() const {
     const Use last = signature_.arguments.empty() ? Use::Value : signature_.arguments.back().use;
@@ -130,6 +141,9 @@ class WatchedCall {
   }
 
   void useDescriptors() const {
+    if (signature_.usesStdout || signature_.usesStderr)
+      orderStream(signature_.usesStdout ? stdout : stderr, false, false);
+    if (signature_.usesStdin) orderStream(stdin, true, false);
     for (std::size_t index = 0; index < signature_.arguments.size(); ++index) {
       const Use use = signature_.arguments[index].use;
       if (use == Use::Fd) {
@@ -145,6 +159,7 @@ class WatchedCall {
     const StreamUse usual = signature_.unlocked ? StreamUse::Unlocked : StreamUse::Locked;
     if (signature_.usesStdout || signature_.usesStderr)
       return useStream(signature_.usesStdout ? stdout : stderr, usual, pc_);
+    if (signature_.usesStdin && kernel::isRedirected(STDIN_FILENO)) noteInput();
     if (signature_.usesStdin) return useStream(stdin, usual, pc_);
     for (std::size_t index = 0; index < signature_.arguments.size(); ++index) {
       switch (signature_.arguments[index].use) {

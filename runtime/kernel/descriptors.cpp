@@ -225,11 +225,7 @@ Result Call::duplicateTo(int number, int target, bool closesOnExec) {
                       "use a number that dup gives",
                       name_.bytes(), target));
     }
-    // Calls on the standard streams are not noted, so the file behind one counts as written from now on.
-    noteFileUse(FileUse::Writes);
-    machine.program.files = std::max(machine.program.files, FileHistory::Written);
-    const OutsideTest outside;
-    return resultOf(dup2(number, target));
+    return redirect(target, number);
   }
   descriptor.closesOnExec = closesOnExec;
   if (descriptor.isReal()) descriptor.kind = Kind::RealFile;

@@ -24,6 +24,11 @@ Imports findImports() {
   const auto any = [&](std::initializer_list<std::string_view> names) {
     return std::ranges::any_of(names, [&](std::string_view name) { return imported.contains(name); });
   };
+  const auto anyWith = [&](std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(imported, [&](std::string_view name) {
+      return std::ranges::any_of(parts, [&](auto part) { return name.find(part) != std::string_view::npos; });
+    });
+  };
   const auto byNumber = [&](std::uint32_t number) {
     return imported.contains("syscall") && mayMakeSystemCall(number);
   };
@@ -36,7 +41,10 @@ Imports findImports() {
           .binds = any({"bind"}),
           .timesJoins = any({"pthread_tryjoin_np", "pthread_timedjoin_np", "pthread_clockjoin_np"}),
           .processId = any({"getpid"}) || byNumber(SYS_getpid),
-          .barriers = byNumber(SYS_membarrier)};
+          .barriers = byNumber(SYS_membarrier),
+          .readsFiles =
+              any({"read", "readv", "pread", "pread64", "getc", "mmap", "mmap64"}) ||
+              anyWith({"fread", "fget", "fscanf", "getline", "getdelim", "ifstream", "_fstream", "filebuf"})};
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ struct Imports {
   bool timesJoins;
   bool processId;
   bool barriers;  ///< It may call `membarrier`.
+  bool readsFiles;
 };
 
 const Imports& imports();

@@ -73,6 +73,8 @@ class KernelObject {
   /// How long a blocking call waits for these events; 0 for ever.
   [[nodiscard]] virtual Nanoseconds timeLimit(Events /*awaited*/) const { return 0; }
 
+  /// Whether its wake-ups for these events are known to be those of Linux.
+  [[nodiscard]] virtual bool hasExactEdges(Events /*events*/) const { return true; }
   /// Another object of the domain has woken its waiters, with these events. None means that it was closed.
   virtual void notice(Domain& /*domain*/, ObjectId /*other*/, Events /*events*/) {}
   /// The objects whose events it reports, if it does, and which events.

@@ -4,7 +4,10 @@
 
 #include <fmt/format.h>
 
+#include <stdio_ext.h>
+
 #include <bitset>
+#include <filesystem>
 
 #include "runtime/kernel/call.hpp"
 #include "runtime/kernel/early_files.hpp"
@@ -21,6 +24,32 @@ EarlyFiles earlyFiles;
 std::bitset<kDescriptors> inUse;
 
 bool isStandardStream(int number) { return number >= 0 && number <= STDERR_FILENO; }
+
+/// The standard streams that the test has sent to a file of its own.
+std::bitset<STDERR_FILENO + 1> redirected;
+
+/// Their buffers are the C library's, which no checkpoint restores.
+template <typename Visit>
+void forEachRedirected(Visit visit) {
+  for (FILE* stream : {stdin, stdout, stderr}) {
+    if (isRedirected(stream->_fileno)) visit(stream);
+  }
+}
+
+void undoRedirection(std::uintptr_t before) {
+  forEachRedirected(__fpurge);
+  redirected = before;
+}
+
+/// The file that `explorer` gathers output in is not the test's.
+bool isTestsFile(int number) {
+  struct stat status {};
+  std::error_code error;
+  return fstat(number, &status) == 0 && S_ISREG(status.st_mode) &&
+         !std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", number), error)
+              .native()
+              .starts_with("/memfd:");
+}
 
 void undoOpen(std::uintptr_t number) {
   reserveNumber(static_cast<int>(number));
@@ -79,7 +108,7 @@ void noteFileUse(FileUse use) {
 
 // A write changes the word, so that a loop which writes has not stuttered. The order of writes does not.
 void orderRealFiles(int number, FileUse use) {
-  if (isStandardStream(number)) return;
+  if (isStandardStream(number) && !redirected[number]) return;
   noteFileUse(use);
   if (inRule() || othersAreJoined()) return;
   const auto transition = [](const Operation& operation, Value read, std::uint32_t) {
@@ -137,6 +166,29 @@ void replaceRealFile(int number, int source) {
   if (source >= 0) occupyReally(number, source);
 }
 
+bool isRedirected(int number) { return isStandardStream(number) && redirected[number]; }
+
+void noteRedirection(int number) {
+  const OutsideTest outside;
+  if (!isStandardStream(number)) return;
+  if (checkpointEra == 0) earlyFiles.remove(number);
+  if (!isTestsFile(number)) return;
+  checkpointEra == 0 ? earlyFiles.add(number) : undoOnRestore(undoRedirection, redirected.to_ulong());
+  redirected[number] = true;
+}
+
+Result redirect(int number, int source) {
+  noteFileUse(FileUse::Writes);
+  const OutsideTest outside;
+  if (checkpointEra != 0) {
+    const auto kept = static_cast<std::uintptr_t>(fcntl(number, F_DUPFD_CLOEXEC, kDescriptors));
+    undoOnRestore(undoClose, kept << 32 | static_cast<unsigned>(number));
+  }
+  const Result result = resultOf(dup2(source, number));
+  noteRedirection(number);
+  return result;
+}
+
 bool isForeignOpen(int number) {
   const OutsideTest outside;
   return isStandardStream(number) || fcntl(number, F_GETFD) >= 0;
@@ -172,8 +224,18 @@ Result closeForeign(int number) {
 
 namespace heddle {
 
-std::uint32_t markOpenFiles() { return kernel::earlyFiles.mark(); }
+std::uint32_t markOpenFiles() {
+  kernel::forEachRedirected(std::fflush);
+  return kernel::earlyFiles.mark();
+}
 
-void rewindOpenFiles() { kernel::earlyFiles.rewind(); }
+void rewindOpenFiles() {
+  kernel::forEachRedirected([](FILE* stream) {
+    __fpurge(stream);
+    std::clearerr(stream);
+    stream->_offset = -1;  // Has glibc ask the kernel for the position.
+  });
+  kernel::earlyFiles.rewind();
+}
 
 }  // namespace heddle

@@ -15,7 +15,8 @@ enum class FileUse : std::uint8_t { Reads, Writes, Closes, Other };
 
 /// For any call that may reach the file system. `orderRealFiles` includes it.
 void noteFileUse(FileUse use);
-/// Call right before the real call, with no switch point in between. The standard streams are left out.
+/// Call right before the real call, with no switch point in between. A standard stream is left out unless it
+/// `isRedirected`.
 void orderRealFiles(int number, FileUse use);
 /// For a call that the model passes on to the real kernel. It refuses one on a modelled object.
 void useRealFile(int number, const char* call, FileUse use);
@@ -29,6 +30,13 @@ Result openRealFile(const Call& call, int flags, const std::function<int()>& ope
 void closeRealFile(int number);
 /// Has the real kernel do `dup2`. A negative `source` only closes.
 void replaceRealFile(int number, int source);
+
+/// Whether it is a standard stream that the test has sent to a file, which is then like any other of its own.
+bool isRedirected(int number);
+/// Call once the descriptor has its new file.
+void noteRedirection(int number);
+/// `dup2` to a standard stream.
+Result redirect(int number, int source);
 
 bool isForeignOpen(int number);
 /// Refuses a descriptor that could block the worker.

@@ -112,6 +112,12 @@ class RuntimeTest(HeddleTestCase):
     def test_scopes(self):
         self.check_file("scopes.cpp")
 
+    def test_literals(self):
+        self.check_file("literals.c")
+
+    def test_files(self):
+        self.check_file("files.cpp")
+
     def test_descriptors(self):
         self.check_file("descriptors.cpp")
 

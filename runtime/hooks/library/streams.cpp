@@ -5,6 +5,7 @@
 #include <string>
 
 #include "runtime/hooks/cpp_library.hpp"
+#include "runtime/hooks/library/argument_types.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/native.hpp"
 
@@ -61,10 +62,6 @@ void noteNewFormat(std::uintptr_t pc, const char* stream, std::size_t word) {
   noteRange(stream + offsetOfBase(stream) + (1 + word) * sizeof(void*), 1, true, pc);
 }
 
-void noteDraining(std::uintptr_t pc, const char* buffer) {
-  if (buffer != nullptr && hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
-}
-
 /// Each input or output operation changes its stream, and reads its format. The standard streams allow that
 /// from several threads, unless the test has redirected them.
 void noteStreamUse(std::uintptr_t pc, char* stream) {
@@ -105,6 +102,10 @@ void noteFilling(std::uintptr_t pc, std::string* text) {
 }
 
 }  // namespace
+
+void noteBufferUse(std::uintptr_t pc, const char* buffer) {
+  if (buffer != nullptr && hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
+}
 
 HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, char* stream), (sentry, stream),
                       noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
@@ -156,7 +157,7 @@ HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE4fillEc, "GLIBCXX_3.4"
 
 HEDDLE_BEFORE_LIBRARY(_ZNSolsEPSt15basic_streambufIcSt11char_traitsIcEE, "GLIBCXX_3.4", void*,
                       (void* stream, char* source), (stream, source),
-                      noteDraining(HEDDLE_LIBRARY_CALLER, source));
+                      noteBufferUse(HEDDLE_LIBRARY_CALLER, source));
 
 // A file's first member is its FILE, or null.
 HEDDLE_BEFORE_LIBRARY(_ZNKSt12__basic_fileIcE7is_openEv, "GLIBCXX_3.4", bool, (void** file), (file),
@@ -199,6 +200,24 @@ HEDDLE_BEFORE_LIBRARY(_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostr
 HEDDLE_FROM_CHARS(f, float);
 HEDDLE_FROM_CHARS(d, double);
 HEDDLE_FROM_CHARS(e, long double);
+
+#define HEDDLE_TO_CHARS(suffix, parameters, ...)                                                          \
+  extern "C" [[gnu::visibility("default")]] std::to_chars_result heddle_to_chars_##suffix parameters {    \
+    static auto* const real = testsLibrary<std::to_chars_result parameters>("_ZSt8to_charsPcS_" #suffix); \
+    const std::to_chars_result result = real(first, last, __VA_ARGS__);                                   \
+    if (result.ec == std::errc{}) noteWritten(first, result.ptr - first, HEDDLE_CALLER);                  \
+    return result;                                                                                        \
+  }                                                                                                       \
+  HEDDLE_VERSIONED(heddle_to_chars_##suffix, "_ZSt8to_charsPcS_" #suffix, "GLIBCXX_3.4.29")
+#define HEDDLE_EACH_TO_CHARS(code, T)                                                                     \
+  HEDDLE_TO_CHARS(code, (char* first, char* last, T value), value);                                       \
+  HEDDLE_TO_CHARS(code##St12chars_format, (char* first, char* last, T value, int format), value, format); \
+  HEDDLE_TO_CHARS(code##St12chars_formati, (char* first, char* last, T value, int format, int digits),    \
+                  value, format, digits)
+
+HEDDLE_EACH_TO_CHARS(f, float);
+HEDDLE_EACH_TO_CHARS(d, double);
+HEDDLE_EACH_TO_CHARS(e, long double);
 
 #define HEDDLE_EXTRACTION(symbol, version, T)                                              \
   HEDDLE_BEFORE_LIBRARY(symbol, version, void*, (void* stream, T* value), (stream, value), \

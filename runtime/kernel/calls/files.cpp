@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "runtime/kernel/call.hpp"
+#include "runtime/kernel/calls/named_files.hpp"
 #include "runtime/kernel/real_files.hpp"
 #include "runtime/kernel/transfers.hpp"
 
@@ -59,7 +60,11 @@ HEDDLE_HOOK(int, openat, (int folder, const char* path, int flags, int mode)) {
   if (S_ISFIFO(status.st_mode) && !std::string_view(path).starts_with("/dev/")) {
     refuse("a named pipe is not modelled: have the test make one with pipe");
   }
-  const auto open = [&] { return heddle_real_openat(folder, path, flags, mode); };
+  const auto open = [&] {
+    const int descriptor = heddle_real_openat(folder, path, flags, mode);
+    if (descriptor >= 0) noteNamedFile(descriptor);
+    return descriptor;
+  };
   return returning(openRealFile(Call("open"), flags, std::ref(open)));
 }
 HEDDLE_HOOK(int, open, (const char* path, int flags, int mode)) {

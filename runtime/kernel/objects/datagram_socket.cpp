@@ -24,6 +24,9 @@ class DatagramSocket final : public Socket {
   }
   [[nodiscard]] int type() const override { return SOCK_DGRAM; }
   [[nodiscard]] const char* noun() const override { return "datagram socket"; }
+  [[nodiscard]] bool hasExactEdges(Events events) const override {
+    return !isLocal() || (events & POLLOUT) == 0;
+  }
 
   [[nodiscard]] Events readiness(const Domain& domain) const override {
     const auto* other = domain.find<DatagramSocket>(own.peer);
@@ -105,6 +108,7 @@ class DatagramSocket final : public Socket {
     const auto size = static_cast<Result>(request.data.size());
     if (queuedCost() >= bufferSize(SO_RCVBUF)) return isLocal() ? -EAGAIN : size;
     own.received.push({request.data, request.address});
+    noteIfFilling(bufferSize(SO_RCVBUF));
     transaction.domain.wake(id(), kReadable);
     return size;
   }

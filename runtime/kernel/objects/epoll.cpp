@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "runtime/kernel/call.hpp"
+#include "runtime/machine/notices.hpp"
 
 namespace heddle::kernel {
 namespace {
@@ -34,6 +35,7 @@ class Epoll final : public ObjectWith<Epoll, Interests> {
  public:
   [[nodiscard]] const char* noun() const override { return "epoll instance"; }
   [[nodiscard]] const char* obstacle(Events /*awaited*/) const override { return "has no event"; }
+  [[nodiscard]] bool hasExactEdges(Events /*events*/) const override { return false; }
 
   [[nodiscard]] Events readiness(const Domain& domain) const override {
     const auto reports = [&](const ItemKey& key) { return eventsOf(*find(key), domain) != 0; };
@@ -63,6 +65,10 @@ class Epoll final : public ObjectWith<Epoll, Interests> {
     if (operation < EPOLL_CTL_ADD || operation > EPOLL_CTL_MOD) return -EINVAL;
     if ((known != nullptr) == (operation == EPOLL_CTL_ADD)) return known != nullptr ? -EEXIST : -ENOENT;
     if (operation == EPOLL_CTL_DEL) return remove(item.key), 0;
+    if (const KernelObject& target = *domain.find(item.key.object);
+        (item.events & EPOLLET) != 0 && !target.hasExactEdges(item.events))
+      noteCaveat(std::string("the edges that EPOLLET reports on the ") + target.noun() +
+                 " are modelled only roughly");
     item.events |= kAlwaysReported;
     put(item);
     if (eventsOf(item, domain) != 0) makeReady(item.key, domain);

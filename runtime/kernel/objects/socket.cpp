@@ -3,6 +3,7 @@
 #include <sys/time.h>
 
 #include "runtime/kernel/call.hpp"
+#include "runtime/machine/notices.hpp"
 
 namespace heddle::kernel {
 
@@ -31,6 +32,14 @@ std::size_t Socket::queuedCost() const {
   std::size_t cost = 0;
   for (const Packet& packet : own.received) cost += packet.bytes.size() + kPacketOverhead;
   return cost;
+}
+
+void Socket::noteIfFilling(std::size_t capacity) const {
+  constexpr std::size_t kSurelyFits = 32768;
+  constexpr std::size_t kLocalDatagrams = 10;  // The default of max_dgram_qlen.
+  if (queuedCost() > std::min(kSurelyFits, capacity / 4) ||
+      (isLocal() && type() == SOCK_DGRAM && own.received.size() > kLocalDatagrams))
+    noteCaveat("a socket held so much unread data that a real one may have been full sooner, or later");
 }
 
 Events Socket::commonReadiness() const {

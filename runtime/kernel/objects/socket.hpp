@@ -65,6 +65,8 @@ class Socket : public KernelObject {
   SocketState own{};
 
  protected:
+  /// Call after adding to the received packets. How much a socket takes depends on the kernel's settings.
+  void noteIfFilling(std::size_t capacity) const;
   /// What the received packets take of a buffer.
   [[nodiscard]] std::size_t queuedCost() const;
   [[nodiscard]] Events commonReadiness() const;

@@ -157,6 +157,7 @@ class StreamSocket final : public Socket {
         packets.back().bytes = Blob::of(std::string(packets.back().bytes.bytes()).append(part));
       });
     }
+    noteIfFilling(capacity);
     return taken;
   }
 

@@ -51,6 +51,7 @@ class SignalDescriptor final : public ObjectWith<SignalDescriptor, SignalSet> {
  public:
   [[nodiscard]] const char* noun() const override { return "signalfd"; }
   [[nodiscard]] const char* obstacle(Events /*awaited*/) const override { return "has no signal"; }
+  [[nodiscard]] bool hasExactEdges(Events /*events*/) const override { return false; }
   [[nodiscard]] Events readiness(const Domain& domain) const override {
     return PendingSignals::next(domain, own, domain.caller, false) != nullptr ? POLLIN : 0;
   }

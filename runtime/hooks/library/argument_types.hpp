@@ -1,0 +1,44 @@
+// The functions of libstdc++.so that no hook takes over. A mangled name holds the types of the parameters,
+// and those tell what a call does to its arguments.
+//
+// A row of `cpp_library.def` has patterns for a function's name without `std::` and template arguments. After
+// `|` come the words that the name does not show, one for each register before the first parameter:
+//
+//     result            where it puts what it returns
+//     this:OFFSET:SIZE  its object, in which these bytes are written unless the function is `const`
+//     buffer            a `streambuf`
+//     object, value     nothing to check; a `value` stands for half of a parameter of two words
+//     -                 there is no such register
+//
+// A row with no `|` needs no check. A function in no row is named in a caveat.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heddle {
+
+struct CallFrame;
+
+struct TypedCall {
+  struct Access {
+    std::size_t argument, offset, size;
+    bool writes;
+  };
+
+  std::string name;
+  bool isListed = false;
+  bool usesBuffer = false;
+  std::vector<Access> accesses;
+};
+
+/// Empty if the function needs nothing.
+std::optional<TypedCall> describeCppCall(const char* symbol);
+void noteCppCall(const TypedCall& call, const CallFrame& frame);
+
+/// Defined with the streams. For a call that moves the buffer's positions.
+void noteBufferUse(std::uintptr_t pc, const char* buffer);
+
+}  // namespace heddle
