@@ -11,7 +11,7 @@ namespace {
 /// Bounds what a killed worker loses, and how stale the counts on the screen are.
 constexpr double kSliceSeconds = 0.5;
 /// For a test whose every run takes a good part of that.
-constexpr double kLongestSliceSeconds = 10;
+constexpr double kLongestSliceSeconds = 30;
 /// One worker runs the first slice alone. A small test then needs no other, and always shows the same bug.
 constexpr double kFirstSliceSeconds = 0.1;
 constexpr std::uint64_t kFirstSliceExecutions = 1000;

@@ -13,6 +13,7 @@
 #include "runtime/memory/load_buffering.hpp"
 #include "runtime/memory/long_lists.hpp"
 #include "runtime/memory/racy_accesses.hpp"
+#include "runtime/memory/repeated_accesses.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
 
@@ -26,6 +27,9 @@ namespace {
 
 /// Each leaves records, which a long computation would pile up.
 constexpr std::uint32_t kMaxScopeEndsInStep = 100;
+
+/// Only of steps in bulk.
+RepeatedAccesses repeatedAccesses;
 
 inline void noteForeignPage(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
   if (!page.exposed) [[unlikely]] {
@@ -208,13 +212,16 @@ void notePlainAccess(const MemoryAccess& access) {
   if (machine.observer != nullptr) [[unlikely]]
     machine.observer->onAccess(access);
   if (access.address % 8 + access.size <= 8) {
+    const std::uintptr_t word = alignDown(access.address, 8);
+    const auto bytes = static_cast<std::uint8_t>(((1U << access.size) - 1) << access.address % 8);
+    if (isInBulk() && repeatedAccesses.repeats(word, bytes, access.writes)) [[unlikely]]
+      return;
     ShadowPage& page = shadowPage(access.address);
     checkGranule(page, {access.address, access.address + access.size}, access, false);
     if (machine.solo) return noteSoloAccess(access);
     if (isInBulk() && noteInBulk(page, {access.address, access.address + access.size}, access)) [[unlikely]]
       return;
-    const auto bytes = static_cast<std::uint8_t>(((1U << access.size) - 1) << access.address % 8);
-    return notePlainWord(page, access, alignDown(access.address, 8), bytes);
+    return notePlainWord(page, access, word, bytes);
   }
   checkGranules(access, false);
   if (machine.solo) return noteSoloAccess(access);
@@ -273,6 +280,7 @@ void noteUnseenWrite(std::uintptr_t address, std::size_t size) {
 
 void forgetReads(std::uintptr_t word) {
   if (machine.observer != nullptr) machine.observer->onForgetReads({word, word + 8});
+  repeatedAccesses.forget({word, word + 8});
   Cell& cell = cellAt(word);
   AccessRecord* previous = nullptr;
   for (std::uint32_t index = cell.plain; index != 0; index = accessRecords[index].next) {
@@ -294,17 +302,21 @@ void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
   if (boundary == Boundary::ScopeEnd && !machine.solo && endsOftenInStep(object)) return;
   if (boundary == Boundary::ScopeEnd) markAsDead({object.address, object.address + object.size});
   if (machine.solo) return;
+  if (isInBulk()) repeatedAccesses.forget({object.address, object.address + object.size});
   if (machine.observer != nullptr && boundary != Boundary::ThreadEnd)
     machine.observer->onImplicitWrite({object.address, object.address + object.size});
   AccessRecord mark{self.epoch, 0, originOf(object.pc), self.id, 0xff, true, false, boundary};
   const std::uint32_t shared = addRecord(mark);
   forEachPage({object.address, object.address + object.size}, [&](ShadowPage& page, Range part) {
-    if (page.bulk != 0) settleBulk(page, part);
+    if (page.bulk != 0) [[unlikely]] {
+      exposeBulk(page, part);
+      forgetBulk(page, part);
+    }
     const bool isWhole = part.size() == kPageBytes;
     const bool isPrivate = page.owner == &self && !page.exposed;
     if (!isWhole || page.cells != nullptr) {
       forEachWord(part.begin, part.size(), [&](std::uintptr_t word, std::uint8_t bytes) {
-        Cell& cell = page.cell(word);
+        Cell& cell = bytes == 0xff && page.cells != nullptr ? cellAsItIs(page, word) : page.cell(word);
         const auto report = [&](const AccessRecord& use) { reportEarlyEnd(boundary, word, use); };
         const bool isLong = !isPrivate && forEachConcurrent(page, cell, bytes, report) > kLongList;
         std::uint32_t head = isWhole ? 0 : shared;
@@ -338,14 +350,17 @@ void noteThreadEnd() {
 void noteRelease(Range block) {
   endStep();
   if (machine.observer != nullptr) machine.observer->onImplicitWrite(block);
+  if (isInBulk()) repeatedAccesses.forget(block);
+  const bool isLogged = !isInBulk();
   forEachPage(machine.solo ? Range{} : block, [&](ShadowPage& page, Range part) {
-    if (page.bulk != 0) settleBulk(page, part);
+    if (page.bulk != 0) exposeBulk(page, part);
     // A page without cells has only its whole record, which is checked with its first word.
     const std::uintptr_t end = page.cells != nullptr ? part.end : part.begin + 1;
     for (std::uintptr_t word = part.begin; word < end; word += 8) {
-      const Cell cell = page.cells != nullptr ? page.cell(word) : Cell{};
+      const Cell cell = page.cells != nullptr ? cellAsItIs(page, word) : Cell{};
       forEachConcurrent(page, cell, 0xff, [&](const AccessRecord& use) { reportEarlyRelease(word, use); });
-      if ((cell.plain != 0 && accessRecords[cell.plain].boundary == Boundary::None) || cell.readByRule)
+      if ((isLogged && cell.plain != 0 && accessRecords[cell.plain].boundary == Boundary::None) ||
+          cell.readByRule)
         writeLog.push({word, wordAt(word), 0, running->id, 0xff});
     }
   });

@@ -22,7 +22,7 @@ BulkRecord* findBulk(std::uint64_t head, Predicate matches) {
 
 /// Calls `visit(index, mask)` for each word of a record's bits that the part of its page touches.
 template <typename Visit>
-void forEachLine(Range part, Visit visit) {
+[[gnu::always_inline]] inline void forEachLine(Range part, Visit visit) {
   for (std::uintptr_t at = part.begin, end = 0; at < part.end; at = end) {
     end = std::min(part.end, alignUp(at + 1, kLineBytes));
     visit(at % kPageBytes / kLineBytes, ~std::uint64_t{0} >> (kLineBytes - (end - at)) << at % kLineBytes);
@@ -30,7 +30,7 @@ void forEachLine(Range part, Visit visit) {
 }
 
 /// Whether it has any of the bytes; or with `flip`, lacks any.
-bool touches(const BulkRecord& record, Range part, std::uint64_t flip = 0) {
+inline bool touches(const BulkRecord& record, Range part, std::uint64_t flip = 0) {
   std::uint64_t found = 0;
   forEachLine(part,
               [&](std::size_t index, std::uint64_t mask) { found |= (record.bits[index] ^ flip) & mask; });
@@ -76,10 +76,10 @@ bool isBlank(std::uint32_t head) {
   return record.boundary != Boundary::None && record.next == 0 && !isConcurrent(record, running->id);
 }
 
-bool isBlank(const ShadowPage& page, Range part) {
+inline bool isBlank(const ShadowPage& page, Range part) {
   if (page.cells == nullptr) return isBlank(page.plainList({}));
   for (std::uintptr_t word = alignDown(part.begin, 8); word < part.end; word += 8) {
-    const Cell& cell = page.cells[word / 8 % ShadowPage::kCells];
+    const Cell& cell = cellAsItIs(page, word);
     if (cell.atomicBytes != 0 || cell.racyBytes != 0 || cell.readByRule || !isBlank(page.plainList(cell)))
       return false;
   }
@@ -118,27 +118,30 @@ Cell& ShadowPage::prepareCell(std::uintptr_t at) {
 
 bool noteInBulk(ShadowPage& page, Range part, const MemoryAccess& access) {
   const Thread& self = *running;
-  const auto isOwn = [&](const BulkRecord& record) {
-    return record.thread == self.id && record.epoch == self.epoch;
-  };
-  const BulkRecord* decisive = findBulk(page.bulk, [&](const BulkRecord& record) {
-    if (isOwn(record)) return record.writes >= access.writes && covers(record, part);
-    return (record.writes || access.writes) && isConcurrent(record) && touches(record, part);
-  });
-  if (decisive != nullptr) return isOwn(*decisive);
+  const std::uint64_t origin = originOf(access.pc);
+  BulkRecord* own = nullptr;
+  bool isAlone = true;
+  for (std::uint64_t index = page.bulk; index != 0; index = bulkRecords[index - 1].next) {
+    BulkRecord& record = bulkRecords[index - 1];
+    if (record.thread == self.id && record.epoch == self.epoch) {
+      if (record.writes == access.writes && record.origin == origin) own = &record;
+      if (record.writes >= access.writes && covers(record, part)) return true;
+      // A repeated write must not count as progress, but a read may as well be recorded twice.
+      if (own != nullptr && own->isAlone && !access.writes) break;
+    } else if (isConcurrent(record)) {
+      isAlone = false;
+      if ((record.writes || access.writes) && touches(record, part)) return false;
+    }
+  }
   if (!isBlank(page, part)) return false;
 
-  const std::uint64_t origin = originOf(access.pc);
-  BulkRecord* own = findBulk(page.bulk, [&](const BulkRecord& record) {
-    return isOwn(record) && record.writes == access.writes && record.origin == origin;
-  });
   if (own == nullptr && prune(page) == kMaxRecordsOfPage) {
     for (std::uintptr_t word = page.address; word < page.address + kPageBytes; word += 8) page.cell(word);
     setJournaled(&page.bulk, 0);
     return false;
   }
   if (own == nullptr) {
-    own = &bulkRecords.push({page.bulk, origin, self.epoch, self.id, access.writes});
+    own = &bulkRecords.push({page.bulk, origin, self.epoch, self.id, access.writes, isAlone});
     setJournaled(&page.bulk, bulkRecords.size());
   }
   forEachLine(part, [&](std::size_t index, std::uint64_t mask) { own->bits[index] |= mask; });
@@ -146,10 +149,13 @@ bool noteInBulk(ShadowPage& page, Range part, const MemoryAccess& access) {
   return true;
 }
 
-void settleBulk(ShadowPage& page, Range part) {
+void exposeBulk(ShadowPage& page, Range part) {
   for (std::uint64_t index = page.bulk; index != 0; index = bulkRecords[index - 1].next) {
     if (isConcurrent(bulkRecords[index - 1])) moveToCells(bulkRecords[index - 1], page, part);
   }
+}
+
+void forgetBulk(ShadowPage& page, Range part) {
   if (part.size() == kPageBytes) return setJournaled(&page.bulk, 0);
   for (std::uint64_t index = page.bulk; index != 0; index = bulkRecords[index - 1].next)
     erase(bulkRecords[index - 1], part);

@@ -16,6 +16,7 @@ struct BulkRecord {
   EventId epoch = 0;
   ThreadId thread = 0;
   bool writes = false;
+  bool isAlone = false;  ///< Every older record of the page happens before it.
   /// A bit for each byte. Journaled, except while its own step sets them.
   std::array<std::uint64_t, kPageBytes / 64> bits{};
 };
@@ -42,8 +43,14 @@ inline void expectWords(std::size_t words) {
 /// Of the access's bytes in `part`, which lie in the page. False if they need ordinary records after all.
 bool noteInBulk(ShadowPage& page, Range part, const MemoryAccess& access);
 
-/// Call where a lifetime ends. Leaves the accesses that do not happen before now in cells, and forgets the
-/// rest.
-void settleBulk(ShadowPage& page, Range part);
+/// Without what the bulk records have of it. The page must have cells.
+inline Cell& cellAsItIs(const ShadowPage& page, std::uintptr_t word) {
+  return page.cells[word / 8 % ShadowPage::kCells];
+}
+
+/// Call where a lifetime ends. Moves the accesses that do not happen before now to cells.
+void exposeBulk(ShadowPage& page, Range part);
+/// Call after that if the bytes may be used again.
+void forgetBulk(ShadowPage& page, Range part);
 
 }  // namespace heddle

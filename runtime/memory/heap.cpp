@@ -99,32 +99,37 @@ HeapBlock& blockAt(const void* pointer) {
 std::uint32_t saveTrace() {
   if (traces.empty()) traces.push(0);
   const std::uint32_t trace = traces.size();
-  std::uintptr_t& length = traces.push(0);
+  std::uintptr_t* const words = traces.extend(1 + kMaxTraceFrames);
   const Range stack = running->stack;
+  const Range libc = modules.libc;
+  const Range heddle = modules.heddle;
+  std::size_t length = 0;
+  std::uint64_t hash = 0;
   for (std::uintptr_t frame = addressOf(__builtin_frame_address(0));
        length < kMaxTraceFrames && stack.contains(frame) && frame % 8 == 0;) {
     const std::uintptr_t pc = wordAt(frame + 8);
+    const std::uintptr_t outer = wordAt(frame);
     // The C library has no frame pointers.
-    if (modules.libc.contains(pc) && LentHeap::frame() > frame) {
+    if (libc.contains(pc) && LentHeap::frame() > frame) {
       frame = LentHeap::frame();
       continue;
     }
-    if (!modules.heddle.contains(pc)) traces.push(pc), ++length;
-    if (wordAt(frame) <= frame) break;
-    frame = wordAt(frame);
+    if (!heddle.contains(pc)) {
+      words[++length] = pc;
+      hash = hash * 31 + pc;
+    }
+    if (outer <= frame) break;
+    frame = outer;
   }
+  words[0] = length;
   // Most are repeats. A remembered index may be from another execution, so only its contents count.
   static std::array<std::uint32_t, 256> recent{};
-  const std::span words(traces.begin() + trace, traces.end());
-  std::uint64_t hash = 0;
-  for (const std::uintptr_t word : words) hash = hash * 31 + word;
   std::uint32_t& earlier = recent[mix(hash, 0) % recent.size()];
   const auto isSame = [](std::uintptr_t one, std::uintptr_t other) { return one == other; };
-  if (earlier == 0 || earlier + words.size() > trace ||
-      !std::equal(words.begin(), words.end(), &traces[earlier], isSame))
-    return earlier = trace;
-  traces.truncate(trace);
-  return earlier;
+  const bool repeats = earlier != 0 && earlier + length < trace &&
+                       std::equal(words, words + length + 1, &traces[earlier], isSame);
+  traces.truncate(repeats ? trace : trace + length + 1);
+  return repeats ? earlier : earlier = trace;
 }
 
 Backtrace loadTrace(std::uint32_t trace) {

@@ -71,6 +71,22 @@ HEDDLE_TEST("use-after-free: a buffer that was not released is freed") {
   handOver(std::memory_order_relaxed, [](char*& buffer) { std::free(buffer), buffer = nullptr; });
 }
 
+HEDDLE_TEST("use-after-free: a step reads a block again that it has freed") {
+  together(
+      [] {
+        int* volatile block = new int(1);
+        assert(*block == 1);
+        delete block;
+        assert(*block != 2);
+      },
+      [] {});
+}
+
+HEDDLE_TEST("data-race: a step writes a byte that it has read, beside one that it has written") {
+  alignas(8) static volatile char bytes[2];
+  together([] { assert(bytes[1] < 2), bytes[0] = 1, bytes[1] = 1; }, [] { assert(bytes[1] < 2); });
+}
+
 HEDDLE_TEST("verified: halves that meet inside a word") {
   std::vector<char> buffer(2 * kMiddle);
   together([&] { std::memset(buffer.data(), 1, kMiddle); },

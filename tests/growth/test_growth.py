@@ -26,7 +26,7 @@ class Padding(HeddleTestCase):
 
     def test_results_and_counts_are_those_of_the_small_tests(self):
         small = self.results("none")
-        self.assertEqual(len(small), 16)
+        self.assertEqual(len(small), 18)
         for padding in ("threads", "memory"):
             with self.subTest(padding):
                 self.assertEqual(self.results(padding), small)
