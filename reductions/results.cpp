@@ -15,6 +15,7 @@ constexpr std::uint64_t kDearRun = 500'000;
 constexpr double kRunsToRepay = 10;
 /// After a longer run than this has hit the limit, each of its alternatives would too.
 constexpr std::uint32_t kLongRun = 10'000;
+constexpr EventId kEventsToStarve = 16384;
 constexpr EventId kEventsPastCut = 1000;
 constexpr std::uint32_t kFirstDeepening = 4;
 constexpr std::uint32_t kMostLaps = 128;
@@ -32,6 +33,7 @@ Results::Results(Execution& execution, const request::Explore& request, bool kee
 Results Results::trial(bool keepGoing) const {
   Results results(execution_, request_, keepGoing);
   results.isTrial_ = true;
+  results.nextLookAtStarvation_ = nextLookAtStarvation_;
   return results;
 }
 
@@ -146,7 +148,7 @@ void Results::checkClock() {
 bool Results::runPastCut() {
   const auto isCut = [&](const ThreadView* thread) {
     const Iteration* iteration = execution_.stopping(*thread);
-    return iteration != nullptr && iteration->isCut;
+    return iteration != nullptr && iteration->isCut && !thread->repeat.inEndlessStep;
   };
   if (execution_.stutters().cutSites.empty() || std::ranges::none_of(execution_.threads(), isCut))
     return false;
@@ -210,13 +212,30 @@ std::string Results::describeOverrun() {
          lineOf(**waiter) + ".";
 }
 
+void Results::watchForStarvation(bool watches) {
+  nextLookAtStarvation_ = watches ? kEventsToStarve : kNoVisit;
+}
+
+void Results::lookAtStarvation() {
+  const auto starves = [&](const ThreadView& thread) {
+    return execution_.graph().last(thread.id) < execution_.size() / 2 && execution_.canRun(thread) &&
+           execution_.stopping(thread) == nullptr && thread.pending->kind != OpKind::Exit;
+  };
+  if (execution_.findLiveThread(starves) != nullptr) throw Starvation{};
+  nextLookAtStarvation_ = execution_.size() + kEventsToStarve;
+}
+
 bool Results::noteOverrun(const ThreadView& thread) {
   if (execution_.size() < execution_.settings().maxSteps) {
     if (execution_.size() >= longestRun_) return abandons_ = true;
+    if (execution_.size() >= nextLookAtStarvation_) lookAtStarvation();
+    if (!EndlessLoops::isSuspect(thread)) return false;
     const std::optional<Fact> cut = execution_.endlessLoops().examine(execution_, thread);
     return cut && learn(*cut);
   }
   if (execution_.program().status().exited) return false;
+  if (const std::optional<Fact> cut = EndlessLoops::examineAtLimit(execution_, thread); cut && learn(*cut))
+    return true;
   if (progress.tally.limits.empty()) progress.tally.limits.insert(describeOverrun());
   abandons_ = execution_.settings().maxSteps > kLongRun;
   countBlocked();

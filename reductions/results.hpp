@@ -8,6 +8,9 @@
 
 namespace heddle {
 
+/// Thrown out of a run that has been told to `watchForStarvation`.
+struct Starvation {};
+
 class Results {
  public:
   /// `interrupted` tells whether the answer is wanted now; it may be null.
@@ -19,6 +22,9 @@ class Results {
   [[nodiscard]] bool isTrial() const { return isTrial_; }
   /// Has a trial abandon its work if a run has so many events.
   void giveUpAt(EventId events) { longestRun_ = std::min(longestRun_, events); }
+  [[nodiscard]] EventId longestRun() const { return longestRun_; }
+  /// Has `overran` throw if a long run, or one of a trial, keeps passing over a thread that could go on.
+  void watchForStarvation(bool watches);
   /// Call after the first run of a request. If that was dear, the request lasts long enough to repay it.
   void repayFirstRun();
 
@@ -38,7 +44,9 @@ class Results {
   void countBlocked() { ++progress.tally.blocked; }
   /// Call after each event. True if the run has become too long, or has led to a new fact.
   bool overran(const ThreadView& thread) {
-    return (execution_.size() >= longestRun_ || EndlessLoops::isSuspect(thread)) && noteOverrun(thread);
+    return (execution_.size() >= std::min(longestRun_, nextLookAtStarvation_) ||
+            EndlessLoops::isSuspect(thread)) &&
+           noteOverrun(thread);
   }
 
   /// A new fact voids the search, which starts again with it. False if it was known.
@@ -60,6 +68,7 @@ class Results {
   bool recordFrom(const Fault* fault);
   bool record(const Fault& fault);
   bool noteOverrun(const ThreadView& thread);
+  void lookAtStarvation();
   std::string describeOverrun();
   void noteCutLoop(const ThreadView& thread);
   bool runPastCut();
@@ -77,6 +86,7 @@ class Results {
   PruningUses usesBefore_;
   std::uint64_t workBefore_ = execution_.program().view().work();
   EventId longestRun_ = execution_.settings().maxSteps;
+  EventId nextLookAtStarvation_ = kNoVisit;
   bool isTrial_ = false;
   bool abandons_ = false;
   bool wantedAnswer_ = false;

@@ -9,6 +9,8 @@ namespace heddle {
 namespace {
 
 constexpr EventId kEventsToFindHead = 4096;
+/// A loop that starts threads would run out of them long before it seemed endless by its events.
+constexpr std::uint32_t kEndlessThreads = 512;
 
 /// A place that a thread keeps coming back to.
 struct LoopPlace {
@@ -39,6 +41,19 @@ bool goesOnAlone(const Execution& execution, const ThreadView& thread) {
   const Program& program = execution.program();
   return execution.canRun(thread) && execution.stopping(thread) == nullptr && !program.status().conflicted &&
          thread.pending->kind != OpKind::Spawn && thread.pending->kind != OpKind::Exit;
+}
+
+/// Whether it has gone round that often on a stale value, with as many threads started.
+bool keepsStartingThreads(Execution& execution, const ThreadView& thread) {
+  const Graph& graph = execution.graph();
+  if (graph.threads() < kEndlessThreads || thread.repeat.laps < kEndlessThreads) return false;
+  bool spawns = false;
+  bool isStale = false;
+  for (EventId id = thread.epoch; id > thread.repeat.since; id = graph[id].previous) {
+    spawns |= graph[id].kind == OpKind::Spawn;
+    isStale |= graph[id].reads && graph[id].notMoMaximal;
+  }
+  return spawns && isStale;
 }
 
 // Only coherence is heeded. The model's full check of a stale read takes time in proportion to the run.
@@ -90,6 +105,7 @@ std::optional<Fact> EndlessLoops::examine(Execution& execution, const ThreadView
   if (!execution.uses(Pruning::IdleLoops) || stutters.cutSites.contains(repeat.site)) return std::nullopt;
   const Fact idlesHere{FactKind::IdleLoop, {repeat.site}};
   if (repeat.inEndlessStep) return idlesHere;
+  if (keepsStartingThreads(execution, thread)) return Fact{FactKind::BusyLoop, {repeat.site}};
   // A sampler lets the other threads run anyway.
   const bool experiments = execution.settings().strategy == StrategyKind::Exhaustive &&
                            !execution.program().view().cooperative &&
@@ -109,6 +125,19 @@ std::optional<Fact> EndlessLoops::examine(Execution& execution, const ThreadView
   for (const auto& [site, place] : experiment.places)
     harmlessLaps_[site] = std::uint64_t{2} * place.repeat.laps;
   return repeat.seemsEndless() ? std::optional(idlesHere) : std::nullopt;
+}
+
+std::optional<Fact> EndlessLoops::examineAtLimit(Execution& execution, const ThreadView& thread) {
+  const auto isPassedOver = [&](const ThreadView& other) {
+    return &other != &thread && execution.canRun(other) && execution.stopping(other) == nullptr;
+  };
+  if (!execution.uses(Pruning::IdleLoops) || execution.program().view().cooperative ||
+      thread.events < Repeat::kEndlessEvents || execution.findLiveThread(isPassedOver) == nullptr) {
+    return std::nullopt;
+  }
+  const Experiment experiment = runAlone(execution, thread, kEventsToFindHead);
+  const LoopPlace* head = experiment.endless ? experiment.head() : nullptr;
+  return head != nullptr ? std::optional(Fact{FactKind::BusyLoop, {head->repeat.site}}) : std::nullopt;
 }
 
 SourceLine EndlessLoops::headOfLoop(Execution& execution, const ThreadView& thread) {

@@ -23,6 +23,9 @@ class EndlessLoops {
   }
   /// For a suspect: the fact that cuts its loop, if that is endless and not yet cut.
   std::optional<Fact> examine(Execution& execution, const ThreadView& thread);
+  /// The same for a thread that has reached `--max-steps`, in a loop that may heed nothing. Others that could
+  /// go on, or end the program, then do so first.
+  static std::optional<Fact> examineAtLimit(Execution& execution, const ThreadView& thread);
   /// The head of the outermost loop that the thread is going round, or else where it is.
   static SourceLine headOfLoop(Execution& execution, const ThreadView& thread);
 

@@ -102,10 +102,9 @@ bool Stutters::leavesMemoryAlone(Iteration& iteration) const {
 
 void Stutters::judge(const ThreadView& thread) {
   const Repeat& repeat = thread.repeat;
-  if (repeat.laps >= kLapsBeforeLookingForCycle && std::has_single_bit(repeat.laps) && !sawLockCycle() &&
-      trail_.program.hasLockCycle()) {
-    lockCycleAt_ = trail_.graph.size();
-  }
+  const bool goesOn =
+      repeat.inEndlessStep || (repeat.laps >= kLapsBeforeLookingForCycle && std::has_single_bit(repeat.laps));
+  if (goesOn && !sawLockCycle() && trail_.program.hasLockCycle()) lockCycleAt_ = trail_.graph.size();
   const bool mayBeBusy = sawLockCycle() || busySites.contains(repeat.site);
   const bool cut = sawLockCycle() || (cutSites.contains(repeat.site) &&
                                       (repeat.laps >= lapsBeforeCut || repeat.inEndlessStep) &&
@@ -119,7 +118,7 @@ void Stutters::judge(const ThreadView& thread) {
       .thread = &thread, .from = repeat.since, .to = thread.epoch, .wrotePlain = repeat.wrotePlain};
   const bool stuttered = leavesMemoryAlone(iteration) && sameState;
   if (!stuttered && !cut) return;
-  if (!mayBeBusy && (!stuttered || repeat.byConfiguredBackOff)) {
+  if (!mayBeBusy && !repeat.inEndlessStep && (!stuttered || repeat.byConfiguredBackOff)) {
     if (slowPaths.liesAhead(repeat)) return;
     slowPaths.noteStopped(thread, trail_);
   }

@@ -82,9 +82,11 @@ void Exploration::warmUp(Results& results) {
       stepper_.addMoves(*thread, moves);
       stepper_.run(moves[below(3) == 0 ? below(moves.size()) : 0], site);
       checkAssumptions(results);
+      if (program_.view().plainAccesses > accessLimit)
+        throw HandOver{"a run makes too many accesses to record"};
     }
-    if (program_.view().plainAccesses > accessLimit)
-      throw HandOver{"a run makes too many accesses to record"};
+    if (execution_.size() >= kLongestWarmUpRun && program_.hasLockCycle())
+      throw HandOver{"a thread goes on and on beside a cycle of locks"};
     quiet = contention_.size() == known ? quiet + 1 : 0;
   }
 }

@@ -11,8 +11,9 @@ constexpr std::uint32_t kMaxRescues = 10'000;
 constexpr std::uint32_t kIdleEventsInATurn = 64;
 constexpr std::uint32_t kLapsInATurn = 1024;
 
-EventId lengthOfDefaultRun(Execution& execution) {
-  while (execution.size() < Repeat::kEndlessEvents && execution.program().faults().empty()) {
+EventId lengthOfDefaultRun(Execution& execution, EventId longest) {
+  while (execution.size() < std::min(longest, Repeat::kEndlessEvents) &&
+         execution.program().faults().empty()) {
     const ThreadView* thread = pickByDefault(execution);
     if (thread == nullptr) break;
     const Pending pending = execution.pending(*thread);
@@ -26,7 +27,7 @@ EventId lengthOfDefaultRun(Execution& execution) {
 Work Sampler::explore(const Work& work, Results& results) {
   execution_.checkRulesAtEachStep(true);
   if (measuredUnder_ != results.knownFacts()) {
-    usualLength_ = lengthOfDefaultRun(execution_);
+    usualLength_ = lengthOfDefaultRun(execution_, results.isTrial() ? results.longestRun() : kNoVisit);
     measuredUnder_ = results.knownFacts();
     execution_.settleGoals(false);
   }

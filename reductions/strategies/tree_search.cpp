@@ -1,5 +1,6 @@
 #include "reductions/strategies/tree_search.hpp"
 #include "reductions/graph/graph_lines.hpp"
+#include "reductions/strategies/scouting.hpp"
 
 namespace heddle {
 namespace {
@@ -28,7 +29,7 @@ Work TreeSearch::explore(const Work& work, Results& results) {
     if (answering) return rest.add(plan, std::exchange(followsLast, true) ? shared : 0);
     workList_.start(plan);
     do {
-      runPlan(results);
+      workList_.plan().empty() ? runFirstPlan(results) : runPlan(results);
       if (std::exchange(isFirst, false)) results.repayFirstRun();
       answering = results.wantsAnswer();
     } while (!answering && workList_.advance());
@@ -37,6 +38,22 @@ Work TreeSearch::explore(const Work& work, Results& results) {
     if (std::exchange(isPutBack_, false)) rest.add(plan);
   });
   return {rest};
+}
+
+// A sample would stray beyond a bound on preemptions, and may not be run with split locations.
+void TreeSearch::runFirstPlan(Results& results) {
+  results.watchForStarvation(!results.isTrial() && !execution_.settings().preemptions &&
+                             !execution_.splitsLocations());
+  try {
+    runPlan(results);
+    results.watchForStarvation(false);
+  } catch (const Starvation&) {
+    results.watchForStarvation(false);
+    scout(execution_, results);
+    reset();
+    workList_.start({});
+    results.progress.findings.empty() && results.progress.facts.empty() ? runPlan(results) : putBack();
+  }
 }
 
 Frontier TreeSearch::expand(const Plan& plan, Results& results) {

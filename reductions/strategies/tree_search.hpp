@@ -33,6 +33,8 @@ class TreeSearch : public Strategy {
   std::map<std::string, BranchPoint>* branchPoints_ = nullptr;
 
  private:
+  void runFirstPlan(Results& results);
+
   bool isPutBack_ = false;
 };
 

@@ -4,7 +4,10 @@
 #include <algorithm>
 
 #include "runtime/host/fiber_program.hpp"
+#include "runtime/machine/extras.hpp"
 #include "runtime/machine/regions.hpp"
+#include "runtime/objects/deadlines.hpp"
+#include "runtime/objects/initialisers.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
 
 namespace heddle {
@@ -14,34 +17,68 @@ const Thread* ownerOfLock(const Operation& operation) {
   return threadWithToken(static_cast<std::uint16_t>(locationAt(locate(operation)).load()));
 }
 
-/// The only thread that can end this one's wait, if there is such a one.
-const Thread* awaitedBy(const Thread& thread) {
-  if (thread.status != Status::Ready || fiberProgram().canRun(thread)) return nullptr;
+bool holdsForReading(const Thread& thread, std::uintptr_t lock) {
+  const SharedHold* hold = thread.extras == nullptr ? nullptr : thread.extras->sharedHolds;
+  while (hold != nullptr && addressOf(hold->lock) != lock) hold = hold->next;
+  return hold != nullptr;
+}
+
+bool waitsForEver(const Thread& thread) {
+  return thread.status == Status::Ready && !fiberProgram().canRun(thread) && remainingWait(thread) == 0;
+}
+
+/// Appends threads, each of which has to go on before this one can.
+void addAwaited(const Thread& thread, std::vector<const Thread*>& awaited) {
+  if (!waitsForEver(thread)) return;
   const Operation& operation = *thread.pending;
-  if (operation.kind == OpKind::Join) return machine.threads[operation.operand];
-  const bool locks = operation.action == Action::Lock || operation.action == Action::LockShared ||
-                     operation.action == Action::Relock;
-  return locks && !machine.cooperative ? ownerOfLock(operation) : nullptr;
+  if (operation.kind == OpKind::Join) return awaited.push_back(machine.threads[operation.operand]);
+  const Action action = operation.action;
+  const bool locks = action == Action::Lock || action == Action::LockShared || action == Action::Relock;
+  if (machine.cooperative || (!locks && action != Action::Once)) return;
+  if (const Thread* owner = locks ? ownerOfLock(operation) : initialisers.of(operation.address))
+    return awaited.push_back(owner);
+  // A writer waits for every reader. A reader can only be giving way to the writers that wait.
+  findLiveThread([&](const Thread& other) {
+    if (action == Action::LockShared ? waitsForEver(other) && other.pending->action == Action::Relock &&
+                                           other.location == thread.location
+                                     : holdsForReading(other, operation.address)) {
+      awaited.push_back(&other);
+    }
+    return false;
+  });
 }
 
 /// The threads of a cycle in the wait-for graph; none if it has none.
 std::vector<const Thread*> lockCycle() {
-  // Each walk has a number of its own, so that the marks of earlier calls need no clearing.
-  static std::vector<std::uint64_t> reachedIn;
-  static std::uint64_t walk = 0;
-  if (reachedIn.size() < machine.program.threads) reachedIn.resize(machine.program.threads);
-  const std::uint64_t firstWalk = walk + 1;
-  const Thread* next = nullptr;
+  // Each search has numbers of its own, so that the marks of earlier ones need no clearing.
+  static std::vector<std::uint64_t> marks;
+  static std::uint64_t searches = 0;
+  if (marks.size() < machine.program.threads) marks.resize(machine.program.threads);
+  const std::uint64_t onPath = ++searches * 2;
+  const std::uint64_t done = onPath + 1;
+  std::vector<const Thread*> path;
+  std::vector<const Thread*> toVisit;  // A null ends the visit of the path's last thread.
   const auto leadsToCycle = [&](const Thread& start) {
-    ++walk;
-    for (next = awaitedBy(start); next != nullptr && reachedIn[next->id] < firstWalk; next = awaitedBy(*next))
-      reachedIn[next->id] = walk;
-    return next != nullptr && reachedIn[next->id] == walk;
+    for (toVisit.push_back(&start); !toVisit.empty();) {
+      const Thread* thread = toVisit.back();
+      toVisit.pop_back();
+      if (thread == nullptr) {
+        marks[path.back()->id] = done;
+        path.pop_back();
+      } else if (marks[thread->id] == onPath) {
+        path.erase(path.begin(), std::ranges::find(path, thread));
+        return true;
+      } else if (marks[thread->id] != done) {
+        marks[thread->id] = onPath;
+        path.push_back(thread);
+        toVisit.push_back(nullptr);
+        addAwaited(*thread, toVisit);
+      }
+    }
+    return false;
   };
-  if (findLiveThread(leadsToCycle) == nullptr) return {};
-  std::vector cycle{next};
-  while ((next = awaitedBy(*next)) != cycle.front()) cycle.push_back(next);
-  return cycle;
+  findLiveThread([&](const Thread& start) { return waitsForEver(start) && leadsToCycle(start); });
+  return path;
 }
 
 Remark describeWait(const Thread& thread) {

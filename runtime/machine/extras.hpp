@@ -1,6 +1,8 @@
 // The state that few threads need, kept in their heaps so that checkpoints restore it.
 #pragma once
 
+#include <pthread.h>
+
 #include "runtime/machine/checkpoints.hpp"
 #include "runtime/memory/heap.hpp"
 
@@ -18,12 +20,17 @@ struct KeyRecord {
   KeyRecord* next;
 };
 
+/// A lock that the thread holds for reading, or a free entry.
+struct SharedHold {
+  const pthread_rwlock_t* lock;
+  SharedHold* next;
+};
+
 struct CheckContext;
 struct Member;
 struct Scheduler;
 struct StepState;
 struct BoundedSpin;
-struct SharedHold;
 struct ThreadClock;
 namespace kernel {
 struct KernelThread;

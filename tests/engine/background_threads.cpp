@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <heddle/heddle.hpp>
 #include <mutex>
+#include <shared_mutex>
 #include <thread>
 
 using namespace std::chrono_literals;
@@ -94,6 +95,44 @@ HEDDLE_TEST("deadlock: a join under a lock, beside a ticker") {
   std::thread other([&] { const std::lock_guard lock(mutex); });
   const std::lock_guard lock(mutex);
   other.join();
+}
+
+HEDDLE_TEST("deadlock: readers want each other's locks, beside a ticker") {
+  Ticker<long> ticker;
+  std::shared_mutex a;
+  std::shared_mutex b;
+  const auto both = [](std::shared_mutex& read, std::shared_mutex& written) {
+    const std::shared_lock first(read);
+    const std::lock_guard second(written);
+  };
+  const std::jthread other([&] { both(a, b); });
+  both(b, a);
+}
+
+HEDDLE_TEST("deadlock: an initialisation wants a lock, beside a ticker") {
+  Ticker<long> ticker;
+  std::mutex mutex;
+  std::once_flag once;
+  const std::jthread other([&] { std::call_once(once, [&] { const std::lock_guard lock(mutex); }); });
+  const std::lock_guard lock(mutex);
+  std::call_once(once, [] {});
+}
+
+HEDDLE_TEST("deadlock: opposite orders beside a thread that keeps starting others") {
+  std::atomic<bool> stop = false;
+  const std::jthread starter([&] {
+    while (!stop) std::thread([] {}).join();
+  });
+  std::thread(lockInTurn, true).join();
+  stop = true;
+}
+
+HEDDLE_TEST("bounded: a detached counter that heeds nothing") {
+  static std::atomic<long> ticks;
+  std::thread([] {
+    for (;;) ++ticks;
+  }).detach();
+  lockInTurn(false);
 }
 
 HEDDLE_TEST("assertion: it takes six ticks") {

@@ -4,6 +4,7 @@
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/memory/locations.hpp"
+#include "runtime/objects/initialisers.hpp"
 
 namespace heddle {
 
@@ -23,15 +24,17 @@ bool enterOnce(std::uintptr_t state) {
   const auto enter = [](const Operation&, Value read, std::uint32_t) {
     return read == kRunning ? kBlocks : becomes(read == kIdle ? kRunning : kDone);
   };
-  return perform({.kind = OpKind::Update,
-                  .order = Order::Acquire,
-                  .blocking = true,
-                  .fresh = true,
-                  .action = Action::Once,
-                  .size = 4,
-                  .address = state,
-                  .transition = enter})
-             .read == kIdle;
+  const Performed entered = perform({.kind = OpKind::Update,
+                                     .order = Order::Acquire,
+                                     .blocking = true,
+                                     .fresh = true,
+                                     .action = Action::Once,
+                                     .size = 4,
+                                     .address = state,
+                                     .transition = enter});
+  if (entered.read != kIdle) return false;
+  initialisers.note(state);
+  return true;
 }
 
 void leaveOnce(std::uintptr_t state, Value next, bool continuesStep) {

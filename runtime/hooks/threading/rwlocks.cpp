@@ -5,12 +5,6 @@
 
 namespace heddle {
 
-/// A lock that the thread holds for reading, or a free entry.
-struct SharedHold {
-  const pthread_rwlock_t* lock;
-  SharedHold* next;
-};
-
 namespace {
 
 constexpr Value kOneWaitingWriter = 1 << 26;
