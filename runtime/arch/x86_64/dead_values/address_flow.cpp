@@ -2,6 +2,7 @@
 
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "runtime/arch/x86_64/dead_values/detours.hpp"
 #include "runtime/arch/x86_64/dead_values/interpreter.hpp"
@@ -10,8 +11,6 @@ namespace heddle::dead_values {
 namespace {
 
 constexpr std::size_t kLargestFunction = 20'000;
-// Enough for the wrappers between a test and the hooks, as an unoptimised standard library has them.
-constexpr std::size_t kLargestCallee = 2000;
 constexpr int kDeepestCallee = 8;
 
 /// Finds each block's entry state, and then runs the blocks once more to record what they do.
@@ -55,29 +54,43 @@ std::optional<FunctionFlow> AddressFlow::analyse(Address entry) {
   return function;
 }
 
+// A summary that did not run out of depth holds at any depth that is enough for it.
 const Summary* AddressFlow::summarise(Address entry, int depth) {
-  if (depth == 0) return nullptr;
-  const auto [place, isNew] = summaries_.try_emplace({entry, depth});
-  std::optional<Summary>& summary = place->second;
-  if (isNew) {
-    const bool delays = callees_ && callees_->describe({.target = entry}, depth).mayOnlyDelay;
-    const std::vector<Block> blocks =
-        findBlocks(entry, known_, kLargestCallee, delays ? Exceptions::Ignored : Exceptions::Followed);
-    if (blocks.empty()) return nullptr;
-    RegisterSet origins = only(Rsp);
-    for (const Register index : kArgumentRegisters) origins |= only(index);
-    Findings findings;
-    const std::vector<BlockEffects> effects = solve(*this, blocks, depth - 1, origins, findings);
-    if (callees_ && findings.summary.reach != Reach::Anywhere) {
-      std::vector<std::size_t> all(blocks.size());
-      std::iota(all.begin(), all.end(), 0);
-      if (!loopsEnd(blocks, effects, all)) findings.summary.reach = Reach::Anywhere;
+  if (depth == 0) return lowestDepth_ = 0, nullptr;
+  const auto whole = wholeSummaries_.find(entry);
+  Summarised* found =
+      whole != wholeSummaries_.end() && whole->second->height < depth ? whole->second : nullptr;
+  if (found == nullptr) {
+    const auto [place, isNew] = summaries_.try_emplace({entry, depth});
+    found = &place->second;
+    if (isNew) {
+      const int outer = std::exchange(lowestDepth_, depth);
+      found->summary = examine(entry, depth);
+      found->height = depth - std::exchange(lowestDepth_, outer);
+      if (found->height < depth && !callees_) wholeSummaries_.emplace(entry, found);
     }
-    // Any slot may be part of an object that escaped.
-    if (findings.frame.hasEscapes()) findings.summary.escaped |= findings.storedOrigins;
-    if (!findings.failed) summary = findings.summary;
   }
-  return summary ? &*summary : nullptr;
+  lowestDepth_ = std::min(lowestDepth_, depth - found->height);
+  return found->summary ? &*found->summary : nullptr;
+}
+
+std::optional<Summary> AddressFlow::examine(Address entry, int depth) {
+  const bool delays = callees_ && callees_->describe({.target = entry}, depth).mayOnlyDelay;
+  const std::vector<Block>& blocks =
+      blocksOfCallee(entry, known_, delays ? Exceptions::Ignored : Exceptions::Followed);
+  if (blocks.empty()) return std::nullopt;
+  RegisterSet origins = only(Rsp);
+  for (const Register index : kArgumentRegisters) origins |= only(index);
+  Findings findings;
+  const std::vector<BlockEffects> effects = solve(*this, blocks, depth - 1, origins, findings);
+  if (callees_ && findings.summary.reach != Reach::Anywhere) {
+    std::vector<std::size_t> all(blocks.size());
+    std::iota(all.begin(), all.end(), 0);
+    if (!loopsEnd(blocks, effects, all)) findings.summary.reach = Reach::Anywhere;
+  }
+  // Any slot may be part of an object that escaped.
+  if (findings.frame.hasEscapes()) findings.summary.escaped |= findings.storedOrigins;
+  return findings.failed ? std::nullopt : std::optional(findings.summary);
 }
 
 }  // namespace heddle::dead_values

@@ -101,11 +101,20 @@ class AddressFlow {
   Callees* callees() { return callees_ ? &*callees_ : nullptr; }
 
  private:
+  struct Summarised {
+    std::optional<Summary> summary;
+    int height = 0;  ///< How many levels below its own it has asked for.
+  };
+
+  std::optional<Summary> examine(Address entry, int depth);
+
   bool ignoresReads_;
   KnownCalls known_;
   std::optional<Callees> callees_;
   // The depth is part of the key, so that no answer depends on the order of the questions.
-  std::map<std::pair<Address, int>, std::optional<Summary>> summaries_;
+  std::map<std::pair<Address, int>, Summarised> summaries_;
+  std::map<Address, Summarised*> wholeSummaries_;
+  int lowestDepth_ = 0;  ///< That the summary which is being made has come to.
 };
 
 }  // namespace heddle::dead_values

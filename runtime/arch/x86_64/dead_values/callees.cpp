@@ -5,7 +5,6 @@ namespace {
 
 using Kind = Instruction::Kind;
 
-constexpr std::size_t kLargestSummarisedCallee = 2000;
 constexpr Parts kScratch = [] {
   Parts parts = 0;
   for (const Register index : kScratchRegisters) parts |= whole(index);
@@ -46,7 +45,7 @@ Callee Callees::describe(const Instruction& call, int depth) {
 
 // No landing pad is given a scratch register, and a function that only delays throws nothing.
 Callee Callees::examine(Address entry, int depth) {
-  const std::vector<Block> blocks = findBlocks(entry, known_, kLargestSummarisedCallee, Exceptions::Ignored);
+  const std::vector<Block>& blocks = blocksOfCallee(entry, known_, Exceptions::Ignored);
   if (blocks.empty()) return {.inputs = kScratch};
   Callee callee{.inputs = findInputs(blocks, depth), .mayOnlyDelay = true};
   for (const Block& block : blocks) {

@@ -9,6 +9,9 @@ namespace {
 
 using Kind = Instruction::Kind;
 
+// Enough for the wrappers between a test and the hooks, as an unoptimised standard library has them.
+constexpr std::size_t kLargestCallee = 2000;
+
 struct Node {
   Instruction instruction;
   std::vector<Address> successors;
@@ -97,6 +100,13 @@ std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_
     for (const Address successor : node->successors) block.successors.push_back(numbers.at(successor));
   }
   return blocks;
+}
+
+const std::vector<Block>& blocksOfCallee(Address entry, const KnownCalls& known, Exceptions exceptions) {
+  static auto& kept = *new std::map<std::pair<Address, Exceptions>, std::vector<Block>>;
+  const auto [place, isNew] = kept.try_emplace({entry, exceptions});
+  if (isNew) place->second = findBlocks(entry, known, kLargestCallee, exceptions);
+  return place->second;
 }
 
 }  // namespace heddle::dead_values

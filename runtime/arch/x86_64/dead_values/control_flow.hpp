@@ -23,4 +23,7 @@ enum class Exceptions : bool { Followed, Ignored };
 std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_t limit,
                               Exceptions exceptions = Exceptions::Followed);
 
+/// The same with the limit for callees. They are asked for again at each depth of calls, and so are kept.
+const std::vector<Block>& blocksOfCallee(Address entry, const KnownCalls& known, Exceptions exceptions);
+
 }  // namespace heddle::dead_values

@@ -82,25 +82,24 @@ void addVariables(Dwarf_Die& scope, Offset frameBase, std::vector<Object>& objec
 }
 
 /// Heddle's options keep the compiler from giving two objects one place, so only its units are believed.
-std::vector<Object> namedVariables(Dwarf* dwarf, Address entry) {
+std::vector<Object> namedVariables(Dwarf* dwarf, Address entry, Exposure::FunctionsByUnit& index) {
   Dwarf_Die unit;
   if (dwarf == nullptr || dwarf_addrdie(dwarf, entry, &unit) == nullptr || !code::isInstrumented(unit))
     return {};
-  struct Search {
-    Address entry;
-    std::vector<Object> objects;
-  } search{entry, {}};
-  const auto visit = [](Dwarf_Die* function, void* argument) -> int {
-    auto& [wanted, objects] = *static_cast<Search*>(argument);
-    Dwarf_Addr start = 0;
-    if (dwarf_lowpc(function, &start) != 0 || start != wanted) return DWARF_CB_OK;
-    const Dwarf_Op* base = soleOperation(*function, DW_AT_frame_base);
-    if (base != nullptr && base->atom == DW_OP_call_frame_cfa) addVariables(*function, 0, objects);
-    if (base != nullptr && base->atom == DW_OP_reg6) addVariables(*function, -16, objects);
-    return DWARF_CB_ABORT;
+  const auto [functions, isNew] = index.try_emplace(unit.addr);
+  const auto add = [](Dwarf_Die* function, void* all) -> int {
+    if (Dwarf_Addr start = 0; dwarf_lowpc(function, &start) == 0)
+      static_cast<Exposure::Functions*>(all)->emplace(start, *function);
+    return DWARF_CB_OK;
   };
-  dwarf_getfuncs(&unit, visit, &search, 0);
-  return std::move(search.objects);
+  if (isNew) dwarf_getfuncs(&unit, add, &functions->second, 0);
+  const auto function = functions->second.find(entry);
+  const Dwarf_Op* base =
+      function == functions->second.end() ? nullptr : soleOperation(function->second, DW_AT_frame_base);
+  std::vector<Object> objects;
+  if (base != nullptr && base->atom == DW_OP_call_frame_cfa) addVariables(function->second, 0, objects);
+  if (base != nullptr && base->atom == DW_OP_reg6) addVariables(function->second, -16, objects);
+  return objects;
 }
 
 /// Merges the variables that overlap, and fills the rest of the locals with unnamed objects.
@@ -139,7 +138,7 @@ std::vector<Range> Exposure::exposedBytes(Address entry, const FrameUse& frame) 
   if (frame.irregular || !module) return {{kBottom, frame.localsEnd}};
   code::ModuleFile& file = files_.try_emplace(module->bias, *module).first->second;
   std::vector<Object> objects =
-      divideFrame(namedVariables(file.debugInfo(), entry - module->bias), frame.localsEnd);
+      divideFrame(namedVariables(file.debugInfo(), entry - module->bias, functions_), frame.localsEnd);
 
   std::vector<Range> exposed;
   std::vector<Range> pending = frame.escaped;

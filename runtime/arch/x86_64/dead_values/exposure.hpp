@@ -13,10 +13,14 @@ namespace heddle::dead_values {
 /// Each stretch between two named variables counts as one object; with no information, the whole frame does.
 class Exposure {
  public:
+  using Functions = std::map<Address, Dwarf_Die>;
+  using FunctionsByUnit = std::map<const void*, Functions>;
+
   std::vector<Range> exposedBytes(Address entry, const FrameUse& frame);
 
  private:
   std::map<Address, code::ModuleFile> files_;  ///< By the module's bias.
+  FunctionsByUnit functions_;
 };
 
 }  // namespace heddle::dead_values
