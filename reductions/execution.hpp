@@ -99,9 +99,10 @@ class Execution {
   Pending pending(const ThreadView& thread) {
     if (thread.pending->accessesMemory())
       trail_.graph.observe(thread.location, program_.load(thread.location));
-    const bool isSymmetric = symmetryUse_ == SymmetryUse::Used && thread.status == Status::New;
-    return {thread.id, thread.location, thread.pending,
-            isSymmetric ? symmetry_.startsAfter(thread).value_or(0) : 0};
+    Pending next{thread.id, thread.location, thread.pending};
+    if (symmetryUse_ == SymmetryUse::Used) [[unlikely]]
+      symmetry_.constrain(thread, next);
+    return next;
   }
   /// The ordinary way to do the pending operation, on the newest value.
   [[nodiscard]] Decision newest(const Pending& pending) const {

@@ -42,7 +42,9 @@ void Symmetry::noteEvent(const ThreadView& thread) {
   if (thread.id == kRootThread || thread.events > 2) return;
   Birth& birth = births_[thread.id];
   (thread.events == 1 ? birth.start : birth.first) = id;
-  if (thread.events == 1) birth.beginsWithUpdate = thread.live() && thread.pending->kind == OpKind::Update;
+  if (thread.events == 1)
+    birth.beginsByReading =
+        thread.live() && (thread.pending->kind == OpKind::Update || thread.pending->kind == OpKind::Load);
 }
 
 void Symmetry::noteSpawn() {
@@ -70,14 +72,42 @@ std::optional<EventId> Symmetry::startsAfter(const ThreadView& thread) const {
   if (predecessor == nullptr) return 0;
   if (predecessor->events == 0) return std::nullopt;
   const Birth& birth = births_[predecessor->id];
-  if (!birth.beginsWithUpdate) return birth.start;
+  if (!birth.beginsByReading) return birth.start;
   return predecessor->events >= 2 ? std::optional(birth.first) : std::nullopt;
+}
+
+const Event* Symmetry::firstLoadOf(const ThreadView& thread) const {
+  const Event* first = thread.events >= 2 ? &trail_.graph[births_[thread.id].first] : nullptr;
+  return first != nullptr && first->kind == OpKind::Load ? first : nullptr;
+}
+
+void Symmetry::constrain(const ThreadView& thread, Pending& pending) const {
+  if (thread.status == Status::New) pending.follows = startsAfter(thread).value_or(0);
+  if (thread.events != 1 || !hasPredecessor(thread) || pending.operation->kind != OpKind::Load) return;
+  const Event* earlier = firstLoadOf(*births_[thread.id].predecessor);
+  if (earlier != nullptr && earlier->location == pending.location)
+    pending.oldestSource = trail_.graph[earlier->source].rank;
+}
+
+bool Symmetry::hasSortableLoads() const {
+  const Graph& graph = trail_.graph;
+  const auto isSortable = [&](const ThreadView& thread) {
+    const Event* load = firstLoadOf(thread);
+    return load == nullptr ||
+           std::ranges::none_of(graph.writes(load->location).first(graph[load->source].rank),
+                                [&](const Write& older) {
+                                  return graph.contains(graph.porf(older.event), births_[thread.id].first);
+                                });
+  };
+  return std::ranges::all_of(trail_.program.threads(), [&](const ThreadView* thread) {
+    return !hasPredecessor(*thread) || (isSortable(*thread) && isSortable(*births_[thread->id].predecessor));
+  });
 }
 
 bool Symmetry::hasSymmetricThreads() const {
   for (ThreadId id = 1; id < trail_.program.status().threads; ++id) {
     const ThreadView* predecessor = births_[id].predecessor;
-    if (predecessor != nullptr && predecessor->events != 0 && births_[predecessor->id].beginsWithUpdate)
+    if (predecessor != nullptr && predecessor->events != 0 && births_[predecessor->id].beginsByReading)
       return true;
   }
   return false;
@@ -98,7 +128,7 @@ std::vector<SymmetryClass> Symmetry::detectedClasses() const {
     const bool declared = std::all_of(members.begin() + 1, members.end(),
                                       [&](const ThreadView* member) { return births_[member->id].declared; });
     const bool ordered = std::ranges::any_of(
-        members, [&](const ThreadView* member) { return births_[member->id].beginsWithUpdate; });
+        members, [&](const ThreadView* member) { return births_[member->id].beginsByReading; });
     if (ordered && !declared) classes.push_back(std::move(members));
   }
   return classes;
@@ -109,6 +139,7 @@ bool Symmetry::holds(bool complete) const {
   for (ThreadId id = 1; complete && id < trail_.program.status().threads; ++id) {
     if (trail_.program.thread(id).status == Status::New) return false;
   }
+  if (!hasSortableLoads()) return false;
   const std::vector<SymmetryClass> classes = detectedClasses();
   if (classes.empty()) return true;
   // Beyond that, the logs of accesses and writes have gaps.

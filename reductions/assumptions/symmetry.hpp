@@ -2,10 +2,13 @@
 //
 // Threads that start from equal states form a class, and each starts only after the first operation of its
 // predecessor in the class. Unlike Spore (Kokologiannakis, Marmanis, Vafeiadis, PLDI 2024) this orders
-// nothing later, and is used only where that operation is a read-modify-write or a lock.
+// nothing later, and is used only where that operation is a load, a read-modify-write or a lock. Such a load
+// takes no older write than the predecessor's.
 //
 // Lemma (symmetry): if nothing tells the threads of a class apart, any execution can be renamed so that they
-// do their first operations in order of creation. Each run has to show that nothing did.
+// do their first operations in order of creation. Each run has to show that nothing did. First loads can also
+// be sorted by their sources, unless one of them causally precedes a write that is older than its source. The
+// first such write of any execution ends a prefix that can still be sorted, so some run shows it.
 #pragma once
 
 #include "reductions/graph/trail.hpp"
@@ -32,7 +35,9 @@ class Symmetry final : public Observer {
 
   /// For a thread that has not started: the event that it has to follow, or nothing if it must still wait.
   [[nodiscard]] std::optional<EventId> startsAfter(const ThreadView& thread) const;
-  /// Whether some threads of this run are symmetric threads that begin with an update.
+  /// Adds what the thread's place in its class demands of its pending operation.
+  void constrain(const ThreadView& thread, Pending& pending) const;
+  /// Whether some threads of this run are symmetric threads that begin by reading.
   [[nodiscard]] bool hasSymmetricThreads() const;
   /// Whether nothing in this finished run has told symmetric threads apart.
   [[nodiscard]] bool holds(bool complete) const;
@@ -54,7 +59,7 @@ class Symmetry final : public Observer {
     EventId spawn = 0;
     EventId start = 0;
     EventId first = 0;
-    bool beginsWithUpdate = false;
+    bool beginsByReading = false;
   };
   struct LoggedAccess {
     MemoryAccess access;
@@ -68,6 +73,8 @@ class Symmetry final : public Observer {
   [[nodiscard]] const ThreadOrigin& originOf(const ThreadView& thread) const {
     return births_[thread.id].origin;
   }
+  [[nodiscard]] const Event* firstLoadOf(const ThreadView& thread) const;
+  [[nodiscard]] bool hasSortableLoads() const;
   [[nodiscard]] bool holdsFor(const SymmetryClass& members, bool complete) const;
   [[nodiscard]] bool publishesOwnAddress(const SymmetryClass& members) const;
   [[nodiscard]] bool touchesWhatMembersDo(const SymmetryClass& members, const ThreadView& thread,

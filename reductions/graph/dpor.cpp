@@ -13,12 +13,16 @@ bool isDeletable(const Event& event) {
 
 }  // namespace
 
+std::uint32_t Dpor::oldestVisible(const Pending& pending) const {
+  return std::max(pending.oldestSource, semantics_.model.oldestVisible(graph_, pending));
+}
+
 void Dpor::extend(const Pending& pending, Decision& decision, std::optional<EventId> preferred) {
   if (!pending.operation->accessesMemory()) {
     if (pending.operation->kind == OpKind::Choose) branch(pending, decision, 0, 0, std::nullopt);
     return;
   }
-  std::uint32_t oldest = semantics_.model.oldestVisible(graph_, pending);
+  std::uint32_t oldest = oldestVisible(pending);
   if (const EventId last = graph_.last(pending.thread); graph_[last].defers())
     oldest = std::max(oldest, graph_[last - 1].rank);
   branch(pending, decision, oldest, graph_.newest(pending.location), preferred);
@@ -27,7 +31,7 @@ void Dpor::extend(const Pending& pending, Decision& decision, std::optional<Even
 bool Dpor::resume(const Pending& pending, Decision& decision) {
   decision.flags = 0;
   const std::uint32_t source = decision.source;
-  if (source != graph_.newest(pending.location) && source < semantics_.model.oldestVisible(graph_, pending)) {
+  if (source != graph_.newest(pending.location) && source < oldestVisible(pending)) {
     return false;
   }
   return branch(pending, decision, source, source, std::nullopt);
@@ -37,13 +41,13 @@ void Dpor::overtake(const Pending& pending, const Decision& decision) {
   const std::uint32_t newest = graph_.newest(pending.location);
   if (newest == 0) return;
   Decision unused = decision;
-  branch(pending, unused, semantics_.model.oldestVisible(graph_, pending), newest - 1, std::nullopt);
+  branch(pending, unused, oldestVisible(pending), newest - 1, std::nullopt);
 }
 
 bool Dpor::isConsistent(const Pending& pending, const Decision& decision) {
   const Outcome outcome =
       pending.operation->outcome(valueAt(graph_, pending, decision.source), decision.variant);
-  return decision.source >= semantics_.model.oldestVisible(graph_, pending) &&
+  return decision.source >= oldestVisible(pending) &&
          fits(graph_, semantics_.model, pending, decision.source, outcome);
 }
 

@@ -34,6 +34,7 @@ class Dpor {
   bool isConsistent(const Pending& pending, const Decision& decision);
 
  private:
+  [[nodiscard]] std::uint32_t oldestVisible(const Pending& pending) const;
   /// Offers the moves on the sources in [oldest, newest]. True if `decision` was set to one of them.
   bool branch(const Pending& pending, Decision& decision, std::uint32_t oldest, std::uint32_t newest,
               std::optional<EventId> preferred);

@@ -19,6 +19,7 @@ struct Pending {
   LocationId location = 0;
   const Operation* operation = nullptr;
   EventId follows = 0;  ///< For a `Start`: an event that causally precedes it, without happens-before.
+  std::uint32_t oldestSource = 0;  ///< It takes no write of a lower rank, whatever the model allows.
 };
 
 struct Event {

@@ -195,3 +195,25 @@ HEDDLE_TEST("twins that sleep") {
     if (counter == 1) allIn.wait(lock, [] { return counter >= 2; });
   });
 }
+
+HEDDLE_TEST("twins that load") {
+  std::thread writer([] { cell.store(1, std::memory_order_relaxed); });
+  runFour([] { assert(cell.load(std::memory_order_relaxed) <= 1); });
+  writer.join();
+}
+
+// The twin that reads 1 does so because of one that has read 2, which is the later write.
+HEDDLE_TEST("twins whose loads go against the order of the writes") {
+  static std::atomic<int> sawOne, sawTwo;
+  std::thread first([] { cell.store(2, std::memory_order_relaxed); });
+  std::thread second([] {
+    if (sawTwo.load(std::memory_order_relaxed) != 0) cell.store(1, std::memory_order_relaxed);
+  });
+  runFour([] {
+    const int seen = cell.load(std::memory_order_relaxed);
+    if (seen != 0) (seen == 1 ? sawOne : sawTwo).store(1, std::memory_order_relaxed);
+  });
+  first.join();
+  second.join();
+  assert(sawOne == 0 || cell == 1);
+}
