@@ -88,7 +88,8 @@ void Execution::run(const Pending& pending, const Decision& decision) {
   program_.advance(thread, id, graph.happensBefore(id).words(), !graph[id].notMoMaximal);
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.noteEvent(thread);
 
-  if (thread.repeat.since != kNoVisit && thread.status == Status::Ready) stutters_.judge(thread);
+  if (thread.repeat.since != kNoVisit && thread.status == Status::Ready && !view_.findsLoopsByStates)
+    stutters_.judge(thread);
   if (checksRules_ && program_.status().rules != nullptr && thread.status != Status::Stopped && !midStep() &&
       !program_.status().exited) {
     program_.checkRules(id);

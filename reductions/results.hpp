@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reductions/assumptions/fact.hpp"
+#include "reductions/crew.hpp"
 #include "reductions/deadline.hpp"
 #include "reductions/execution.hpp"
 #include "reductions/work.hpp"
@@ -29,6 +30,7 @@ class Results {
   void repayFirstRun();
 
   reply::Progress progress;
+  Crew* crew = nullptr;  ///< Null if the request has no helpers.
 
   /// Takes the execution's new faults. True if the run is to stop.
   bool takeFaults() {

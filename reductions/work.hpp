@@ -66,7 +66,6 @@ struct Finding {
   ViolationKind kind = ViolationKind::Assertion;
   SourceLine where;
   Plan plan;
-  bool needsWholeSpins = false;  ///< The plan fits only with `Pruning::BoundedSpins` off.
 };
 
 namespace request {
@@ -78,12 +77,14 @@ struct Explore {
   std::uint64_t executions = 0;  ///< Complete and blocked together; 0 for no bound.
   std::vector<Finding> known;    ///< Kinds and lines not to report again. Their plans are not read.
   double longestSeconds = 0;     ///< What `seconds` may be raised to, if the first run is dear.
+  unsigned helpers = 0;          ///< How many more cores it may use.
 };
 /// Samples the work without exploring it. Answered by `Forecast`.
 struct Estimate {
   Work work;
   Facts facts;
   double seconds = 0;
+  bool namesBranches = true;  ///< Which takes debugging information, and so time.
 };
 }  // namespace request
 

@@ -25,14 +25,14 @@ constexpr double kOverrunShare = 0.25;
 }  // namespace
 
 Balancer::Balancer(Pool& pool, TestState& test, const PortfolioOptions& portfolio, unsigned slots)
-    : pool_(pool), test_(test), portfolio_(test, portfolio, slots), slots_(slots) {}
+    : pool_(pool), test_(test), portfolio_(test, portfolio, slots, pool.isLocal()), slots_(slots) {}
 
 void Balancer::advance(const Stop& stop) {
   secondsLeft_ = stop.secondsLeft();
   endOverdueTurns();
   handOut();
-  const std::size_t idle = alone_ ? 0 : count(Task::kNone);
-  reclaim(Task::kMain, idle);
+  const std::size_t idle = alone_ || hasHelpers() ? 0 : count(Task::kNone);
+  reclaim(Task::kMain, hasHelpers() ? slots_.size() : idle);
   if (std::optional<Response> response = pool_.next(idle > 0 ? kUninterruptedSeconds : secondsLeft_)) {
     take(std::move(*response));
   }
@@ -41,34 +41,44 @@ void Balancer::advance(const Stop& stop) {
 // Work goes to the lowest slot, which keeps the workers few.
 void Balancer::handOut() {
   if (SearchState* only = portfolio_.exclusive()) {
-    if (slots_[0].task == Task::kNone) lease(0, *only, kSliceSeconds, 0);
+    if (slots_[0].task == Task::kNone) lease(0, portfolio_.turnOf(*only), 0);
     return;
   }
   if (SearchState& leader = portfolio_.leader(); alone_ && &leader != &test_.main) {
-    if (slots_[0].task == Task::kNone) lease(0, leader, kFirstSliceSeconds, kFirstSliceExecutions);
+    if (slots_[0].task == Task::kNone) lease(0, {&leader, kFirstSliceSeconds}, kFirstSliceExecutions);
     return;
   }
-  for (unsigned slot = 0; slot < slots_.size(); ++slot) {
+  for (unsigned slot = 0; slot < slots_.size() && !hasHelpers(); ++slot) {
     if (slots_[slot].task != Task::kNone) continue;
     // A slow start is no reason to estimate a search that has yet to have its first slice.
     const bool hasRun = !alone_ || count(Task::kMain) != 0;
-    if (hasRun && !test_.main.sampled() && estimator_.due(test_.seconds - begunAt_) &&
-        count(Task::kEstimate) == 0) {
+    if (hasRun && wantsEstimate()) {
       requestEstimate(slot, false);
       continue;
     }
-    const auto leases = [&](const Portfolio::Turn& turn) {
-      return lease(slot, *turn.search, turn.seconds, 0);
-    };
+    const auto leases = [&](const Portfolio::Turn& turn) { return lease(slot, turn, 0); };
     if (std::ranges::any_of(portfolio_.due(slot), leases)) continue;
     // Early slices are short, so that the other searches soon have their turns.
-    lease(slot, test_.main, std::clamp(test_.seconds, kFirstSliceSeconds, kSliceSeconds),
+    lease(slot, {&test_.main, std::clamp(test_.seconds, kFirstSliceSeconds, kSliceSeconds)},
           alone_ ? kFirstSliceExecutions : 0);
   }
 }
 
+bool Balancer::hasHelpers() const {
+  return std::ranges::any_of(slots_, [](const Slot& slot) { return slot.cores > 1; });
+}
+
+bool Balancer::wantsEstimate() const {
+  const double elapsed = test_.seconds - begunAt_;
+  if (Estimator::isGlance(elapsed) && (alone_ || !portfolio_.mayRememberStates())) return false;
+  return !test_.main.sampled() && estimator_.due(elapsed, test_.main.tally.executions) &&
+         count(Task::kEstimate) == 0;
+}
+
 // The newest work goes first, which keeps the pending work small.
-bool Balancer::lease(unsigned slot, SearchState& search, double seconds, std::uint64_t executions) {
+bool Balancer::lease(unsigned slot, const Portfolio::Turn& turn, std::uint64_t executions) {
+  SearchState& search = *turn.search;
+  const double seconds = turn.seconds;
   std::vector<Lease>& leases = leases_[&search];
   leases.resize(search.pending.size());
   std::size_t index = leases.size();
@@ -76,10 +86,11 @@ bool Balancer::lease(unsigned slot, SearchState& search, double seconds, std::ui
   if (index == 0) return false;
   leases[--index].slot = slot;
   const bool isMain = &search == &test_.main;
-  slots_[slot] = {isMain ? Task::kMain : Task::kAuxiliary, &search, now(), seconds, now()};
+  slots_[slot] = {isMain ? Task::kMain : Task::kAuxiliary, &search, now(), seconds, now(), turn.cores};
   slotsUsed_.insert(slot);
-  if (!isMain) portfolio_.charge(search, seconds);
+  if (!isMain) portfolio_.charge(search, seconds * turn.cores);
   request::Explore request = test_.explore(search, search.pending[index], seconds, executions);
+  request.helpers = turn.cores - 1;
   if (isMain) request.longestSeconds = std::min(kLongestSliceSeconds, secondsLeft_ / 3);
   pool_.submit(slot, std::move(request), search.settings);
   return true;
@@ -89,6 +100,7 @@ void Balancer::requestEstimate(unsigned slot, bool last) {
   SearchState& search = test_.main;
   request::Estimate request{
       {}, search.facts, estimator_.beginSample(test_.seconds - begunAt_, search.tally.executions, last)};
+  request.namesBranches = last || !Estimator::isGlance(test_.seconds - begunAt_);
   for (const Work& work : search.pending) request.work.frontier.append(work.frontier);
   slots_[slot] = {Task::kEstimate, &search, now(), request.seconds};
   pool_.submit(slot, std::move(request), search.settings);
@@ -124,8 +136,9 @@ void Balancer::endOverdueTurns() {
 std::optional<std::size_t> Balancer::release(unsigned slot) {
   const Slot ended = std::exchange(slots_[slot], {});
   const double seconds = now() - ended.started;
-  if (ended.task == Task::kAuxiliary) portfolio_.charge(*ended.search, seconds - ended.allowed);
-  portfolio_.accrue(seconds, secondsNeeded(), secondsLeft_);
+  if (ended.task == Task::kAuxiliary)
+    portfolio_.charge(*ended.search, (seconds - ended.allowed) * ended.cores);
+  portfolio_.accrue(seconds * ended.cores, secondsNeeded(), secondsLeft_);
   if (ended.task == Task::kEstimate) return std::nullopt;
   std::vector<Lease>& leases = leases_[ended.search];
   const auto lease = std::ranges::find(leases, std::optional(slot), &Lease::slot);
@@ -143,11 +156,10 @@ void Balancer::cancel(const SearchState& search) {
 
 void Balancer::take(Response response) {
   SearchState& search = *slots_[response.slot].search;
+  if (slots_[response.slot].task == Task::kEstimate && response.reply)
+    estimator_.endSample(response.take<reply::Forecast>());
   const std::optional<std::size_t> index = release(response.slot);
-  if (!index) {
-    if (response.reply) estimator_.endSample(response.take<reply::Forecast>());
-    return;
-  }
+  if (!index) return;
   try {
     if (response.reply) {
       const auto progress = response.take<reply::Progress>();

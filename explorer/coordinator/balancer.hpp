@@ -44,6 +44,7 @@ class Balancer {
     double started = 0;
     double allowed = 0;      ///< The seconds that the request may take.
     double interrupted = 0;  ///< When it was given work, or last asked to hand it back.
+    unsigned cores = 1;      ///< With its worker's helpers. While there are any, no other slot gets work.
   };
   /// Goes with the element of a search's `pending` that has the same index.
   struct Lease {
@@ -52,7 +53,9 @@ class Balancer {
   };
 
   void handOut();
-  bool lease(unsigned slot, SearchState& search, double seconds, std::uint64_t executions);
+  [[nodiscard]] bool hasHelpers() const;
+  [[nodiscard]] bool wantsEstimate() const;
+  bool lease(unsigned slot, const Portfolio::Turn& turn, std::uint64_t executions);
   void requestEstimate(unsigned slot, bool last);
   void reclaim(Task task, std::size_t count);
   void endOverdueTurns();

@@ -9,6 +9,7 @@ namespace {
 // Each sample comes after half as long again, and takes about 1.5% of one worker's time since the last.
 constexpr double kGrowth = 1.5;
 constexpr double kShareOfElapsed = 0.005;
+constexpr double kGlance = 0.002;
 constexpr double kShortestSample = 0.05;
 constexpr double kLastSample = 0.15;
 constexpr double kLongestSample = 1;
@@ -16,9 +17,17 @@ constexpr double kLongestInterval = 120;
 
 }  // namespace
 
+bool Estimator::due(double elapsed, std::uint64_t done) const {
+  return isGlance(elapsed) ? elapsed >= nextGlanceAt_ && !total(done) : elapsed >= nextAt_;
+}
+
 double Estimator::beginSample(double elapsed, std::uint64_t done, bool last) {
-  nextAt_ = std::min(elapsed * kGrowth, elapsed + kLongestInterval);
   doneAtSample_ = done;
+  if (isGlance(elapsed) && !last) {
+    nextGlanceAt_ = 2 * elapsed;
+    return sampleSeconds_ = kGlance;
+  }
+  nextAt_ = std::min(elapsed * kGrowth, elapsed + kLongestInterval);
   sampleSeconds_ =
       last ? kLastSample : std::clamp(elapsed * kShareOfElapsed, kShortestSample, kLongestSample);
   return sampleSeconds_;

@@ -11,7 +11,9 @@ namespace heddle {
 class Estimator {
  public:
   /// Whether a sample is due, `elapsed` seconds into the search.
-  [[nodiscard]] bool due(double elapsed) const { return elapsed >= nextAt_; }
+  [[nodiscard]] bool due(double elapsed, std::uint64_t done) const;
+  /// Until the regular ones begin, a sample is only a glance, by which to choose between the searches.
+  static bool isGlance(double elapsed) { return elapsed < kFirstSampleAt; }
   /// Notes that the work left after `done` executions is being sampled. Returns the seconds to spend on it.
   /// The `last` sample is taken after the time limit.
   double beginSample(double elapsed, std::uint64_t done, bool last);
@@ -24,7 +26,10 @@ class Estimator {
   [[nodiscard]] Savings savings() const { return savings_; }
 
  private:
-  double nextAt_ = 1;
+  static constexpr double kFirstSampleAt = 1;
+
+  double nextAt_ = kFirstSampleAt;
+  double nextGlanceAt_ = 0.05;
   double sampleSeconds_ = 0;
   std::uint64_t doneAtSample_ = 0;
   double weight_ = 0;

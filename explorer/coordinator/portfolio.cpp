@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace heddle {
 namespace {
@@ -15,10 +16,13 @@ constexpr double kEarlySeconds = 60;
 constexpr double kDoubtfulShare = 0.15;
 constexpr double kHopelessShare = 0.45;
 constexpr double kUnboundedShare = 0.5;
-/// The state search's share before there is an estimate, and until it has had its part of the estimate.
-constexpr double kFirstShareOfStates = 0.15;
+/// The state search's share until it has had its part of the estimate.
 constexpr double kLargeShareOfStates = 0.85;
 constexpr double kPartOfEstimate = 0.1;
+/// A search that is expected to end within this time is left alone.
+constexpr double kShortSearchSeconds = 4;
+/// The state search may take this much of its part before it has earned it.
+constexpr double kHeadStartSeconds = 1;
 /// An estimate is often out by this factor.
 constexpr double kEstimateError = 10;
 /// A search that has no estimate after this long counts as far from its end.
@@ -26,16 +30,19 @@ constexpr double kSecondsWithoutEstimate = 1.5;
 /// A shorter turn would not repay the start of a process.
 constexpr double kShortestTurn = 0.03;
 constexpr double kLongestTurn = 0.5;
+/// Its helpers are made anew for each turn.
+constexpr double kLongestTurnOfStates = 2;
 /// The probe follows no more than these.
 constexpr std::size_t kLongTestSteps = 10'000;
 
 }  // namespace
 
-Portfolio::Portfolio(TestState& test, PortfolioOptions options, unsigned slots)
-    : test_(test), options_(std::move(options)), slots_(slots) {}
+Portfolio::Portfolio(TestState& test, PortfolioOptions options, unsigned slots, bool isLocal)
+    : test_(test), options_(std::move(options)), slots_(slots), coresForStates_(isLocal ? slots : 1) {}
 
 void Portfolio::keepToOneWorker() {
   hasOneWorker_ = true;
+  coresForStates_ = 1;
   options_.enabled = false;
   options_.remembersStates &= options_.statesFirst;
 }
@@ -44,6 +51,9 @@ void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLef
   sampler_.share = bounded_.share = 0;
   states_.share = shareOfStates(secondsNeeded, secondsLeft) * (mayDropBound() ? kUnboundedShare : 1);
   unbounded_.share = mayDropBound() ? kUnboundedShare - states_.share : 0;
+  if (states_.share == kLargeShareOfStates && secondsNeeded && !std::exchange(hasGivenHeadStart_, true))
+    states_.credit +=
+        coresForStates_ * std::min({kHeadStartSeconds, kPartOfEstimate * *secondsNeeded, secondsLeft / 4});
   const Settings& asked = test_.main.settings;
   if (!options_.enabled || test_.main.sampled() || asked.simulate) return;
   double share = kSmallShare;
@@ -57,7 +67,7 @@ void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLef
                            : test_.seconds > std::min(kSecondsWithoutEstimate, secondsLeft / 2)) {
     share = kDoubtfulShare;
   }
-  share *= 1 - states_.share * states_.share / slots_;
+  share *= 1 - states_.share * states_.share * coresForStates_ / slots_;
   // A sample would stray beyond a bound that was asked for.
   if (!asked.preemptions && test_.sampler.error.empty()) sampler_.share = share;
   if (mayBound()) bounded_.share = share * (mayDropBound() ? 1 - kUnboundedShare : 1);
@@ -76,10 +86,10 @@ bool Portfolio::mayRememberStates() const {
 // Under a budget the others need time too, in case it does not finish.
 double Portfolio::shareOfStates(std::optional<double> secondsNeeded, double secondsLeft) const {
   if (!mayRememberStates()) return 0;
-  if (!secondsNeeded && test_.seconds < kSecondsWithoutEstimate) return kFirstShareOfStates;
-  if (secondsOnStates_ > kPartOfEstimate * secondsNeeded.value_or(kEstimateError * test_.seconds))
-    return kSmallShare;
-  return options_.budget && secondsOnStates_ > secondsLeft ? kFirstShareOfStates : kLargeShareOfStates;
+  if (!secondsNeeded && test_.seconds < kSecondsWithoutEstimate) return kSmallShare;
+  const double needed = secondsNeeded.value_or(kEstimateError * test_.seconds);
+  if (needed < kShortSearchSeconds || secondsOnStates_ > kPartOfEstimate * needed) return kSmallShare;
+  return options_.budget && secondsOnStates_ > secondsLeft ? kDoubtfulShare : kLargeShareOfStates;
 }
 
 SearchState* Portfolio::exclusive() {
@@ -127,6 +137,11 @@ unsigned Portfolio::slots() const {
       1U, static_cast<unsigned>(std::ceil((sampler_.share + bounded_.share + unbounded_.share) * slots_)));
 }
 
+Portfolio::Turn Portfolio::turnOf(SearchState& search) const {
+  return &search == &test_.states ? Turn{&search, kLongestTurnOfStates, coresForStates_}
+                                  : Turn{&search, kLongestTurn};
+}
+
 std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
   std::vector<Turn> turns;
   std::ranges::sort(accounts_, std::greater{}, &Account::credit);
@@ -136,13 +151,15 @@ std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
         !account->search.error.empty())
       continue;
     if (!account->search.begun) begin(account->search);
-    turns.push_back({&account->search, std::min(account->credit, kLongestTurn)});
+    Turn& turn = turns.emplace_back(turnOf(account->search));
+    if (account->share != kLargeShareOfStates) turn.cores = 1;
+    turn.seconds = std::min(turn.seconds, account->credit / turn.cores);
   }
   return turns;
 }
 
 void Portfolio::charge(const SearchState& search, double seconds) {
-  if (&search == &test_.states) secondsOnStates_ += seconds;
+  if (&search == &test_.states) secondsOnStates_ += seconds / coresForStates_;
   for (Account* account : accounts_) {
     if (&account->search == &search) account->credit -= seconds;
   }

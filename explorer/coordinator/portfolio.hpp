@@ -10,7 +10,7 @@
 //
 // The state search finishes what has few states, and the graph search what has few traces. Neither can be
 // told beforehand, so under `auto` both run, and the first to finish gives the verdict. The state search
-// stays with one worker, and may spend a part of the time that the other is expected to need.
+// may spend a part of the time that the other is expected to need. Its turns take all of one machine's slots.
 #pragma once
 
 #include "explorer/coordinator/search_state.hpp"
@@ -32,9 +32,10 @@ class Portfolio {
   struct Turn {
     SearchState* search;
     double seconds;
+    unsigned cores = 1;
   };
 
-  Portfolio(TestState& test, PortfolioOptions options, unsigned slots);
+  Portfolio(TestState& test, PortfolioOptions options, unsigned slots, bool isLocal = false);
   Portfolio(const Portfolio&) = delete;
   Portfolio& operator=(const Portfolio&) = delete;
 
@@ -51,6 +52,9 @@ class Portfolio {
   /// From now on no auxiliary search runs beside another.
   void keepToOneWorker();
 
+  [[nodiscard]] bool mayRememberStates() const;
+  /// The longest that the search may have.
+  [[nodiscard]] Turn turnOf(SearchState& search) const;
   /// The state search, begun, if it is to run alone.
   SearchState* exclusive();
   /// The search that runs the first slice alone. It is begun.
@@ -71,13 +75,13 @@ class Portfolio {
   [[nodiscard]] bool needsFirstSample() const;
   [[nodiscard]] bool mayBound() const;
   [[nodiscard]] bool mayDropBound() const;
-  [[nodiscard]] bool mayRememberStates() const;
   [[nodiscard]] double shareOfStates(std::optional<double> secondsNeeded, double secondsLeft) const;
   void begin(SearchState& search);
 
   TestState& test_;
   PortfolioOptions options_;
   unsigned slots_;
+  unsigned coresForStates_;
   Account sampler_{test_.sampler};
   Account bounded_{test_.bounded};
   Account unbounded_{test_.unbounded};
@@ -85,6 +89,7 @@ class Portfolio {
   std::array<Account*, 4> accounts_{&sampler_, &bounded_, &unbounded_, &states_};
   double secondsOnStates_ = 0;
   bool hasOneWorker_ = false;
+  bool hasGivenHeadStart_ = false;
 };
 
 }  // namespace heddle

@@ -34,7 +34,6 @@ bool TestState::absorb(SearchState& search, const reply::Progress& progress) {
       Witness& witness =
           witnesses.emplace_back(Witness{finding, search.settings, search.facts, &search == &states});
       if (witness.byStates) witness.settings.reduction = main.settings.reduction;
-      if (finding.needsWholeSpins) witness.settings.disabled |= bitOf(Pruning::BoundedSpins);
     }
   }
   return true;

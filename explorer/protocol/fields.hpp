@@ -39,12 +39,12 @@ HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violat
               checkpointed, orders, handOver, savings);
 
 HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
-HEDDLE_FIELDS(Finding, kind, where, plan, needsWholeSpins);
+HEDDLE_FIELDS(Finding, kind, where, plan);
 HEDDLE_FIELDS(Assignment, test, settings);
 
 HEDDLE_FIELDS(request::Probe, otherSteps);
-HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known, longestSeconds);
-HEDDLE_FIELDS(request::Estimate, work, facts, seconds);
+HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known, longestSeconds, helpers);
+HEDDLE_FIELDS(request::Estimate, work, facts, seconds, namesBranches);
 HEDDLE_FIELDS(request::Minimise, finding, facts, seconds);
 HEDDLE_FIELDS(request::Replay, script, stopForDebugger, seconds);
 

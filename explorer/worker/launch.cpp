@@ -33,8 +33,6 @@ bool isLibraryCode(std::uintptr_t pc) {
          lines.front().file.find("/c++/", lines.front().file.find("/include/")) != std::string::npos;
 }
 
-}  // namespace
-
 void addGoals(Tally& tally) {
   for (const auto& [file, met] : started->view().goals) {
     const char* line = file + std::strlen(file) + 1;
@@ -44,6 +42,8 @@ void addGoals(Tally& tally) {
   }
 }
 
+}  // namespace
+
 void addNotices(Tally& tally) {
   for (const auto& [text, notice] : notices()) {
     std::string sentence = text;
@@ -51,6 +51,12 @@ void addNotices(Tally& tally) {
       sentence.replace(at, kLinePlaceholder.size(), shortLine(symbols().userLine(notice.stack)));
     (notice.bounds ? tally.assumptions : tally.caveats).insert(std::move(sentence));
   }
+}
+
+void addKnowledgeOfProcess(Tally& tally) {
+  addGoals(tally);
+  addNotices(tally);
+  addOrderSites(tally);
 }
 
 std::unique_ptr<StartedTest> launch(const Assignment& assignment, Purpose purpose) {

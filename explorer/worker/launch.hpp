@@ -11,8 +11,8 @@ namespace heddle {
 /// Runs the program up to its first decision. Call once. Throws `Uncheckable`.
 std::unique_ptr<StartedTest> launch(const Assignment& assignment, Purpose purpose);
 
-/// Adds each `HEDDLE_SOMETIMES` of the test that has been launched.
-void addGoals(Tally& tally);
+/// Adds what the test's runs have left in this process: goals, notices and the sites of memory orders.
+void addKnowledgeOfProcess(Tally& tally);
 /// Adds the caveats and bounds that the runtime has noted so far.
 void addNotices(Tally& tally);
 

@@ -3,6 +3,7 @@
 #include "explorer/counterexample/phrases.hpp"
 #include "explorer/counterexample/replay.hpp"
 #include "explorer/counterexample/scripts.hpp"
+#include "explorer/worker/helpers.hpp"
 #include "reductions/assumptions/assumption.hpp"
 #include "reductions/shrinking/minimiser.hpp"
 #include "reductions/strategies/determinism.hpp"
@@ -40,6 +41,8 @@ class ThreadedTest final : public StartedTest {
     learn(request.facts);
     freezeClockIfUnused(execution_, request.facts);
     Results results(execution_, request, settings().keepGoing, handBackWanted);
+    Helpers helpers(execution_, request, results);
+    if (request.helpers != 0) results.crew = &helpers;
     return results.answer(strategy().explore(request.work, results));
   }
 

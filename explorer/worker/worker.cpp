@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "explorer/worker/launch.hpp"
-#include "explorer/worker/order_sites.hpp"
 #include "explorer/worker/output.hpp"
 
 namespace heddle {
@@ -47,9 +46,7 @@ class Worker {
   std::optional<Reply> operator()(const request::Explore& request) {
     reply::Progress progress = test().explore(request);
     handBack = 0;
-    addGoals(progress.tally);
-    addNotices(progress.tally);
-    addOrderSites(progress.tally);
+    addKnowledgeOfProcess(progress.tally);
     return progress;
   }
 

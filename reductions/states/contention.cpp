@@ -1,6 +1,6 @@
 #include "reductions/states/contention.hpp"
 
-#include "reductions/states/hazards.hpp"
+#include "reductions/states/analysis/hazards.hpp"
 
 namespace heddle::states {
 namespace {
@@ -9,6 +9,31 @@ namespace {
 constexpr int kMostLookedAt = 12;
 
 }  // namespace
+
+// One that there is no room to tell of is found again by the analysis.
+void Contention::add(Site site) {
+  if (site == 0 || !sites_.insert(site).second || !news_) return;
+  try {
+    std::atomic_ref((*news_)[news_->extend(1)]).store(site, std::memory_order_relaxed);
+  } catch (const OutOfRoom&) {
+  }
+}
+
+void Contention::readNews() {
+  for (; newsRead_ < news_->size(); ++newsRead_) {
+    const Site site = std::atomic_ref((*news_)[newsRead_]).load(std::memory_order_relaxed);
+    if (site == 0) return;
+    sites_.insert(site);
+  }
+}
+
+void Contention::share(bool shares) {
+  catchUp();
+  news_.reset();
+  newsRead_ = 0;
+  if (shares) news_.emplace(sharing_).makeRoom();
+  sharing_.isActive = shares;
+}
 
 void Contention::noteEvent(const Execution& execution, const Operation& operation, Site eagerSite,
                            bool commutes) {

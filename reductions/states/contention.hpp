@@ -16,7 +16,7 @@
 // the sites that broke it. This class only notices most of those sooner, on the path at hand.
 #pragma once
 
-#include <unordered_set>
+#include <boost/container/flat_set.hpp>
 
 #include "reductions/execution.hpp"
 #include "reductions/states/state_graph.hpp"
@@ -26,9 +26,14 @@ namespace heddle::states {
 class Contention {
  public:
   [[nodiscard]] bool contains(Site site) const { return sites_.contains(site); }
-  /// False if it was known.
-  bool add(Site site) { return site != 0 && sites_.insert(site).second; }
+  void add(Site site);
   [[nodiscard]] std::size_t size() const { return sites_.size(); }
+
+  /// While it is shared, `catchUp` adds what other processes have found.
+  void share(bool shares);
+  void catchUp() {
+    if (news_ && newsRead_ != news_->size()) readNews();
+  }
 
   /// Call after each event, with the operation that it did and its step's site if that was eager.
   void noteEvent(const Execution& execution, const Operation& operation, Site eagerSite, bool commutes);
@@ -39,7 +44,12 @@ class Contention {
     bool commutes;
   };
 
-  std::unordered_set<Site> sites_;
+  void readNews();
+
+  boost::container::flat_set<Site> sites_;
+  Sharing sharing_{.isPossible = true};
+  std::optional<SharedArray<Site>> news_;
+  std::uint32_t newsRead_ = 0;
   std::vector<Ran> events_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reductions/states/known_times.hpp"
+#include "reductions/states/warm_up.hpp"
 #include "reductions/strategies/interleaving.hpp"
 
 namespace heddle::states {
@@ -9,27 +11,25 @@ namespace {
 
 /// A transition ends in a state after about this many events, so that an eager loop comes back to one.
 constexpr std::size_t kLongTransition = 256;
-/// In transitions. A longer lap costs its states once for each view.
-constexpr std::size_t kLongestLap = 64;
-/// The warm-up ends after this many runs in a row that find nothing, or this many events in all.
-constexpr std::uint64_t kQuietRuns = 40;
-constexpr EventId kWarmUpEvents = 200'000;
-constexpr std::uint64_t kWarmUpWork = 5'000'000;
-constexpr EventId kLongestWarmUpRun = 5'000;
-
-bool isRunnable(const Execution& execution, const ThreadView& thread) {
-  return execution.canRun(thread) && thread.pending->kind != OpKind::Exit;
-}
+/// Between two looks at the graph's size.
+constexpr std::uint32_t kStepsPerWeighing = 64;
 
 }  // namespace
 
-Exploration::Exploration(Execution& execution, Contention& contention, Staleness staleness, bool isExact)
+// The order of two additions decides who learns of what time.
+Exploration::Exploration(Execution& execution, Contention& contention, const Precision& precision,
+                         bool isShared)
     : execution_(execution),
       contention_(contention),
-      subsumes_(!isExact && execution.uses(Pruning::Subsumption)),
-      views_(execution, std::move(staleness)),
+      subsumes_(!precision.isExact && execution.uses(Pruning::Subsumption)),
+      followsTime_(precision.followsTime),
+      sharing_{.isPossible = isShared},
+      views_(execution, precision.staleness),
       stepper_(execution, graph_, contention, views_,
-               !isExact && views_.empty() && execution.uses(Pruning::CommutingUpdates)) {}
+               !precision.isExact && !followsTime_ && views_.empty() &&
+                   execution.uses(Pruning::CommutingUpdates)) {
+  backlog_.add({StateGraph::kRoot});
+}
 
 void Exploration::checkConsistency() {
   if (!views_.empty() && !isConsistent(execution_))
@@ -45,6 +45,7 @@ void Exploration::throwIfFaulty(Results& results) {
 
 void Exploration::checkAssumptions(Results& results) {
   throwIfFaulty(results);
+  usesFiles_ |= program_.status().openFiles != 0;
   if (program_.view().cooperative) throw HandOver{"the test has a schedule of its own"};
   if (execution_.size() >= execution_.settings().maxSteps)
     throw HandOver{"an execution reached --max-steps without coming back to a state"};
@@ -54,41 +55,7 @@ void Exploration::checkAssumptions(Results& results) {
 }
 
 void Exploration::warmUp(Results& results) {
-  std::uint64_t random = 0;
-  const auto below = [&](std::size_t bound) { return (random = mix(random, 1)) % bound; };
-  EventId events = 0;
-  const std::uint64_t quietRuns = isEager_ ? std::min(kQuietRuns, execution_.settings().iterations) : 0;
-  const std::uint64_t workLimit = program_.view().work() + kWarmUpWork;
-  for (std::uint64_t quiet = 0;
-       quiet < quietRuns && events < kWarmUpEvents && program_.view().work() < workLimit;
-       events += execution_.size()) {
-    const std::size_t known = contention_.size();
-    const std::uint64_t accessLimit = program_.view().plainAccesses + kWarmUpWork;
-    const std::size_t meanTurn = std::size_t{1} << below(6);
-    stepper_.reset();
-    checkAssumptions(results);
-    for (Site site = 0; execution_.size() < kLongestWarmUpRun && !program_.status().dropped;) {
-      const ThreadView* thread = &execution_.current();
-      const bool continues = execution_.midStep() && execution_.canRun(*thread);
-      if (!continues && (!isRunnable(execution_, *thread) || below(meanTurn) == 0)) {
-        std::size_t runnable = 0;
-        for (const ThreadView* other : execution_.threads()) {
-          if (isRunnable(execution_, *other) && below(++runnable) == 0) thread = other;
-        }
-        if (runnable == 0) break;
-      }
-      if (!continues) site = stepper_.siteOf(*thread);
-      std::vector<Decision> moves;
-      stepper_.addMoves(*thread, moves);
-      stepper_.run(moves[below(3) == 0 ? below(moves.size()) : 0], site);
-      checkAssumptions(results);
-      if (program_.view().plainAccesses > accessLimit)
-        throw HandOver{"a run makes too many accesses to record"};
-    }
-    if (execution_.size() >= kLongestWarmUpRun && program_.hasLockCycle())
-      throw HandOver{"a thread goes on and on beside a cycle of locks"};
-    quiet = contention_.size() == known ? quiet + 1 : 0;
-  }
+  if (isEager_) states::warmUp(execution_, stepper_, contention_, [&] { checkAssumptions(results); });
 }
 
 // An eager step that has only one move goes first, since it needs no state.
@@ -129,12 +96,14 @@ void Exploration::addExits() {
 
 void Exploration::requireFingerprint() const {
   if (const char* what = program_.stateOutsideFingerprint()) throw HandOver{std::string("the test ") + what};
+  if (!followsTime_ && program_.hasClockMoved()) throw ClockMoved{};
 }
 
 Fingerprint Exploration::programFingerprint(const Choice& choice) {
   requireFingerprint();
   Fingerprint print = program_.fingerprint();
   if (choice.isMidStep) print.add(execution_.current().id).add(choice.eagerSite);
+  stepper_.throwIfDiscovery();
   return print;
 }
 
@@ -144,18 +113,9 @@ bool Exploration::makesMessage(const Label& label) const {
          (!label.reads() || views_.covered().readers.contains(label.location));
 }
 
-std::optional<StateId> Exploration::findLapStart(const Fingerprint& program, bool followsMessage) const {
-  const std::size_t oldest = stack_.size() - std::min(stack_.size(), kLongestLap);
-  for (std::size_t index = stack_.size(); !followsMessage && index-- > oldest;) {
-    if (stack_[index].program == program) return stack_[index].state;
-    followsMessage = stack_[index].followsMessage;
-  }
-  return std::nullopt;
-}
-
-std::optional<StateId> Exploration::findSubsuming(const Fingerprint& print, std::uint32_t spurious) {
-  for (std::uint32_t fewer = 0; subsumes_ && fewer < spurious; ++fewer) {
-    if (const auto known = graph_.find(Fingerprint(print).add(fewer))) {
+std::optional<StateId> Exploration::findSubsuming(const Fingerprint& key, std::uint32_t spurious) {
+  for (std::int64_t fewer = subsumes_ ? spurious : 0; fewer > 0; --fewer) {
+    if (const auto known = graph_.find(StateGraph::withSpurious(key, -fewer))) {
       execution_.countUse(Pruning::Subsumption);
       return known;
     }
@@ -164,53 +124,60 @@ std::optional<StateId> Exploration::findSubsuming(const Fingerprint& print, std:
 }
 
 StateId Exploration::arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results) {
-  const Fingerprint program = programFingerprint(choice);
-  Fingerprint print = program;
-  bool followsMessage = true;
+  const auto known = [&](StateId state, Pruning pruning) {
+    execution_.countUse(pruning);
+    moves_.resize(choice.first);
+    return state;
+  };
+  Laps::Stop stop{.program = programFingerprint(choice)};
+  Fingerprint key = stop.program;
   if (!views_.empty()) {
-    followsMessage = !subsumes_ || std::ranges::any_of(labels_, [&](LabelId id) {
+    stop.followsMessage = !subsumes_ || std::ranges::any_of(labels_, [&](LabelId id) {
       return makesMessage(graph_.labels()[id]);
     });
-    if (const std::optional<StateId> start = findLapStart(program, followsMessage)) {
-      execution_.countUse(Pruning::Subsumption);
-      moves_.resize(choice.first);
-      return *start;
-    }
-    if (!views_.addTo(print)) throw HandOver{"a thread may read any of too many old values"};
+    if (const auto start = laps_.startOfViews(stop.program, stop.followsMessage))
+      return known(*start, Pruning::Subsumption);
+    if (!views_.addTo(key)) throw HandOver{"a thread may read any of too many old values"};
   }
-  const std::uint32_t spurious = execution_.graph().spuriousEvents();
-  const std::optional<StateId> subsuming = findSubsuming(print, spurious);
-  const auto [state, isNew] =
-      subsuming ? std::pair(*subsuming, false) : graph_.insert(Fingerprint(print).add(spurious), back);
-  if (!isNew) {
-    execution_.countUse(Pruning::States);
-  } else if (subsumes_ && spurious > spuriousBefore) {
-    deferred_.push_back({state, spurious, print});
+  State state{.parent = back, .spurious = execution_.graph().spuriousEvents()};
+  key = StateGraph::withSpurious(key.add(execution_.graph().stalls()), state.spurious);
+  if (followsTime_) {
+    if (const auto start = laps_.startOfTime(key)) return known(*start, Pruning::States);
+    state.time = hashOfKnownTimes(execution_, views_) | 1;
+    key = StateGraph::withTime(key, state.time);
+  }
+  if (const auto subsuming = findSubsuming(key, state.spurious)) return known(*subsuming, Pruning::States);
+  const bool defers = subsumes_ && state.spurious > spuriousBefore;
+  const auto [id, isNew] = graph_.insert(key, [&] { return describe(state, choice, !defers), state; });
+  if (!isNew) return known(id, Pruning::States);
+  if (defers) {
+    moves_.resize(choice.first);
+    backlog_.defer({.state = id, .isDeferred = true});
   } else {
     ++results.progress.tally.states;
-    open(state, choice, program, followsMessage);
-    return state;
+    stop.state = id;
+    push(stop, choice, 0);
   }
-  moves_.resize(choice.first);
-  return state;
+  return id;
 }
 
-void Exploration::open(StateId state, const Choice& choice, const Fingerprint& program, bool followsMessage) {
-  if (graph_[state].isLast) {
-    const std::size_t before = moves_.size();
-    addExits();
-    if (moves_.size() == before) moves_.push_back({.thread = kNoThread});
-  }
-  const auto moves = static_cast<std::uint32_t>(moves_.size() - choice.first);
-  graph_.allocateEdges(state, moves);
-  graph_[state].isFull = choice.isFull;
-  graph_[state].awaitsWaking = std::ranges::any_of(execution_.threads(), [&](const ThreadView* thread) {
+void Exploration::describe(State& state, const Choice& choice, bool allocatesEdges) {
+  if (allocatesEdges) graph_.allocateEdges(state, static_cast<std::uint32_t>(moves_.size() - choice.first));
+  state.isFull = choice.isFull;
+  state.awaitsWaking = std::ranges::any_of(execution_.threads(), [&](const ThreadView* thread) {
     return sleepsWithDeadline(*thread) && !execution_.canRun(*thread);
   });
-  stack_.push_back({state, execution_.size(), choice, program, followsMessage});
+}
+
+void Exploration::push(const Laps::Stop& stop, const Choice& choice, std::uint32_t firstEdge) {
+  const auto end = static_cast<std::uint32_t>(firstEdge + moves_.size() - choice.first);
+  stack_.push_back(
+      {stop.state, execution_.size(), choice.eagerSite, choice.first, firstEdge, firstEdge, end});
+  laps_.push(stop);
 }
 
 Edge Exploration::endAt(StateId end) {
+  stepper_.throwIfDiscovery();
   stepper_.addProbes(labels_);
   return {end, graph_.intern(labels_)};
 }
@@ -225,7 +192,9 @@ Edge Exploration::finish(Results& results) {
   return endAt(ending == Ending::Blocked ? StateGraph::kBlocked : StateGraph::kEnd);
 }
 
-Edge Exploration::runTransition(StateId from, Decision decision, Site eagerSite, Results& results) {
+Edge Exploration::runTransition(const Task& task, Results& results) {
+  Decision decision = task.decision;
+  Site eagerSite = task.eagerSite;
   labels_.clear();
   const std::uint32_t spuriousBefore = execution_.graph().spuriousEvents();
   if (decision.thread == kNoThread) return endAt(StateGraph::kBlocked);
@@ -245,69 +214,116 @@ Edge Exploration::runTransition(StateId from, Decision decision, Site eagerSite,
       continue;
     }
     const TransitionId transition = graph_.intern(labels_);
-    return {arrive({from, transition}, choice, spuriousBefore, results), transition};
+    return {arrive({task.state, transition}, choice, spuriousBefore, results), transition};
   }
 }
 
 // States are numbered in the order of the search, so neighbours in it share most of their paths.
 void Exploration::reopen(std::vector<StateId> states) {
-  open_ = std::move(states);
-  std::ranges::sort(open_, std::greater{});
-  open_.erase(std::unique(open_.begin(), open_.end()), open_.end());
+  std::ranges::sort(states);
+  states.erase(std::unique(states.begin(), states.end()), states.end());
+  for (const StateId state : states) backlog_.add({state});
 }
 
-void Exploration::openNext(Results& results) {
-  if (open_.empty()) {
-    const Deferred next = deferred_.front();
-    deferred_.pop_front();
-    if (const auto subsuming = findSubsuming(next.print, next.spurious)) {
-      graph_.allocateEdges(next.state, 1);
-      graph_.edge(next.state, 0).target = *subsuming;
-      graph_[next.state].awaitsWaking = graph_[*subsuming].awaitsWaking;
-      return;
-    }
-    ++results.progress.tally.states;
-    open_.push_back(next.state);
+void Exploration::begin(const Task& task, Results& results) {
+  if (const auto subsuming = task.isDeferred
+                                 ? findSubsuming(graph_.keyOf(task.state), graph_[task.state].spurious)
+                                 : std::nullopt) {
+    graph_.allocateEdges(graph_[task.state], 1);
+    graph_.edge(task.state, 0).target = *subsuming;
+    return;
   }
-  const StateId state = open_.back();
-  open_.pop_back();
-  const Site site = stepper_.goTo(state);
+  const Site site = stepper_.goTo(task.state);
   checkAssumptions(results);
+  laps_.startAt(task.state, followsTime_);
+  if (task.edge != Task::kWholeState) {
+    moves_.push_back(task.decision);
+    return push({task.state}, {.eagerSite = task.eagerSite}, task.edge);
+  }
   const Choice choice = program_.status().exited ? Choice{} : choose(site);
   if (moves_.empty()) throw HandOver{"the test has only one thread"};
-  open(state, choice, views_.empty() ? Fingerprint{} : programFingerprint(choice), true);
+  const Laps::Stop stop{task.state, views_.empty() ? Fingerprint{} : programFingerprint(choice)};
+  if (graph_[task.state].isLast) {
+    const std::size_t before = moves_.size();
+    addExits();
+    if (moves_.size() == before) moves_.push_back({.thread = kNoThread});
+  }
+  stepper_.throwIfDiscovery();
+  describe(graph_[task.state], choice, true);
+  results.progress.tally.states += task.isDeferred ? 1 : 0;
+  push(stop, choice, 0);
 }
 
-bool Exploration::run(Results& results, StateId pauseAt) {
-  const ScopedObserver observer(program_, &stepper_);
+Task Exploration::taskOf(const Frame& frame, std::uint32_t edge) const {
+  return {frame.state, edge, moves_[frame.firstMove + edge - frame.firstEdge], frame.eagerSite};
+}
+
+void Exploration::resume() {
   stepper_.reset();
-  if (graph_.size() == StateGraph::kRoot) open_ = {graph_.insert({}, {}).first};
   if (!stack_.empty()) stepper_.goTo(stack_.back().state);
-  while (!stack_.empty() || !open_.empty() || !deferred_.empty()) {
-    if (results.wantsAnswer() || graph_.size() >= pauseAt) return false;
-    if (graph_.bytes() > allowedBytes_ / 2) throw HandOver{"its states have filled --memory"};
-    if (stack_.empty()) {
-      openNext(results);
-      continue;
-    }
-    Frame& frame = stack_.back();
-    const Frame from = frame;
-    if (from.taken == graph_[from.state].edges) {
-      moves_.resize(from.choice.first);
-      stack_.pop_back();
-      continue;
-    }
-    execution_.returnTo(from.size);
-    stepper_.noteReturn(from.size);
-    if (++frame.taken < graph_[from.state].edges) stepper_.checkpoint();
-    const Edge edge =
-        runTransition(from.state, moves_[from.choice.first + from.taken], from.choice.eagerSite, results);
-    graph_.edge(from.state, from.taken) = edge;
+}
+
+bool Exploration::step(Results& results, bool isWorker) {
+  for (; !stack_.empty() && stack_.back().next == stack_.back().end; stack_.pop_back()) {
+    moves_.resize(stack_.back().firstMove);
+    laps_.pop();
   }
-  // The last transition may have been the first to do something that earlier states have left out.
+  spentFrames_ = std::min(spentFrames_, stack_.size());
+  if (isWorker && steps_++ % kStepsPerWeighing == 0 && graph_.bytes() + backlog_.bytes() > allowedBytes_ / 2)
+    throw HandOver{"its states have filled --memory"};
+  contention_.catchUp();
+  if (stack_.empty()) {
+    if (holdsTask_) backlog_.finish();
+    const std::optional<Task> task = backlog_.take(isWorker);
+    holdsTask_ = task.has_value();
+    moves_.clear();
+    if (task) begin(running_ = *task, results);
+    return holdsTask_;
+  }
+  Frame& frame = stack_.back();
+  running_ = taskOf(frame, frame.next++);
+  execution_.returnTo(frame.size);
+  stepper_.noteReturn(frame.size);
+  if (frame.next != frame.end) stepper_.checkpoint();
+  const Edge edge = runTransition(running_, results);
+  graph_.edge(running_.state, running_.edge) = edge;
+  return true;
+}
+
+void Exploration::giveBackStep() { backlog_.addForWorker(running_); }
+
+void Exploration::shareOldestEdge() {
+  while (spentFrames_ < stack_.size() && stack_[spentFrames_].next == stack_[spentFrames_].end)
+    ++spentFrames_;
+  if (spentFrames_ + 1 >= stack_.size()) return;
+  Frame& oldest = stack_[spentFrames_];
+  backlog_.add(taskOf(oldest, --oldest.end));
+}
+
+// The newest go first, so that whoever takes them in turn has only to step back.
+void Exploration::giveBackStack() {
+  std::for_each(stack_.rbegin(), stack_.rend(), [&](const Frame& frame) {
+    for (std::uint32_t edge = frame.next; edge != frame.end; ++edge) backlog_.add(taskOf(frame, edge));
+  });
+  if (holdsTask_) backlog_.finish();
+  forgetStack();
+}
+
+void Exploration::forgetStack() {
+  stack_.clear();
+  holdsTask_ = false;
+}
+
+// The last transition may have been the first to do something that earlier states have left out.
+void Exploration::finishGraph() {
   stepper_.reset();
   requireFingerprint();
-  return true;
+}
+
+void Exploration::share(bool shares) {
+  if (shares) backlog_.makeRoom(graph_.makeRoom());
+  sharing_.isActive = shares;
+  contention_.share(shares);
 }
 
 }  // namespace heddle::states

@@ -5,38 +5,64 @@
 // edge to it may lead to that one instead. Livelocks are not hidden, since a stale read counts as no way out.
 #pragma once
 
-#include <deque>
 #include "reductions/results.hpp"
+#include "reductions/states/backlog.hpp"
+#include "reductions/states/hand_over.hpp"
+#include "reductions/states/laps.hpp"
 #include "reductions/states/memory_share.hpp"
 #include "reductions/states/stepper.hpp"
 
 namespace heddle::states {
 
-/// Thrown when the state search can't give the verdict. It completes "The state search stopped, since ...".
-struct HandOver {
-  std::string reason;
+/// What a search has found its states to need. It only grows.
+struct Precision {
+  Staleness staleness;
+  bool isExact =
+      false;  ///< Otherwise the graph may have paths that seem to race and that no execution takes.
+  bool followsTime = false;
 };
 
 class Exploration {
  public:
   /// Thrown when the test has done something that changes what a state or a step is.
   struct StartAgain {};
+  /// Thrown unless the precision `followsTime`.
+  struct ClockMoved {};
 
-  /// Unless it `isExact`, the graph may have paths that seem to race and that no execution takes.
-  Exploration(Execution& execution, Contention& contention, Staleness staleness, bool isExact);
+  Exploration(Execution& execution, Contention& contention, const Precision& precision, bool isShared);
 
   [[nodiscard]] StateGraph& graph() { return graph_; }
+  [[nodiscard]] Backlog& backlog() { return backlog_; }
   [[nodiscard]] Stepper& stepper() { return stepper_; }
   [[nodiscard]] const Views& views() const { return views_; }
 
-  /// Random runs, which find most of the contended sites before any work rests on the others.
   void warmUp(Results& results);
-  /// Has `run` find the edges of these states anew.
+  /// Puts in the backlog that these states' edges are to be found anew.
   void reopen(std::vector<StateId> states);
-  /// False if `results` wants an answer, or the graph has this many states, before all open ones are done.
-  bool run(Results& results, StateId pauseAt);
   /// Hands the execution's faults, if it has any, to `results`, and throws.
   void throwIfFaulty(Results& results);
+
+  // The rest is for teamwork.hpp. The program must report to the stepper.
+
+  /// Goes to the top of the stack, from wherever the execution is.
+  void resume();
+  /// Runs one transition, or opens a state. False if there is nothing to do now.
+  bool step(Results& results, bool isWorker);
+  /// Call after `step` has thrown. Moves what it was doing to the backlog, for the worker.
+  void giveBackStep();
+  /// Moves the oldest edge of the stack that has not been run to the backlog, unless it is the only one.
+  void shareOldestEdge();
+  void giveBackStack();
+  /// In a new helper, which has a copy of the worker's.
+  void forgetStack();
+  /// Call when the backlog is over.
+  void finishGraph();
+
+  /// False once a run has used a real file, which two processes would do at once.
+  [[nodiscard]] bool mayBeShared() const { return sharing_.isPossible && !usesFiles_; }
+  /// Call before the first helper is made, and after the last has ended.
+  void share(bool shares);
+  [[nodiscard]] bool isShared() const { return sharing_.isActive; }
 
  private:
   /// The moves at the end of `moves_`, from `first` on.
@@ -46,20 +72,13 @@ class Exploration {
     bool isFull = false;
     bool isMidStep = false;
   };
+  /// Its edges from `next` up to `end` are yet to be run. Edge `i` has the move `firstMove + i - firstEdge`.
   struct Frame {
     StateId state;
     EventId size;
-    Choice choice;
-    Fingerprint program;  ///< The state without its views. Set only if there are any.
-    bool followsMessage;  ///< The transition to it has done more to the views than advance them.
-    std::uint32_t taken = 0;
-  };
-
-  /// A state that a spurious event has led to. It waits until those that may subsume it are known.
-  struct Deferred {
-    StateId state;
-    std::uint32_t spurious;
-    Fingerprint print;
+    Site eagerSite;
+    std::size_t firstMove;
+    std::uint32_t firstEdge, next, end;
   };
 
   Choice choose(Site stepSite);
@@ -67,12 +86,13 @@ class Exploration {
   void requireFingerprint() const;
   Fingerprint programFingerprint(const Choice& choice);
   [[nodiscard]] bool makesMessage(const Label& label) const;
-  [[nodiscard]] std::optional<StateId> findLapStart(const Fingerprint& program, bool followsMessage) const;
-  std::optional<StateId> findSubsuming(const Fingerprint& print, std::uint32_t spurious);
+  std::optional<StateId> findSubsuming(const Fingerprint& key, std::uint32_t spurious);
   StateId arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results);
-  void openNext(Results& results);
-  void open(StateId state, const Choice& choice, const Fingerprint& program, bool followsMessage);
-  Edge runTransition(StateId from, Decision decision, Site eagerSite, Results& results);
+  void describe(State& state, const Choice& choice, bool allocatesEdges);
+  void push(const Laps::Stop& stop, const Choice& choice, std::uint32_t firstEdge);
+  void begin(const Task& task, Results& results);
+  [[nodiscard]] Task taskOf(const Frame& frame, std::uint32_t edge) const;
+  Edge runTransition(const Task& task, Results& results);
   Edge finish(Results& results);
   Edge endAt(StateId end);
   void checkAssumptions(Results& results);
@@ -85,12 +105,19 @@ class Exploration {
   bool hasRules_ = execution_.sawRule();
   bool isEager_ = execution_.uses(Pruning::EagerSteps);
   bool subsumes_;
-  StateGraph graph_;
+  bool followsTime_;
+  bool usesFiles_ = false;
+  Sharing sharing_;
+  StateGraph graph_{sharing_};
+  Backlog backlog_{sharing_};
   Views views_;
   Stepper stepper_;
-  std::vector<StateId> open_;
-  std::deque<Deferred> deferred_;
+  Laps laps_{graph_};
+  bool holdsTask_ = false;  ///< The stack has come of one that is not yet finished.
+  Task running_;
   std::vector<Frame> stack_;
+  std::size_t spentFrames_ = 0;  ///< None of the stack's first so many has an edge to run.
+  std::uint32_t steps_ = 0;
   std::vector<Decision> moves_;
   std::vector<LabelId> labels_;
 };

@@ -16,14 +16,21 @@ constexpr std::uint64_t packBytes(Small... values) {
   return word;
 }
 
-template <typename T>
-std::size_t bytesOf(const std::vector<T>& all) {
-  return all.capacity() * sizeof(T);
-}
-
 }  // namespace
 
-LabelId StateGraph::intern(const Label& label, std::span<const PlainAccess> accesses) {
+StateGraph::StateGraph(const Sharing& sharing)
+    : states_(sharing),
+      edges_(sharing),
+      labels_(sharing),
+      accesses_(sharing),
+      transitions_(sharing),
+      steps_(sharing) {
+  intern(std::span<const LabelId>());
+  for (const StateId id : {kEnd, kBlocked, kDropped, kRoot})
+    insert(Fingerprint().add(id), [] { return State{}; });
+}
+
+LabelId StateGraph::intern(Label label, std::span<const PlainAccess> accesses) {
   const Operation& operation = label.operation;
   Fingerprint key;
   key.add(pair(label.location, label.thread)).add(label.eagerSite + 2 * label.site);
@@ -42,36 +49,22 @@ LabelId StateGraph::intern(const Label& label, std::span<const PlainAccess> acce
     key.add(access.range.begin ^ size << 48);
     if (size >> 16 != 0) key.add(size);
   }
-  const auto id = static_cast<LabelId>(labelIds_.insert(key, labels_.size()));
-  if (id < labels_.size()) return id;
-  labels_.push_back(label);
-  accesses_.insert(accesses_.end(), accesses.begin(), accesses.end());
-  accessBounds_.push_back(accesses_.size());
-  return id;
+  const auto make = [&] {
+    label.firstAccess = accesses_.append(accesses);
+    label.accesses = static_cast<std::uint32_t>(accesses.size());
+    return label;
+  };
+  return labels_.insert(key, make).first;
 }
 
 TransitionId StateGraph::intern(std::span<const LabelId> labels) {
   Fingerprint key;
   for (std::size_t index = 0; index < labels.size(); index += 2)
     key.add(pair(labels[index], index + 1 < labels.size() ? labels[index + 1] : ~LabelId{0}));
-  const auto id = static_cast<TransitionId>(transitionIds_.insert(key, transitions()));
-  if (id < transitions()) return id;
-  steps_.insert(steps_.end(), labels.begin(), labels.end());
-  stepBounds_.push_back(steps_.size());
-  return id;
-}
-
-std::pair<StateId, bool> StateGraph::insert(const Fingerprint& fingerprint, Edge parent) {
-  const auto id = static_cast<StateId>(stateIds_.insert(fingerprint, size()));
-  if (id < size()) return {id, false};
-  states_.push_back({.parent = parent});
-  return {id, true};
-}
-
-void StateGraph::allocateEdges(StateId state, std::uint32_t count) {
-  states_[state].firstEdge = static_cast<std::uint32_t>(edges_.size());
-  states_[state].edges = count;
-  edges_.resize(edges_.size() + count);
+  const auto make = [&] {
+    return Transition{steps_.append(labels), static_cast<std::uint32_t>(labels.size())};
+  };
+  return transitions_.insert(key, make).first;
 }
 
 std::vector<TransitionId> StateGraph::pathTo(StateId id) const {
@@ -82,9 +75,14 @@ std::vector<TransitionId> StateGraph::pathTo(StateId id) const {
 }
 
 std::size_t StateGraph::bytes() const {
-  return bytesOf(states_) + bytesOf(edges_) + bytesOf(labels_) + bytesOf(accesses_) + bytesOf(accessBounds_) +
-         bytesOf(steps_) + bytesOf(stepBounds_) + stateIds_.bytes() + labelIds_.bytes() +
-         transitionIds_.bytes();
+  return states_.bytes() + edges_.bytes() + labels_.bytes() + accesses_.bytes() + transitions_.bytes() +
+         steps_.bytes();
+}
+
+std::size_t StateGraph::makeRoom() {
+  states_.makeRoom(), edges_.makeRoom(), labels_.makeRoom();
+  accesses_.makeRoom(), transitions_.makeRoom(), steps_.makeRoom();
+  return states_.capacity();
 }
 
 }  // namespace heddle::states

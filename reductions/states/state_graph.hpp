@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "reductions/fingerprint_map.hpp"
+#include "reductions/states/shared_memory.hpp"
 #include "runtime/vocabulary/operation.hpp"
 
 namespace heddle::states {
@@ -47,8 +47,9 @@ struct Label {
   bool isSilent = false;       ///< It writes, and makes no new message; see views.hpp.
   bool learnsNothing = false;  ///< It takes an old value, of no message in particular; see old_values.hpp.
   bool commutes = false;       ///< With others of its kind; see contention.hpp.
-  bool isSpurious = false;
-  bool isProbe = false;  ///< It never ran: its thread was waiting at it when the execution ended.
+  bool isSpurious = false;     ///< Or a stall: nothing promises it.
+  bool isProbe = false;        ///< It never ran: its thread was waiting at it when the execution ended.
+  std::uint32_t firstAccess = 0, accesses = 0;
 
   [[nodiscard]] bool reads() const {
     return operation.kind == OpKind::Load || operation.kind == OpKind::Update;
@@ -64,6 +65,8 @@ struct State {
   std::uint32_t firstEdge = 0;
   std::uint32_t edges = 0;
   Edge parent;                    ///< Back along the edge by which it was first reached.
+  std::uint64_t time = 0;         ///< See known_times.hpp. 0 if the search does not follow time.
+  std::uint32_t spurious = 0;     ///< How many such events have led to it.
   bool isFull : 1 = false;        ///< Every thread that can run was tried.
   bool awaitsWaking : 1 = false;  ///< A thread has chosen to be woken before its deadline, and is asleep.
   bool isLast : 1 = false;        ///< The threads only go round in circles, so the program may end here.
@@ -78,21 +81,34 @@ class StateGraph {
   static constexpr StateId kDropped = 2;  ///< By a false `assume`.
   static constexpr StateId kRoot = 3;
 
-  /// An edge that is yet to be set leads to the end, by no step.
-  StateGraph() { intern(std::span<const LabelId>()); }
+  explicit StateGraph(const Sharing& sharing);
 
-  LabelId intern(const Label& label, std::span<const PlainAccess> accesses);
+  LabelId intern(Label label, std::span<const PlainAccess> accesses);
   TransitionId intern(std::span<const LabelId> labels);
-  /// Adds the state, with this way back, unless it is known. The first is the root.
-  std::pair<StateId, bool> insert(const Fingerprint& fingerprint, Edge parent);
-  [[nodiscard]] std::optional<StateId> find(const Fingerprint& fingerprint) const {
-    const std::uint64_t* id = stateIds_.find(fingerprint);
-    return id == nullptr ? std::nullopt : std::optional(static_cast<StateId>(*id));
-  }
-  /// Replaces the state's edges by this many, which are yet to be set.
-  void allocateEdges(StateId state, std::uint32_t count);
 
-  [[nodiscard]] StateId size() const { return static_cast<StateId>(states_.size()); }
+  /// Spurious events and time are only added on, so that they can be taken off again.
+  static Fingerprint withSpurious(Fingerprint key, std::int64_t more) {
+    return {key.low + more * kSpuriousStride, key.high};
+  }
+  static Fingerprint withTime(Fingerprint key, std::uint64_t time) {
+    return {key.low + time, key.high + time};
+  }
+  [[nodiscard]] const Fingerprint& keyOf(StateId id) const { return states_.keyOf(id); }
+  [[nodiscard]] Fingerprint timelessKeyOf(StateId id) const { return withTime(keyOf(id), -states_[id].time); }
+
+  /// Adds the state that `make()` gives, unless the key is known.
+  template <typename Make>
+  std::pair<StateId, bool> insert(const Fingerprint& key, Make make) {
+    return states_.insert(key, make);
+  }
+  [[nodiscard]] std::optional<StateId> find(const Fingerprint& key) const { return states_.find(key); }
+  /// Replaces the state's edges by this many. Until it is set, each leads to the end, by no step.
+  void allocateEdges(State& state, std::uint32_t count) {
+    state.firstEdge = edges_.extend(count);
+    state.edges = count;
+  }
+
+  [[nodiscard]] StateId size() const { return states_.size(); }
   State& operator[](StateId id) { return states_[id]; }
   const State& operator[](StateId id) const { return states_[id]; }
   Edge& edge(StateId id, std::uint32_t index) { return edges_[states_[id].firstEdge + index]; }
@@ -100,13 +116,13 @@ class StateGraph {
     return {edges_.data() + states_[id].firstEdge, states_[id].edges};
   }
 
-  [[nodiscard]] const std::vector<Label>& labels() const { return labels_; }
+  [[nodiscard]] std::span<const Label> labels() const { return labels_.values(); }
   [[nodiscard]] std::span<const PlainAccess> accesses(LabelId id) const {
-    return {accesses_.data() + accessBounds_[id], accesses_.data() + accessBounds_[id + 1]};
+    return {accesses_.data() + labels_[id].firstAccess, labels_[id].accesses};
   }
-  [[nodiscard]] TransitionId transitions() const { return static_cast<TransitionId>(stepBounds_.size() - 1); }
+  [[nodiscard]] TransitionId transitions() const { return transitions_.size(); }
   [[nodiscard]] std::span<const LabelId> labelsOf(TransitionId id) const {
-    return {steps_.data() + stepBounds_[id], steps_.data() + stepBounds_[id + 1]};
+    return {steps_.data() + transitions_[id].firstStep, transitions_[id].steps};
   }
   /// For each transition, whether one of its labels `matches`.
   template <typename Predicate>
@@ -123,16 +139,22 @@ class StateGraph {
   /// The transitions by which the state was first reached.
   [[nodiscard]] std::vector<TransitionId> pathTo(StateId id) const;
   [[nodiscard]] std::size_t bytes() const;
+  /// Call before it is shared. Returns how many states it has room for.
+  std::size_t makeRoom();
 
  private:
-  std::vector<State> states_{kRoot};
-  std::vector<Edge> edges_;
-  std::vector<Label> labels_;
-  std::vector<PlainAccess> accesses_;
-  std::vector<std::size_t> accessBounds_{0};
-  std::vector<LabelId> steps_;
-  std::vector<std::size_t> stepBounds_{0};
-  FingerprintMap stateIds_, labelIds_, transitionIds_;
+  static constexpr std::uint64_t kSpuriousStride = 0x9e3779b97f4a7c15;
+
+  struct Transition {
+    std::uint32_t firstStep, steps;
+  };
+
+  SharedTable<State> states_;
+  SharedArray<Edge> edges_;
+  SharedTable<Label> labels_;
+  SharedArray<PlainAccess> accesses_;
+  SharedTable<Transition> transitions_;
+  SharedArray<LabelId> steps_;
 };
 
 }  // namespace heddle::states

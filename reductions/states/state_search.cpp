@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "reductions/states/cycles.hpp"
+#include "reductions/states/analysis/cycles.hpp"
+#include "reductions/states/analysis/ignorance.hpp"
+#include "reductions/states/analysis/witnesses.hpp"
 #include "reductions/states/exploration.hpp"
-#include "reductions/states/ignorance.hpp"
-#include "reductions/states/witnesses.hpp"
+#include "reductions/states/teamwork.hpp"
 #include "reductions/strategies/interleaving.hpp"
 
 namespace heddle {
@@ -18,6 +19,13 @@ constexpr int kTurnsToSpin = 20;
 /// An unfinished graph is analysed at this many states, and again whenever it has grown by the factor.
 constexpr StateId kFirstPreview = 1000;
 constexpr StateId kGrowthBetweenPreviews = 6;
+/// A smaller graph is analysed in less time than a helper takes to start.
+constexpr StateId kStatesToAnalyseTogether = 10'000;
+
+/// Those that may strike.
+struct Hazards {
+  std::vector<Hazard> eagerness, races, staleness;
+};
 
 class StateSearch final : public Strategy {
  public:
@@ -40,8 +48,6 @@ class StateSearch final : public Strategy {
     execution_.settleGoals(true);
     execution_.restart();
     execution_.findLoopsByStates(false);
-    for (Finding& finding : results.progress.findings)
-      finding.needsWholeSpins = hasSpinToShorten(finding.plan);
     return isOver ? Work{} : work;
   }
 
@@ -52,11 +58,12 @@ class StateSearch final : public Strategy {
     for (;;) {
       try {
         if (!exploration_) {
-          exploration_.emplace(execution_, contention_, staleness_, isExact_);
+          exploration_.emplace(execution_, contention_, precision_,
+                               results.crew != nullptr && trustsHelpers_);
           nextPreview_ = kFirstPreview;
           exploration_->warmUp(results);
         }
-        if (exploration_->run(results, nextPreview_)) {
+        if (states::explore(execution_, *exploration_, results, nextPreview_)) {
           if (analyse(results)) return true;
         } else if (exploration_->graph().size() >= nextPreview_ && results.progress.facts.empty()) {
           preview(results);
@@ -65,6 +72,16 @@ class StateSearch final : public Strategy {
         }
       } catch (const Exploration::StartAgain&) {
         exploration_.reset();
+      } catch (const Exploration::ClockMoved&) {
+        precision_.followsTime = true;
+        staleness_.coarse.reset();
+        exploration_.reset();
+      } catch (const Crew::Lost&) {
+        trustsHelpers_ = false;
+        results.crew->dismiss();
+        exploration_.reset();
+      } catch (const std::bad_alloc&) {
+        throw HandOver{"the system has refused it more memory"};
       } catch (const HandOver&) {
         if (!results.progress.findings.empty() || !refineViews()) throw;
       } catch (const Uncheckable&) {
@@ -86,21 +103,40 @@ class StateSearch final : public Strategy {
   void preview(Results& results) {
     nextPreview_ *= kGrowthBetweenPreviews;
     const Components components(exploration_->graph());
-    findContention(components);
-    findRaces(components, results);
-    coverStaleReads(components);
+    const Hazards hazards = findHazards(components, results);
+    noteContention(hazards);
+    findRaces(hazards, components, results);
+    coverStaleReads(hazards.staleness, components, results);
   }
 
-  void findContention(const Components& components) {
-    const StateGraph& graph = exploration_->graph();
-    for (const Hazard& hazard : mayStrike(graph, components, eagernessHazards(graph)))
-      contention_.add(graph.labels()[hazard.sources.front().label].eagerSite);
+  Crew* crewForAnalysis(const Results& results) {
+    return trustsHelpers_ && exploration_->graph().size() >= kStatesToAnalyseTogether ? results.crew
+                                                                                      : nullptr;
   }
 
-  void findRaces(const Components& components, Results& results) {
+  Hazards findHazards(const Components& components, const Results& results,
+                      const std::function<void()>& meanwhile = {}) {
     const StateGraph& graph = exploration_->graph();
-    for (const Hazard& hazard : mayStrike(graph, components, raceHazards(graph))) {
-      const Witness witness = findStrike(graph, components, hazard, spareBytes());
+    Hazards hazards{eagernessHazards(graph), raceHazards(graph), stalenessHazards(graph, execution_.model())};
+    const std::array kinds{&hazards.eagerness, &hazards.races, &hazards.staleness};
+    std::vector<Hazard*> all;
+    for (std::vector<Hazard>* kind : kinds) {
+      for (Hazard& hazard : *kind) all.push_back(&hazard);
+    }
+    keepSinksThatMayStrike(graph, components, std::move(all), crewForAnalysis(results), meanwhile);
+    for (std::vector<Hazard>* kind : kinds)
+      std::erase_if(*kind, [](const Hazard& hazard) { return hazard.sinks.empty(); });
+    return hazards;
+  }
+
+  void noteContention(const Hazards& hazards) {
+    for (const Hazard& hazard : hazards.eagerness)
+      contention_.add(exploration_->graph().labels()[hazard.sources.front().label].eagerSite);
+  }
+
+  void findRaces(const Hazards& hazards, const Components& components, Results& results) {
+    for (const Hazard& hazard : hazards.races) {
+      const Witness witness = findStrike(exploration_->graph(), components, hazard, spareBytes());
       if (witness.outcome != Witness::None) showRace(witness, results);
     }
   }
@@ -110,9 +146,10 @@ class StateSearch final : public Strategy {
     StateGraph& graph = exploration_->graph();
     const Components components(graph);
     if (reopenContended(components)) return false;
-    const Cycles cycles = findCycles(graph, components);
+    Cycles cycles;
+    const Hazards hazards = findHazards(components, results, [&] { cycles = findCycles(graph, components); });
     for (const Site site : cycles.ignoring) contention_.add(site);
-    findContention(components);
+    noteContention(hazards);
     if (reopenContended(components)) return false;
     if (!cycles.ignoring.empty()) throw HandOver{"a step has no end"};
     if (!cycles.last.empty()) {
@@ -122,23 +159,11 @@ class StateSearch final : public Strategy {
       exploration_->reopen(cycles.last);
       return false;
     }
-    findRaces(components, results);
+    findRaces(hazards, components, results);
     if (cycles.livelock) showLivelock(*cycles.livelock, results);
-    coverStaleReads(components);
+    coverStaleReads(hazards.staleness, components, results);
     if (exploration_->views().isCoarse()) execution_.countUse(Pruning::CoarseViews);
     return true;
-  }
-
-  [[nodiscard]] std::uint64_t spinsShortened() const {
-    return execution_.program().view().pruningUses[static_cast<std::size_t>(Pruning::BoundedSpins)];
-  }
-
-  bool hasSpinToShorten(const Plan& plan) {
-    const std::uint64_t before = spinsShortened();
-    execution_.restart();
-    for (auto next = plan.begin(); next != plan.end() && spinsShortened() == before; ++next)
-      execution_.run(*next);
-    return spinsShortened() != before;
   }
 
   [[nodiscard]] std::size_t spareBytes() const { return memoryShare(execution_.settings()) / 4; }
@@ -156,16 +181,27 @@ class StateSearch final : public Strategy {
     return true;
   }
 
+  bool isRobust(const std::vector<Hazard>& hazards, const Components& components, const Results& results) {
+    Crew* crew = crewForAnalysis(results);
+    const std::size_t bytes =
+        spareBytes() / (crew == nullptr ? 1 : std::min<std::size_t>(crew->vacancies() + 1, hazards.size()));
+    const Pages answer(1, crew != nullptr);
+    auto& isInDoubt = *answer.as<std::atomic<bool>>();
+    runJobs(crew, hazards.size(), [&](std::size_t index) {
+      if (!isInDoubt && findNonRobustness(exploration_->graph(), components, hazards[index], bytes).outcome !=
+                            Witness::None)
+        isInDoubt = true;
+    });
+    return !isInDoubt;
+  }
+
   /// Starts again with more views, unless those that there are suffice.
-  void coverStaleReads(const Components& components) {
+  void coverStaleReads(const std::vector<Hazard>& hazards, const Components& components,
+                       const Results& results) {
     const StateGraph& graph = exploration_->graph();
-    const auto hazards = mayStrike(graph, components, stalenessHazards(graph, execution_.model()));
-    const auto isRobust = [&](const Hazard& hazard) {
-      return findNonRobustness(graph, components, hazard, spareBytes()).outcome == Witness::None;
-    };
     if (exploration_->views().empty() && hazards.empty()) return;
     if (exploration_->views().empty() && execution_.uses(Pruning::Robustness) &&
-        std::ranges::all_of(hazards, isRobust))
+        isRobust(hazards, components, results))
       return execution_.countUse(Pruning::Robustness);
     bool grew = false;
     for (const Hazard& hazard : hazards) grew |= cover(hazard);
@@ -177,7 +213,7 @@ class StateSearch final : public Strategy {
 
   /// False if the views have covered it already.
   bool cover(const Hazard& hazard) {
-    const std::vector<Label>& labels = exploration_->graph().labels();
+    const std::span<const Label> labels = exploration_->graph().labels();
     // Only a store leaves room before it for another write.
     const bool leavesRoom =
         std::ranges::any_of(hazard.sources, [&](Point source) { return !labels[source.label].reads(); });
@@ -205,7 +241,7 @@ class StateSearch final : public Strategy {
     const bool isReal = execution_.graph().spuriousEvents() <= execution_.settings().spurious &&
                         (exploration_->views().empty() || isConsistent(execution_));
     if (isReal) exploration_->throwIfFaulty(results);
-    if (refineViews() || !std::exchange(isExact_, true)) throw Exploration::StartAgain{};
+    if (refineViews() || !std::exchange(precision_.isExact, true)) throw Exploration::StartAgain{};
     throw HandOver{"it can neither show nor rule out a data race"};
   }
 
@@ -214,7 +250,6 @@ class StateSearch final : public Strategy {
     exploration_->stepper().reset();
     exploration_->stepper().goTo(state);
     const bool isReal = isConsistent(execution_);
-    const std::uint64_t shortened = spinsShortened();
     execution_.findLoopsByStates(false);
     bool moved = true;
     for (int turn = 0; isReal && moved && turn < kTurnsToSpin; ++turn) {
@@ -223,7 +258,7 @@ class StateSearch final : public Strategy {
       for (std::size_t offset = 0; offset < execution_.threads().size(); ++offset)
         moved |= runUntilStuck(*execution_.threads()[(first + offset) % execution_.threads().size()]);
     }
-    if (!moved && spinsShortened() == shortened && execution_.ending() >= Ending::Deadlock) results.finish();
+    if (!moved && execution_.ending() >= Ending::Deadlock) results.finish();
     throw HandOver{results.progress.findings.empty()
                        ? "it has found a cycle with no way out, and can't show it"
                        : "it ends at the first violation"};
@@ -246,8 +281,9 @@ class StateSearch final : public Strategy {
   Facts facts_;
   Contention contention_;
   StateId nextPreview_ = 0;
-  Staleness staleness_;
-  bool isExact_ = false;
+  Precision precision_;
+  Staleness& staleness_ = precision_.staleness;
+  bool trustsHelpers_ = true;
   std::optional<Exploration> exploration_;
 };
 

@@ -15,8 +15,8 @@
 
 namespace heddle {
 
-/// Its work is the whole search, and stays with one worker. If it can't give the verdict it ends with a limit
-/// that says why.
+/// Its work is the whole search, and stays with one worker and its helpers. If it can't give the verdict it
+/// ends with a limit that says why.
 std::unique_ptr<Strategy> makeStateSearch(Execution& execution);
 
 }  // namespace heddle

@@ -31,6 +31,7 @@ bool Stepper::run(const Decision& decision, Site eagerSite) {
   if (execution_.size() >= sitesAfter_.size()) sitesAfter_.resize(2 * execution_.size());
   sitesAfter_[execution_.size()] = 0;
   contention_.noteEvent(execution_, operation, eagerSite, commutes);
+  throwIfDiscovery();
   return commutes;
 }
 
@@ -61,7 +62,7 @@ LabelId Stepper::runAndLabel(const Decision& decision, Site eagerSite) {
   label.order = event.order;
   label.writes = event.writes;
   label.isSilent = !views_.empty() && views_.isSilent(id);
-  label.isSpurious = event.cause == Cause::Spurious;
+  label.isSpurious = event.cause == Cause::Spurious || event.cause == Cause::Stall;
   return graph_.intern(label, accesses_);
 }
 

@@ -8,6 +8,9 @@ namespace heddle::states {
 
 class Stepper final : public Observer {
  public:
+  /// Thrown before a helper could use a name that the worker does not share.
+  struct Discovery {};
+
   Stepper(Execution& execution, StateGraph& graph, Contention& contention, const Views& views,
           bool letsCommute)
       : execution_(execution),
@@ -41,6 +44,12 @@ class Stepper final : public Observer {
   /// Makes a return to this point cheap, unless the checkpoints are too many for that.
   void checkpoint();
 
+  /// Call in a new helper.
+  void forbidDiscoveries() { allowedDiscoveries_ = program_.view().discoveries; }
+  void throwIfDiscovery() const {
+    if (program_.view().discoveries > allowedDiscoveries_) throw Discovery{};
+  }
+
   void onAccess(const MemoryAccess& access) override;
   void onImplicitWrite(Range range) override { accesses_.push_back({range, true, PlainAccess::Implicit}); }
   void onForgetReads(Range range) override;
@@ -59,6 +68,7 @@ class Stepper final : public Observer {
   Contention& contention_;
   const Views& views_;
   bool letsCommute_;
+  std::uint64_t allowedDiscoveries_ = UINT64_MAX;
   std::vector<PlainAccess> accesses_;
   std::vector<Site> sitesAfter_{0};  ///< By event, of its thread's next step; 0 until asked for.
   std::vector<Passed> path_;

@@ -101,6 +101,11 @@ std::uint32_t Views::oldestNeeded(LocationId location, const std::set<ThreadId>&
   return oldest;
 }
 
+std::uint32_t Views::oldestKept(LocationId location) const {
+  const auto readers = covered_.readers.find(location);
+  return readers == covered_.readers.end() ? 0 : oldestNeeded(location, readers->second);
+}
+
 std::uint32_t Views::ageAcquirable(ThreadId thread, LocationId location, std::uint32_t oldest) const {
   for (const Event* event = &graph_[graph_.last(thread)];
        event->kind != OpKind::Start && event->thread() == thread; event = &graph_[event->previous]) {

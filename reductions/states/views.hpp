@@ -40,6 +40,9 @@ class Views {
   [[nodiscard]] bool isSilent(EventId id) const;
   /// How many messages are newer than the write of this rank. Coarse views count no further than 1.
   [[nodiscard]] std::uint32_t ageOf(LocationId location, std::uint32_t rank) const;
+  [[nodiscard]] std::optional<std::uint32_t> rankOf(LocationId location, std::uint32_t age) const;
+  /// The age of the oldest message that a thread may yet take.
+  [[nodiscard]] std::uint32_t oldestKept(LocationId location) const;
   /// The rank of the write that a stale label takes.
   [[nodiscard]] std::optional<std::uint32_t> sourceOf(const Label& label) const {
     return isCoarse() ? OldValues::sourceOf(graph_, label) : rankOf(label.location, label.age);
@@ -49,7 +52,6 @@ class Views {
   bool addTo(Fingerprint& print) const;
 
  private:
-  [[nodiscard]] std::optional<std::uint32_t> rankOf(LocationId location, std::uint32_t age) const;
   /// The age of the newest message that the clock has seen, or else `oldest`.
   [[nodiscard]] std::uint32_t ageSeenBy(Clock clock, LocationId location, std::uint32_t oldest) const;
   /// The same for all who have notified the location's waiters. A thread sees that much once it has locked

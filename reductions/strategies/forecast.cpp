@@ -105,7 +105,7 @@ reply::Forecast TreeSearch::estimate(const request::Estimate& request) {
       std::vector<Weighted> next;
       for (const Weighted& each : thinned(std::move(level), deadline.passed() ? 1 : population, random)) {
         Results results = Results(execution_, scratch, true).trial(true);
-        branchPoints_ = runs++ < kRunsForBranchPoints ? &branchPoints : nullptr;
+        branchPoints_ = request.namesBranches && runs++ < kRunsForBranchPoints ? &branchPoints : nullptr;
         addPlans(expand(each.frontier->at(each.index), results), each.weight, next);
         executions += each.weight * static_cast<double>(results.progress.tally.executions);
         if (results.progress.tally.executions == 0) continue;

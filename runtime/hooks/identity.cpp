@@ -7,6 +7,8 @@
 #include "runtime/machine/notices.hpp"
 #include "runtime/memory/reuse.hpp"
 
+extern "C" int __getpid();
+
 namespace heddle {
 
 HEDDLE_LEAF(void*, pthread_self, ()) {
@@ -15,6 +17,8 @@ HEDDLE_LEAF(void*, pthread_self, ()) {
   noteHandleRead();
   return pointerTo(handleOf(*running));
 }
+
+HEDDLE_LEAF(int, getpid, ()) { return machine.processId != 0 ? machine.processId : __getpid(); }
 
 HEDDLE_HOOK(int, prctl, (int option, char* name, long second, long third, long fourth)) {
   constexpr std::size_t kNameBytes = 16;

@@ -7,9 +7,11 @@
 #include "runtime/machine/modules.hpp"
 #include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/memory/forgotten_reads.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/racy_accesses.hpp"
 #include "runtime/memory/split_locations.hpp"
+#include "runtime/objects/clock.hpp"
 #include "runtime/objects/wait_queues.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
@@ -64,6 +66,10 @@ class FiberProgram final : public Program {
     return heddle::stateOutsideFingerprint();
   }
   [[nodiscard]] Fingerprint fingerprint() const override { return fingerprintOfProgram(); }
+  [[nodiscard]] bool hasClockMoved() const override { return heddle::hasClockMoved(); }
+  [[nodiscard]] KnownTime timeKnown(const EventId* causalPast, ThreadId own) const override {
+    return heddle::timeKnown(VectorClock(causalPast), own);
+  }
   [[nodiscard]] std::uint32_t callChainOf(const ThreadView& thread) const override {
     return threadOf(thread).stack.contains(threadOf(thread).call.stackPointer) ? callSite(threadOf(thread))
                                                                                : 0;
@@ -75,7 +81,7 @@ class FiberProgram final : public Program {
     return locationAt(id).page->isFreed(locationAt(id).address);
   }
   [[nodiscard]] bool excusesRaces(const MemoryAccess& access) const override {
-    return isWhollyRacy(access.address, access.size) || isInCtypeCache(access);
+    return isWhollyRacy(access.address, access.size) || isInCtypeCache(access) || willBeForgotten(access);
   }
 
   Backtrace stackOf(const ThreadView& thread) override { return heddle::stackOf(threadOf(thread)); }
@@ -114,12 +120,10 @@ class FiberProgram final : public Program {
   [[nodiscard]] std::uint64_t localStateOf(const ThreadView& view) const override {
     const Thread& thread = threadOf(view);
     if (thread.stack.end - thread.call.stackPointer > kMaxHashedStackBytes) return 0;
-    std::uint64_t key = mix(thread.pending->address, thread.call.stackPointer);
-    key = mix(mix(key, thread.pending->operand), thread.pending->expected);
-    for (const std::uintptr_t value : thread.call.registers) key = mix(key, value);
-    for (std::uintptr_t word = thread.call.stackPointer; word < thread.stack.end; word += 8)
-      key = mix(key, wordAt(word));
-    return key;
+    const Operation& operation = *thread.pending;
+    const std::uint64_t ofOperation = mix(mix(operation.address, operation.operand), operation.expected);
+    return mix(ofOperation ^ shortHashOf({addressOf(&thread.call), addressOf(&thread.call + 1)}),
+               shortHashOf({thread.call.stackPointer, thread.stack.end}));
   }
 
   [[nodiscard]] std::vector<const ThreadView*> waitersIn(Value queue) const override {

@@ -1,5 +1,11 @@
 #include "runtime/host/host.hpp"
 
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <csignal>
+
 #include "runtime/host/fiber_program.hpp"
 #include "runtime/machine/native.hpp"
 #include "runtime/machine/notices.hpp"
@@ -45,6 +51,18 @@ Program& startTest(const std::string& test, const Settings& settings, Purpose pu
   catchSignals(options.explored ? settings.stepSeconds : 0);
   startProgram();
   return fiberProgram();
+}
+
+// The host has some thread's storage, so glibc's `fork` would take that thread for the real one.
+int forkWithTest() {
+  const pid_t parent = getpid();
+  const auto child = static_cast<pid_t>(syscall(SYS_fork));
+  if (child != 0) return child;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(0);
+  machine.processId = parent;
+  startStepTimer();
+  return 0;
 }
 
 bool isDirectRun() { return !machine.options.explored; }

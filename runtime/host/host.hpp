@@ -19,6 +19,8 @@ Program& startTest(const std::string& test, const Settings& settings, Purpose pu
 /// Call before `startTest`. `names` gives what a suppression may match at an address: a list for each
 /// inlined call, innermost first.
 void setNamesOfAddresses(std::function<std::vector<std::vector<std::string>>(std::uintptr_t)> names);
+/// As `fork`, between steps. The child dies with this process, and the test takes it for this process.
+int forkWithTest();
 bool isDirectRun();
 std::vector<std::string> declaredTests();
 int exitStatus();

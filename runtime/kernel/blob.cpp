@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "runtime/machine/faults.hpp"
+#include "runtime/machine/machine.hpp"
 
 namespace heddle::kernel {
 namespace {
@@ -14,7 +14,9 @@ std::unordered_map<std::uint64_t, std::string> bytesByName;
 Blob Blob::of(std::string_view bytes) {
   if (bytes.empty()) return {};
   const std::uint64_t name = std::hash<std::string_view>{}(bytes) | 2;
-  if (bytesByName.try_emplace(name, bytes).first->second != bytes) {
+  const auto [entry, isNew] = bytesByName.try_emplace(name, bytes);
+  if (isNew) ++machine.discoveries;
+  if (entry->second != bytes) {
     giveUp("two states of the modelled kernel have one hash: any change to the test's data avoids that");
   }
   return {name};

@@ -101,6 +101,7 @@ void noteFileUse(FileUse use) {
   const bool isOutput = use == FileUse::Writes || use == FileUse::Closes;
   machine.rereadsFiles |=
       isOutput ? use == FileUse::Writes && history == FileHistory::Other : history != FileHistory::Untouched;
+  ++machine.discoveries;
   // No checkpoint could put the file back, so from now on a run is repeated from an earlier one.
   if (history == FileHistory::Untouched) ++machine.program.openFiles;
   history = std::max(history, isOutput ? FileHistory::Written : FileHistory::Other);

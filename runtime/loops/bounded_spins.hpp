@@ -2,7 +2,8 @@
 // in the same way, with no switch point.
 //
 // Lemma (bounded-spins): if the count decides nothing but when the loop gives up, a success after many
-// failures has the effect of one after few, and the search has that one.
+// failures has the effect of one after few, and the search has that one. How soon the shortening
+// begins does not matter, so the attempts before it are no part of a state.
 #pragma once
 
 #include <optional>
@@ -16,5 +17,8 @@ void noteSpinAttempt(const Operation& operation, const Performed& result);
 
 /// Call before each operation while `running->repeatsSpinAttempt`. Empty if it has to be performed.
 std::optional<Performed> repeatSpinAttempt(const Operation& operation);
+
+/// What the attempts read, while `thread.repeatsSpinAttempt`.
+std::uint64_t repeatedValueOf(const Thread& thread);
 
 }  // namespace heddle

@@ -58,6 +58,14 @@ DeadValues& analysisFor(DeadValues::Delays delays) {
   return analyses[static_cast<int>(delays)];
 }
 
+// The length of a sleep decides the time, and a rule may see what is changed around a pause.
+DeadValues& analysisForStateOf(const Thread& thread) {
+  const bool mayBePausing = thread.pending->action == Action::Yield || thread.isInterruptible;
+  const bool ignoresDelays = machine.uses(Pruning::BackOff) && machine.time.frozen &&
+                             machine.program.rules == nullptr && !mayBePausing;
+  return analysisFor(ignoresDelays ? DeadValues::Delays::Ignored : DeadValues::Delays::Counted);
+}
+
 std::uint8_t differingBytes(std::uint64_t difference) {
   std::uint8_t bytes = 0;
   for (int byte = 0; byte < 8; ++byte) bytes |= (difference >> 8 * byte & 0xff) != 0 ? 1 << byte : 0;
@@ -198,8 +206,9 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
       thread.repeat = {previous.epoch, idleEvents, idleTimeOuts, site, laps};
       thread.repeat.inEndlessStep = thread.inEndlessStep;
       thread.repeat.sameState =
-          previous.operand == operation.operand && previous.expected == operation.expected &&
-          previous.progress == progress && previous.outerHash == outerHash &&
+          (inMidStep || !machine.findsLoopsByStates) && previous.operand == operation.operand &&
+          previous.expected == operation.expected && previous.progress == progress &&
+          previous.outerHash == outerHash &&
           isAsBefore(thread, previous, words, shift, operation.action == Action::Yield, inMidStep);
       if (index >= visitsFrozen) visit = &previous;
     }
@@ -252,12 +261,12 @@ bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)
 }
 
 std::span<const std::uint64_t> liveMasksOf(const Thread& thread) {
-  return analysisFor(DeadValues::Delays::Counted).liveMasks(thread.call, thread.stack.end);
+  return analysisForStateOf(thread).liveMasks(thread.call, thread.stack.end);
 }
 
 bool discardsResult(const Thread& thread) {
   return thread.stack.contains(thread.call.stackPointer) &&
-         analysisFor(DeadValues::Delays::Counted).isResultDead(thread.call, thread.stack.end);
+         analysisForStateOf(thread).isResultDead(thread.call, thread.stack.end);
 }
 
 const void* spinCounterOf(const Thread& thread) {

@@ -18,7 +18,7 @@ extern std::uint32_t visitsFrozen;
 /// Names the place of the thread's call, in every process.
 std::uint32_t callSite(const Thread& thread);
 
-/// Sets `thread.repeat`, and remembers this visit.
+/// Sets `thread.repeat`, and remembers this visit. In a state search it never finds the same state.
 void visitLoopPoint(Thread& thread, const Operation& operation);
 
 /// Whether `visitLoopPoint` would find the same state. It does not remember this visit.

@@ -30,7 +30,6 @@ struct CheckContext;
 struct Member;
 struct Scheduler;
 struct StepState;
-struct BoundedSpin;
 struct ThreadClock;
 namespace kernel {
 struct KernelThread;
@@ -54,7 +53,6 @@ struct ThreadExtras {
   Member* member = nullptr;
   const Scheduler* calledScheduler = nullptr;
   StepState* step = nullptr;
-  BoundedSpin* trial = nullptr;
 };
 
 inline ThreadExtras& extras() {

@@ -24,6 +24,8 @@ void noteFault(Fault fault);
 
 /// Turns crashes into faults, and if `stepSeconds` is not 0, a step that takes longer into a refusal.
 void catchSignals(double stepSeconds);
+/// The timer that `catchSignals` has started, which a forked process does not inherit.
+void startStepTimer();
 
 /// An instruction that the test may not execute.
 struct Trap {

@@ -216,9 +216,9 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
   self.pending = &operation;
   endStep();
   self.repeat.since = kNoVisit;
+  if (loopPoint == LoopPoint::Yes) visitLoopPoint(self, operation);
   if (machine.findsLoopsByStates) [[unlikely]]
     return awaitStateSearch(operation);
-  if (loopPoint == LoopPoint::Yes) visitLoopPoint(self, operation);
   suspend();
   return machine.performed;
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/arch/x86_64/floating_point.hpp"
+#include "runtime/loops/bounded_spins.hpp"
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/contexts.hpp"
@@ -90,6 +91,7 @@ void addThread(const Thread& thread, Words& words) {
   words.addStruct(state);
   if (thread.status != Status::Ready) return;
   words.addStruct(*thread.pending);
+  if (thread.repeatsSpinAttempt) words.add(repeatedValueOf(thread));
   words.add(floatingPointModeOf(thread.context));
   for (const ThreadLocalBlock& block : modules.threadLocals)
     words.add(pointerTo(thread.threadPointer + block.offset), block.size);
@@ -108,11 +110,13 @@ void includeHeap(Fingerprint& print) {
 
 }  // namespace
 
+std::uint64_t shortHashOf(Range range) { return XXH3_64bits(pointerTo(range.begin), range.size()); }
+
 Fingerprint fingerprintOfProgram() {
   Words words;
   ProgramState program = machine.program;
   program.clockSite = 0;
-  hasLeftOutFiles |= program.files != FileHistory::Untouched;
+  if (program.files != FileHistory::Untouched && !std::exchange(hasLeftOutFiles, true)) ++machine.discoveries;
   words.addStruct(program);
   for (const Thread* thread : std::span(machine.threads.data(), program.threads)) addThread(*thread, words);
   for (const Location& location : locations) {
@@ -140,8 +144,8 @@ const char* stateOutsideFingerprint() {
   if (machine.options.hasRacyBytes && machine.options.settings.races != Races::Explore)
     return "has suppressed races";
   if (machine.options.settings.reuse != 0) return "is searched with --reuse";
-  if (machine.program.futile || (!clockChanges.empty() && clockChanges.back().epoch != 0))
-    return "depends on the time";
+  if (machine.program.futile || (hasClockMoved() && machine.options.settings.patience))
+    return "depends on how long its threads may be held up";
   return nullptr;
 }
 

@@ -27,10 +27,10 @@ namespace heddle {
 struct ExitHandler;
 struct KeyRecord;
 
-/// What a checkpoint restores besides threads and memory.
 /// What has been done to real files since the first checkpoint.
 enum class FileHistory : std::uint8_t { Untouched, Written, Other };
 
+/// What a checkpoint restores besides threads and memory.
 struct ProgramState : RunStatus {
   std::uint32_t liveBlocks = 0;
   std::uint32_t faults = 0;
@@ -77,6 +77,8 @@ struct Machine : ProgramView {
   std::uint32_t wordsInStep = 0;  ///< See bulk_accesses.hpp.
   std::uint64_t watchFrom = 0;    ///< See endless_steps.hpp.
   bool rereadsFiles = false;      ///< In some run, a call's result may have depended on the `FileHistory`.
+
+  int processId = 0;  ///< In a helper, that of the worker which it is a copy of.
 
   /// A bit for each thread that has finished, except the first few. Journaled.
   std::array<std::uint64_t, ClockNode::kMaxThreads / 64> retired{};

@@ -12,6 +12,7 @@
 #include "runtime/arch/x86_64/thread_storage.hpp"
 #include "runtime/machine/contexts.hpp"
 #include "runtime/machine/faults.hpp"
+#include "runtime/machine/machine.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/pool.hpp"
 #include "runtime/vocabulary/vector_clock.hpp"
@@ -76,6 +77,7 @@ Thread& makeThread(std::uintptr_t index, std::uint64_t pathHash) {
   thread->heapTop = thread->heapFloor = thread->heap.begin;
   thread->visitTable = new std::uint64_t[Thread::kMaxVisits];
   threadsByToken.push_back(thread);
+  ++machine.discoveries;
   thread->token = static_cast<std::uint32_t>(threadsByToken.size());
   threadsByRegion[index] = thread;
   return *thread;

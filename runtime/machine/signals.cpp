@@ -95,6 +95,11 @@ void catchSignals(double stepSeconds) {
   tickSeconds = std::min(kLongestTickSeconds, stepSeconds / kFewestTicksPerStep);
   action.sa_sigaction = onTick;
   sigaction(SIGVTALRM, &action, nullptr);
+  startStepTimer();
+}
+
+void startStepTimer() {
+  if (tickSeconds == 0) return;
   const auto microseconds = static_cast<long>(tickSeconds * 1e6) + 1;
   const timeval tick{microseconds / 1'000'000, microseconds % 1'000'000};
   const itimerval timer{tick, tick};

@@ -9,6 +9,7 @@
 #include "runtime/memory/access_records.hpp"
 #include "runtime/memory/bulk_accesses.hpp"
 #include "runtime/memory/dead_locals.hpp"
+#include "runtime/memory/forgotten_reads.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/load_buffering.hpp"
 #include "runtime/memory/long_lists.hpp"
@@ -287,7 +288,10 @@ void forgetReads(std::uintptr_t word) {
     AccessRecord& record = accessRecords[index];
     if (record.thread != running->id || record.writes) {
       previous = &record;
-    } else if (previous != nullptr) {
+      continue;
+    }
+    if (machine.findsLoopsByStates) noteForgottenRead(word, record.origin);
+    if (previous != nullptr) {
       setJournaled(previous, pack(previous->epoch, record.next));
     } else {
       setJournaled(&cell, pack(record.next, cell.atomic));

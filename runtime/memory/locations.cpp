@@ -28,7 +28,7 @@ Value toValue(const void* bytes, std::size_t size) {
   if (runsNatively) return nativeValue(bytes, size);
   const auto [entry, added] =
       valuesByBytes.try_emplace(std::string(static_cast<const char*>(bytes), size), bytesByValue.size());
-  if (added) bytesByValue.push_back(&entry->first);
+  if (added) bytesByValue.push_back(&entry->first), ++machine.discoveries;
   return entry->second;
 }
 
@@ -45,6 +45,7 @@ LocationId addLocation(std::uintptr_t address, std::uint32_t size) {
   // A bad pointer has to crash here, on the thread's stack, and not when the host reads the value.
   if (!isVirtual(address)) static_cast<void>(*pointerTo<volatile char>(address));
   if (locations.empty()) locations.push({});
+  ++machine.discoveries;
   const LocationId id = locations.size();
   Cell& cell = cellAt(address);
   Location& location = locations.push(

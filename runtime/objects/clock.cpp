@@ -33,35 +33,41 @@ using Use = ThreadClock::Use;
 constexpr ThreadId kGroup = 64;
 std::array<ClockChange, ClockNode::kMaxThreads / kGroup> latestOfGroups{};
 
+/// By thread, its latest of `clockChanges`, counted from 1. Journaled.
+std::array<std::uint64_t, ClockNode::kMaxThreads> latestChanges{};
+
 /// Just before a whole second, so that even a short stall crosses into the next.
 Nanoseconds startOfTime() { return kEpoch + (replaysFormatOne() ? 0 : 999'000'000); }
 
-/// The latest value of `member` in the running step's past, or in the whole run.
-Nanoseconds latestKnown(Nanoseconds ClockChange::*member, bool anywhere = inRule()) {
-  const VectorClock past = replaysFormatOne() ? machine.happensBefore : VectorClock(machine.causalPast);
+/// The latest value of `member` in this past and in all of `own`'s, or in the whole run.
+Nanoseconds latestIn(Nanoseconds ClockChange::*member, VectorClock past, ThreadId own, bool anywhere) {
   Nanoseconds time = startOfTime();
   for (ThreadId id = machine.program.threads; id-- != 0;) {
     if (id % kGroup == kGroup - 1 && latestOfGroups[id / kGroup].*member <= time) {
       id -= kGroup - 1;
       continue;
     }
-    const Thread* thread = machine.threads[id];
-    const ThreadClock* clock = thread->extras == nullptr ? nullptr : thread->extras->clock;
-    std::uint32_t change = clock == nullptr ? 0 : clock->change;
-    while (change != 0 && thread != running && !anywhere && !machine.time.frozen &&
-           clockChanges[change - 1].epoch >= past[thread->id])
+    std::uint64_t change = latestChanges[id];
+    while (change != 0 && id != own && !anywhere && clockChanges[change - 1].epoch >= past[id])
       change = clockChanges[change - 1].previous;
     if (change != 0) time = std::max(time, clockChanges[change - 1].*member);
   }
   return time;
 }
 
+/// The same for the running step.
+Nanoseconds latestKnown(Nanoseconds ClockChange::*member, bool anywhere = inRule()) {
+  const VectorClock past = replaysFormatOne() ? machine.happensBefore : VectorClock(machine.causalPast);
+  return latestIn(member, past, running->id, anywhere || machine.time.frozen);
+}
+
 /// Other threads learn of it through this thread's events after `epoch`.
 void setTime(Nanoseconds time, EventId epoch) {
   if (inRule() || machine.time.frozen) return;
-  ThreadClock& own = ownClock();
-  clockChanges.push({std::min(time, kEndOfTime), own.lastReading, epoch, own.change});
-  own.change = clockChanges.size();
+  std::uint64_t& latestChange = latestChanges[running->id];
+  clockChanges.push(
+      {std::min(time, kEndOfTime), ownClock().lastReading, epoch, static_cast<std::uint32_t>(latestChange)});
+  setJournaled(&latestChange, clockChanges.size());
   for (const auto member : {&ClockChange::time, &ClockChange::reading}) {
     Nanoseconds& latest = latestOfGroups[running->id / kGroup].*member;
     if (clockChanges.back().*member > latest) setJournaled(&latest, clockChanges.back().*member);
@@ -209,6 +215,10 @@ ThreadClock& ownClock() {
 
 Nanoseconds currentTime() { return latestKnown(&ClockChange::time); }
 
+KnownTime timeKnown(VectorClock past, ThreadId own) {
+  return {latestIn(&ClockChange::time, past, own, false), latestIn(&ClockChange::reading, past, own, false)};
+}
+
 // Ticks double from a microsecond, so that a loop that polls the clock soon reaches its deadline.
 // If only time passes in a loop, its wait then doubles until that is the longest, and the clock stops.
 Nanoseconds readClock() {
@@ -224,7 +234,7 @@ Nanoseconds readClock() {
   const bool missed = std::exchange(own.readingUse, Use::None) == Use::MissedDeadline;
   const bool renewsDeadline =
       (std::exchange(own.missedBefore, missed && idle) || replaysFormatOne()) && missed;
-  own.idleReadings = idle ? own.idleReadings + 1 : 0;
+  own.idleReadings = idle ? std::min(own.idleReadings, kUnhurriedReadings) + 1 : 0;
   own.lastAdvance = 0;
   forgetLibraryReadings(own);
   if (idle && own.lastReading - own.idleSince >= kLongestWait) return own.lastReading;

@@ -28,6 +28,9 @@ struct ClockChange {
 };
 extern Pool<ClockChange> clockChanges;
 
+/// Since the root ran alone.
+inline bool hasClockMoved() { return !clockChanges.empty() && clockChanges.back().epoch != 0; }
+
 /// Whether steps and clocks are to be those of release 0.1.0.
 inline bool replaysFormatOne() { return machine.options.settings.scriptFormat == 1; }
 
@@ -56,7 +59,6 @@ struct ThreadClock {
   Nanoseconds lastAdvance = 0;  ///< From the reading before the last to the last.
   Nanoseconds idleSince = 0;    ///< The last reading before which more than the time had changed.
   Nanoseconds missedDeadline = 0;
-  std::uint32_t change = 0;  ///< Its latest of `clockChanges`, counted from 1.
   std::uint32_t readings = 0;
   std::uint32_t idleReadings = 0;
   /// What has come of the last reading.
@@ -84,6 +86,8 @@ ThreadClock& ownClock();
 
 /// The latest time that the running thread knows of.
 Nanoseconds currentTime();
+
+KnownTime timeKnown(VectorClock past, ThreadId own);
 
 /// For the test's own code, from a hook that has saved its call. Each reading is later than the one before,
 /// and is progress in a loop, until the loop has shown that time changes nothing. It may be a switch point.

@@ -22,7 +22,7 @@ Value toggleWaiter(Value queue, Thread& thread) {
     waiters.insert(std::ranges::upper_bound(waiters, &thread, precedes), &thread);
   if (waiters.empty()) return known->second = 0;
   const auto [entry, isNew] = queueValues.try_emplace(std::move(waiters), 2 * (queues.size() + 1));
-  if (isNew) queues.push_back(&entry->first);
+  if (isNew) queues.push_back(&entry->first), ++machine.discoveries;
   return known->second = entry->second;
 }
 

@@ -57,7 +57,7 @@ struct ProgramView {
   std::vector<Delay> delays;            ///< Only of a run that is being told.
   Observer* observer = nullptr;
   bool cooperative = false;         ///< The test has made a scheduler, or switches only at explicit points.
-  bool findsLoopsByStates = false;  ///< No thread's `repeat` is set, and fingerprints may be taken.
+  bool findsLoopsByStates = false;  ///< No iteration stutters, and fingerprints may be taken.
   /// The root's steps before its first spawn, choice, rule or wait, which are run once and are no events.
   std::uint64_t soloSteps = 1;
 
@@ -69,6 +69,9 @@ struct ProgramView {
   bool identityWasRead = false;  ///< By a thread other than the root.
   bool splitNeedsOrder = false;  ///< A split location was used in a way that the split does not cover.
   PruningUses pruningUses{};
+  /// Grows whenever the process gives something a name of its own, such as a location's id, or notes what a
+  /// fingerprint leaves out. Two copies of a process mean the same by a name as long as this stands in one.
+  std::uint64_t discoveries = 0;
 
   /// Grows with the time that runs have taken, but is the same in every process.
   [[nodiscard]] std::uint64_t work() const { return stepsTaken + plainAccesses + 64 * sweptPages; }
@@ -160,6 +163,12 @@ class Program {
   /// What the test does that a fingerprint leaves out, to follow "the test"; or null.
   [[nodiscard]] virtual const char* stateOutsideFingerprint() const { return "has no fingerprint"; }
   [[nodiscard]] virtual Fingerprint fingerprint() const { return {}; }
+  /// Whether time has passed since the root ran alone. Who knows of how much is in no fingerprint.
+  [[nodiscard]] virtual bool hasClockMoved() const { return false; }
+  /// To whoever has this causal past, and all of the thread `own`'s.
+  [[nodiscard]] virtual KnownTime timeKnown(const EventId* /*causalPast*/, ThreadId /*own*/) const {
+    return {};
+  }
   /// Names the calls that have led to the thread's pending operation.
   [[nodiscard]] virtual std::uint32_t callChainOf(const ThreadView& /*thread*/) const { return 0; }
   /// Whether nothing can depend on the value that the thread's pending atomic operation returns.

@@ -13,6 +13,14 @@ namespace heddle {
 
 using Nanoseconds = std::int64_t;
 
+/// The latest time, and the latest reading of the clock, that something causally follows.
+struct KnownTime {
+  Nanoseconds time = 0;
+  Nanoseconds reading = 0;
+
+  bool operator==(const KnownTime&) const = default;
+};
+
 /// A thread, and how many readings it has made before this one.
 using ReadingId = std::pair<ThreadId, std::uint32_t>;
 

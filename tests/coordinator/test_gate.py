@@ -8,16 +8,11 @@ import signal
 import subprocess
 import tempfile
 
-from heddle_test import EXPLORER, compile_program, run, run_explorer
+from heddle_test import EXPLORER, children, compile_program, run, run_explorer
 from coordinator_case import PATIENCE, CoordinatorCase, is_running, wait_until
 
 SOURCE = pathlib.Path(__file__).with_name("subject.c")
 OPTIMAL = "--reduction optimal --model sc"
-
-
-def children(pid):
-    tasks = pathlib.Path(f"/proc/{pid}/task")
-    return [int(child) for task in tasks.iterdir() for child in (task / "children").read_text().split()]
 
 
 class GateCase(CoordinatorCase):

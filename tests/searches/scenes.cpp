@@ -1,9 +1,12 @@
 // Programs for the state search, chosen by the first argument.
 #include <pthread.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cassert>
+#include <chrono>
 #include <cstdio>
+#include <memory>
 #include <mutex>
 #include <string_view>
 #include <thread>
@@ -62,6 +65,53 @@ void tryUntilDone(int index) {
   }
 }
 
+void backOff(int /*index*/) {
+  for (int tries = 0; first.exchange(1, memory_order_acquire) != 0; ++tries) {
+    if (tries > 16) std::this_thread::yield();
+  }
+  ++total;
+  first.store(0, memory_order_release);
+}
+
+void publishPointers() {
+  std::atomic<std::shared_ptr<int>> latest(std::make_shared<int>(0));
+  together(2, [&](int index) {
+    if (index == 0) latest = std::make_shared<int>(1);
+    assert(*latest.load() >= 1 - index);
+  });
+}
+
+// One stall refills the bucket once.
+void limitRate(int most) {
+  auto filled = std::chrono::steady_clock::now();
+  int tokens = 2;
+  together(3, [&](int /*index*/) {
+    for (int round = 0; round < 3; ++round) {
+      const std::lock_guard lock(mutex);
+      if (const auto now = std::chrono::steady_clock::now(); now - filled > std::chrono::seconds(1)) {
+        filled = now;
+        tokens = 2;
+      }
+      if (tokens > 0) --tokens, ++total;
+    }
+  });
+  assert(total <= most);
+}
+
+// Every order is a state, and one of them fails.
+void findRareOrder() {
+  static const pid_t process = getpid();
+  static unsigned history = 0;
+  together(3, [](int index) {
+    for (int round = 0; round < 4; ++round) {
+      const std::lock_guard lock(mutex);
+      history = history * 4 + index + 1;
+      assert(getpid() == process);
+    }
+  });
+  assert(history != 0b10'11'01'01'11'10'01'11'10'10'01'11);
+}
+
 void logToFile() {
   FILE* file = std::tmpfile();
   together(3, [file](int /*index*/) {
@@ -118,6 +168,11 @@ int main(int /*count*/, char** arguments) {
   if (scene == "turns") together(3, takeTurns);
   if (scene == "tickets") together(3, takeTickets);
   if (scene == "tries") together(2, tryUntilDone);
+  if (scene == "back-off") together(3, backOff);
+  if (scene == "pointers") publishPointers();
+  if (scene == "rate") limitRate(4);
+  if (scene == "too fast") limitRate(3);
+  if (scene == "rare") findRareOrder();
   if (scene == "log") logToFile();
   if (scene == "spin") together(2, giveUpSpinning);
   if (scene == "message") together(2, passMessage);

@@ -1,10 +1,14 @@
 """The state search as a user meets it, and the switches of the prunings."""
 
+import json
+import os
 import pathlib
 import re
+import signal
+import subprocess
 import tempfile
 
-from heddle_test import EXPLORER, ROOT, HeddleTestCase, compile_program, run
+from heddle_test import EXPLORER, ROOT, HeddleTestCase, children, compile_program, run
 
 STATES = ("--reduction", "states")
 
@@ -28,8 +32,44 @@ class StateSearch(HeddleTestCase):
         return outcome.test["states"]
 
     def test_it_is_chosen_for_a_test_with_too_many_traces(self):
-        self.assertEqual(self.verified_states("locked", "--workers", 1),
-                         self.verified_states("locked", "--workers", 2))
+        self.assertGreater(self.verified_states("locked"), 1000)
+
+    def test_helpers_leave_no_state_out_and_count_none_twice(self):
+        exact = (*STATES, "--disable", "eager-steps,subsumption")
+        for scene in ("locked", "turns"):
+            with self.subTest(scene):
+                # What a process has left on a stack may tell a few equal states apart.
+                self.assertAlmostEqual(self.verified_states(scene, *exact, "--workers", 1),
+                                       self.verified_states(scene, *exact, "--workers", 3), delta=10)
+
+    def test_a_violation_is_found_whoever_meets_it(self):
+        violation = self.assert_violation(self.search("rare", *STATES, "--workers", 3, "--minimise-seconds", 0),
+                                          "assertion")
+        self.assertIn("history", violation["message"])
+
+    def test_a_killed_helper_loses_nothing(self):
+        options = (*STATES, "--disable", "eager-steps")
+        command = [EXPLORER, self.binary, *options, "--workers", "2", "--json", "killed.json", "--", "locked"]
+        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL) as explorer:
+            helpers = []
+            while not helpers and explorer.poll() is None:
+                helpers = [helper for worker in children(explorer.pid) for helper in children(worker)]
+            os.kill(helpers[0], signal.SIGKILL)
+        test = json.loads((self.folder / "killed.json").read_text())["tests"][0]
+        self.assertEqual((test["verdict"], test["reduction"]), ("verified", "states"))
+        self.assertGreaterEqual(test["states"], self.verified_states("locked", *options, "--workers", 1))
+
+    def test_time_is_state(self):
+        self.assertLess(self.verified_states("rate", *STATES), 2000)
+        outcome = self.search("too fast", *STATES)
+        self.assert_violation(outcome, "assertion")
+        self.assertEqual(outcome.test["reduction"], "states")
+
+    def test_a_count_that_only_paces_a_loop_is_no_state(self):
+        self.assertLess(self.verified_states("back-off", *STATES), 200)
+
+    def test_a_read_that_the_library_takes_back_is_no_race(self):
+        self.verified_states("pointers", *STATES)
 
     def test_each_pruning_saves_states(self):
         for scene, pruning in (("blind", "commuting-updates"), ("turns", "eager-steps"),
@@ -66,9 +106,8 @@ class StateSearch(HeddleTestCase):
                 outcome = self.explore(binary, *STATES, "--races", "explore", "--workers", 1, "--", scene)
                 self.assert_violation(outcome, "assertion")
 
-    def test_a_script_with_a_whole_spin_replays(self):
+    def test_a_shortened_spin_gives_up_and_replays(self):
         violation = self.assert_violation(self.search("spin", *STATES, "--minimise-seconds", 0), "assertion")
-        self.assertIn("disable: bounded-spins", (self.folder / violation["script"]).read_text())
         self.assert_violation(self.replay(self.binary, violation["script"]), "assertion")
 
     def test_at_the_cap_on_memory_the_graph_search_goes_on(self):

@@ -26,6 +26,15 @@ def run(*command, cwd=None, env=None, timeout=300, check=False):
     return done
 
 
+def children(process):
+    """Their ids; none if the process has ended."""
+    try:
+        tasks = pathlib.Path(f"/proc/{process}/task").iterdir()
+        return [int(child) for task in tasks for child in (task / "children").read_text().split()]
+    except OSError:
+        return []
+
+
 def compile_program(source, binary, *flags, env=None):
     """Builds a C or C++ file as a test, at -O1 unless `flags` say otherwise, and returns `binary`."""
     source = pathlib.Path(source)

@@ -62,10 +62,12 @@ class Cluster {
   /// Slots go round the ranks, so the probe's second process is on another one.
   Launcher launcher(unsigned slotsPerRank) {
     const Launcher local = localLauncher(slotsPerRank);
-    return {slotsPerRank * communicator_.ranks(), [this, local](const TestBinary& binary, unsigned slot) {
+    return {slotsPerRank * communicator_.ranks(),
+            [this, local](const TestBinary& binary, unsigned slot) {
               const int rank = static_cast<int>(slot) % communicator_.ranks();
               return rank == 0 ? local.start(binary, slot) : start(binary, rank);
-            }};
+            },
+            communicator_.ranks() == 1};
   }
 
   void deliver(Message message) {

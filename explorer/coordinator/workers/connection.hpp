@@ -38,6 +38,7 @@ struct Launcher {
   unsigned slots = 1;
   /// Slot 1 can be started even if there is only one, for a second opinion on determinism.
   std::function<std::shared_ptr<Connection>(const TestBinary& binary, unsigned slot)> start;
+  bool isLocal = true;  ///< All slots are cores of one machine.
 };
 
 }  // namespace heddle

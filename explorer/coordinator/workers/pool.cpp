@@ -87,6 +87,8 @@ const TestBinary& Pool::binary() const { return parts_->binary; }
 
 unsigned Pool::slots() const { return parts_->launcher.slots; }
 
+bool Pool::isLocal() const { return parts_->launcher.isLocal; }
+
 void Pool::assign(Assignment assignment) {
   for (unsigned slot = 0; slot < parts_->slots.size(); ++slot) {
     while (!parts_->slots[slot].empty()) terminate(slot);

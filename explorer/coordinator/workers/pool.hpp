@@ -36,6 +36,8 @@ class Pool {
 
   [[nodiscard]] const TestBinary& binary() const;
   [[nodiscard]] unsigned slots() const;
+  /// Whether a worker's helpers can use the other slots' cores.
+  [[nodiscard]] bool isLocal() const;
 
   /// Terminates all workers. Those that start from now on get this assignment.
   void assign(Assignment assignment);

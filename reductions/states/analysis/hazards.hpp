@@ -3,7 +3,7 @@
 
 #include <compare>
 
-#include "reductions/states/flow.hpp"
+#include "reductions/states/analysis/flow.hpp"
 #include "runtime/vocabulary/settings.hpp"
 
 namespace heddle::states {

@@ -1,8 +1,8 @@
 // Follows one source of a hazard at a time along the state graph's paths, to tell if the hazard does strike.
 #pragma once
 
-#include "reductions/states/components.hpp"
-#include "reductions/states/hazards.hpp"
+#include "reductions/states/analysis/components.hpp"
+#include "reductions/states/analysis/hazards.hpp"
 
 namespace heddle::states {
 

@@ -1,4 +1,4 @@
-#include "reductions/states/flow.hpp"
+#include "reductions/states/analysis/flow.hpp"
 
 #include <algorithm>
 

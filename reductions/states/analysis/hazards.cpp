@@ -1,4 +1,4 @@
-#include "reductions/states/hazards.hpp"
+#include "reductions/states/analysis/hazards.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,4 +1,4 @@
-#include "reductions/states/components.hpp"
+#include "reductions/states/analysis/components.hpp"
 
 #include <algorithm>
 #include <array>

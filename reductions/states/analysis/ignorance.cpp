@@ -1,8 +1,10 @@
-#include "reductions/states/ignorance.hpp"
+#include "reductions/states/analysis/ignorance.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bitset>
+
+#include "reductions/states/teamwork.hpp"
 
 namespace heddle::states {
 namespace {
@@ -13,15 +15,18 @@ using Lanes = std::bitset<kLanes>;
 
 class Pass {
  public:
-  Pass(const StateGraph& graph, const Components& components, const Flow& flow, std::span<Hazard> hazards)
-      : graph_(graph), components_(components), flow_(flow), hazards_(hazards) {
+  Pass(const StateGraph& graph, const Components& components, std::span<Hazard* const> hazards)
+      : graph_(graph),
+        components_(components),
+        flow_(graph, hazards[0]->relation, hazards[0]->queue),
+        hazards_(hazards) {
     for (std::size_t lane = 0; lane < hazards.size(); ++lane) {
-      for (const Point point : hazards[lane].sources) marks_[point.label].starts[point.phase].set(lane);
+      for (const Point point : hazards[lane]->sources) marks_[point.label].starts[point.phase].set(lane);
     }
   }
 
-  /// Leaves each hazard the sinks at which it may strike.
-  void run() {
+  /// Says of each sink of each hazard in turn whether it may be struck.
+  void run(bool* answers) {
     rowOf(StateGraph::kRoot);
     std::vector<bool> isQueued(graph_.size());
     for (std::uint32_t component = 0; component < components_.size(); ++component) {
@@ -33,8 +38,8 @@ class Pass {
       for (const StateId state : components_[component]) freeRows_.push_back(rows_[state]);
     }
     for (std::size_t lane = 0; lane < hazards_.size(); ++lane) {
-      std::erase_if(hazards_[lane].sinks,
-                    [&](Point point) { return !marks_[point.label].unknown[point.phase].test(lane); });
+      for (const Point point : hazards_[lane]->sinks)
+        *answers++ = marks_[point.label].unknown[point.phase].test(lane);
     }
   }
 
@@ -102,8 +107,8 @@ class Pass {
 
   const StateGraph& graph_;
   const Components& components_;
-  const Flow& flow_;
-  std::span<Hazard> hazards_;
+  const Flow flow_;
+  std::span<Hazard* const> hazards_;
   std::size_t width_ = flow_.carriers();
   std::vector<Marks> marks_{graph_.labels().size()};
   std::vector<Lanes> ignorant_ = std::vector<Lanes>(width_);
@@ -114,21 +119,33 @@ class Pass {
 
 }  // namespace
 
-std::vector<Hazard> mayStrike(const StateGraph& graph, const Components& components,
-                              std::vector<Hazard> hazards) {
-  const auto flowOf = [](const Hazard& hazard) { return std::pair(hazard.relation, hazard.queue); };
+void keepSinksThatMayStrike(const StateGraph& graph, const Components& components,
+                            std::vector<Hazard*> hazards, Crew* crew,
+                            const std::function<void()>& meanwhile) {
+  struct Batch {
+    std::span<Hazard* const> hazards;
+    std::size_t firstSink;
+  };
+  const auto flowOf = [](const Hazard* hazard) { return std::pair(hazard->relation, hazard->queue); };
   std::ranges::stable_sort(hazards, {}, flowOf);
-  for (auto first = hazards.begin(); first != hazards.end();) {
+  std::vector<Batch> batches;
+  std::size_t sinks = 0;
+  for (auto first = hazards.begin(); first != hazards.end(); first += std::ssize(batches.back().hazards)) {
     const auto last = std::ranges::upper_bound(hazards, flowOf(*first), {}, flowOf);
-    const Flow flow(graph, first->relation, first->queue);
-    while (first != last) {
-      const std::span some(first, std::min<std::size_t>(kLanes, last - first));
-      Pass(graph, components, flow, some).run();
-      first += std::ssize(some);
+    batches.push_back({std::span(first, std::min<std::size_t>(kLanes, last - first)), sinks});
+    for (const Hazard* hazard : batches.back().hazards) sinks += hazard->sinks.size();
+  }
+  const Pages answers(sinks, crew != nullptr);
+  const auto runPass = [&](std::size_t index) {
+    Pass(graph, components, batches[index].hazards).run(answers.as<bool>() + batches[index].firstSink);
+  };
+  runJobs(crew, batches.size(), runPass, meanwhile);
+  const bool* answer = answers.as<bool>();
+  for (Hazard* hazard : hazards) {
+    for (const Point sink : std::exchange(hazard->sinks, {})) {
+      if (*answer++) hazard->sinks.push_back(sink);
     }
   }
-  std::erase_if(hazards, [](const Hazard& hazard) { return hazard.sinks.empty(); });
-  return hazards;
 }
 
 }  // namespace heddle::states

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "reductions/states/components.hpp"
+#include "reductions/states/analysis/components.hpp"
 
 namespace heddle::states {
 

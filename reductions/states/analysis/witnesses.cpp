@@ -1,4 +1,4 @@
-#include "reductions/states/witnesses.hpp"
+#include "reductions/states/analysis/witnesses.hpp"
 
 #include <algorithm>
 #include <boost/dynamic_bitset.hpp>

@@ -1,4 +1,4 @@
-#include "reductions/states/cycles.hpp"
+#include "reductions/states/analysis/cycles.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,193 @@
+// Arrays that a worker and its helpers add to at once, without locks.
+//
+// Helpers are forked, so they have the worker's mappings at the same addresses. An array moves when it grows,
+// so it grows only while the worker is alone.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "runtime/vocabulary/fingerprint.hpp"
+
+namespace heddle::states {
+
+/// Thrown when an array is full and may not grow. Nothing has been added to it.
+struct OutOfRoom {};
+
+/// What the arrays of one search have in common.
+struct Sharing {
+  bool isPossible = false;
+  bool isActive = false;  ///< There may be helpers now.
+};
+
+/// Zeroed pages, which take memory once they are touched. Throws `std::bad_alloc`.
+class Pages {
+ public:
+  Pages(std::size_t bytes, bool isShared);
+  Pages(Pages&& other) noexcept : data_(std::exchange(other.data_, nullptr)), bytes_(other.bytes_) {}
+  Pages& operator=(Pages&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~Pages();
+
+  template <typename T>
+  [[nodiscard]] T* as() const {
+    return static_cast<T*>(data_);
+  }
+
+ private:
+  void* data_;
+  std::size_t bytes_;
+};
+
+/// Of trivial values, which begin as zeroes.
+template <typename T>
+class SharedArray {
+ public:
+  explicit SharedArray(const Sharing& sharing) : sharing_(sharing) {}
+
+  /// Returns the index of the first of `count` new elements.
+  std::uint32_t extend(std::size_t count) {
+    std::size_t first = size();
+    if (!sharing_.isActive) {
+      if (first + count > capacity_) reserve(2 * (first + count));
+      header().size.store(first + count, std::memory_order_relaxed);
+      return first;
+    }
+    do {
+      if (first + count > capacity_) throw OutOfRoom{};
+    } while (!header().size.compare_exchange_weak(first, first + count, std::memory_order_relaxed));
+    return first;
+  }
+  std::uint32_t append(std::span<const T> values) {
+    const std::uint32_t first = extend(values.size());
+    std::ranges::copy(values, data() + first);
+    return first;
+  }
+
+  void reserve(std::size_t capacity) {
+    if (capacity <= capacity_) return;
+    Pages larger(sizeof(Header) + capacity * sizeof(T), sharing_.isPossible);
+    std::memcpy(larger.as<char>(), pages_.as<char>(), sizeof(Header) + size() * sizeof(T));
+    pages_ = std::move(larger);
+    capacity_ = capacity;
+  }
+  /// Lets it at least double while it is shared.
+  void makeRoom() {
+    if (capacity_ < std::max<std::size_t>(2 * size(), kLeastShared))
+      reserve(std::max<std::size_t>(4 * size(), kLeastShared));
+  }
+
+  [[nodiscard]] std::uint32_t size() const { return header().size.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] std::size_t bytes() const { return size() * sizeof(T); }
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(&header() + 1); }
+  T& operator[](std::size_t index) const { return data()[index]; }
+
+ private:
+  static constexpr std::size_t kLeastShared = 1 << 16;
+
+  struct alignas(64) Header {
+    std::atomic<std::size_t> size;
+  };
+
+  [[nodiscard]] Header& header() const { return *pages_.as<Header>(); }
+
+  const Sharing& sharing_;
+  std::size_t capacity_ = 64;
+  Pages pages_{sizeof(Header) + capacity_ * sizeof(T), sharing_.isPossible};
+};
+
+/// Gives each fingerprint a dense id, and keeps a value for it. If two processes add one fingerprint at once,
+/// the loser's entry stays, and nothing refers to it.
+template <typename T>
+class SharedTable {
+ public:
+  explicit SharedTable(const Sharing& sharing) : sharing_(sharing) { fitSlots(); }
+
+  [[nodiscard]] std::optional<std::uint32_t> find(const Fingerprint& key) const {
+    for (std::size_t index = key.low;; ++index) {
+      const std::uint64_t slot = slotAt(index).load(std::memory_order_acquire);
+      if (slot == 0) return std::nullopt;
+      if (holds(slot, key)) return idIn(slot);
+    }
+  }
+
+  /// Calls `make()` for the value if the key seems new. The second result tells whether it was.
+  template <typename Make>
+  std::pair<std::uint32_t, bool> insert(const Fingerprint& key, Make make) {
+    if (const auto known = find(key)) return {*known, false};
+    const T value = make();
+    const std::uint32_t id = values_.extend(1);
+    if (values_.capacity() != capacity_) fitSlots(id);
+    values_[id] = value;
+    keys_.as<Fingerprint>()[id] = key;
+    const std::uint32_t winner = publish(id);
+    return {winner, winner == id};
+  }
+
+  void makeRoom() {
+    values_.makeRoom();
+    if (values_.capacity() != capacity_) fitSlots(size());
+  }
+
+  [[nodiscard]] std::uint32_t size() const { return values_.size(); }
+  [[nodiscard]] std::size_t bytes() const {
+    return values_.bytes() + size() * sizeof(Fingerprint) + (mask_ + 1) * sizeof(Slot);
+  }
+  [[nodiscard]] std::size_t capacity() const { return capacity_; }
+  [[nodiscard]] std::span<const T> values() const { return {values_.data(), size()}; }
+  T& operator[](std::uint32_t id) const { return values_[id]; }
+  [[nodiscard]] const Fingerprint& keyOf(std::uint32_t id) const { return keys_.as<Fingerprint>()[id]; }
+
+ private:
+  /// A part of the key, above its id plus 1.
+  using Slot = std::atomic<std::uint64_t>;
+
+  static std::uint64_t tagOf(const Fingerprint& key) { return key.high >> 32; }
+  static std::uint32_t idIn(std::uint64_t slot) { return static_cast<std::uint32_t>(slot) - 1; }
+  [[nodiscard]] Slot& slotAt(std::size_t index) const { return slots_.as<Slot>()[index & mask_]; }
+  [[nodiscard]] bool holds(std::uint64_t slot, const Fingerprint& key) const {
+    return slot >> 32 == tagOf(key) && keyOf(idIn(slot)) == key;
+  }
+
+  /// Returns the id that the entry's key has from now on.
+  std::uint32_t publish(std::uint32_t id) {
+    const Fingerprint& key = keyOf(id);
+    for (std::size_t index = key.low;; ++index) {
+      std::uint64_t slot = 0;
+      if (slotAt(index).compare_exchange_strong(slot, tagOf(key) << 32 | (id + 1))) return id;
+      if (holds(slot, key)) return idIn(slot);
+    }
+  }
+
+  // The old slots say which of two equal entries has won.
+  void fitSlots(std::uint32_t entries = 0) {
+    capacity_ = values_.capacity();
+    Pages keys(capacity_ * sizeof(Fingerprint), sharing_.isPossible);
+    std::copy_n(keys_.as<Fingerprint>(), entries, keys.as<Fingerprint>());
+    keys_ = std::move(keys);
+    const std::size_t count = std::bit_ceil(capacity_ + capacity_ / 3);
+    const std::size_t oldCount = std::exchange(mask_, count - 1) + 1;
+    const Pages old = std::exchange(slots_, Pages(count * sizeof(Slot), sharing_.isPossible));
+    for (const Slot& slot : std::span(old.as<Slot>(), entries == 0 ? 0 : oldCount)) {
+      if (slot != 0) publish(idIn(slot));
+    }
+  }
+
+  const Sharing& sharing_;
+  SharedArray<T> values_{sharing_};
+  std::size_t capacity_ = 0;
+  std::size_t mask_ = 0;
+  Pages keys_{0, false};
+  Pages slots_{0, false};
+};
+
+}  // namespace heddle::states
