@@ -1,5 +1,8 @@
 // Runs a function of the C library unchanged, and checks the accesses that its row in the table describes.
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <stdio_ext.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <cwctype>
@@ -14,6 +17,7 @@
 #include "runtime/kernel/imports.hpp"
 #include "runtime/kernel/interruptions.hpp"
 #include "runtime/kernel/real_files.hpp"
+#include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/notices.hpp"
 #include "runtime/memory/heap.hpp"
 
@@ -32,6 +36,7 @@ class WatchedCall {
     if (kernel::imports().cancels && writesThrough()) kernel::testCancel();
     const LibraryLock lock = lockObject();
     useDescriptors();
+    useNamedFiles();
     forEachPointer(&WatchedCall::noteBefore);
     if (signature_.skipped && machine.options.explored && !machine.solo) return frame_.result = 0;
     if (signature_.flushes) noteFlush(argument<FILE>(0), pc_);
@@ -45,7 +50,7 @@ class WatchedCall {
     running->call = state;
     const int error = errno;
     forEachPointer(&WatchedCall::noteAfter);
-    noteFiles();
+    noteNewFiles();
     errno = error;
     return 0;
   }
@@ -92,23 +97,46 @@ class WatchedCall {
   void noteEffects() const {
     if (signature_.early) refuseLateCall(call_.name.c_str());
     if (signature_.readsEnvironment) noteEnvironment(false, pc_);
-    if (signature_.changes || signature_.inspects) kernel::noteFileUse(kernel::FileUse::Other);
     if (running->quiet != 0) return;
     if (signature_.varies)
       noteCaveat("{line} calls " + call_.name + ", whose result comes from outside the model");
-    if (!signature_.changes || machine.solo) return;
-    const std::string text =
-        "{line} calls " + call_.name + ", and the file system is neither explored nor reset";
-    liveThreads() > 1 ? noteBound(text) : noteCaveat(text);
   }
 
-  void noteFiles() const {
-    if (signature_.inspects)
-      kernel::noteInspection(argument<char>(signature_.arguments[0].use == Use::Text ? 0 : 1));
-    if (!signature_.early || !call_.name.starts_with("freopen") || frame_.result == 0) return;
-    const int descriptor = pointerTo<FILE>(frame_.result)->_fileno;
-    kernel::noteNamedFile(descriptor);
-    kernel::noteRedirection(descriptor);
+  /// Each path follows the descriptor of its folder, if the call takes one.
+  void useNamedFiles() const {
+    if (!signature_.changes && !signature_.inspects) return;
+    kernel::noteFileUse(kernel::FileUse::Other);
+    kernel::orderRealFiles(-1, signature_.changes ? kernel::FileUse::Other : kernel::FileUse::Reads);
+    int folder = AT_FDCWD;
+    for (std::size_t index = 0; index < signature_.arguments.size(); ++index) {
+      const Use use = signature_.arguments[index].use;
+      if (use == Use::Fd) folder = static_cast<int>(frame_.integers[index]);
+      if (use != Use::Text) continue;
+      signature_.changes ? kernel::noteChangeOfName(folder, argument<char>(index))
+                         : kernel::noteNamedFile(folder, argument<char>(index), {.reads = true});
+    }
+    if (signature_.changes && running->quiet == 0 && checkpointEra != 0 && movesFolder())
+      noteBound("{line} renames a folder, whose files are not put back for the next execution");
+  }
+
+  [[nodiscard]] bool movesFolder() const {
+    if (!call_.name.starts_with("rename")) return false;
+    const bool isRelative = signature_.arguments[0].use == Use::Fd;
+    const OutsideTest outside;
+    struct stat status {};
+    return fstatat(isRelative ? static_cast<int>(frame_.integers[0]) : AT_FDCWD,
+                   argument<char>(isRelative ? 1 : 0), &status, 0) == 0 &&
+           S_ISDIR(status.st_mode);
+  }
+
+  void noteNewFiles() const {
+    if (signature_.changes && static_cast<int>(frame_.result) == 0) kernel::noteNewName();
+    if (frame_.result == 0) return;
+    if (signature_.changes && call_.name == "mkdtemp") kernel::noteTemporaryFile(argument<char>(0));
+    if (!signature_.early || !call_.name.starts_with("freopen")) return;
+    FILE* stream = pointerTo<FILE>(frame_.result);
+    kernel::noteNamedFile(AT_FDCWD, argument<char>(0), {__freadable(stream) != 0, __fwritable(stream) != 0});
+    kernel::noteRedirection(stream->_fileno);
   }
 
   /// The loader tells its caller by the return address, so these calls go on to it directly.

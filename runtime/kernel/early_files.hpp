@@ -1,4 +1,4 @@
-// Files that are open at the first checkpoint, and are put back where they stood for each execution.
+// Files that are open at the first checkpoint, and are put back as they stood for each execution.
 #pragma once
 
 #include <fcntl.h>
@@ -6,35 +6,45 @@
 #include <unistd.h>
 
 #include <cstdint>
-#include <tuple>
 #include <vector>
 
-namespace heddle {
+#include "runtime/kernel/calls/named_files.hpp"
+#include "runtime/kernel/imports.hpp"
+#include "runtime/machine/notices.hpp"
+
+namespace heddle::kernel {
 
 class EarlyFiles {
  public:
-  /// A file opened for appending is a log of all executions, and is left alone.
   void add(int descriptor) {
-    const off_t size = sizeOf(descriptor);
-    if (size >= 0 && (fcntl(descriptor, F_GETFL) & O_APPEND) == 0) files_.push_back({descriptor, size == 0});
+    const mode_t mode = statusOf(descriptor).st_mode;
+    if (S_ISREG(mode) || S_ISDIR(mode)) files_.push_back({descriptor, fcntl(descriptor, F_GETFL)});
   }
   void remove(int descriptor) {
     std::erase_if(files_, [&](const File& file) { return file.descriptor == descriptor; });
   }
 
-  /// Remembers where they stand, and returns their number.
+  /// Remembers how they stand, and returns their number. A file opened for appending is a log of all
+  /// executions, and is left alone unless the test reads it.
   std::uint32_t mark() {
+    std::erase_if(files_, [](const File& file) { return file.isLog() && !imports().readsFiles; });
     for (File& file : files_) {
       file.offset = lseek(file.descriptor, 0, SEEK_CUR);
-      file.size = sizeOf(file.descriptor);
+      if (statusOf(file.descriptor).st_nlink != 0) file.path = pathOfDescriptor(file.descriptor);
+      if ((file.flags & O_ACCMODE) == O_RDONLY) continue;
+      file.contents = contentsOf("/proc/self/fd/" + std::to_string(file.descriptor));
+      if (!file.contents && !file.isLog())
+        noteBound("an open file is too large to be put back for each execution");
     }
     return static_cast<std::uint32_t>(files_.size());
   }
 
   void rewind() const {
     for (const File& file : files_) {
-      // It fails for a descriptor that can only read, which wrote nothing.
-      if (file.beganEmpty) std::ignore = ftruncate(file.descriptor, file.size);
+      const bool isRead = isReadBack(file.path);
+      if (isRead) reattach(file);
+      if (file.isLog() && !isRead && !file.path.empty()) continue;
+      if (file.contents) replaceContents(file.descriptor, *file.contents);
       lseek(file.descriptor, file.offset, SEEK_SET);
     }
   }
@@ -42,19 +52,30 @@ class EarlyFiles {
  private:
   struct File {
     int descriptor;
-    bool beganEmpty;  ///< Then all that it holds is the test's own, and may be cut off.
+    int flags;
     off_t offset = 0;
-    off_t size = 0;
+    std::string path{};
+    std::optional<std::string> contents{};
+
+    [[nodiscard]] bool isLog() const { return (flags & O_APPEND) != 0 && (flags & O_ACCMODE) == O_WRONLY; }
   };
 
-  static off_t sizeOf(int descriptor) {
+  static struct stat statusOf(int descriptor) {
     struct stat status {};
-    return fstat(descriptor, &status) == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
-               ? status.st_size
-               : -1;
+    fstat(descriptor, &status);
+    return status;
+  }
+
+  /// If the last execution removed or renamed it, its name is now that of a copy.
+  static void reattach(const File& file) {
+    struct stat named {};
+    if (stat(file.path.c_str(), &named) != 0 || named.st_ino == statusOf(file.descriptor).st_ino) return;
+    const int copy = open(file.path.c_str(), file.flags & (O_ACCMODE | O_APPEND));
+    dup2(copy, file.descriptor);
+    close(copy);
   }
 
   std::vector<File> files_;
 };
 
-}  // namespace heddle
+}  // namespace heddle::kernel

@@ -7,7 +7,6 @@
 #include <stdio_ext.h>
 
 #include <bitset>
-#include <filesystem>
 
 #include "runtime/kernel/call.hpp"
 #include "runtime/kernel/early_files.hpp"
@@ -44,11 +43,8 @@ void undoRedirection(std::uintptr_t before) {
 /// The file that `explorer` gathers output in is not the test's.
 bool isTestsFile(int number) {
   struct stat status {};
-  std::error_code error;
   return fstat(number, &status) == 0 && S_ISREG(status.st_mode) &&
-         !std::filesystem::read_symlink(fmt::format("/proc/self/fd/{}", number), error)
-              .native()
-              .starts_with("/memfd:");
+         !pathOfDescriptor(number).starts_with("/memfd:");
 }
 
 void undoOpen(std::uintptr_t number) {
@@ -119,8 +115,16 @@ void orderRealFiles(int number, FileUse use) {
       updating(wordIn(Table::Files, 0), transition, use == FileUse::Writes ? running->pathHash | 1 : 0);
   order.order = use == FileUse::Reads    ? Order::Acquire
                 : use == FileUse::Writes ? Order::Release
+                : use == FileUse::Other  ? Order::AcqRel
                                          : Order::Relaxed;
   perform(order);
+}
+
+// An attempt that fails changes nothing, so that a loop of them stutters.
+void noteNewName() {
+  const int error = errno;
+  orderRealFiles(-1, FileUse::Writes);
+  errno = error;
 }
 
 void useRealFile(int number, const char* call, FileUse use) {
@@ -153,6 +157,7 @@ Result openRealFile(const Call& call, int flags, const std::function<int()>& ope
   replaceDescriptor(
       number, kChanging,
       opened < 0 ? Descriptor{} : Descriptor::of(Descriptor::Kind::RealFile, 0, flags & O_CLOEXEC));
+  if (opened >= 0 && (flags & (O_CREAT | O_TRUNC)) != 0) noteNewName();
   return opened < 0 ? opened : number;
 }
 

@@ -18,6 +18,8 @@ void noteFileUse(FileUse use);
 /// Call right before the real call, with no switch point in between. A standard stream is left out unless it
 /// `isRedirected`.
 void orderRealFiles(int number, FileUse use);
+/// Call after making, emptying or removing a file, for a loop that waits for that.
+void noteNewName();
 /// For a call that the model passes on to the real kernel. It refuses one on a modelled object.
 void useRealFile(int number, const char* call, FileUse use);
 

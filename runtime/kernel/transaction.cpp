@@ -29,11 +29,16 @@ class Evaluation {
 
     std::uint32_t cuts = 0;
     std::vector<Variant> all = {attempt(request_.now, 0, &cuts)};
-    const std::set<Nanoseconds> expiries = expiries_;
+    std::set<Nanoseconds> expiries = expiries_;
     auto later = expiries.begin();
     if (all[0].reply.result == -EAGAIN && timeout_ != 0)
       all[0] = waitOut(later, expiries.end(), all[0].reply);
     if (all[0].outcome.effect == Effect::Blocks || all[0].reply.status != Reply::Status::Done) return all;
+    // A periodic timer that it has waited for has told of its next expiry.
+    if (all[0].reply.result != -EAGAIN && expiries.size() != expiries_.size()) {
+      expiries = expiries_;
+      later = expiries.upper_bound(request_.now + all[0].reply.elapsed);
+    }
     for (Reply last = all[0].reply; later != expiries.end() && mayBeLateBy(*later - request_.now); ++later) {
       Variant late = attempt(*later);
       if (late.reply.result == last.result && late.reply.data == last.data) continue;

@@ -112,8 +112,7 @@ std::optional<TypedCall> describeCppCall(const char* symbol) {
   parameters.remove_prefix(parameters.rfind('(') + 1);
   parameters = takeField(parameters, ')');
   for (; halves != 0; halves -= 2) takeField(parameters, ',');
-  for (; !parameters.empty() && argument < std::tuple_size_v<ArgumentMasks>; ++argument)
-    addParameter(call, takeField(parameters, ','), argument);
+  for (; !parameters.empty(); ++argument) addParameter(call, takeField(parameters, ','), argument);
   if (call.accesses.empty() && !call.usesBuffer) return std::nullopt;
   return call;
 }
@@ -123,7 +122,11 @@ void noteCppCall(const TypedCall& call, const CallFrame& frame) {
     noteCaveat("{line} calls std::" + call.name + ", whose accesses to its arguments are not checked");
   if (call.usesBuffer) noteBufferUse(frame.returnAddress, pointerTo<char>(frame.integers[0]));
   for (const TypedCall::Access& access : call.accesses) {
-    if (const std::uintptr_t address = frame.integers[access.argument])
+    const std::size_t registers = frame.integers.size();
+    const std::uintptr_t address = access.argument < registers
+                                       ? frame.integers[access.argument]
+                                       : wordAt(frame.stackArguments() + 8 * (access.argument - registers));
+    if (address != 0)
       noteRange(pointerTo(address + access.offset), access.size, access.writes, frame.returnAddress);
   }
 }

@@ -43,7 +43,11 @@ int openTemporary(const char* call, char* pattern, int suffix, int flags) {
   noteText(pattern, hookCaller());
   noteRange(pattern, std::strlen(pattern), true, hookCaller());
   unprotect({addressOf(pattern), addressOf(pattern) + std::strlen(pattern)});
-  const auto open = [&] { return mkostemps(pattern, suffix, flags); };
+  const auto open = [&] {
+    const int descriptor = mkostemps(pattern, suffix, flags);
+    if (descriptor >= 0) noteTemporaryFile(pattern);
+    return descriptor;
+  };
   return returning(openRealFile(Call(call), flags, std::ref(open)));
 }
 
@@ -61,9 +65,10 @@ HEDDLE_HOOK(int, openat, (int folder, const char* path, int flags, int mode)) {
     refuse("a named pipe is not modelled: have the test make one with pipe");
   }
   const auto open = [&] {
-    const int descriptor = heddle_real_openat(folder, path, flags, mode);
-    if (descriptor >= 0) noteNamedFile(descriptor);
-    return descriptor;
+    noteNamedFile(folder, path,
+                  {(flags & O_ACCMODE) != O_WRONLY || (flags & O_EXCL) != 0,
+                   (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY});
+    return heddle_real_openat(folder, path, flags, mode);
   };
   return returning(openRealFile(Call("open"), flags, std::ref(open)));
 }

@@ -2,45 +2,139 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <map>
+#include <optional>
 
+#include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/notices.hpp"
-#include "runtime/machine/thread.hpp"
 #include "runtime/vocabulary/shared_files.hpp"
 
 namespace heddle::kernel {
 namespace {
 
-// Over all executions, since one may read what another has left.
-void noteUse(const struct stat& file, bool reads, bool writes) {
-  struct Uses {
-    bool reads = false;
-    bool writes = false;
-  };
-  static auto& usesByFile = *new std::map<std::pair<dev_t, ino_t>, Uses>;
-  if (!S_ISREG(file.st_mode) || file.st_nlink == 0) return;
-  Uses& uses = usesByFile[{file.st_dev, file.st_ino}];
-  uses = {uses.reads || reads, uses.writes || writes};
-  if (uses.reads && uses.writes) noteCaveat(kReadsOwnFile);
+constexpr off_t kLargestSavedFile = 16 << 20;
+
+struct SavedFile {
+  mode_t mode = 0;  ///< 0 if there was none.
+  std::optional<std::string> contents = "";
+};
+
+struct NamedFile {
+  NamedUse uses;  ///< Over all executions, since one may read what another has left.
+  bool isTemporary = false;
+  std::optional<SavedFile> saved;  ///< As it was at the first checkpoint, if it has been changed since.
+
+  [[nodiscard]] bool isReadBack() const { return uses.reads && uses.writes; }
+};
+
+/// A folder comes before what it holds.
+std::map<std::string, NamedFile>& namedFiles() {
+  static auto& files = *new std::map<std::string, NamedFile>;
+  return files;
+}
+
+void putBack(const char* path, const SavedFile& saved) {
+  if (S_ISDIR(saved.mode)) mkdir(path, saved.mode);
+  if (!S_ISREG(saved.mode) || !saved.contents) return;
+  chmod(path, S_IRUSR | S_IWUSR);
+  const int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, saved.mode);
+  replaceContents(descriptor, *saved.contents);
+  fchmod(descriptor, saved.mode);
+  close(descriptor);
+}
+
+void restoreNamedFiles(std::uintptr_t /*handle*/) {
+  auto& files = namedFiles();
+  for (auto file = files.rbegin(); file != files.rend(); ++file) {
+    if (file->second.isReadBack() && file->second.saved && file->second.saved->mode == 0)
+      std::remove(file->first.c_str());
+  }
+  for (auto& [path, file] : files) {
+    if (file.isReadBack() && file.saved) putBack(path.c_str(), *std::exchange(file.saved, {}));
+  }
+  std::erase_if(files, [](const auto& file) { return file.second.isTemporary; });
+}
+
+void restoreAfterExecution() {
+  forgetUndo(restoreNamedFiles, 0);
+  undoOnRestore(restoreNamedFiles, 0);
+}
+
+/// An open follows a link at the end of the path, and a change of name does not.
+std::string fullPath(int folder, const char* path, bool follows) {
+  std::error_code error;
+  const auto start =
+      folder == AT_FDCWD ? std::filesystem::current_path(error).native() : pathOfDescriptor(folder);
+  const auto whole = std::filesystem::path(start) / path;
+  if (follows || !whole.has_filename()) return std::filesystem::weakly_canonical(whole, error);
+  return std::filesystem::weakly_canonical(whole.parent_path(), error) / whole.filename();
+}
+
+void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
+  if (name == nullptr || !machine.options.explored) return;
+  const OutsideTest outside;
+  const int error = errno;
+  const std::string path = fullPath(folder, name, !changesName);
+  struct stat status {};
+  lstat(path.c_str(), &status);
+  const bool isPlain = status.st_mode == 0 || S_ISREG(status.st_mode);
+  if (changesName && !isPlain && !S_ISDIR(status.st_mode))
+    noteBound("{line} changes a link or a device, which is not put back for the next execution");
+  if ((isPlain || changesName) && !path.starts_with("/proc/") && !path.starts_with("/memfd:")) {
+    NamedFile& file = namedFiles()[path];
+    file.uses = {file.uses.reads || use.reads, file.uses.writes || use.writes};
+    if (use.writes && checkpointEra != 0 && !file.saved)
+      file.saved = {status.st_mode, S_ISREG(status.st_mode) ? contentsOf(path) : ""};
+    if (file.isReadBack() && file.saved && !file.saved->contents)
+      noteBound("the file that {line} uses is too large to be put back for the next execution");
+    if (file.isReadBack() && file.saved) restoreAfterExecution();
+    if (file.isReadBack() && !file.isTemporary) noteCaveat(kReadsOwnFile);
+  }
+  errno = error;
 }
 
 }  // namespace
 
-void noteNamedFile(int descriptor) {
-  const OutsideTest outside;
-  struct stat file {};
-  const int access = fcntl(descriptor, F_GETFL) & O_ACCMODE;
-  if (fstat(descriptor, &file) == 0) noteUse(file, access != O_WRONLY, access != O_RDONLY);
+void noteNamedFile(int folder, const char* path, NamedUse use) { noteUse(folder, path, use, false); }
+
+void noteChangeOfName(int folder, const char* path) {
+  if (checkpointEra != 0) noteUse(folder, path, {true, true}, true);
 }
 
-void noteInspection(const char* path) {
+void noteTemporaryFile(const char* path) {
+  if (checkpointEra == 0) return;
   const OutsideTest outside;
-  const int error = errno;
-  struct stat file {};
-  if (path != nullptr && stat(path, &file) == 0) noteUse(file, true, false);
-  errno = error;
+  namedFiles()[fullPath(AT_FDCWD, path, false)] = {{true, true}, true, SavedFile{}};
+  restoreAfterExecution();
+}
+
+bool isReadBack(const std::string& path) {
+  const auto found = namedFiles().find(path);
+  return found != namedFiles().end() && found->second.isReadBack();
+}
+
+std::string pathOfDescriptor(int descriptor) {
+  std::error_code error;
+  return std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(descriptor), error);
+}
+
+std::optional<std::string> contentsOf(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0 || status.st_size > kLargestSavedFile) return std::nullopt;
+  std::string contents(status.st_size, '\0');
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool isWhole = read(descriptor, contents.data(), contents.size()) == status.st_size;
+  close(descriptor);
+  return isWhole ? std::optional(contents) : std::nullopt;
+}
+
+void replaceContents(int descriptor, const std::string& contents) {
+  if (ftruncate(descriptor, 0) == 0 && !contents.empty())
+    std::ignore = pwrite(descriptor, contents.data(), contents.size(), 0);
 }
 
 }  // namespace heddle::kernel

@@ -1,11 +1,29 @@
-// Finds a test that reads a file which it writes by name. Workers share such a file, and nothing resets it.
+// Files that the test changes by name. One that it also reads, removes or renames is put back for each
+// execution. Workers share the file system, so such a test has only one.
 #pragma once
+
+#include <optional>
+#include <string>
 
 namespace heddle::kernel {
 
-/// For a real descriptor that has just been opened by name.
-void noteNamedFile(int descriptor);
-/// For a call that looks at a file without opening it.
-void noteInspection(const char* path);
+struct NamedUse {
+  bool reads = false;
+  bool writes = false;
+};
+
+/// Call before the real call. `folder` is as for `openat`.
+void noteNamedFile(int folder, const char* path, NamedUse use);
+/// The same for one that removes, renames or makes a file or a folder.
+void noteChangeOfName(int folder, const char* path);
+/// Call after making one with a name that no other process has.
+void noteTemporaryFile(const char* path);
+
+bool isReadBack(const std::string& path);
+/// Empty if it has none.
+std::string pathOfDescriptor(int descriptor);
+/// Of a regular file. Missing if it can't be read, or is very large.
+std::optional<std::string> contentsOf(const std::string& path);
+void replaceContents(int descriptor, const std::string& contents);
 
 }  // namespace heddle::kernel

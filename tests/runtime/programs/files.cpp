@@ -1,13 +1,16 @@
 // Real files that a test reads back, and the arguments of calls into libstdc++.so.
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <charconv>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <iomanip>
 #include <iostream>
+#include <mutex>
 #include <sstream>
 
 #include "together.hpp"
@@ -131,4 +134,67 @@ HEDDLE_TEST("edges of a nested epoll") {
   // says: EPOLLET reports on the epoll instance are modelled only roughly
   epoll_event event{.events = EPOLLIN | EPOLLET};
   epoll_ctl(epoll_create1(0), EPOLL_CTL_ADD, epoll_create1(0), &event);
+}
+
+HEDDLE_TEST("overwritten bytes come back") {
+  const int file = fileno(std::tmpfile());
+  std::atomic<bool> announced = false;
+  assert(write(file, "a", 1) == 1);
+  together([&] { announced = true, std::ignore = pwrite(file, "b", 1, 0); },
+           [&] {
+             char letter = 0;
+             std::ignore = pread(file, &letter, 1, 0);
+             assert(letter == 'b' || !announced);  // expect: assertion
+           });
+}
+
+HEDDLE_TEST("removed files and folders come back, and new ones go") {
+  fs::remove_all("folder");
+  fs::create_directory("folder");
+  std::ofstream log("folder/log", std::ios::app);
+  std::mutex mutex;
+  twice([&] {
+    const std::lock_guard lock(mutex);
+    log << 'a' << std::flush;
+    std::ofstream("folder/more", std::ios::app) << 'b';
+  });
+  assert(fs::file_size("folder/log") == 2 && fs::file_size("folder/more") == 2);
+  fs::rename("folder/log", "folder/old");
+  assert(fs::remove_all("folder") == 3);
+}
+
+HEDDLE_TEST("a look for a file, and then its creation") {
+  fs::remove("lock");
+  std::atomic<int> owners = 0;
+  twice([&] {
+    if (!fs::exists("lock")) std::ofstream("lock").put('a'), ++owners;
+  });
+  assert(owners == 1);  // expect: assertion
+}
+
+HEDDLE_TEST("one date for two parsers") {
+  std::tm date{};
+  twice([&] { std::istringstream("2020") >> std::get_time(&date, "%Y"); });  // expect: data-race
+}
+
+HEDDLE_TEST("a periodic timer overruns while it is awaited") {
+  const int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+  together([&] {
+    const itimerspec period{{1, 0}, {1, 0}};
+    timerfd_settime(timer, 0, &period, nullptr);
+    std::uint64_t expiries = 0;
+    std::ignore = read(timer, &expiries, sizeof expiries);
+    assert(expiries == 1);  // expect: assertion
+  });
+}
+
+HEDDLE_TEST("a file as a signal") {
+  fs::remove("ready");
+  int result = 0;
+  together(
+      [&] {
+        while (access("ready", F_OK) != 0) usleep(1);
+        assert(result == 1);
+      },
+      [&] { result = 1, std::ofstream("ready").close(); });
 }

@@ -63,8 +63,7 @@ HEDDLE_TEST("a reading that varies") {
 }
 
 HEDDLE_TEST("a file, removed while another thread runs") {
-  // verdict: bounded
-  // says: calls rmdir
+  // says: one worker searched it
   twice([] { rmdir("absent"); });
 }
 
