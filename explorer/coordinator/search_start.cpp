@@ -75,9 +75,9 @@ void compareTwoWorkers(Pool& pool, const Assignment& assignment, TestState& test
 
 void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
   try {
-    if (pool.slots() > 1) return compareTwoWorkers(pool, assignment, test, false, stop);
+    return compareTwoWorkers(pool, assignment, test, pool.slots() == 1, stop);
   } catch (const CheckError&) {
-    // They may only have been in each other's files.
+    // They may only have been in each other's files, or the first have met those of an earlier run.
   }
   compareTwoWorkers(pool, assignment, test, true, stop);
 }

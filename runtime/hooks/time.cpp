@@ -18,9 +18,10 @@ void yield() {
   perform(kYield, LoopPoint::Yes);
 }
 
-/// Returns 0, or EINTR with all of the time left.
+/// Returns 0, or EINTR with all of the time left. A signal ends it either at once or at its very end.
 int sleepInterruptibly(const Patience& patience) {
   const kernel::InterruptibleCall call(kernel::Restart::Never);
+  if (call.isEndedBySignal()) return EINTR;
   sleepThrough(patience);
   kernel::testCancel();
   return call.wasInterrupted || call.isEndedBySignal() ? EINTR : 0;

@@ -198,3 +198,11 @@ HEDDLE_TEST("a file as a signal") {
       },
       [&] { result = 1, std::ofstream("ready").close(); });
 }
+
+HEDDLE_TEST("a listing, while a file is copied") {
+  fs::remove_all("copies");
+  fs::create_directory("copies");
+  std::ofstream("original") << "text";
+  together([] { fs::copy_file("original", "copies/copy"); },
+           [] { assert(!fs::is_empty("copies")); });  // expect: assertion
+}

@@ -246,3 +246,14 @@ HEDDLE_TEST("printing is a cancellation point") {
   }));
   assert(printing == 0);  // expect: assertion
 }
+
+HEDDLE_TEST("a signal cuts a sleep short") {
+  std::signal(SIGUSR1, [](int) {});
+  std::thread sleeper([] {
+    const auto start = std::chrono::steady_clock::now();
+    sleep(1);
+    assert(std::chrono::steady_clock::now() - start >= 1s);  // expect: assertion
+  });
+  pthread_kill(sleeper.native_handle(), SIGUSR1);
+  sleeper.join();
+}

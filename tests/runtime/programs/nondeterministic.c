@@ -11,9 +11,10 @@ static atomic_int shared;
 static int isFirstRun(void) {
   char name[32];
   snprintf(name, sizeof name, "mark.%d", getpid());
-  const int file = open(name, O_CREAT | O_EXCL, 0600);
-  if (file >= 0) close(file);
-  return file >= 0;
+  const int file = open(name, O_CREAT | O_WRONLY | O_APPEND, 0600);
+  const int isFirst = write(file, "x", 1) == lseek(file, 0, SEEK_END);
+  close(file);
+  return isFirst;
 }
 
 static void* store(void* mode) {
