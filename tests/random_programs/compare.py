@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compiles random programs with each compiler at each level, and searches each build in several ways.
+"""Compiles random programs with each compiler at each level, and searches them in several ways.
 
 Every run of a program must give the same answer, and the one that the generator planted.
 """
@@ -7,8 +7,10 @@ Every run of a program must give the same answer, and the one that the generator
 import argparse
 import collections
 import concurrent.futures
+import itertools
 import os
 import pathlib
+import re
 import sys
 import tempfile
 
@@ -16,10 +18,15 @@ HERE = pathlib.Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent / "support"))
 
 from generator import generate  # noqa: E402
-from heddle_test import compile_program, run_explorer  # noqa: E402
+from heddle_test import ROOT, compile_program, run_explorer  # noqa: E402
 
 BUILDS = [f"{compiler} {level}" for compiler in ("g++", "clang++") for level in ("-O0", "-O1", "-O2")]
-SEARCHES = ["--reduction auto", "--reduction optimal", "--reduction states", "--disable all"]
+NO_PRUNING = "--disable all"
+SEARCHES = ["--reduction auto", NO_PRUNING, "--reduction states",
+            "--reduction auto", NO_PRUNING, "--reduction optimal"]
+PRUNINGS = re.findall(r'PRUNING\(\w+, "([a-z-]+)"', (ROOT / "runtime/vocabulary/prunings.def").read_text())
+# Without the stutter test, a spin loop has no end.
+ONLY_STUTTER = "--disable " + ",".join(name for name in PRUNINGS if name != "stutter")
 PROGRAMS_PER_BINARY = 52
 SECONDS_PER_SEARCH = 600
 
@@ -37,9 +44,10 @@ def answers_of_build(programs, build, searches):
         (folder / "programs.cpp").write_text(source_of(programs))
         binary = compile_program(folder / "programs.cpp", folder / "programs", level, f"-I{HERE}",
                                  env={"HEDDLE_CXX": compiler})
-        for search in searches:
-            # With no pruning, a spin loop has no end.
-            chosen = [program for program in programs if not (program.spins and search == "--disable all")]
+        groups = collections.defaultdict(list)
+        for search, program in itertools.product(searches, programs):
+            groups[ONLY_STUTTER if program.spins and search == NO_PRUNING else search].append(program)
+        for search, chosen in groups.items():
             outcome = run_explorer(binary, *search.split(), *(f"--test={program.seed}" for program in chosen),
                                    "--workers=1", "--minimise-seconds=0", "--time-limit", SECONDS_PER_SEARCH,
                                    cwd=folder, timeout=2 * SECONDS_PER_SEARCH)
@@ -51,13 +59,19 @@ def answers_of_build(programs, build, searches):
     return answers
 
 
-def compare(programs, builds, searches, jobs=1):
-    """Yields each program, with {answer: the runs that gave it}."""
+def compare(programs, builds, searches, jobs=1, rotates=False):
+    """Yields each program, with {answer: the runs that gave it}.
+
+    If it `rotates`, each build gets one of the searches, and the next one for the next batch.
+    """
+    def searches_at(turn):
+        return [searches[turn % len(searches)]] if rotates else list(dict.fromkeys(searches))
+
     batches = [programs[start:start + PROGRAMS_PER_BINARY]
                for start in range(0, len(programs), PROGRAMS_PER_BINARY)]
     with concurrent.futures.ThreadPoolExecutor(jobs) as pool:
-        pending = [[pool.submit(answers_of_build, batch, build, searches) for build in builds]
-                   for batch in batches]
+        pending = [[pool.submit(answers_of_build, batch, build, searches_at(turn))
+                    for turn, build in enumerate(builds, number)] for number, batch in enumerate(batches)]
         try:
             for batch, futures in zip(batches, pending):
                 runs = collections.defaultdict(lambda: collections.defaultdict(list))
@@ -91,6 +105,7 @@ def main():
     parser.add_argument("--seeds", type=seed_range, default="1..5000", metavar="FIRST..LAST")
     parser.add_argument("--build", action="append", metavar="'COMPILER LEVEL'", help="replaces the usual six")
     parser.add_argument("--search", action="append", metavar="OPTIONS", help="replaces the usual four")
+    parser.add_argument("--every-search", action="store_true", help="on every build, not one on each")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--print", action="store_true", help="only print the programs")
     options = parser.parse_args()
@@ -100,7 +115,8 @@ def main():
         return 0
 
     totals = collections.Counter()
-    for program, runs in compare(programs, options.build or BUILDS, options.search or SEARCHES, options.jobs):
+    for program, runs in compare(programs, options.build or BUILDS, options.search or SEARCHES, options.jobs,
+                                 rotates=not options.every_search):
         if problem := mismatch(program, runs):
             print(problem, flush=True)
         totals["mismatches" if problem else next(iter(runs))] += 1
