@@ -34,6 +34,8 @@ constexpr double kLongestTurn = 0.5;
 constexpr double kLongestTurnOfStates = 2;
 /// The probe follows no more than these.
 constexpr std::size_t kLongTestSteps = 10'000;
+/// A test whose first sample ends after this share of its budget is not likely to be searched within it.
+constexpr double kLateShare = 0.1;
 
 }  // namespace
 
@@ -117,7 +119,9 @@ bool Portfolio::needsFirstSample() const {
   const SearchState& sampler = test_.sampler;
   return options_.enabled && options_.budget && test_.probedSteps > kLongTestSteps && !test_.main.sampled() &&
          !asked.simulate && !asked.preemptions && sampler.error.empty() && !sampler.finished() &&
-         sampler.tally.executions + sampler.tally.blocked == 0;
+         (sampler.tally.executions + sampler.tally.blocked == 0 ||
+          (test_.main.facts == options_.facts && test_.seconds > kLateShare * *options_.budget &&
+           test_.seconds < kHopelessShare * *options_.budget));
 }
 
 SearchState& Portfolio::leader() {

@@ -26,7 +26,7 @@ void stateBudget(TestResult& test) {
   const std::uint64_t samples = sampled ? test.tally.executions : test.samples;
   std::vector<std::string> covered;
   if (test.coveredPreemptions) covered.push_back("every schedule with " + atMost(*test.coveredPreemptions));
-  if (samples > 0) covered.push_back(fmt::format("{} sampled schedules", samples));
+  if (samples > 0) covered.push_back(fmt::format("{} sampled schedule{}", samples, samples == 1 ? "" : "s"));
   if (!sampled) {
     covered.push_back(test.tally.states > 0
                           ? fmt::format("{} states of the exhaustive search", test.tally.states)

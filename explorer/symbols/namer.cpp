@@ -102,7 +102,7 @@ std::string Namer::describeRegion(const TypedAddress& object, const Memory& memo
     const std::string function = code_.userLine(Backtrace(frame, stack.end())).function;
     return function.empty() ? "temporary" : "temporary in " + function;
   }
-  return address < kNullPageSize ? withOffset("null", address) : "unknown memory";
+  return address < kNullPageSize ? withOffset("null", address) : std::string(kUnknownMemory);
 }
 
 void Namer::forgetBlocks() {

@@ -27,6 +27,9 @@ struct Surroundings {
   std::span<const std::uintptr_t> threadPointers;  ///< The threads' FS bases; the caller's own is implied.
 };
 
+/// The name of an address that lies in no variable, heap block, module or frame.
+inline constexpr std::string_view kUnknownMemory = "unknown memory";
+
 struct Variable {
   std::string name;  ///< As the user would write it: `counter`, `queue.slots[2]`, `job->result`.
   enum class Format : std::uint8_t { Signed, Unsigned, Boolean, Floating, Pointer, Enumeration, Record };

@@ -13,6 +13,25 @@ std::string replaced(std::string text, std::string_view placeholder, const std::
   return text;
 }
 
+/// One name for all the elements of an array, and for all the blocks of one type or from one line.
+std::string nameOfKind(std::string_view name) {
+  constexpr std::string_view kFrom = " from ";
+  if (const std::size_t from = name.find(kFrom);
+      name.starts_with("block#") && from != std::string_view::npos) {
+    name.remove_prefix(from + kFrom.size());
+    return "memory allocated at " + std::string(name.substr(0, name.find(" +")));
+  }
+  std::string kind = "`";
+  for (std::size_t at = 0; at < name.size();) {
+    const char letter = name[at++];
+    const std::size_t end = std::min(name.find_first_not_of("0123456789", at), name.size());
+    const bool isNumbered = (letter == '[' || letter == '#') && end != at;
+    kind += !isNumbered ? std::string(1, letter) : letter == '[' ? "[*" : "";
+    if (isNumbered) at = end;
+  }
+  return kind + '`';
+}
+
 }  // namespace
 
 LibraryFrames libraryFrames(const std::vector<StackLine>& lines) {
@@ -66,8 +85,17 @@ std::string Symboliser::objectName(const ThreadView& thread) {
   const Operation& operation = *thread.pending;
   const bool isOwnWord = operation.action == Action::Sleep || operation.action == Action::Wake;
   const std::uintptr_t address = (isOwnWord ? operation.expected : operation.address) & ~kVirtualBit;
+  const auto lineOf = [&](const Backtrace& origin) { return shortLine(symbols_.userLine(origin)); };
+  if (std::optional<std::string> object = describeKernelObject(thread, lineOf)) return *object;
   refresh();
-  return variable(address, operation.size, stack(thread.id)).name;
+  const std::string name = variable(address, operation.size, stack(thread.id)).name;
+  if (name != kUnknownMemory) return nameOfKind(name);
+  // A library's own allocator leaves no record, but the function that uses the object is a good hint.
+  const std::vector<StackLine> lines = symbols_.linesOf(stack(thread.id));
+  const auto user = std::ranges::find(lines, false, &StackLine::isStandard);
+  const std::string what = operation.action <= Action::CompareExchange ? "an atomic" : "an object";
+  return user == lines.end() || user->where->function.empty() ? what
+                                                              : what + " in `" + user->where->function + "`";
 }
 
 Variable Symboliser::variable(std::uintptr_t address, std::size_t size, const Backtrace& acting) {

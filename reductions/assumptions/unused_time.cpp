@@ -15,6 +15,8 @@ constexpr std::uint64_t kFreeTrialWork = 3'000'000;
 constexpr std::uint64_t kWorkPerTrialWork = 5;
 /// Until they have taken this much, each run has every rung tried.
 constexpr std::uint64_t kThoroughTrialWork = 100'000;
+/// A sample of more events is only bisected: a scan would cost as much as dozens of others.
+constexpr std::size_t kLongSample = 50'000;
 /// Of a thread's readings at one site, trials stall the first few and the last.
 constexpr std::uint32_t kStalledReadingsPerSite = 3;
 constexpr std::size_t kMostLengthsPerSite = 4;
@@ -221,8 +223,11 @@ class ClockTrials {
         entry->second = diverge({.heldUp = id, .stall = ladder_[rung]});
       return entry->second;
     };
-    const bool scans = execution_.clockTrials().scannedSites.insert(reading.site).second ||
-                       execution_.clockTrials().work + view_.work() - workBefore_ < kThoroughTrialWork;
+    const bool isLongSample =
+        execution_.settings().strategy != StrategyKind::Exhaustive && plan_.size() > kLongSample;
+    const bool scans =
+        !isLongSample && (execution_.clockTrials().scannedSites.insert(reading.site).second ||
+                          execution_.clockTrials().work + view_.work() - workBefore_ < kThoroughTrialWork);
     std::set<Divergence> covered;
     for (std::size_t rung = 0; rung < ladder_.size(); ++rung) {
       const bool isKnown = rung == 0 || known.contains(ladder_[rung]);

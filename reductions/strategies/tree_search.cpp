@@ -9,8 +9,8 @@ std::string choiceAt(const Execution& execution, const ThreadView& thread) {
   const Operation& operation = *thread.pending;
   if (operation.action == Action::ReadClock) return "orders of clock readings";
   if (operation.accessesMemory())
-    return (operation.kind == OpKind::Load ? "values of `" : "orders of `") +
-           execution.names().objectName(thread) + "`";
+    return (operation.kind == OpKind::Load ? "values of " : "orders of ") +
+           execution.names().objectName(thread);
   if (operation.kind != OpKind::Choose) return "orders of threads";
   const Cause cause = operation.outcome(0, 1).cause;
   if (cause == Cause::Ordinary) return "choices";

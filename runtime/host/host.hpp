@@ -50,6 +50,8 @@ std::optional<std::string> describeKernelStep(const ThreadView& thread, const Op
                                               const Performed& result, const LineOf& lineOf);
 /// Such as "waits in epoll_wait for the eventfd from loop.cpp:12, which is empty". Missing in the same way.
 std::optional<std::string> describeKernelWait(const ThreadView& thread, const LineOf& lineOf);
+/// What its pending operation acts on, such as "the eventfd from loop.cpp:12". Missing in the same way.
+std::optional<std::string> describeKernelObject(const ThreadView& thread, const LineOf& lineOf);
 /// Whether its loop is only a wait, in which it tries its `ownOperation` and looks for signals in turn.
 bool waitsBetweenSignals(const ThreadView& thread);
 bool isRacyWord(std::uintptr_t word);

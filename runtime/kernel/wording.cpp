@@ -146,6 +146,34 @@ std::optional<std::string> describeWait(const Operation& operation, const LineOf
   return fmt::format("waits in {} for {}", request.call.bytes(), fmt::join(awaited, ", or for "));
 }
 
+std::optional<std::string> describeObject(const Operation& operation, const LineOf& lineOf) {
+  const OutsideTest outside;
+  if (const char* lock = unnamedLockAt(operation.address)) return lock;
+  if ((operation.address & kKernelWords) != kKernelWords) return std::nullopt;
+  switch (tableOf(operation.address)) {
+    case Table::Descriptors: return "the table of descriptors";
+    case Table::Names: return "the sockets' addresses";
+    case Table::Files: return "the real files";
+    case Table::Dispositions:
+    case Table::Masks: return "signals";
+    case Table::Cancels: return "a thread's cancellation";
+    case Table::Ends: return "a thread's end";
+    case Table::Fences: return "membarrier";
+    case Table::Teams: return "an OpenMP team";
+    default: break;
+  }
+  if (tableOf(operation.address) != Table::Domains || !isTransaction(operation))
+    return "the kernel's objects";
+  const auto request = Blob{operation.operand}.as<Request>();
+  if (request.object == kPendingSignals) return "signals";
+  const Domain& domain = Domain::named(locationAt(locate(operation)).load());
+  if (request.needsObject) return nameOf(domain, request.object, lineOf);
+  for (const Watch& watch : request.watches) {
+    if (watch.object != 0) return nameOf(domain, watch.object, lineOf);
+  }
+  return "the kernel's objects";
+}
+
 }  // namespace
 }  // namespace heddle::kernel
 
@@ -158,6 +186,10 @@ std::optional<std::string> describeKernelStep(const ThreadView& thread, const Op
 
 std::optional<std::string> describeKernelWait(const ThreadView& thread, const LineOf& lineOf) {
   return kernel::describeWait(ownOperation(thread), lineOf);
+}
+
+std::optional<std::string> describeKernelObject(const ThreadView& thread, const LineOf& lineOf) {
+  return kernel::describeObject(*thread.pending, lineOf);
 }
 
 }  // namespace heddle

@@ -42,7 +42,11 @@ std::vector<Advice> adviceFor(const TestResult& test) {
     suggestIf(seconds > kSecondsWorthSplitting && seconds < kSecondsForManyJobs, "--shard I/N",
               "splits the search over N jobs");
   }
-  suggestIf(settings.model != Model::Sc && (test.tally.metWeakReads || savings.bySequentialConsistency > 0),
+  // A read that is stale in one interleaving may be fresh in another of the same trace.
+  const bool countsTraces =
+      test.estimatedExecutions && !settings.preemptions && settings.reduction != Reduction::None;
+  suggestIf(settings.model != Model::Sc &&
+                (savings.bySequentialConsistency > 0 || (test.tally.metWeakReads && !countsTraces)),
             "--model sc",
             "leaves out stale reads, and the bugs that need them" + saving(savings.bySequentialConsistency));
   suggestIf(
