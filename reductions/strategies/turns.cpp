@@ -150,8 +150,9 @@ bool Turns::resumesNeedlessly(const ThreadView& thread) {
     return false;
   const EventId last = execution_.graph().last(thread.id);
   const EventId first = marks_[last].turn;
-  return last != 0 && execution_.size() - first <= kLongestRewrite && takeFootprint(first, last, false) &&
-         isIndependent(last + 1, execution_.size()) && counted(Pruning::EquivalentTurns);
+  return marks_[last].cost == SwitchCost::Preemption && execution_.size() - first <= kLongestRewrite &&
+         takeFootprint(first, last, false) && isIndependent(last + 1, execution_.size()) &&
+         counted(Pruning::EquivalentTurns);
 }
 
 // No idle turn can keep that thread from running.

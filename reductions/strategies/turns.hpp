@@ -11,7 +11,8 @@
 //
 // - A thread's first step after a preemption moves back to its previous turn, over independent ones.
 // - A turn moves back over independent ones, to its thread's previous turn or before a younger thread's.
-// - A turn moves forward over independent ones, to its thread's next turn.
+// - A preempted turn moves forward over independent ones, to its thread's next turn. Any turn could, but the
+//   first runs of a search would then often be needless ones, and none would end for a long time.
 //
 // Lemma (idle-turns): a turn that touches no atomic, lock or queue can always move forward, to its thread's
 // next turn or to where nothing else can run. So only idle turns need follow one. Its plain accesses race

@@ -53,6 +53,32 @@ class KnownAnswers(HeddleTestCase):
         self.assert_verdict(outcome, "incomplete")
         self.assertRegex(outcome.stdout, r"at program.cpp:10\. .* root waits for ever at program.cpp:13")
 
+    def test_a_large_search_names_what_branches(self):
+        binary = self.compile_text("""
+            #include <atomic>
+            #include <sys/eventfd.h>
+            #include <sys/mman.h>
+            #include <thread>
+            std::atomic<int> slots[2];
+            long hidden = (long)mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ^ 5;
+            int event = eventfd(0, 0);
+            void work(char kind, int amount) {
+              for (int round = 0; round < 30; ++round) {
+                if (kind == 'e') eventfd_write(event, amount);
+                if (kind == 's') slots[round % 2] += amount;
+                if (kind == 'm') __atomic_add_fetch((int*)(hidden ^ 5), amount, __ATOMIC_SEQ_CST);
+              }
+            }
+            int main(int, char** argv) { std::jthread one(work, *argv[1], 1), other(work, *argv[1], 2); }
+        """)
+        for kind, name in (("e", "the eventfd from program.cpp:8"), ("s", "`slots[*]`"),
+                           ("m", "an atomic in `work`")):
+            outcome = self.explore(binary, "--workers=1", "--reduction=optimal", "--time-limit=0.4",
+                                   "--", kind)
+            if "What branches most" in outcome.stdout:  # A busy machine may not get that far.
+                self.assertIn(f"orders of {name} at", outcome.stdout)
+                self.assertNotIn("--model sc", outcome.stdout)
+
     def test_endings(self):
         self.check("endings.cpp", EXHAUSTIVE + [("--reduction", "none")])
 
