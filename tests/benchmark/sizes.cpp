@@ -28,10 +28,12 @@ void beside(Work work) {
   contend();
 }
 
+// Not `jthread`: each one's request to stop may fail spuriously, which makes a run for each thread.
 void threadsAtOnce(long count) {
   std::vector<long> slots(count);
-  std::vector<std::jthread> threads;
+  std::vector<std::thread> threads;
   for (long& slot : slots) threads.emplace_back([&slot] { slot = 1; });
+  for (std::thread& thread : threads) thread.join();
 }
 
 void threadsInTurn(long count) {

@@ -17,6 +17,7 @@ SIZES = {"threads at once": 10_000, "threads in turn": 10_000, "atomic steps": 9
 def main():
     parser = argument_parser(__doc__)
     parser.set_defaults(reduction="auto")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies each size, by at most 1")
     args = parser.parse_args()
     print_heading("Size", "CPU, s", "MB", "Time over a tenth's", "Memory over a tenth's")
     with tempfile.TemporaryDirectory() as folder:
@@ -24,11 +25,13 @@ def main():
         measure([args.bin / "heddle-c++", "-std=c++20", "-O1", source, "-o", "test"], folder)
 
         def cost(mode, size):
-            command = [args.bin / "explorer", "./test", "--workers=1", "--reduction", args.reduction]
+            command = [args.bin / "explorer", "./test", "--workers=1", "--reduction", args.reduction,
+                       "--time-limit=120"]
             runs = [measure([*command, "--", mode, size], folder) for _ in range(args.runs)]
             return sorted(runs, key=lambda run: run.cpu)[len(runs) // 2]
 
-        for mode, size in SIZES.items():
+        for mode, largest in SIZES.items():
+            size = max(10, round(largest * min(1, args.scale)))
             if re.search(args.only, mode):
                 small, large = cost(mode, size // 10), cost(mode, size)
                 print_row(f"{size:,} {mode}", f"{large.cpu:.2f}", f"{large.megabytes:.0f}",

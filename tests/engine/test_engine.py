@@ -71,7 +71,7 @@ class KnownAnswers(HeddleTestCase):
             }
             int main(int, char** argv) { std::jthread one(work, *argv[1], 1), other(work, *argv[1], 2); }
         """)
-        for kind, name in (("e", "the eventfd from program.cpp:8"), ("s", "`slots[*]`"),
+        for kind, name in (("e", "the eventfd from program.cpp:7"), ("s", "`slots[*]`"),
                            ("m", "an atomic in `work`")):
             outcome = self.explore(binary, "--workers=1", "--reduction=optimal", "--time-limit=0.4",
                                    "--", kind)
