@@ -14,7 +14,6 @@
 #include "runtime/memory/load_buffering.hpp"
 #include "runtime/memory/long_lists.hpp"
 #include "runtime/memory/racy_accesses.hpp"
-#include "runtime/memory/repeated_accesses.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
 
