@@ -147,9 +147,12 @@ LibraryLock useDirectory(DIR* directory, std::uintptr_t pc) {
   noteRange(directory, 1, false, pc);
   if (isOnTestsHeap(directory))
     unprotect({addressOf(directory), addressOf(directory) + sizeOfBlock(directory)});
-  // The first entry fetches them all, unless there are very many.
-  if (isOnTestsHeap(directory) && telldir(directory) == 0) kernel::orderRealFiles(-1, kernel::FileUse::Reads);
   return {directory, true, pc};
+}
+
+// The first entry fetches them all, unless there are very many.
+void orderDirectory(DIR* directory) {
+  if (isOnTestsHeap(directory) && telldir(directory) == 0) kernel::orderRealFiles(-1, kernel::FileUse::Reads);
 }
 
 bool reachesFile(FILE* stream, bool flushes) {

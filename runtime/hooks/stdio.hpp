@@ -33,6 +33,8 @@ LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc);
 /// Orders a call that may reach the stream's file with the others on real files.
 void orderStream(FILE* stream, bool reads, bool flushes);
 LibraryLock useDirectory(DIR* directory, std::uintptr_t pc);
+/// As `orderStream`.
+void orderDirectory(DIR* directory);
 /// Checks the writes with which a stream in memory tells of its text.
 void noteFlush(const FILE* stream, std::uintptr_t pc);
 /// Those that the test has opened.

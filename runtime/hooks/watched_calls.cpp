@@ -177,6 +177,8 @@ class WatchedCall {
       if (use == Use::Fd) {
         kernel::useRealFile(static_cast<int>(frame_.integers[index]), call_.name.c_str(),
                             kernel::FileUse::Other);
+      } else if (use == Use::Directory) {
+        orderDirectory(argument<DIR>(index));
       } else if (use == Use::Input || use == Use::Stream) {
         orderStream(argument<FILE>(index), use == Use::Input, call_.name.find("flush") != std::string::npos);
       }

@@ -67,7 +67,8 @@ HEDDLE_HOOK(int, openat, (int folder, const char* path, int flags, int mode)) {
   const auto open = [&] {
     noteNamedFile(folder, path,
                   {(flags & O_ACCMODE) != O_WRONLY || (flags & O_EXCL) != 0,
-                   (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY});
+                   (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY, (flags & O_TRUNC) != 0,
+                   (flags & O_TMPFILE) == O_DIRECTORY});
     return heddle_real_openat(folder, path, flags, mode);
   };
   return returning(openRealFile(Call("open"), flags, std::ref(open)));
@@ -91,7 +92,7 @@ HEDDLE_HOOK(int, fstat, (int number, struct stat* status)) {
   const Descriptor descriptor = call.lookUp(number, LoopPoint::No);
   const auto typeOf = [](Transaction& transaction) -> Result { return transaction.object()->fileType(); };
   struct stat found {};
-  if (descriptor.isReal()) orderRealFiles(number, FileUse::Reads);
+  if (descriptor.isReal()) orderRealFiles(number, FileUse::Reads), noteLookAtOpenFile(number);
   const Result result = descriptor.isReal()
                             ? resultOf(heddle_real_fstat(number, &found))
                             : call.submitOn(number, descriptor, {.procedure = typeOf}, -EBADF).result;

@@ -26,7 +26,12 @@ struct SavedFile {
 struct NamedFile {
   NamedUse uses;  ///< Over all executions, since one may read what another has left.
   bool isTemporary = false;
+  bool isListed = false;
   std::optional<SavedFile> saved;  ///< As it was at the first checkpoint, if it has been changed since.
+  /// The eras of checkpoints in which it was first and last opened for writing. An execution lies in one.
+  std::uint64_t firstEra = 0;
+  std::uint64_t lastEra = 0;
+  bool isEmptiedFirst = false;  ///< In the last.
 
   [[nodiscard]] bool isReadBack() const { return uses.reads && uses.writes; }
 };
@@ -74,6 +79,44 @@ std::string fullPath(int folder, const char* path, bool follows) {
   return std::filesystem::weakly_canonical(whole.parent_path(), error) / whole.filename();
 }
 
+// Until its first read is seen, it is left as a log of all executions.
+void noteRead(const std::string& path, NamedFile& file) {
+  if (std::exchange(file.uses.reads, true) || !file.saved || file.firstEra == checkpointEra) return;
+  if (file.lastEra != checkpointEra) {
+    file.saved->mode == 0 ? void(std::remove(path.c_str())) : putBack(path.c_str(), *file.saved);
+  } else if (!file.isEmptiedFirst) {
+    noteBound(
+        "the file that {line} reads once held what earlier executions had written: have every run read it");
+  }
+}
+
+void noteWrite(const std::string& path, NamedFile& file, mode_t mode, bool empties) {
+  file.uses.writes = true;
+  if (checkpointEra == 0) return;
+  if (std::exchange(file.lastEra, checkpointEra) != checkpointEra) file.isEmptiedFirst = empties;
+  if (file.saved) return;
+  file.saved = {mode, S_ISREG(mode) ? contentsOf(path) : ""};
+  file.firstEra = checkpointEra;
+}
+
+void noteIfReadBack(const NamedFile& file) {
+  if (!file.isReadBack()) return;
+  if (file.saved && !file.saved->contents)
+    noteBound("the file that {line} uses is too large to be put back for the next execution");
+  if (file.saved) restoreAfterExecution();
+  if (!file.isTemporary) noteCaveat(kReadsOwnFile);
+}
+
+std::string folderOf(const std::string& path) { return path.substr(0, path.rfind('/')); }
+
+/// It reads the name of each file in the folder.
+void noteListing(const std::string& folder) {
+  namedFiles()[folder].isListed = true;
+  for (auto& [path, file] : namedFiles()) {
+    if (folderOf(path) == folder) noteRead(path, file), noteIfReadBack(file);
+  }
+}
+
 void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   if (name == nullptr || !machine.options.explored) return;
   const OutsideTest outside;
@@ -84,15 +127,12 @@ void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   const bool isPlain = status.st_mode == 0 || S_ISREG(status.st_mode);
   if (changesName && !isPlain && !S_ISDIR(status.st_mode))
     noteBound("{line} changes a link or a device, which is not put back for the next execution");
+  if (use.lists || (changesName && S_ISDIR(status.st_mode))) noteListing(path);
   if ((isPlain || changesName) && !path.starts_with("/proc/") && !path.starts_with("/memfd:")) {
     NamedFile& file = namedFiles()[path];
-    file.uses = {file.uses.reads || use.reads, file.uses.writes || use.writes};
-    if (use.writes && checkpointEra != 0 && !file.saved)
-      file.saved = {status.st_mode, S_ISREG(status.st_mode) ? contentsOf(path) : ""};
-    if (file.isReadBack() && file.saved && !file.saved->contents)
-      noteBound("the file that {line} uses is too large to be put back for the next execution");
-    if (file.isReadBack() && file.saved) restoreAfterExecution();
-    if (file.isReadBack() && !file.isTemporary) noteCaveat(kReadsOwnFile);
+    if (use.reads || namedFiles()[folderOf(path)].isListed) noteRead(path, file);
+    if (use.writes) noteWrite(path, file, status.st_mode, use.empties);
+    noteIfReadBack(file);
   }
   errno = error;
 }
@@ -108,8 +148,16 @@ void noteChangeOfName(int folder, const char* path) {
 void noteTemporaryFile(const char* path) {
   if (checkpointEra == 0) return;
   const OutsideTest outside;
-  namedFiles()[fullPath(AT_FDCWD, path, false)] = {{true, true}, true, SavedFile{}};
+  namedFiles()[fullPath(AT_FDCWD, path, false)] = {
+      .uses = {true, true}, .isTemporary = true, .saved = SavedFile{}};
   restoreAfterExecution();
+}
+
+void noteLookAtOpenFile(int descriptor) {
+  const OutsideTest outside;
+  const std::string path = pathOfDescriptor(descriptor);
+  const auto found = namedFiles().find(path);
+  if (found != namedFiles().end()) noteRead(path, found->second), noteIfReadBack(found->second);
 }
 
 bool isReadBack(const std::string& path) {

@@ -10,6 +10,8 @@ namespace heddle::kernel {
 struct NamedUse {
   bool reads = false;
   bool writes = false;
+  bool empties = false;
+  bool lists = false;  ///< A folder.
 };
 
 /// Call before the real call. `folder` is as for `openat`.
@@ -18,6 +20,8 @@ void noteNamedFile(int folder, const char* path, NamedUse use);
 void noteChangeOfName(int folder, const char* path);
 /// Call after making one with a name that no other process has.
 void noteTemporaryFile(const char* path);
+/// For a call that tells its size.
+void noteLookAtOpenFile(int descriptor);
 
 bool isReadBack(const std::string& path);
 /// Empty if it has none.

@@ -1,6 +1,8 @@
 // Real files that a test reads back, and the arguments of calls into libstdc++.so.
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -205,4 +207,22 @@ HEDDLE_TEST("a listing, while a file is copied") {
   std::ofstream("original") << "text";
   together([] { fs::copy_file("original", "copies/copy"); },
            [] { assert(!fs::is_empty("copies")); });  // expect: assertion
+}
+
+HEDDLE_TEST("a file that only a later execution reads") {
+  fs::remove("late");
+  if (heddle::choose(2) == 0) return void(std::ofstream("late") << "text");
+  assert(!fs::exists("late"));
+}
+
+HEDDLE_TEST("a new file is seen only by a listing, and its size only by fstat") {
+  fs::remove_all("spool");
+  fs::create_directory("spool");
+  fs::remove("journal");
+  const int journal = open("journal", O_WRONLY | O_CREAT | O_APPEND, 0600);
+  heddle::choose(2);
+  struct stat status {};
+  assert(write(journal, "a", 1) == 1 && fstat(journal, &status) == 0 && status.st_size == 1);
+  assert(fs::is_empty("spool"));
+  std::ofstream("spool/job").close();
 }
