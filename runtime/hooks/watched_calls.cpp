@@ -106,7 +106,8 @@ class WatchedCall {
   void useNamedFiles() const {
     if (!signature_.changes && !signature_.inspects) return;
     kernel::noteFileUse(kernel::FileUse::Other);
-    kernel::orderRealFiles(-1, signature_.changes ? kernel::FileUse::Other : kernel::FileUse::Reads);
+    if (signature_.changes || kernel::imports().changesFiles)
+      kernel::orderRealFiles(-1, signature_.changes ? kernel::FileUse::Other : kernel::FileUse::Reads);
     int folder = AT_FDCWD;
     for (std::size_t index = 0; index < signature_.arguments.size(); ++index) {
       const Use use = signature_.arguments[index].use;

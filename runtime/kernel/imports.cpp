@@ -45,7 +45,11 @@ Imports findImports() {
           .readsFiles = any({"read", "readv", "pread", "pread64", "getc", "fstat", "fstat64", "stat",
                              "stat64", "mmap", "mmap64"}) ||
                         anyWith({"fread", "fget", "fscanf", "getline", "getdelim", "ifstream", "_fstream",
-                                 "filebuf", "file_size"})};
+                                 "filebuf", "file_size"}),
+          .changesFiles =
+              any({"creat", "creat64", "syscall"}) ||
+              anyWith({"open", "mkd", "temp", "link", "remove", "rename", "rmdir", "truncate", "chmod",
+                       "fstream", "filebuf", "create_", "copy", "resize_file", "permissions"})};
 }
 
 }  // namespace

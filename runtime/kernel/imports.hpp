@@ -17,6 +17,7 @@ struct Imports {
   bool processId;
   bool barriers;  ///< It may call `membarrier`.
   bool readsFiles;
+  bool changesFiles;
 };
 
 const Imports& imports();

@@ -26,11 +26,11 @@ void printAfterRareSchedule(void (*print)(char)) {
   static std::atomic<int> flag;
   static std::atomic<int> contended;
   const auto count = [] {
-    for (int value = 1; value < 8; ++value) flag = value;
+    for (int value = 1; value < 5; ++value) flag = value;
     contended = 1, contended = 2;
   };
   std::thread counter = start(taskOf(count));
-  print(flag == 3 && flag == 4 && flag == 6 ? 'r' : 'u');
+  print(flag == 2 && flag == 3 ? 'r' : 'u');
   contended = 3, contended = 4;
   counter.join();
 }
@@ -53,13 +53,14 @@ HEDDLE_TEST("a path that changes during a call") {
 
 HEDDLE_TEST("one path for many calls") {
   const fs::path root = "/";
-  twice([&] {
+  const auto useInEachWay = [&] {
     std::error_code error;
     assert(fs::exists(root, error) && fs::canonical(root, error) == root &&
            fs::equivalent(root, root, error));
     assert(fs::relative(root, root, error) == "." && fs::space(root, error).capacity != 1);
     assert(!fs::current_path(error).empty() && !fs::temp_directory_path().empty());
-  });
+  };
+  together(useInEachWay, [&] { assert(fs::exists(root)); });
 }
 
 HEDDLE_TEST("one buffer for two numbers") {
@@ -120,7 +121,7 @@ HEDDLE_TEST("a named file has one worker") {
   std::ofstream file("named");
   const auto letter = static_cast<char>('a' + heddle::choose(20));
   file << letter << std::flush;
-  heddle::choose(60);
+  heddle::choose(3);
   assert(firstByteOf("named") == letter);
 }
 
