@@ -123,6 +123,8 @@ void Check::search(const Stop& pause, const Observer& observe) {
       begin(pool_, state_, options_.portfolio.shard, pause);
     }
     if (!hasOneWorker_ && std::ranges::any_of(state_.searches(), readsOwnFile)) {
+      hasSharedFiles_ = balancer_.slotsUsed() > 1;
+      balancer_.drain(pause.within(kDrainSeconds));
       balancer_.startAgain();
       violations_.clear();
       confirmed_ = 0;
@@ -251,6 +253,12 @@ TestResult Check::result() const {
                     .violations = violations_,
                     .workers = balancer_.slotsUsed(),
                     .coordinatorSeconds = processSeconds_};
+  if (hasSharedFiles_) {
+    result.tally.assumptions.insert(
+        "Several workers had been running when the test first changed a file that it depends on, so that may "
+        "not "
+        "have been put back. Restore it, and use --workers 1.");
+  }
   addAuxiliaryResults(result);
   addStateSearch(result);
   if (state_.over() || !result.error.empty()) return result;

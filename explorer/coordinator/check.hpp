@@ -48,6 +48,7 @@ class Check {
   CheckOptions options_;
   TestState& state_;
   Balancer balancer_;
+  bool hasSharedFiles_ = false;
   bool hasOneWorker_ = false;  ///< Since the test reads files that it writes.
   std::size_t confirmed_ = 0;  ///< Of the state's witnesses.
   std::vector<Violation> violations_;

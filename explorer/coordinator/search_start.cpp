@@ -41,21 +41,20 @@ std::uint64_t checksumOf(const Work& work, const Facts& facts) {
 }
 
 // In turn, the worker that stays comes last, so that the files which it has made are still its own.
-std::vector<Response> askTwo(Pool& pool, const request::Probe& probe, bool inTurn, const Stop& stop) {
-  if (!inTurn) return pool.askEach(0, 2, probe, stop);
+// At once they could be in each other's files.
+std::vector<Response> askTwo(Pool& pool, const request::Probe& probe, const Stop& stop) {
   std::vector<Response> answers = pool.askEach(1, 2, probe, stop);
   answers.push_back(std::move(pool.askEach(0, 1, probe, stop).front()));
   return answers;
 }
 
-void compareTwoWorkers(Pool& pool, const Assignment& assignment, TestState& test, bool inTurn,
-                       const Stop& stop) {
+void compareTwoWorkers(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
   pool.assign(assignment);
-  std::vector<Response> answers = askTwo(pool, {}, inTurn, stop);
+  std::vector<Response> answers = askTwo(pool, {}, stop);
   const auto one = answers[0].take<reply::Fingerprint>();
   const auto other = answers[1].take<reply::Fingerprint>();
   if (one.steps != other.steps) {
-    for (Response& answer : askTwo(pool, {other.steps}, inTurn, stop)) answer.take<reply::Fingerprint>();
+    for (Response& answer : askTwo(pool, {other.steps}, stop)) answer.take<reply::Fingerprint>();
   }
   if (one.hash != other.hash || one.steps != other.steps || one.settings != other.settings) {
     throw CheckError(
@@ -75,11 +74,11 @@ void compareTwoWorkers(Pool& pool, const Assignment& assignment, TestState& test
 
 void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
   try {
-    return compareTwoWorkers(pool, assignment, test, pool.slots() == 1, stop);
+    return compareTwoWorkers(pool, assignment, test, stop);
   } catch (const CheckError&) {
-    // They may only have been in each other's files, or the first have met those of an earlier run.
+    // The first may only have met the files of an earlier run.
   }
-  compareTwoWorkers(pool, assignment, test, true, stop);
+  compareTwoWorkers(pool, assignment, test, stop);
 }
 
 void begin(Pool& pool, TestState& test, Shard shard, const Stop& stop) {

@@ -30,11 +30,12 @@ class ThreadedTest final : public StartedTest {
   reply::Fingerprint probe() override {
     ReferenceRun& run = reference_.emplace(execution_);
     run.compare(run.digests(), "an earlier run");
-    return {.steps = run.digests()};
+    return atBeginning(reply::Fingerprint{.steps = run.digests()});
   }
 
   void compareSteps(const std::vector<std::uint32_t>& steps) override {
     if (reference_) reference_->compare(steps, "another process");
+    execution_.restart();
   }
 
   reply::Progress explore(const request::Explore& request) override {
@@ -43,12 +44,12 @@ class ThreadedTest final : public StartedTest {
     Results results(execution_, request, settings().keepGoing, handBackWanted);
     Helpers helpers(execution_, request, results);
     if (request.helpers != 0) results.crew = &helpers;
-    return results.answer(strategy().explore(request.work, results));
+    return atBeginning(results.answer(strategy().explore(request.work, results)));
   }
 
   reply::Forecast estimate(const request::Estimate& request) override {
     learn(request.facts);
-    return strategy().estimate(request);
+    return atBeginning(strategy().estimate(request));
   }
 
   reply::Shrunk minimise(const request::Minimise& request) override {
@@ -65,7 +66,7 @@ class ThreadedTest final : public StartedTest {
     result.script.statements = toStatements(execution_, best.plan);
     if (best.needsWeakMemory) result.alsoUnderSc = false;
     result.minimalWithout = listed(best.minimalWithout, "or");
-    return result;
+    return atBeginning(std::move(result));
   }
 
   reply::Replayed replay(const request::Replay& request) override {
@@ -77,6 +78,13 @@ class ThreadedTest final : public StartedTest {
 
  private:
   [[nodiscard]] const Settings& settings() const { return assignment_.settings; }
+
+  // A worker may be killed once it has replied, and the next has to find the test's files as they were.
+  template <typename Reply>
+  Reply atBeginning(Reply reply) {
+    execution_.restart();
+    return reply;
+  }
 
   void learn(const Facts& facts) {
     execution_.restart();

@@ -20,6 +20,8 @@ HEDDLE_LEAF(void*, pthread_self, ()) {
 
 HEDDLE_LEAF(int, getpid, ()) { return machine.processId != 0 ? machine.processId : __getpid(); }
 
+HEDDLE_HOOK(int, getppid, ()) { return leaveToWorker(), heddle_real_getppid(); }
+
 HEDDLE_HOOK(int, prctl, (int option, char* name, long second, long third, long fourth)) {
   constexpr std::size_t kNameBytes = 16;
   constexpr int kNameMapping = 0x53564d41;  // PR_SET_VMA, of Linux 5.17.

@@ -93,11 +93,11 @@ bool othersAreJoined() {
 // A write's result depends only on how its descriptor was opened.
 void noteFileUse(FileUse use) {
   if (checkpointEra == 0) return;
+  leaveToWorker();
   FileHistory& history = machine.program.files;
   const bool isOutput = use == FileUse::Writes || use == FileUse::Closes;
   machine.rereadsFiles |=
       isOutput ? use == FileUse::Writes && history == FileHistory::Other : history != FileHistory::Untouched;
-  ++machine.discoveries;
   // No checkpoint could put the file back, so from now on a run is repeated from an earlier one.
   if (history == FileHistory::Untouched) ++machine.program.openFiles;
   history = std::max(history, isOutput ? FileHistory::Written : FileHistory::Other);

@@ -58,6 +58,10 @@ void fail(ViolationKind kind, std::string message, const volatile void* variable
         .size = variable != nullptr ? 1U : 0U});
 }
 
+void leaveToWorker() {
+  if (machine.processId != 0 && !running->outside) refuse("a helper can't do this");
+}
+
 void refuse(std::string message) {
   machine.refusal = {std::move(message), captureStack()};
   leave(Status::Stopped);

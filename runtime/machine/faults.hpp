@@ -24,6 +24,8 @@ void noteFault(Fault fault);
 
 /// Turns crashes into faults, and if `stepSeconds` is not 0, a step that takes longer into a refusal.
 void catchSignals(double stepSeconds);
+/// Call before what only the worker's own process may do. A helper stops here, and gives the step back.
+void leaveToWorker();
 /// The timer that `catchSignals` has started, which a forked process does not inherit.
 void startStepTimer();
 
