@@ -65,6 +65,10 @@ reply::Progress Results::answer(Work rest) {
     if (uses[index] != usesBefore_[index])
       progress.tally.pruned[std::string(kPrunings[index].name)] = uses[index] - usesBefore_[index];
   }
+  const auto stutter = static_cast<std::size_t>(Pruning::Stutter);
+  if (uses[stutter] != usesBefore_[stutter] && hasFact(request_.facts, FactKind::TimeMatters))
+    progress.tally.caveats.insert(
+        "The time that a loop spends waiting counts as a stall; --stalls allows more in an execution.");
   if (!abandons_) progress.rest = std::move(rest);
   return std::move(progress);
 }

@@ -124,10 +124,14 @@ std::optional<StateId> Exploration::findSubsuming(const Fingerprint& key, std::u
 }
 
 StateId Exploration::arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results) {
-  const auto known = [&](StateId state, Pruning pruning) {
+  State state{.parent = back,
+              .time = followsTime_ ? hashOfKnownTimes(execution_, views_) | 1 : 0,
+              .spurious = execution_.graph().spuriousEvents()};
+  const auto known = [&](StateId id, Pruning pruning) {
     execution_.countUse(pruning);
+    if (followsTime_ && graph_[id].time != state.time) execution_.countUse(Pruning::Stutter);
     moves_.resize(choice.first);
-    return state;
+    return id;
   };
   Laps::Stop stop{.program = programFingerprint(choice)};
   Fingerprint key = stop.program;
@@ -139,13 +143,11 @@ StateId Exploration::arrive(Edge back, const Choice& choice, std::uint32_t spuri
       return known(*start, Pruning::Subsumption);
     if (!views_.addTo(key)) throw HandOver{"a thread may read any of too many old values"};
   }
-  State state{.parent = back, .spurious = execution_.graph().spuriousEvents()};
   key = StateGraph::withSpurious(key.add(execution_.graph().stalls()), state.spurious);
-  if (followsTime_) {
+  if (followsTime_ && execution_.uses(Pruning::Stutter)) {
     if (const auto start = laps_.startOfTime(key)) return known(*start, Pruning::States);
-    state.time = hashOfKnownTimes(execution_, views_) | 1;
-    key = StateGraph::withTime(key, state.time);
   }
+  key = StateGraph::withTime(key, state.time);
   if (const auto subsuming = findSubsuming(key, state.spurious)) return known(*subsuming, Pruning::States);
   const bool defers = subsumes_ && state.spurious > spuriousBefore;
   const auto [id, isNew] = graph_.insert(key, [&] { return describe(state, choice, !defers), state; });

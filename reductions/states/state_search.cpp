@@ -151,6 +151,9 @@ class StateSearch final : public Strategy {
     for (const Site site : cycles.ignoring) contention_.add(site);
     noteContention(hazards);
     if (reopenContended(components)) return false;
+    const bool hasGoals = !execution_.program().view().goals.empty() || !results.progress.tally.goals.empty();
+    if (hasGoals && std::ranges::count(components.states(), StateGraph::kDropped) != 0)
+      throw HandOver{"a goal may have been met in an execution that does not count"};
     if (!cycles.ignoring.empty()) throw HandOver{"a step has no end"};
     if (!cycles.last.empty()) {
       if (execution_.settings().patience)

@@ -82,18 +82,23 @@ class Leader {
  private:
   bool work(StateId pauseAt) {
     Idleness idleness(backlog_);
-    while (!results_.wantsAnswer() && exploration_.graph().size() < pauseAt) {
+    while (!wantsPause(pauseAt)) {
       if (crew_ != nullptr && view_.work() >= nextHiring_) fillVacancy();
       while (!step()) {
         if (backlog_.isOver()) return true;
         if (!exploration_.isShared()) continue;
         crew_->collect(false);
+        if (wantsPause(pauseAt)) return false;
         idleness.wait();
       }
       idleness.end();
       if (exploration_.isShared() && backlog_.isWanted()) exploration_.shareOldestEdge();
     }
     return false;
+  }
+
+  bool wantsPause(StateId pauseAt) {
+    return results_.wantsAnswer() || exploration_.graph().size() >= pauseAt;
   }
 
   bool step() {

@@ -59,6 +59,7 @@ Operation attemptAt(Operation operation) {
   if (operation.kind == OpKind::Join) return lookingForEnd(*machine.threads[operation.operand]);
   std::size_t index = 0;
   while (triedTransitions.at(index) != nullptr && triedTransitions[index] != operation.transition) ++index;
+  if (triedTransitions[index] == nullptr) ++machine.discoveries;
   triedTransitions[index] = std::exchange(operation.transition, kAttempts[index]);
   operation.blocking = false;
   return operation;
@@ -174,6 +175,8 @@ const Thread& makeNextChild() {
 KernelThread* prepareChild() {
   const KernelThread& own = peekAt(*running);
   publishChild();
+  // A sleep is then more than a delay: the thread may be cancelled in it.
+  if (imports().cancels) machine.options.settings.disabled |= bitOf(Pruning::BackOff);
   if (imports().barriers) {
     makeNextChild();
     admitBarriers(running->children + 1);

@@ -77,11 +77,13 @@ inline void suspend() {
 }
 
 void prepare(Thread& thread) {
-  if (machine.findsLoopsByStates && thread.stack.contains(thread.deepestFrame - kScrubbedBytes)) {
-    const std::uintptr_t deepest = thread.deepestFrame - kScrubbedBytes;
+  const bool isUsed = thread.stack.contains(thread.deepestFrame - kScrubbedBytes);
+  if (isUsed && scrubsStacks()) {
+    const std::uintptr_t deepest =
+        std::max(thread.deepestFrame - kScrubbedBytes, thread.stack.begin + kPageBytes);
     fillBytes(pointerTo(deepest), 0, thread.stack.end - deepest);
   }
-  thread.deepestFrame = thread.stack.end - 1;
+  if (!isUsed || scrubsStacks()) thread.deepestFrame = thread.stack.end - 1;
   thread.context = context::make_fcontext(pointerTo(thread.stack.end), thread.stack.size(), fiberEntry);
   thread.status = Status::Ready;
 }
@@ -151,7 +153,6 @@ Performed performInRule(const Operation& operation) {
 HEDDLE_SPANS_SWITCH [[gnu::noinline]] Performed awaitStateSearch(const Operation& operation) {
   HookCall& hook = running->hook;
   hook.frame = addressOf(__builtin_frame_address(0));
-  running->deepestFrame = std::min(running->deepestFrame, hook.frame);
   suspend();
   const Performed& result = machine.performed;
   const Value read = operation.kind == OpKind::Store ? 0 : result.read;
@@ -216,6 +217,7 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
   self.pending = &operation;
   endStep();
   self.repeat.since = kNoVisit;
+  self.deepestFrame = std::min(self.deepestFrame, addressOf(__builtin_frame_address(0)));
   if (loopPoint == LoopPoint::Yes) visitLoopPoint(self, operation);
   if (machine.findsLoopsByStates) [[unlikely]]
     return awaitStateSearch(operation);

@@ -84,6 +84,7 @@ void addThread(const Thread& thread, Words& words) {
   words.add(static_cast<std::uint64_t>(thread.claim));
   if (thread.status == Status::Finished) {
     words.add(thread.pathHash);
+    words.add(thread.timeSites);
     return words.add(addressOf(thread.argument));
   }
   ThreadState state = thread;

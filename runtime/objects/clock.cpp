@@ -7,6 +7,7 @@
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/fiber.hpp"
+#include "runtime/machine/scrub.hpp"
 #include "runtime/memory/locations.hpp"
 #include "runtime/objects/deadlines.hpp"
 
@@ -172,7 +173,6 @@ void noteTimeSite() {
 }
 
 Nanoseconds readFrozenClock() {
-  noteTimeSite();
   static std::uint64_t step = 0;
   static std::uint32_t readingsInStep = 0;
   readingsInStep = std::exchange(step, machine.stepsTaken) == step ? readingsInStep + 1 : 0;
@@ -223,6 +223,8 @@ KnownTime timeKnown(VectorClock past, ThreadId own) {
 // If only time passes in a loop, its wait then doubles until that is the longest, and the clock stops.
 Nanoseconds readClock() {
   machine.program.readsClock |= !machine.solo;
+  hasReadClock |= !machine.solo;
+  noteTimeSite();
   if (machine.time.frozen) return readFrozenClock();
   ThreadClock& own = ownClock();
   const bool isTests = !inRule() && running->quiet == 0;

@@ -6,6 +6,7 @@
 #include <cassert>
 #include <chrono>
 #include <cstdio>
+#include <heddle/heddle.hpp>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -15,6 +16,7 @@
 namespace {
 
 using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_release;
+using Clock = std::chrono::steady_clock;
 
 std::atomic<int> first, second;
 std::mutex mutex;
@@ -83,12 +85,12 @@ void publishPointers() {
 
 // One stall refills the bucket once.
 void limitRate(int most) {
-  auto filled = std::chrono::steady_clock::now();
+  auto filled = Clock::now();
   int tokens = 2;
   together(3, [&](int /*index*/) {
     for (int round = 0; round < 3; ++round) {
       const std::lock_guard lock(mutex);
-      if (const auto now = std::chrono::steady_clock::now(); now - filled > std::chrono::seconds(1)) {
+      if (const auto now = Clock::now(); now - filled > std::chrono::seconds(1)) {
         filled = now;
         tokens = 2;
       }
@@ -98,8 +100,29 @@ void limitRate(int most) {
   assert(total <= most);
 }
 
-// Every order is a state, and one of them fails.
-void findRareOrder() {
+// Both ways lead to one state, and only one of them minds a stall.
+void readAtEitherSite(int index) {
+  const auto start = Clock::now();
+  if (index == 0) return assert(Clock::now() > start);
+  bool isLate = false;
+  if (heddle::choose(2) == 0) {
+    static_cast<void>(Clock::now());
+  } else {
+    isLate = Clock::now() - start > std::chrono::seconds(1);
+  }
+  heddle::choose(2);
+  assert(!isLate);
+}
+
+void timePolling(int index) {
+  if (index == 0) return first.store(1);
+  const auto start = Clock::now();
+  while (first == 0) std::this_thread::sleep_for(std::chrono::seconds(1));
+  if (Clock::now() - start > std::chrono::seconds(3)) ++second;
+}
+
+// Every order is a state, and the search meets this one late.
+bool hasRareOrder() {
   static const pid_t process = getpid();
   static unsigned history = 0;
   together(3, [](int index) {
@@ -109,7 +132,7 @@ void findRareOrder() {
       assert(getpid() == process);
     }
   });
-  assert(history != 0b10'11'01'01'11'10'01'11'10'10'01'11);
+  return history == 0b10'11'01'01'11'10'01'11'10'10'01'11;
 }
 
 void logToFile() {
@@ -172,7 +195,12 @@ int main(int /*count*/, char** arguments) {
   if (scene == "pointers") publishPointers();
   if (scene == "rate") limitRate(4);
   if (scene == "too fast") limitRate(3);
-  if (scene == "rare") findRareOrder();
+  if (scene == "rare") assert(!hasRareOrder());
+  if (scene == "removal") assert(!hasRareOrder() || unlink("data") != 0);
+  if (const pid_t parent = getppid(); scene == "parent") assert(!hasRareOrder() || getppid() != parent);
+  if (scene == "either clock") together(2, readAtEitherSite);
+  if (scene == "late removal") assert(heddle::choose(2) == 0 || unlink("data") != 0);
+  if (scene == "polled") together(2, timePolling);
   if (scene == "log") logToFile();
   if (scene == "spin") together(2, giveUpSpinning);
   if (scene == "message") together(2, passMessage);

@@ -43,9 +43,24 @@ class StateSearch(HeddleTestCase):
                                        self.verified_states(scene, *exact, "--workers", 3), delta=10)
 
     def test_a_violation_is_found_whoever_meets_it(self):
-        violation = self.assert_violation(self.search("rare", *STATES, "--workers", 3, "--minimise-seconds", 0),
-                                          "assertion")
-        self.assertIn("history", violation["message"])
+        for scene in ("rare", "parent", "removal"):
+            with self.subTest(scene):
+                self.write("data", "kept")
+                outcome = self.search(scene, *STATES, "--workers", 3, "--minimise-seconds", 0)
+                self.assertIn("hasRareOrder", self.assert_violation(outcome, "assertion")["message"])
+
+    def test_a_worker_puts_a_file_back_before_another_starts(self):
+        self.write("data", "kept")
+        self.assert_violation(self.search("late removal"), "assertion")
+
+    def test_a_reading_is_tried_on_each_way_to_a_state(self):
+        self.assert_violation(self.search("either clock", *STATES), "assertion")
+
+    def test_a_dropped_sleep_is_a_caveat(self):
+        for reduction in ("states", "optimal"):
+            outcome = self.search("polled", "--reduction", reduction)
+            self.assert_verdict(outcome, "verified")
+            self.assertIn("counts as a stall", outcome.stdout)
 
     def test_a_killed_helper_loses_nothing(self):
         options = (*STATES, "--disable", "eager-steps")

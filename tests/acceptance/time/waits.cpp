@@ -1,7 +1,9 @@
 // Timed waits. expected.tsv has each test's verdict.
+#include <poll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include <array>
 #include <condition_variable>
 #include <future>
 #include <mutex>
@@ -219,3 +221,24 @@ static void awaitTimer(clockid_t ofDeadline) {
 
 HEDDLE_TEST("monotonic_timer") { awaitTimer(CLOCK_MONOTONIC); }
 HEDDLE_TEST("date_for_a_monotonic_timer") { awaitTimer(CLOCK_REALTIME); }
+
+[[gnu::noinline]] static double uptime() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) / 1e9;
+}
+
+// At the first reading, the loop's local holds what the execution before has left there.
+HEDDLE_TEST("poll_with_a_budget") {
+  std::array<int, 2> ends{};
+  assert(pipe(ends.data()) == 0);
+  together(
+      [&] {
+        const double end = uptime() + 1;
+        for (double left = 0; (left = end - uptime()) > 0;) {
+          pollfd wanted{ends[0], POLLIN, 0};
+          if (poll(&wanted, 1, static_cast<int>(left * 1000) + 1) > 0) return;
+        }
+      },
+      [&] { assert(write(ends[1], "x", 1) == 1); });
+}

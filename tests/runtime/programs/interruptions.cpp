@@ -257,3 +257,20 @@ HEDDLE_TEST("a signal cuts a sleep short") {
   pthread_kill(sleeper.native_handle(), SIGUSR1);
   sleeper.join();
 }
+
+HEDDLE_TEST("a back-off's sleep is a cancellation point") {
+  static std::atomic<bool> isDone;
+  const auto spin = [](void* /*unused*/) -> void* {
+    for (int tries = 0; !isDone; ++tries) {
+      if (tries > 3) usleep(1);
+    }
+    return nullptr;
+  };
+  pthread_t spinner{};
+  pthread_create(&spinner, nullptr, spin, nullptr);
+  pthread_cancel(spinner);
+  isDone = true;
+  void* result = nullptr;
+  pthread_join(spinner, &result);
+  assert(result != PTHREAD_CANCELED);  // expect: assertion
+}
