@@ -44,7 +44,8 @@ inline void noteForeignPage(ShadowPage& page, Range part, const MemoryAccess& ac
 }
 
 /// Of the access's bytes in `part`, which lie in one granule.
-[[gnu::always_inline]] inline void checkGranule(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
+[[gnu::always_inline]] inline void checkGranule(ShadowPage& page, Range part, const MemoryAccess& access,
+                                                bool atomic) {
   if (page.bars(part.begin, part.size())) [[unlikely]]
     reportBarredAccess(access, atomic, part.begin);
   if (page.owner == nullptr) return;
