@@ -71,8 +71,7 @@ bool Balancer::hasHelpers() const {
 bool Balancer::wantsEstimate() const {
   const double elapsed = test_.seconds - begunAt_;
   if (Estimator::isGlance(elapsed) && (alone_ || !portfolio_.mayRememberStates())) return false;
-  return !test_.main.sampled() && estimator_.due(elapsed, test_.main.tally.executions) &&
-         count(Task::kEstimate) == 0;
+  return !test_.main.sampled() && estimator_.due(elapsed) && count(Task::kEstimate) == 0;
 }
 
 // The newest work goes first, which keeps the pending work small.

@@ -17,10 +17,6 @@ constexpr double kLongestInterval = 120;
 
 }  // namespace
 
-bool Estimator::due(double elapsed, std::uint64_t done) const {
-  return isGlance(elapsed) ? elapsed >= nextGlanceAt_ && !total(done) : elapsed >= nextAt_;
-}
-
 double Estimator::beginSample(double elapsed, std::uint64_t done, bool last) {
   doneAtSample_ = done;
   if (isGlance(elapsed) && !last) {

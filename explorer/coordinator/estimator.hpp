@@ -11,7 +11,9 @@ namespace heddle {
 class Estimator {
  public:
   /// Whether a sample is due, `elapsed` seconds into the search.
-  [[nodiscard]] bool due(double elapsed, std::uint64_t done) const;
+  [[nodiscard]] bool due(double elapsed) const {
+    return elapsed >= (isGlance(elapsed) ? nextGlanceAt_ : nextAt_);
+  }
   /// Until the regular ones begin, a sample is only a glance, by which to choose between the searches.
   static bool isGlance(double elapsed) { return elapsed < kFirstSampleAt; }
   /// Notes that the work left after `done` executions is being sampled. Returns the seconds to spend on it.

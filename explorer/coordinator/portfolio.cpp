@@ -27,6 +27,8 @@ constexpr double kHeadStartSeconds = 1;
 constexpr double kEstimateError = 10;
 /// A search that has no estimate after this long counts as far from its end.
 constexpr double kSecondsWithoutEstimate = 1.5;
+/// One that has run this many executions by then will soon have one.
+constexpr std::uint64_t kBriskStart = 1000;
 /// A shorter turn would not repay the start of a process.
 constexpr double kShortestTurn = 0.03;
 constexpr double kLongestTurn = 0.5;
@@ -88,7 +90,8 @@ bool Portfolio::mayRememberStates() const {
 // Under a budget the others need time too, in case it does not finish.
 double Portfolio::shareOfStates(std::optional<double> secondsNeeded, double secondsLeft) const {
   if (!mayRememberStates()) return 0;
-  if (!secondsNeeded && test_.seconds < kSecondsWithoutEstimate) return kSmallShare;
+  if (!secondsNeeded && test_.seconds < kSecondsWithoutEstimate && test_.main.tally.executions >= kBriskStart)
+    return kSmallShare;
   const double needed = secondsNeeded.value_or(kEstimateError * test_.seconds);
   if (needed < kShortSearchSeconds || secondsOnStates_ > kPartOfEstimate * needed) return kSmallShare;
   return options_.budget && secondsOnStates_ > secondsLeft ? kDoubtfulShare : kLargeShareOfStates;

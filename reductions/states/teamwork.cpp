@@ -11,6 +11,7 @@ namespace {
 constexpr StateId kStatesToShare = 500;
 /// Between two new helpers, and two looks for ones that have ended. A fork costs about a fifth of it.
 constexpr std::uint64_t kWorkPerHelper = 40'000;
+constexpr std::uint32_t kStepsPerLook = 64;
 
 /// Lets the others know for as long as this process has nothing to do.
 class Idleness {
@@ -97,8 +98,10 @@ class Leader {
     return false;
   }
 
+  // The others keep changing the graph's size, which makes it dear to read.
   bool wantsPause(StateId pauseAt) {
-    return results_.wantsAnswer() || exploration_.graph().size() >= pauseAt;
+    const bool looks = !exploration_.isShared() || ++steps_ % kStepsPerLook == 0;
+    return results_.wantsAnswer() || (looks && exploration_.graph().size() >= pauseAt);
   }
 
   bool step() {
@@ -135,6 +138,7 @@ class Leader {
   Results& results_;
   Crew* crew_ = results_.crew;
   std::uint64_t nextHiring_ = 0;
+  std::uint32_t steps_ = 0;
 };
 
 }  // namespace
