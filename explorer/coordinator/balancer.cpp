@@ -58,8 +58,9 @@ void Balancer::handOut() {
     }
     const auto leases = [&](const Portfolio::Turn& turn) { return lease(slot, turn, 0); };
     if (std::ranges::any_of(portfolio_.due(slot), leases)) continue;
-    // Early slices are short, so that the other searches soon have their turns.
-    lease(slot, {&test_.main, std::clamp(test_.seconds, kFirstSliceSeconds, kSliceSeconds)},
+    // Slices are short while another search is likely to want its turn soon.
+    const double slice = portfolio_.favoursStates() ? 0 : test_.seconds;
+    lease(slot, {&test_.main, std::clamp(slice, kFirstSliceSeconds, kSliceSeconds)},
           alone_ ? kFirstSliceExecutions : 0);
   }
 }

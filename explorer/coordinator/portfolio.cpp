@@ -55,9 +55,10 @@ void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLef
   sampler_.share = bounded_.share = 0;
   states_.share = shareOfStates(secondsNeeded, secondsLeft) * (mayDropBound() ? kUnboundedShare : 1);
   unbounded_.share = mayDropBound() ? kUnboundedShare - states_.share : 0;
-  if (states_.share == kLargeShareOfStates && secondsNeeded && !std::exchange(hasGivenHeadStart_, true))
-    states_.credit +=
-        coresForStates_ * std::min({kHeadStartSeconds, kPartOfEstimate * *secondsNeeded, secondsLeft / 4});
+  if (favoursStates() && !std::exchange(hasGivenHeadStart_, true)) {
+    const double part = secondsNeeded ? kPartOfEstimate * *secondsNeeded : kHeadStartSeconds;
+    states_.credit += coresForStates_ * std::min({kHeadStartSeconds, part, secondsLeft / 4});
+  }
   const Settings& asked = test_.main.settings;
   if (!options_.enabled || test_.main.sampled() || asked.simulate) return;
   double share = kSmallShare;
@@ -76,6 +77,8 @@ void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLef
   if (!asked.preemptions && test_.sampler.error.empty()) sampler_.share = share;
   if (mayBound()) bounded_.share = share * (mayDropBound() ? 1 - kUnboundedShare : 1);
 }
+
+bool Portfolio::favoursStates() const { return states_.share == kLargeShareOfStates; }
 
 // Shards can't share a table of states, and graphs must be those that were asked for.
 bool Portfolio::mayRememberStates() const {
@@ -159,7 +162,7 @@ std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
       continue;
     if (!account->search.begun) begin(account->search);
     Turn& turn = turns.emplace_back(turnOf(account->search));
-    if (account->share != kLargeShareOfStates) turn.cores = 1;
+    if (!favoursStates()) turn.cores = 1;
     turn.seconds = std::min(turn.seconds, account->credit / turn.cores);
   }
   return turns;

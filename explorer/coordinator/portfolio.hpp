@@ -53,6 +53,8 @@ class Portfolio {
   void keepToOneWorker();
 
   [[nodiscard]] bool mayRememberStates() const;
+  /// Whether the state search now has most of the time.
+  [[nodiscard]] bool favoursStates() const;
   /// The longest that the search may have.
   [[nodiscard]] Turn turnOf(SearchState& search) const;
   /// The state search, begun, if it is to run alone.
