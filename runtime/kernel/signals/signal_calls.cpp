@@ -32,6 +32,12 @@ void requireOwnProcess(pid_t process, const char* call) {
   refuse(fmt::format("{} for another process is not modelled: run its part in a thread of the test", call));
 }
 
+// As at any system call, the signals that have been sent arrive first.
+Disposition changeDisposition(int number, const Disposition& next) {
+  if (peekAt(*running).watches) deliverSignals();
+  return exchangeDisposition(number, next);
+}
+
 Result waitForSignal(const sigset_t* set, siginfo_t* information, Nanoseconds timeout, Restart restart) {
   const SignalSet wanted = readSignalSet(set);
   Call("sigwait", {wanted, static_cast<Value>(timeout)}).begin();
@@ -62,8 +68,8 @@ HEDDLE_HOOK(int, sigaction, (int number, const struct sigaction* action, struct 
   const Disposition before =
       action == nullptr
           ? dispositionOf(number)
-          : exchangeDisposition(number, {reinterpret_cast<std::uintptr_t>(copyIn(&action->sa_handler)),
-                                         readSignalSet(&action->sa_mask), copyIn(&action->sa_flags)});
+          : changeDisposition(number, {reinterpret_cast<std::uintptr_t>(copyIn(&action->sa_handler)),
+                                       readSignalSet(&action->sa_mask), copyIn(&action->sa_flags)});
   if (previous == nullptr) return 0;
   struct sigaction told {};
   told.sa_handler = reinterpret_cast<sighandler_t>(before.handler);
@@ -81,7 +87,7 @@ sighandler_t installHandler(int number, sighandler_t handler, int flags) {
     return SIG_ERR;
   }
   const Disposition next{reinterpret_cast<std::uintptr_t>(handler), 0, flags};
-  return reinterpret_cast<sighandler_t>(exchangeDisposition(number, next).handler);
+  return reinterpret_cast<sighandler_t>(changeDisposition(number, next).handler);
 }
 
 }  // namespace

@@ -274,3 +274,10 @@ HEDDLE_TEST("a back-off's sleep is a cancellation point") {
   pthread_join(spinner, &result);
   assert(result != PTHREAD_CANCELED);  // expect: assertion
 }
+
+HEDDLE_TEST("a signal that has been sent arrives before its handler is removed") {
+  handle(SIGUSR1, count);
+  std::thread([root = pthread_self()] { pthread_kill(root, SIGUSR1); }).join();
+  handle(SIGUSR1, SIG_DFL);
+  assert(handled == 1);
+}
