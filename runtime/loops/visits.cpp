@@ -134,9 +134,9 @@ bool leftPlainMemoryAlone(Thread& thread, const Visit& visit) {
         shadowPage(write.word).isFreed(write.word))
       continue;
     const auto byOther = [&](const LoggedWrite& other) {
-      return other.word == write.word && other.thread != thread.id;
+      return other.word == write.word && (other.bytes & write.bytes) != 0 && other.thread != thread.id;
     };
-    if (thread.stack.contains(write.word) && !isShared(write.word, thread.id) &&
+    if (thread.stack.contains(write.word) && !isShared(write.word, write.bytes, thread.id) &&
         std::ranges::none_of(log, byOther)) {
       continue;
     }

@@ -71,7 +71,7 @@ void checkGranules(const MemoryAccess& access, bool atomic) {
 template <typename Visit>
 std::uint32_t forEachConcurrent(const ShadowPage& page, const Cell& cell, std::uint8_t bytes, Visit visit) {
   std::uint32_t length = 0;
-  for (std::uint32_t index : {page.plainList(cell), cell.atomic}) {
+  for (std::uint32_t index : {page.plainList(cell), (cell.atomicBytes & bytes) != 0 ? cell.atomic : 0}) {
     for (; index != 0; index = accessRecords[index].next, ++length) {
       const AccessRecord& record = accessRecords[index];
       if ((record.bytes & bytes) != 0 && isConcurrent(record, running->id)) visit(record);
@@ -372,9 +372,9 @@ void noteRelease(Range block) {
   settledWrites = writeLog.size();
 }
 
-bool isShared(std::uintptr_t word, ThreadId owner) {
+bool isShared(std::uintptr_t word, std::uint8_t bytes, ThreadId owner) {
   for (std::uint32_t index = cellAt(word).plain; index != 0; index = accessRecords[index].next) {
-    if (accessRecords[index].thread != owner) return true;
+    if (accessRecords[index].thread != owner && (accessRecords[index].bytes & bytes) != 0) return true;
   }
   return false;
 }

@@ -60,8 +60,8 @@ inline void endStep() {
     machine.observer->onStepEnd();
 }
 
-/// Whether another thread has touched the word in this execution, since its owner last wrote all of it.
-bool isShared(std::uintptr_t word, ThreadId owner);
+/// Whether another thread has touched these bytes in this execution, since their owner last wrote them.
+bool isShared(std::uintptr_t word, std::uint8_t bytes, ThreadId owner);
 
 /// Defined with the rules.
 void noteRuleAccess(const MemoryAccess& access);

@@ -28,7 +28,7 @@ PRUNINGS = re.findall(r'PRUNING\(\w+, "([a-z-]+)"', (ROOT / "runtime/vocabulary/
 # Without the stutter test, a spin loop has no end.
 ONLY_STUTTER = "--disable " + ",".join(name for name in PRUNINGS if name != "stutter")
 PROGRAMS_PER_BINARY = 52
-SECONDS_PER_SEARCH = 600
+SECONDS_PER_SEARCH = 60
 
 
 def source_of(programs):

@@ -21,3 +21,7 @@ class RandomPrograms(unittest.TestCase):
                 self.assertIsNone(mismatch(program, runs), program.text)
             seen.update(runs)
         self.assertEqual(seen, {"verified", "data-race", "assertion", "use-after-free"})
+
+    def test_a_loop_s_local_may_share_a_word_with_another_thread_s_data(self):
+        for program, runs in compare([generate(291)], BUILDS[:1], ["--reduction optimal"]):
+            self.assertEqual(set(runs), {"verified"}, program.text)
