@@ -19,8 +19,8 @@ namespace {
 constexpr off_t kLargestSavedFile = 16 << 20;
 
 struct SavedFile {
-  mode_t mode = 0;  ///< 0 if there was none.
-  std::optional<std::string> contents = "";
+  mode_t mode = 0;                           ///< 0 if there was none.
+  std::optional<std::string> contents = "";  ///< Or the target of a link.
 };
 
 struct NamedFile {
@@ -44,7 +44,9 @@ std::map<std::string, NamedFile>& namedFiles() {
 
 void putBack(const char* path, const SavedFile& saved) {
   if (S_ISDIR(saved.mode)) mkdir(path, saved.mode);
+  if (S_ISLNK(saved.mode)) unlink(path), std::ignore = symlink(saved.contents->c_str(), path);
   if (!S_ISREG(saved.mode) || !saved.contents) return;
+  if (std::error_code error; std::filesystem::is_symlink(path, error)) unlink(path);
   chmod(path, S_IRUSR | S_IWUSR);
   const int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, saved.mode);
   replaceContents(descriptor, *saved.contents);
@@ -96,6 +98,7 @@ void noteWrite(const std::string& path, NamedFile& file, mode_t mode, bool empti
   if (std::exchange(file.lastEra, checkpointEra) != checkpointEra) file.isEmptiedFirst = empties;
   if (file.saved) return;
   file.saved = {mode, S_ISREG(mode) ? contentsOf(path) : ""};
+  if (std::error_code error; S_ISLNK(mode)) file.saved->contents = std::filesystem::read_symlink(path, error);
   file.firstEra = checkpointEra;
 }
 
@@ -125,8 +128,8 @@ void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   struct stat status {};
   lstat(path.c_str(), &status);
   const bool isPlain = status.st_mode == 0 || S_ISREG(status.st_mode);
-  if (changesName && !isPlain && !S_ISDIR(status.st_mode))
-    noteBound("{line} changes a link or a device, which is not put back for the next execution");
+  if (changesName && !isPlain && !S_ISDIR(status.st_mode) && !S_ISLNK(status.st_mode))
+    noteBound("{line} changes a device, which is not put back for the next execution");
   if (use.lists || (changesName && S_ISDIR(status.st_mode))) noteListing(path);
   if ((isPlain || changesName) && !path.starts_with("/proc/") && !path.starts_with("/memfd:")) {
     NamedFile& file = namedFiles()[path];

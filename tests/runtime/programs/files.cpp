@@ -227,3 +227,11 @@ HEDDLE_TEST("a new file is seen only by a listing, and its size only by fstat") 
   assert(fs::is_empty("spool"));
   std::ofstream("spool/job").close();
 }
+
+HEDDLE_TEST("a link is put back") {
+  fs::remove("current");
+  fs::create_symlink("old", "current");
+  together([] { fs::create_symlink("new", "next"), fs::rename("next", "current"); },
+           [] { assert(!fs::read_symlink("current").empty()); });
+  fs::remove("current");
+}
