@@ -273,6 +273,9 @@ Nanoseconds readClockForLibrary(std::uintptr_t pc) {
   // A `wait_for` whose predicate holds reads the clock and never waits.
   if (std::exchange(own.openedAt, pc) == pc && pc != 0 && !replaysFormatOne()) own.openings = 0;
   if (own.openings == 0) catchUp(own);
+  static std::uint64_t step = 0;
+  own.opensInOneStep =
+      std::exchange(step, machine.stepsTaken + machine.soloSteps) == step && own.openings != 0;
   own.openings = std::min(own.openings + 1, 3);
   return own.still;
 }

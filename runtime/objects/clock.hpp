@@ -67,7 +67,10 @@ struct ThreadClock {
 
   // The library's.
   std::uint8_t openings = 0;    ///< Its readings towards the next wait, counted up to 3.
-  std::uint8_t checks = 0;      ///< Those still to come with which it judges the last one.
+  bool opensInOneStep = false;  ///< The last two of those were made in one.
+  bool isTestsDeadline =
+      false;                ///< `lastDeadline` is a time of the test's own, and not the end of a duration.
+  std::uint8_t checks = 0;  ///< Those still to come with which it judges the last one.
   std::uintptr_t openedAt = 0;  ///< The code that made the last of the `openings`, if that is known.
   Nanoseconds still = 0;        ///< What it reads.
   Nanoseconds echo = 0;         ///< A deadline that it is about to compare the clock with.

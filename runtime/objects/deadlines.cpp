@@ -38,9 +38,12 @@ Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
 void passWait(const Patience& patience) {
   if (!patience.relative) missDeadline(patience.deadline);
   if (patience.kind == Patience::Long) return;
-  passTime(patience.relative
-               ? patience.duration
-               : std::max<Nanoseconds>(patience.deadline, 0) - originOfDeadline(patience.deadline));
+  if (patience.relative) return passTime(patience.duration);
+  ThreadClock& own = ownClock();
+  const Nanoseconds origin = originOfDeadline(patience.deadline);
+  passTime(std::max<Nanoseconds>(patience.deadline, 0) - (own.isTestsDeadline ? currentTime() : origin));
+  // A second wait for it takes no time.
+  own.isTestsDeadline = !replaysFormatOne();
 }
 
 /// Raises the flag in a word of the thread's own, or waits until it can lower it.
@@ -115,6 +118,8 @@ Patience Patience::until(const timespec* deadline, clockid_t clock) {
   // The library sets its deadlines against a reading that stands still, and the test against the real time.
   // One reading makes a deadline of a duration, and two more move it to another clock.
   const bool isTests = ownClock().openings % 2 == 0 && end != ownClock().lastDeadline;
+  if (ThreadClock& own = ownClock(); own.openings % 2 != 0 || isTests)
+    own.isTestsDeadline = isTests && (own.openings == 0 || own.opensInOneStep) && !replaysFormatOne();
   const Nanoseconds origin = originOfDeadline(end);
   return patienceBetween(isTests && patienceLimit() ? currentTime() : origin, end);
 }

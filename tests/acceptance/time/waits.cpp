@@ -242,3 +242,27 @@ HEDDLE_TEST("poll_with_a_budget") {
       },
       [&] { assert(write(ends[1], "x", 1) == 1); });
 }
+
+/// The second wait returns at once, and the sleep has used up half of the first.
+template <typename Wait>
+static void waitTwice(Wait wait, bool expectsTooMuch) {
+  const auto start = Clock::now();
+  std::this_thread::sleep_for(std::chrono::seconds(1));
+  for (int attempt = 0; attempt < 2; ++attempt) wait(start + std::chrono::seconds(2));
+  assert(Clock::now() - start >= std::chrono::milliseconds(expectsTooMuch ? 2100 : 2000));
+}
+
+static void waitOnCondition(Clock::time_point deadline) {
+  std::mutex own;
+  std::unique_lock lock(own);
+  std::condition_variable().wait_until(lock, deadline, [] { return false; });
+}
+
+static void waitOnFuture(Clock::time_point deadline) {
+  std::promise<void> promise;
+  promise.get_future().wait_until(deadline);
+}
+
+HEDDLE_TEST("spent_deadline") { waitTwice(waitOnCondition, false), waitTwice(waitOnFuture, false); }
+HEDDLE_TEST("spent_deadline_of_a_condition") { waitTwice(waitOnCondition, true); }
+HEDDLE_TEST("spent_deadline_of_a_future") { waitTwice(waitOnFuture, true); }
