@@ -169,6 +169,8 @@ HEDDLE_HOOK(int, timerfd_settime, (int number, int flags, const itimerspec* sett
   Request request = askingAt(now);
   request.data = blobOf(next);
   request.flags = flags;
+  // The old setting tells whether the timer has expired, which it may have at any moment.
+  if (previous != nullptr) request.awaited = POLLIN;
   if (*interval == 0 && (flags & TFD_TIMER_ABSTIME) == 0) request.argument = *value;
   return reportSetting(call.submitOn(number, descriptor, request, -EINVAL), previous);
 }

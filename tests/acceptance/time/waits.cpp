@@ -266,3 +266,14 @@ static void waitOnFuture(Clock::time_point deadline) {
 HEDDLE_TEST("spent_deadline") { waitTwice(waitOnCondition, false), waitTwice(waitOnFuture, false); }
 HEDDLE_TEST("spent_deadline_of_a_condition") { waitTwice(waitOnCondition, true); }
 HEDDLE_TEST("spent_deadline_of_a_future") { waitTwice(waitOnFuture, true); }
+
+HEDDLE_TEST("timer_expires_before_its_pause") {
+  together([] {
+    const int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+    const itimerspec running{.it_value = {2, 0}}, paused{};
+    itimerspec left{};
+    timerfd_settime(timer, 0, &running, nullptr);
+    timerfd_settime(timer, 0, &paused, &left);
+    assert(left.it_value.tv_sec != 0 || left.it_value.tv_nsec != 0);
+  });
+}
