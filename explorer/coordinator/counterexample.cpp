@@ -25,6 +25,15 @@ std::string describe(const Fault& fault) {
   return fmt::format("{} at {}:{}", name(fault.kind), fault.where.file, fault.where.line);
 }
 
+/// A script may come to a race from its other end.
+bool isReplayOf(const Violation& seen, const Finding& found) {
+  const auto isOtherEnd = [&](const Note& note) {
+    return sameViolation(Finding{seen.kind, note.where}, found);
+  };
+  return sameViolation(seen, found) ||
+         (seen.kind == ViolationKind::DataRace && std::ranges::any_of(seen.notes, isOtherEnd));
+}
+
 /// Each stage improves on `violation_`, which can be reported as it stands whenever time runs out.
 class Confirmer {
  public:
@@ -90,8 +99,8 @@ class Confirmer {
     std::vector<Violation> seen = replay(pool_, script, task_.last.within(kLongestStorySeconds), [this] {
                                     announceIfSlow();
                                   }).violations;
-    const auto match = std::ranges::find_if(
-        seen, [&](const Violation& one) { return sameViolation(one, witness_.finding); });
+    const auto match =
+        std::ranges::find_if(seen, [&](const Violation& one) { return isReplayOf(one, witness_.finding); });
     if (match == seen.end() || (match != seen.begin() && !script.settings.keepGoing)) {
       throw CheckError(fmt::format("its script ends in {}, so the test may not be deterministic",
                                    seen.empty() ? "no violation" : describe(seen.front())));

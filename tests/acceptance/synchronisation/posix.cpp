@@ -204,3 +204,20 @@ HEDDLE_TEST("main_thread_has_the_process_id") {
   assert(gettid() == getpid());
   together([] { assert(gettid() != getpid()); });
 }
+
+// The script meets this race from its other end.
+HEDDLE_TEST("write_under_a_read_lock_after_a_time_out") {
+  static pthread_rwlock_t table = PTHREAD_RWLOCK_INITIALIZER;
+  std::thread reader([] {
+    pthread_rwlock_rdlock(&table);
+    assert(data >= 0);
+    pthread_rwlock_unlock(&table);
+  });
+  timespec deadline{};
+  clock_gettime(CLOCK_REALTIME, &deadline);
+  ++deadline.tv_sec;
+  if (pthread_rwlock_timedwrlock(&table, &deadline) != 0) pthread_rwlock_rdlock(&table);
+  ++data;
+  pthread_rwlock_unlock(&table);
+  reader.join();
+}
