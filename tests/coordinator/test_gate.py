@@ -95,11 +95,13 @@ class Scale(GateCase):
         self.assertEqual(outcome.test["executions"], math.factorial(8))
 
     def test_no_worker_outlives_explorer(self):
-        explorer = self.start("--step-time-limit 500", "stuck")
-        wait_until(lambda: len(children(explorer.pid)) >= 2)
-        workers = children(explorer.pid)
-        explorer.kill()
-        wait_until(lambda: not any(map(is_running, workers)))
+        # A stuck test never gets past its first worker.
+        for orders, least in ("stuck", 1), ("count 14", 2):
+            explorer = self.start(f"{OPTIMAL} --workers 2 --step-time-limit 500", orders)
+            wait_until(lambda: len(children(explorer.pid)) >= least)
+            workers = children(explorer.pid)
+            explorer.kill()
+            wait_until(lambda: not any(map(is_running, workers)))
 
     def test_a_search_that_is_too_large_says_where_it_branches(self):
         outcome = self.search(f"{OPTIMAL} --time-limit 1", "count 14")
