@@ -41,7 +41,9 @@ LabelId StateGraph::intern(Label label, std::span<const PlainAccess> accesses) {
     key.add(pair(label.variant, label.age)).add(label.other).add(label.found);
   if (operation.kind == OpKind::Update) {
     key.add(label.found).add(operation.operand).add(operation.expected);
-    key.add(reinterpret_cast<std::uintptr_t>(operation.transition));
+    const auto orders =
+        static_cast<unsigned>(operation.order) << 8 | static_cast<unsigned>(operation.failureOrder);
+    key.add(reinterpret_cast<std::uintptr_t>(operation.transition) ^ std::uint64_t{orders} << 48);
   }
   for (const PlainAccess& access : accesses) {
     // An address has 47 bits.

@@ -182,6 +182,24 @@ void joinResults() {
   assert(result == nullptr);
 }
 
+// The exchange succeeds in every interleaving. One that fails is a relaxed load, which may be stale.
+void exchangeAfterStore(int index) {
+  static std::atomic<bool> sawZero;
+  if (index == 0) {
+    first = 1;
+    if (second == 0) sawZero.store(true, memory_order_relaxed);
+    return;
+  }
+  second = 1;
+  if (int expected = 1; sawZero.load(memory_order_relaxed))
+    assert(first.compare_exchange_strong(expected, 2, std::memory_order_seq_cst, memory_order_relaxed));
+}
+
+void countForEver(int /*index*/) {
+  static std::atomic<unsigned long> count;
+  while (count++ != 1UL << 60) continue;
+}
+
 }  // namespace
 
 int main(int /*count*/, char** arguments) {
@@ -205,5 +223,7 @@ int main(int /*count*/, char** arguments) {
   if (scene == "spin") together(2, giveUpSpinning);
   if (scene == "message") together(2, passMessage);
   if (scene == "phases") together(2, cycleThroughPhases);
+  if (scene == "failure order") together(2, exchangeAfterStore);
+  if (scene == "endless") together(2, countForEver);
   if (scene == "results") joinResults();
 }

@@ -11,6 +11,13 @@ namespace {
 /// Bits for the carriers of one flow after another. The fewer are set, the more sinks can be struck.
 using Knowledge = boost::dynamic_bitset<>;
 
+/// A label has the order of what happened. On an older value an update may fail, or succeed, with another.
+bool isSeqCstOnAnyValue(const Operation& operation) {
+  const bool mayFail =
+      operation.kind == OpKind::Update && operation.action != Action::Atomic && !operation.blocking;
+  return operation.order == Order::SeqCst && (!mayFail || operation.failureOrder == Order::SeqCst);
+}
+
 /// Follows what is known of one source.
 class Monitor {
  public:
@@ -27,7 +34,11 @@ class Monitor {
     addPart(hazard.relation, hazard.queue);
     if (!checksRobustness) return;
     addPart(Relation::Sequential);
-    if (Flow seqCst(graph, Relation::SeqCst); seqCst.isSeqCst(location_)) addPart(Relation::SeqCst);
+    const auto isSeqCst = [&](Point sink) {
+      return isSeqCstOnAnyValue(graph.labels()[sink.label].operation);
+    };
+    if (std::ranges::all_of(hazard.sinks, isSeqCst) && Flow(graph, Relation::SeqCst).isSeqCst(location_))
+      addPart(Relation::SeqCst);
   }
 
   [[nodiscard]] bool isSource(LabelId label) const { return roles_[label].sources != 0; }
