@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 28> kUses{
 static_assert(kUses.size() == static_cast<std::size_t>(Use::Library) + 1);
 
 using Flag = std::pair<std::string_view, bool Signature::*>;
-constexpr std::array<Flag, 13> kFlags{{{"+stdin", &Signature::usesStdin},
+constexpr std::array<Flag, 14> kFlags{{{"+stdin", &Signature::usesStdin},
                                        {"+stdout", &Signature::usesStdout},
                                        {"+stderr", &Signature::usesStderr},
                                        {"+unlocked", &Signature::unlocked},
@@ -28,6 +28,7 @@ constexpr std::array<Flag, 13> kFlags{{{"+stdin", &Signature::usesStdin},
                                        {"+changes", &Signature::changes},
                                        {"+inspects", &Signature::inspects},
                                        {"+flushes", &Signature::flushes},
+                                       {"+pushes-back", &Signature::pushesBack},
                                        {"+environment", &Signature::readsEnvironment},
                                        {"+loads", &Signature::loadsModules},
                                        {"+early", &Signature::early},

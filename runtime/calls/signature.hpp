@@ -65,6 +65,7 @@ struct Signature {
   bool changes = false;    ///< Changes the file system.
   bool inspects = false;   ///< Looks at a file that it names.
   bool flushes = false;
+  bool pushesBack = false;  ///< Its first argument, into its second.
   bool readsEnvironment = false;
   bool loadsModules = false;  ///< Which belong to the C library, so no hook sees it run.
   bool early = false;         ///< Is refused once the root no longer runs alone.

@@ -96,6 +96,9 @@ class WatchedCall {
 
   void noteEffects() const {
     if (signature_.early) refuseLateCall(call_.name.c_str());
+    if (signature_.pushesBack && static_cast<int>(frame_.integers[0]) != EOF && argument<FILE>(1) == stdin &&
+        machine.options.explored && !kernel::isRedirected(STDIN_FILENO))
+      refuse(call_.name + " on the standard input is not modelled: use a stream from fmemopen or tmpfile");
     if (signature_.readsEnvironment) noteEnvironment(false, pc_);
     if (running->quiet != 0) return;
     if (signature_.varies)

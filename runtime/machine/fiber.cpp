@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "runtime/arch/x86_64/thread_pointer.hpp"
+#include "runtime/elf/module.hpp"
 #include "runtime/loops/bounded_spins.hpp"
 #include "runtime/loops/endless_steps.hpp"
 #include "runtime/loops/visits.hpp"
@@ -66,6 +67,8 @@ inline void resume(Thread& thread) {
   thread.context = context::jump_fcontext(thread.context, nullptr).fctx;
   running = &outsideThread;
   thread.savedErrno = errnoOf(thread);
+  if (machine.options.floatingPointBits != kFloatingPointModes) [[unlikely]]
+    floatingPointStateOf(thread.context) |= takeX87Flags();
 }
 
 inline void suspend() {
@@ -117,6 +120,12 @@ void initialiseThreadLocals(const Thread& thread) {
   setJournaled(&retired, retired | std::uint64_t{1} << thread.id % 64);
   threadPointer.set(rootThread().threadPointer);
   releaseStack(thread);
+}
+
+bool readsFloatingPointFlags(const code::Module& module) {
+  return module.role() == code::Role::Test &&
+         std::ranges::any_of(std::array{"fetestexcept", "fegetexceptflag", "fegetenv", "feholdexcept"},
+                             [&](const char* name) { return module.hasImport(name); });
 }
 
 std::optional<Performed> performAtOnce(const Operation& operation) {
@@ -271,6 +280,7 @@ Thread& spawn(void* (*body)(void*), void* argument) {
   if (child.threadPointer == 0) furnish(child, machine.options.stackBytes);
   const ThreadId id = machine.program.threads++;
   reset(child, id, body, argument);
+  child.inheritedFloatingPoint = currentFloatingPointState() & machine.options.floatingPointBits;
   child.epoch = self.epoch;
   child.pending = &kStart;
   child.declaredSymmetric = child.ordinal > self.symmetricFrom;
@@ -304,7 +314,10 @@ void startProgram() {
     moveBytes(pointerTo(root.threadPointer + block.offset), pointerTo(pthread_self() + block.offset),
               block.size);
   }
+  if (std::ranges::any_of(code::loadedModules(), readsFloatingPointFlags))
+    machine.options.floatingPointBits |= kFloatingPointFlags;
   prepare(root);
+  floatingPointStateOf(root.context) &= kFloatingPointModes;
   resume(root);
   machine.solo = false;
 }
@@ -328,6 +341,7 @@ void advance(Thread& thread, EventId event, const EventId* happensBefore, bool n
     thread.firstRecord = thread.id < kFewThreads ? 0 : accessRecords.size();
     initialiseThreadLocals(thread);
     prepare(thread);
+    floatingPointStateOf(thread.context) = std::exchange(thread.inheritedFloatingPoint, 0);
   }
   resume(thread);
   while (wantedRule != nullptr) [[unlikely]] {

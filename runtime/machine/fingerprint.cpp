@@ -93,7 +93,7 @@ void addThread(const Thread& thread, Words& words) {
   if (thread.status != Status::Ready) return;
   words.addStruct(*thread.pending);
   if (thread.repeatsSpinAttempt) words.add(repeatedValueOf(thread));
-  words.add(floatingPointModeOf(thread.context));
+  words.add(floatingPointStateOf(thread.context) & machine.options.floatingPointBits);
   for (const ThreadLocalBlock& block : modules.threadLocals)
     words.add(pointerTo(thread.threadPointer + block.offset), block.size);
   addStack(thread, words);

@@ -54,6 +54,8 @@ struct MachineOptions {
   bool hasRacyBytes = false;     ///< Set by `makeRacy`.
   bool splitsLocations = false;  ///< Set by `setSplitLocations`.
   bool allowsSpurious = true;
+  /// Those that the test can read. The flags would only multiply the states of one that never asks for them.
+  FloatingPointState floatingPointBits = kFloatingPointModes;
   std::size_t stackBytes = std::size_t{8} << 20;
   /// Whether the code at an address comes from the standard library's headers.
   std::function<bool(std::uintptr_t)> isLibraryCode;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/arch/x86_64/calls/hook_call.hpp"
+#include "runtime/arch/x86_64/floating_point.hpp"
 #include "runtime/vocabulary/bytes.hpp"
 #include "runtime/vocabulary/frame.hpp"
 #include "runtime/vocabulary/thread_view.hpp"
@@ -48,6 +49,7 @@ struct ThreadState : HookState, ThreadView {
   /// A Bloom filter of the places where it has read a frozen clock or let time pass. A state search thus goes
   /// on apart from each such past, for the trials of other clocks to see.
   std::uint64_t timeSites = 0;
+  FloatingPointState inheritedFloatingPoint = 0;  ///< From its parent, until it starts.
   void* context = nullptr;
   std::uintptr_t heapTop = 0;
   void* (*body)(void*) = nullptr;

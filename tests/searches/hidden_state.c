@@ -34,6 +34,11 @@ __attribute__((noinline)) static void takeLong(void) {
   took = now() - start;
 }
 
+__attribute__((noinline)) static void divide(int isExtended) {
+  static volatile double zero;
+  assert((isExtended ? (double)(1.0L / zero) : 1.0 / zero) > 0);
+}
+
 static const char* const kPath = "rarity";
 
 __attribute__((noinline)) static void store(int isRare) {
@@ -68,12 +73,14 @@ int main(int words, char** arguments) {
   const int isRare = flag == 7 && flag == 8 && flag == 12;  // NOLINT(misc-redundant-expression)
   if (scene == 'c') memcpy(isRare ? rare : usual, source, size);
   if (scene == 'r' && isRare) fesetround(FE_UPWARD);
+  if ((scene == 'd' || scene == 'e') && isRare) divide(scene == 'e');
   if (scene == 't' && isRare) takeLong();
   if (scene == 'f') store(isRare);
   if (scene == 'o') print((char)isRare);
   contended = 3;
   contended = 4;
   pthread_join(counter, 0);
+  assert(!fetestexcept(FE_DIVBYZERO));
   assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3 && (scene != 'f' || !stored()) &&
          (scene != 'o' || !printed()));
 }

@@ -105,8 +105,9 @@ std::optional<TypedCall> describeCppCall(const char* symbol) {
           {argument, offset, std::stoul(std::string(word)), !declaration.ends_with("const")});
     }
     call.usesBuffer |= kind == "buffer";
+    call.returnsFacet |= kind == "facet";
     halves += kind == "value" ? 1 : 0;
-    argument += kind == "-" ? 0 : 1;
+    argument += kind == "-" || kind == "facet" ? 0 : 1;
   }
   std::string_view parameters = declaration;
   parameters.remove_prefix(parameters.rfind('(') + 1);
@@ -120,6 +121,8 @@ std::optional<TypedCall> describeCppCall(const char* symbol) {
 void noteCppCall(const TypedCall& call, const CallFrame& frame) {
   if (!call.isListed && running->quiet == 0 && liveThreads() > 1)
     noteCaveat("{line} calls std::" + call.name + ", whose accesses to its arguments are not checked");
+  if (call.returnsFacet && running->quiet == 0)
+    noteCaveat("{line} uses a locale's facet, whose accesses to the text that it is given are not checked");
   if (call.usesBuffer) noteBufferUse(frame.returnAddress, pointerTo<char>(frame.integers[0]));
   for (const TypedCall::Access& access : call.accesses) {
     const std::size_t registers = frame.integers.size();

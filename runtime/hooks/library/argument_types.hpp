@@ -9,6 +9,7 @@
 //     buffer            a `streambuf`
 //     object, value     nothing to check; a `value` stands for half of a parameter of two words
 //     -                 there is no such register
+//     facet             the same, and it returns a facet, whose virtual functions are not checked
 //
 // A row with no `|` needs no check. A function in no row is named in a caveat.
 #pragma once
@@ -31,6 +32,7 @@ struct TypedCall {
   std::string name;
   bool isListed = false;
   bool usesBuffer = false;
+  bool returnsFacet = false;
   std::vector<Access> accesses;
 };
 

@@ -1,5 +1,6 @@
 // What the C library and libstdc++.so read and write for their callers.
 #include <array>
+#include <cfenv>
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
@@ -156,7 +157,19 @@ HEDDLE_TEST("locale, whose last copy goes on another thread") {
 }
 
 HEDDLE_TEST("locale, whose cache of characters both threads fill") {
+  // says: uses a locale's facet
   twice([] { assert(std::use_facet<std::ctype<char>>(std::locale()).narrow('a', 0) == 'a'); });
+}
+
+HEDDLE_TEST("ungetc, on the standard input") {
+  together([] { std::ungetc(std::getchar(), stdin); }, [] { std::ungetc('a', stdin); });  // expect: error
+}
+
+HEDDLE_TEST("floating-point environment, which a thread inherits and keeps to itself") {
+  static volatile long double zero = 0;
+  std::fesetround(FE_UPWARD);
+  together([] { assert(1 / zero > 0 && std::fetestexcept(FE_DIVBYZERO)); },
+           [] { assert(std::fegetround() == FE_UPWARD && !std::fetestexcept(FE_DIVBYZERO)); });
 }
 
 HEDDLE_TEST("monotonic resource, shared") {
