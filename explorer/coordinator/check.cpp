@@ -242,6 +242,7 @@ void Check::addStateSearch(TestResult& result) const {
     result.handOver = *states.tally.limits.begin();
   }
   if (states.begun) result.tally.states = states.tally.states;
+  result.stateSearchEndedRun = states.tally.executions > 0;
 }
 
 TestResult Check::result() const {
@@ -256,8 +257,7 @@ TestResult Check::result() const {
   if (hasSharedFiles_) {
     result.tally.assumptions.insert(
         "Several workers had been running when the test first changed a file that it depends on, so that may "
-        "not "
-        "have been put back. Restore it, and use --workers 1.");
+        "not have been put back. Restore it, and use --workers 1.");
   }
   addAuxiliaryResults(result);
   addStateSearch(result);

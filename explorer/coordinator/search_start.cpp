@@ -1,6 +1,7 @@
 #include "explorer/coordinator/search_start.hpp"
 
 #include <deque>
+#include <tuple>
 
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/files.hpp"
@@ -42,21 +43,28 @@ std::uint64_t checksumOf(const Work& work, const Facts& facts) {
 
 // In turn, the worker that stays comes last, so that the files which it has made are still its own.
 // At once they could be in each other's files.
-std::vector<Response> askTwo(Pool& pool, const request::Probe& probe, const Stop& stop) {
-  std::vector<Response> answers = pool.askEach(1, 2, probe, stop);
-  answers.push_back(std::move(pool.askEach(0, 1, probe, stop).front()));
-  return answers;
+std::pair<reply::Fingerprint, reply::Fingerprint> askTwo(Pool& pool, const request::Probe& probe,
+                                                         const Stop& stop) {
+  auto first = pool.askEach(1, 2, probe, stop).front().take<reply::Fingerprint>();
+  return {std::move(first), pool.askEach(0, 1, probe, stop).front().take<reply::Fingerprint>()};
 }
 
-void compareTwoWorkers(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
+bool agree(const reply::Fingerprint& one, const reply::Fingerprint& other) {
+  return one.hash == other.hash && one.steps == other.steps && one.settings == other.settings;
+}
+
+}  // namespace
+
+void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
   pool.assign(assignment);
-  std::vector<Response> answers = askTwo(pool, {}, stop);
-  const auto one = answers[0].take<reply::Fingerprint>();
-  const auto other = answers[1].take<reply::Fingerprint>();
-  if (one.steps != other.steps) {
-    for (Response& answer : askTwo(pool, {other.steps}, stop)) answer.take<reply::Fingerprint>();
+  auto [one, other] = askTwo(pool, {}, stop);
+  // The first may only have met other files than those that every run leaves.
+  if (!agree(one, other) && one.changesFiles) {
+    pool.assign(assignment);
+    std::tie(one, other) = askTwo(pool, {}, stop);
   }
-  if (one.hash != other.hash || one.steps != other.steps || one.settings != other.settings) {
+  if (one.steps != other.steps) askTwo(pool, {other.steps}, stop);
+  if (!agree(one, other)) {
     throw CheckError(
         "the test is not deterministic: two processes ran the same schedule and behaved differently.\n"
         "Look for a process id, a file, a hardware counter or a random seed that the test depends on.");
@@ -68,17 +76,6 @@ void compareTwoWorkers(Pool& pool, const Assignment& assignment, TestState& test
   if (pool.slots() == 1) pool.terminate(1);
   test.main.settings = settings;
   test.probedSteps = one.steps.size();
-}
-
-}  // namespace
-
-void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
-  try {
-    return compareTwoWorkers(pool, assignment, test, stop);
-  } catch (const CheckError&) {
-    // The first may only have met the files of an earlier run.
-  }
-  compareTwoWorkers(pool, assignment, test, stop);
 }
 
 void begin(Pool& pool, TestState& test, Shard shard, const Stop& stop) {

@@ -13,7 +13,7 @@ std::string atMost(std::uint32_t preemptions) {
 
 bool ranAnything(const TestResult& test) {
   return test.tally.executions > 0 ||
-         (test.spentBudget && (test.samples > 0 || test.tally.states > 0 || test.coveredPreemptions));
+         (test.spentBudget && (test.samples > 0 || test.stateSearchEndedRun || test.coveredPreemptions));
 }
 
 void stateBudget(TestResult& test) {
@@ -27,11 +27,10 @@ void stateBudget(TestResult& test) {
   std::vector<std::string> covered;
   if (test.coveredPreemptions) covered.push_back("every schedule with " + atMost(*test.coveredPreemptions));
   if (samples > 0) covered.push_back(fmt::format("{} sampled schedule{}", samples, samples == 1 ? "" : "s"));
-  if (!sampled) {
-    covered.push_back(test.tally.states > 0
-                          ? fmt::format("{} states of the exhaustive search", test.tally.states)
-                          : fmt::format("{} executions of the exhaustive search", test.tally.executions));
-  }
+  if (!sampled)
+    covered.push_back(fmt::format("{} executions of the exhaustive search", test.tally.executions));
+  // Not its states: they count again after each new start, and are analysed for races only now and then.
+  if (test.stateSearchEndedRun) covered.emplace_back("a part of the state search");
   test.tally.assumptions.insert(fmt::format("{}. It covered {}.", spent, fmt::join(covered, "; ")));
 }
 

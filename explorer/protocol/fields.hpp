@@ -36,7 +36,7 @@ HEDDLE_FIELDS(OrderAdvice, kind, changes, verdict, remainingKind, remaining, rem
               searches);
 HEDDLE_FIELDS(TestResult, name, verdict, settings, tally, seconds, error, violations, estimatedExecutions,
               branchPoints, workers, coordinatorSeconds, samples, spentBudget, coveredPreemptions,
-              checkpointed, orders, handOver, savings);
+              checkpointed, orders, handOver, savings, stateSearchEndedRun);
 
 HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
 HEDDLE_FIELDS(Finding, kind, where, plan);
@@ -50,7 +50,7 @@ HEDDLE_FIELDS(request::Replay, script, stopForDebugger, seconds);
 
 HEDDLE_FIELDS(reply::Greeting, version);
 HEDDLE_FIELDS(reply::Tests, names);
-HEDDLE_FIELDS(reply::Fingerprint, hash, settings, steps);
+HEDDLE_FIELDS(reply::Fingerprint, hash, settings, steps, changesFiles);
 HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts);
 HEDDLE_FIELDS(reply::Forecast, executions, branchPoints, savings);
 HEDDLE_FIELDS(reply::Shrunk, script, minimal, alsoUnderSc, minimalWithout);

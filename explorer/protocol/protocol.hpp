@@ -64,6 +64,7 @@ struct Fingerprint {
   /// workers. A timed simulation has the strategy `Random`, with its own seed and iterations.
   std::optional<Settings> settings;
   std::vector<std::uint32_t> steps;  ///< A digest of each, unless `hash` covers them.
+  bool changesFiles = false;
 };
 struct Shrunk {
   Script script;  ///< Without comments or program arguments.

@@ -142,6 +142,7 @@ struct TestResult {
   std::optional<OrderAdvice> orders;
   std::string handOver;  ///< A sentence: why the state search has left the verdict to the graph search.
   Savings savings;       ///< Of a search that was stopped early.
+  bool stateSearchEndedRun = false;
 };
 
 struct Result {

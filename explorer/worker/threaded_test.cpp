@@ -30,7 +30,8 @@ class ThreadedTest final : public StartedTest {
   reply::Fingerprint probe() override {
     ReferenceRun& run = reference_.emplace(execution_);
     run.compare(run.digests(), "an earlier run");
-    return atBeginning(reply::Fingerprint{.steps = run.digests()});
+    return atBeginning(
+        reply::Fingerprint{.steps = run.digests(), .changesFiles = execution_.program().view().changesFiles});
   }
 
   void compareSteps(const std::vector<std::uint32_t>& steps) override {

@@ -68,6 +68,7 @@ struct ProgramView {
   std::uint64_t sweptPages = 0;  ///< The sizes of the large ones.
   bool identityWasRead = false;  ///< By a thread other than the root.
   bool splitNeedsOrder = false;  ///< A split location was used in a way that the split does not cover.
+  bool changesFiles = false;     ///< It has written, made, removed or renamed one by name.
   PruningUses pruningUses{};
   /// Grows whenever the process gives something a name of its own, such as a location's id, or notes what a
   /// fingerprint leaves out. Two copies of a process mean the same by a name as long as this stands in one.

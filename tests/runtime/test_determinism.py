@@ -19,3 +19,15 @@ class Determinism(HeddleTestCase):
                 self.assertRegex(outcome.test["error"],
                                  rf"differs from {other} in step \d+, of thread 0, "
                                  rf"at nondeterministic.c:{line}\.")
+
+    def test_a_folder_that_the_first_process_makes_is_no_difference(self):
+        source = self.write("folder.cpp", """
+            #include <sys/stat.h>
+            #include <atomic>
+            #include <thread>
+            std::atomic<int> result;
+            int main() {
+              const int made = mkdir("made", 0700);
+              std::thread([&] { result = made; }).join();
+            }""")
+        self.assert_verdict(self.explore(self.compile(source)), "verified")

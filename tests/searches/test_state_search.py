@@ -111,12 +111,19 @@ class StateSearch(HeddleTestCase):
         for model in ("sc", "tso"):
             self.verified_states("message", *STATES, "--model", model)
 
+    def test_a_failing_exchange_has_its_own_order(self):
+        self.assert_violation(self.search("failure order", *STATES), "assertion")
+
+    def test_states_alone_do_not_make_a_spent_budget_bounded(self):
+        outcome = self.search("endless", *STATES, "--budget", 0.3, "--workers", 1)
+        self.assert_verdict(outcome, "incomplete")
+
     def test_a_thread_s_result_is_state(self):
         self.assert_violation(self.search("results", *STATES, "--disable", "eager-steps"), "assertion")
 
     def test_what_is_not_in_memory_is_state_too(self):
         binary = self.compile(pathlib.Path(__file__).with_name("hidden_state.c"), "-lm")
-        for scene in ("copy", "rounding", "time", "file", "output"):
+        for scene in ("copy", "rounding", "division", "extended", "time", "file", "output"):
             with self.subTest(scene):
                 outcome = self.explore(binary, *STATES, "--races", "explore", "--workers", 1, "--", scene)
                 self.assert_violation(outcome, "assertion")

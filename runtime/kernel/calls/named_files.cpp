@@ -122,6 +122,8 @@ void noteListing(const std::string& folder) {
 
 void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   if (name == nullptr || !machine.options.explored) return;
+  machine.changesFiles |= use.writes;
+  if (changesName && checkpointEra == 0) return;
   const OutsideTest outside;
   const int error = errno;
   const std::string path = fullPath(folder, name, !changesName);
@@ -144,9 +146,7 @@ void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
 
 void noteNamedFile(int folder, const char* path, NamedUse use) { noteUse(folder, path, use, false); }
 
-void noteChangeOfName(int folder, const char* path) {
-  if (checkpointEra != 0) noteUse(folder, path, {true, true}, true);
-}
+void noteChangeOfName(int folder, const char* path) { noteUse(folder, path, {true, true}, true); }
 
 void noteTemporaryFile(const char* path) {
   if (checkpointEra == 0) return;
