@@ -13,6 +13,8 @@ file(GLOB shrinking CONFIGURE_DEPENDS shrinking/*.cpp)
 target_sources(heddle_searches PRIVATE ${states} ${shrinking})
 # Vector clocks are joined with SSE4.1's packed maximum.
 target_compile_options(heddle_searches PUBLIC -march=x86-64-v2)
+# Packing neighbouring members into vectors makes loads wider than the stores before them, which stalls.
+target_compile_options(heddle_searches PRIVATE -fno-tree-slp-vectorize)
 # One unit for each search, for inlining, which gcc would ration in so large a one.
 target_compile_options(heddle_searches PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=large-unit-insns=1000000>)
 set_target_properties(heddle_searches PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

@@ -32,7 +32,7 @@ std::uint32_t Execution::features() const {
   const auto bit = [](bool present, RunFeature feature) { return present ? feature : 0U; };
   return bit(view_.cooperative, kScheduler) | bit(settings_.races == Races::Explore, kRaceExploration) |
          bit(sawRule_, kRules) | bit(!view_.goals.empty(), kGoals) | bit(!stutters_.empty(), kStutters) |
-         bit(program_.status().dropped, kDropped) | bit(!view_.faults.empty(), kFaults) |
+         bit(status_.dropped, kDropped) | bit(!view_.faults.empty(), kFaults) |
          bit(symmetryUse_ != SymmetryUse::Unused, kSymmetryInUse);
 }
 
@@ -49,7 +49,7 @@ void Execution::checkRulesAtEachStep(bool checks) {
 }
 
 void Execution::checkpoint() {
-  if (program_.status().openFiles != 0 || checkpoints_.back() == size()) return;
+  if (status_.openFiles != 0 || checkpoints_.back() == size()) return;
   const std::size_t bytes = program_.saveCheckpoint();
   checkpoints_.push_back(size());
   const std::size_t spacing = (1 + bytes / kBytesPerEvent) * (1 + program_.checkpointBytes() / kCrowdedBytes);
@@ -57,15 +57,14 @@ void Execution::checkpoint() {
   nextCheckpoint_ = size() + checkpointSpacing_;
 }
 
-void Execution::run(const Pending& pending, const Decision& decision) {
+bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decision& decision) {
   Graph& graph = trail_.graph;
   const Operation& operation = *pending.operation;
   if ((decision.flags & Decision::kDeferral) != 0) [[unlikely]]
-    return addDeferral(decision);
+    return addDeferral(decision), false;
   if (size() >= nextCheckpoint_ && operation.kind <= OpKind::Choose && !view_.findsLoopsByStates)
     checkpoint();
 
-  ThreadView& thread = program_.thread(pending.thread);
   const Value value = valueAt(graph, pending, decision.source);
   const Outcome outcome = operation.outcome(value, decision.variant);
   if (outcome.effect == Effect::Blocks) [[unlikely]]
@@ -83,16 +82,19 @@ void Execution::run(const Pending& pending, const Decision& decision) {
   sawRule_ |= operation.action == Action::BeginRule;
   // No real execution has such a step. Its code could race with, and so stop, a thread whose writes are
   // needed.
-  if ((program_.status().dropped || !view_.faults.empty()) && followsStoppedStep(id)) [[unlikely]]
-    return program_.stop(thread, id, !graph[id].notMoMaximal);
-  program_.advance(thread, id, graph.happensBefore(id).words(), !graph[id].notMoMaximal);
+  if ((status_.dropped || !view_.faults.empty()) && followsStoppedStep(id)) [[unlikely]]
+    return program_.stop(thread, id, !graph[id].notMoMaximal), false;
+  return true;
+}
+
+void Execution::finishEvent(const ThreadView& thread) {
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.noteEvent(thread);
 
   if (thread.repeat.since != kNoVisit && thread.status == Status::Ready && !view_.findsLoopsByStates)
     stutters_.judge(thread);
-  if (checksRules_ && program_.status().rules != nullptr && thread.status != Status::Stopped && !midStep() &&
-      !program_.status().exited) {
-    program_.checkRules(id);
+  if (checksRules_ && status_.rules != nullptr && thread.status != Status::Stopped && !midStep() &&
+      !status_.exited) {
+    program_.checkRules(size());
   }
   throwIfRefused();
   if (expiresWaits_) [[unlikely]]
@@ -100,7 +102,7 @@ void Execution::run(const Pending& pending, const Decision& decision) {
 }
 
 void Execution::checkRules() {
-  if (program_.status().rules != nullptr) program_.checkRules(size());
+  if (status_.rules != nullptr) program_.checkRules(size());
   throwIfRefused();
 }
 
@@ -192,7 +194,7 @@ void Execution::runAside(const std::function<void()>& runs) {
 }
 
 // One that is stopped at its end follows another, which has not ended.
-bool Execution::hasStoppedThread() const {
+bool Execution::findStoppedThread() const {
   for (const ThreadView* thread : remainingThreads()) {
     if (thread->status == Status::Stopped) return true;
   }

@@ -32,6 +32,10 @@ class Execution {
 
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] Program& program() const { return program_; }
+  /// The program's, with fewer pointers to follow.
+  [[nodiscard]] ProgramView& view() const { return view_; }
+  [[nodiscard]] const RunStatus& status() const { return status_; }
+  [[nodiscard]] ThreadView& thread(ThreadId id) const { return *view_.threadViews[id]; }
   [[nodiscard]] SourceNames& names() const { return names_; }
   [[nodiscard]] Graph& graph() { return trail_.graph; }
   [[nodiscard]] const Trail& trail() const { return trail_; }
@@ -70,7 +74,9 @@ class Execution {
   }
   void countUse(Pruning pruning) const { view_.pruningUses.count(pruning); }
 
-  [[nodiscard]] std::span<ThreadView* const> threads() const { return program_.threads(); }
+  [[nodiscard]] std::span<ThreadView* const> threads() const {
+    return {view_.threadViews.data(), status_.threads};
+  }
   /// The same without most of those that have ended, for a loop that may run at each step.
   [[nodiscard]] RemainingThreads remainingThreads() const { return {threads(), trail_.graph.endedThreads()}; }
   /// The first live thread that matches, going round from `from`; or null. It passes over ended ones at once.
@@ -119,7 +125,7 @@ class Execution {
     if (settings_.patience) [[unlikely]]
       expireAsPlanned(decision);
     const ThreadView* thread =
-        decision.thread < program_.status().threads ? &program_.thread(decision.thread) : nullptr;
+        decision.thread < status_.threads ? view_.threadViews[decision.thread] : nullptr;
     if (thread == nullptr || !thread->live() || signatureOf(*thread->pending) != decision.signature) {
       throwNondeterministic(decision);
     }
@@ -130,7 +136,14 @@ class Execution {
     return next;
   }
 
-  void run(const Pending& pending, const Decision& decision);
+  // Inline, because a return across a switch of fibers is mispredicted.
+  [[gnu::always_inline]] void run(const Pending& pending, const Decision& decision) {
+    ThreadView& runner = thread(pending.thread);
+    if (!addEvent(runner, pending, decision)) return;
+    const Graph& graph = trail_.graph;
+    program_.advance(runner, size(), graph.happensBefore(size()).words(), !graph[size()].notMoMaximal);
+    finishEvent(runner);
+  }
   void run(const Decision& decision) { run(expect(decision), decision); }
 
   /// Evaluates the rules in force.
@@ -159,7 +172,7 @@ class Execution {
 
   /// The next fault of this run that has not been taken, except those that only follow from a stopped step.
   const Fault* takeFault() { return takenFaults_ == view_.faults.size() ? nullptr : takeNextFault(); }
-  [[nodiscard]] bool hasStoppedThread() const;
+  [[nodiscard]] bool hasStoppedThread() const { return status_.hasStopped && findStoppedThread(); }
   /// The steps of a fault that was passed over, and of the stopped step that it clashed with, if there is
   /// one. In the other order the fault is real.
   std::vector<EventId> takeClash() { return std::exchange(clash_, {}); }
@@ -182,6 +195,10 @@ class Execution {
   }
   [[noreturn]] void throwRefusal();
   [[noreturn]] void throwNondeterministic(const Decision& decision);
+  /// False if the thread is to run no code.
+  bool addEvent(ThreadView& thread, const Pending& pending, const Decision& decision);
+  void finishEvent(const ThreadView& thread);
+  [[nodiscard]] bool findStoppedThread() const;
   const Fault* takeNextFault();
   bool followsStoppedStep(EventId event, EventId except = 0) const;
   bool seesHalfAStep(EventId event) const;
@@ -201,6 +218,7 @@ class Execution {
   const Settings& settings_;
   Program& program_;
   ProgramView& view_ = program_.view();
+  const RunStatus& status_ = program_.status();
   SourceNames& names_;
   Trail trail_{program_};
   Stutters stutters_{trail_, settings_};

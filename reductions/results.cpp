@@ -27,7 +27,7 @@ Results::Results(Execution& execution, const request::Explore& request, bool kee
       request_(request),
       keepGoing_(keepGoing),
       interrupted_(interrupted),
-      usesBefore_(execution.program().view().pruningUses),
+      usesBefore_(execution.view().pruningUses),
       deadline_(request.seconds) {}
 
 Results Results::trial(bool keepGoing) const {
@@ -38,7 +38,7 @@ Results Results::trial(bool keepGoing) const {
 }
 
 void Results::repayFirstRun() {
-  if (execution_.program().view().work() - workBefore_ < kDearRun) return;
+  if (execution_.view().work() - workBefore_ < kDearRun) return;
   const double spent = request_.seconds - deadline_.secondsLeft();
   deadline_ =
       Deadline(std::max(request_.seconds, std::min(kRunsToRepay * spent, request_.longestSeconds)) - spent);
@@ -60,7 +60,7 @@ void Results::learnConflicts() {
 
 reply::Progress Results::answer(Work rest) {
   if (!timedRun_.empty()) checkClock();
-  const PruningUses& uses = execution_.program().view().pruningUses;
+  const PruningUses& uses = execution_.view().pruningUses;
   for (std::size_t index = 0; index < uses.size(); ++index) {
     if (uses[index] != usesBefore_[index])
       progress.tally.pruned[std::string(kPrunings[index].name)] = uses[index] - usesBefore_[index];
@@ -127,7 +127,7 @@ void Results::judgeLoops() {
 }
 
 void Results::noteSkippedTime() {
-  const std::uintptr_t pc = execution_.program().status().skippedTimeAt;
+  const std::uintptr_t pc = execution_.status().skippedTimeAt;
   if (!describedSites_.insert(static_cast<std::uint32_t>(mix(pc, 0))).second) return;
   progress.tally.assumptions.insert(
       "The loop at " + shortLine(execution_.names().userLine({Frame{.pc = pc}})) +
@@ -137,7 +137,7 @@ void Results::noteSkippedTime() {
 
 // A search may move the execution on between the end of a run and `wantsAnswer`.
 void Results::keepTimedRun() {
-  if (execution_.program().status().readsClock && !isTrial_ && needsClockTrials(execution_, *this))
+  if (mayReadClock() && !isTrial_ && needsClockTrials(execution_, *this))
     timedRun_ = execution_.trail().plan();
 }
 
@@ -168,7 +168,7 @@ bool Results::runPastCut() {
     }
     return nullptr;
   };
-  const RunStatus& status = execution_.program().status();
+  const RunStatus& status = execution_.status();
   const EventId cut = execution_.size();
   bool ended = false;
   while (!ended && !status.exited && !status.futile && execution_.size() < cut + kEventsPastCut) {
@@ -189,8 +189,8 @@ bool Results::runPastCut() {
 Ending Results::finish() {
   keepTimedRun();
   if (!execution_.stutters().empty()) judgeLoops();
-  if (execution_.program().status().skippedTimeAt != 0) noteSkippedTime();
-  const Ending ending = execution_.program().status().futile ? Ending::Blocked : execution_.ending();
+  if (execution_.status().skippedTimeAt != 0) noteSkippedTime();
+  const Ending ending = execution_.status().futile ? Ending::Blocked : execution_.ending();
   const bool counts = ending == Ending::Blocked ? runPastCut() : ending != Ending::Dropped;
   ++(counts ? progress.tally.executions : progress.tally.blocked);
   if (ending == Ending::Dropped) ++progress.tally.dropped;
@@ -237,7 +237,7 @@ bool Results::noteOverrun(const ThreadView& thread) {
     const std::optional<Fact> cut = execution_.endlessLoops().examine(execution_, thread);
     return cut && learn(*cut);
   }
-  if (execution_.program().status().exited) return false;
+  if (execution_.status().exited) return false;
   if (const std::optional<Fact> cut = EndlessLoops::examineAtLimit(execution_, thread); cut && learn(*cut))
     return true;
   if (progress.tally.limits.empty()) progress.tally.limits.insert(describeOverrun());
@@ -249,14 +249,14 @@ bool Results::noteOverrun(const ThreadView& thread) {
 bool Results::isTimeToAnswer() {
   if (SlowPaths& slowPaths = execution_.stutters().slowPaths; !isTrial_ && slowPaths.needCheck()) [[unlikely]]
     slowPaths.check(execution_, *this);
-  if (!isTrial_ && (execution_.program().status().readsClock || !timedRun_.empty())) [[unlikely]]
+  if (!isTrial_ && ((mayReadClock() && !isMidRun) || !timedRun_.empty())) [[unlikely]]
     checkClock();
   if (!progress.findings.empty() || !progress.facts.empty() || abandons_) return true;
   if (interrupted_ != nullptr && interrupted_()) return true;
   if (request_.executions != 0 && progress.tally.executions + progress.tally.blocked >= request_.executions)
     return true;
-  if (request_.seconds == 0 || execution_.program().view().work() < nextLookAtClock_) return false;
-  nextLookAtClock_ = execution_.program().view().work() + kWorkBetweenLooks;
+  if (request_.seconds == 0 || execution_.view().work() < nextLookAtClock_) return false;
+  nextLookAtClock_ = execution_.view().work() + kWorkBetweenLooks;
   return deadline_.passed();
 }
 

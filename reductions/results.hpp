@@ -30,11 +30,12 @@ class Results {
   void repayFirstRun();
 
   reply::Progress progress;
-  Crew* crew = nullptr;  ///< Null if the request has no helpers.
+  Crew* crew = nullptr;   ///< Null if the request has no helpers.
+  bool isMidRun = false;  ///< The state search has come to a new state, and will go on from there.
 
   /// Takes the execution's new faults. True if the run is to stop.
   bool takeFaults() {
-    if (execution_.program().status().conflicted) [[unlikely]]
+    if (execution_.status().conflicted) [[unlikely]]
       return learnConflicts(), true;
     const Fault* fault = execution_.takeFault();
     return fault != nullptr && recordFrom(fault);
@@ -77,6 +78,11 @@ class Results {
   void learnConflicts();
   void judgeLoops();
   void noteSkippedTime();
+  /// A run of the state search stops at a known state, and may have its readings still to come.
+  [[nodiscard]] bool mayReadClock() const {
+    const ProgramView& view = execution_.view();
+    return view.findsLoopsByStates ? view.hasReadClock : execution_.status().readsClock;
+  }
   void keepTimedRun();
   void checkClock();
   std::string lineOf(const ThreadView& thread);
@@ -86,7 +92,7 @@ class Results {
   bool keepGoing_;
   bool (*interrupted_)();
   PruningUses usesBefore_;
-  std::uint64_t workBefore_ = execution_.program().view().work();
+  std::uint64_t workBefore_ = execution_.view().work();
   EventId longestRun_ = execution_.settings().maxSteps;
   EventId nextLookAtStarvation_ = kNoVisit;
   bool isTrial_ = false;

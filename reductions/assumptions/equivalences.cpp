@@ -53,8 +53,7 @@ class Equivalences final : public Assumption {
 
   void propose(Results& results) override {
     const auto isKnown = [&](FactKind kind) { return hasFact(results.knownFacts(), kind); };
-    if (execution_.settings().reduction == Reduction::Auto &&
-        execution_.program().view().observer == nullptr &&
+    if (execution_.settings().reduction == Reduction::Auto && execution_.view().observer == nullptr &&
         (execution_.uses(Pruning::Symmetry) || execution_.uses(Pruning::ReadsFrom)) &&
         !isKnown(FactKind::Symmetric) && !isKnown(FactKind::Split) && !isKnown(FactKind::Exact)) {
       execution_.useSymmetry(SymmetryUse::Surveyed);
@@ -65,8 +64,8 @@ class Equivalences final : public Assumption {
     if (execution_.symmetryUse() == SymmetryUse::Surveyed) return survey(run, results);
     if (!isInForce()) return;
     const bool symmetric = execution_.symmetryUse() == SymmetryUse::Used;
-    const bool splitFails = execution_.splitsLocations() && (execution_.program().view().splitNeedsOrder ||
-                                                             !execution_.uses(Pruning::ReadsFrom));
+    const bool splitFails = execution_.splitsLocations() &&
+                            (execution_.view().splitNeedsOrder || !execution_.uses(Pruning::ReadsFrom));
     if (splitFails || !results.progress.findings.empty() || !results.progress.tally.limits.empty() ||
         (symmetric && !(execution_.uses(Pruning::Symmetry) && execution_.symmetry().holds(run.complete) &&
                         permutations_.holds()))) {

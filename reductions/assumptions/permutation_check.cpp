@@ -36,9 +36,9 @@ bool PermutationCheck::rotates(const SymmetryClass& members, const std::vector<s
     std::rotate(expected.rbegin(), expected.rbegin() + 1, expected.rend());
     try {
       play(cues, members, shift);
-      alike = execution_.program().faults().empty() && execution_.symmetry().partsOf(members) == expected;
+      alike = execution_.view().faults.empty() && execution_.symmetry().partsOf(members) == expected;
     } catch (const Uncheckable&) {
-      execution_.program().view().refusal.reset();
+      execution_.view().refusal.reset();
       alike = false;
     }
   }
@@ -53,7 +53,7 @@ std::vector<PermutationCheck::Cue> PermutationCheck::cuesFor(const SymmetryClass
   const Trail& trail = execution_.trail();
   const Graph& graph = trail.graph;
   const auto childOf = [&](EventId id) {
-    return graph[id].kind == OpKind::Spawn ? &execution_.program().thread(graph[id].threads - 1) : nullptr;
+    return graph[id].kind == OpKind::Spawn ? &execution_.thread(graph[id].threads - 1) : nullptr;
   };
   std::vector<Cue> cues;
   const EventId last = std::ranges::max(members, {}, &ThreadView::epoch)->epoch;

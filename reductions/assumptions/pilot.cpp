@@ -85,7 +85,7 @@ class BoundedWrites final : public Assumption {
  private:
   // After a crash this process is not to be trusted. Other violations are left for the search to count.
   void runPilot(Results& results) {
-    const ProgramView& view = execution_.program().view();
+    const ProgramView& view = execution_.view();
     const std::unique_ptr<TreeSearch> search = makeOptimalSearch(execution_);
     search->reset();
     WriteCensus census;

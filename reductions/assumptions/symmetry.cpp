@@ -152,13 +152,16 @@ bool Symmetry::holds(bool complete) const {
                              [&](const SymmetryClass& members) { return holdsFor(members, complete); });
 }
 
-// A thread's stack, heap and thread-local variables lie at addresses of its own, which others could order or
-// hash. `PermutationCheck` notices if it does so itself.
+// A thread's stack, heap, thread-local variables and function object lie at addresses of its own, which
+// others could order or hash. `PermutationCheck` notices if it does so itself.
 bool Symmetry::publishesOwnAddress(const SymmetryClass& members) const {
   const auto publishes = [&](ThreadId writer, std::uintptr_t place, Value value) {
     const ThreadView* thread = &trail_.program.thread(writer);
-    return originOf(*thread).region.contains(value & kAddressMask) &&
-           !originOf(*thread).region.contains(place) && std::ranges::find(members, thread) != members.end();
+    const auto isOwn = [&](std::uintptr_t address) {
+      return originOf(*thread).region.contains(address) || births_[writer].ownBlock.contains(address);
+    };
+    return isOwn(value & kAddressMask) && !isOwn(place) &&
+           std::ranges::find(members, thread) != members.end();
   };
   for (EventId id = 1; id <= trail_.graph.size(); ++id) {
     const Event& event = trail_.graph[id];

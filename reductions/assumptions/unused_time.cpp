@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "reductions/results.hpp"
+#include "reductions/strategies/continuation.hpp"
 
 namespace heddle {
 namespace {
@@ -17,7 +18,8 @@ constexpr std::uint64_t kWorkPerTrialWork = 5;
 constexpr std::uint64_t kThoroughTrialWork = 100'000;
 /// A sample of more events is only bisected: a scan would cost as much as dozens of others.
 constexpr std::size_t kLongSample = 50'000;
-/// Of a thread's readings at one site, trials stall the first few and the last.
+/// Of a thread's readings at one site, trials stall the first few and the last. The rest get as much work
+/// again.
 constexpr std::uint32_t kStalledReadingsPerSite = 3;
 constexpr std::size_t kMostLengthsPerSite = 4;
 /// Readings further apart than this change places only by a stall.
@@ -87,7 +89,7 @@ class ClockTrials {
 
   [[nodiscard]] std::uint64_t digestOfStep() const {
     const ThreadView& thread = execution_.current();
-    const RunStatus& status = execution_.program().status();
+    const RunStatus& status = execution_.status();
     std::uint64_t digest = mix(static_cast<unsigned>(thread.status), view_.faults.size());
     digest = mix(digest, execution_.graph()[execution_.size()].writes + 2 * status.dropped +
                              4 * status.futile + 8 * (execution_.stopping(thread) != nullptr));
@@ -96,6 +98,9 @@ class ClockTrials {
       digest = mix(digest, std::ranges::count_if(view_.goals, [](const auto& goal) { return goal.second; }));
     if (thread.status != Status::Ready) return digest;
     const Operation& next = *thread.pending;
+    // No plan has a step that only a larger count would allow.
+    if (next.action == Action::Choice || next.action == Action::Release || next.action == Action::Notify)
+      digest = mix(digest, next.operand);
     return mix(mix(digest, next.address), execution_.program().callerOf(thread) ^
                                               static_cast<std::uint64_t>(next.kind) << 56 ^
                                               static_cast<std::uint64_t>(next.action) << 48);
@@ -104,7 +109,7 @@ class ClockTrials {
   /// Calls `visit(index, digest)` after each step, for as long as it returns true.
   template <typename Visit>
   void play(ClockTrial& trial, Visit visit) {
-    const auto goals = view_.goals;
+    const UncountedGoals goals(view_);
     execution_.restart();
     time_.trial = &trial;
     std::size_t index = 0;
@@ -118,7 +123,6 @@ class ClockTrials {
       visit(index, 0);
     }
     time_.trial = nullptr;
-    for (auto& [goal, met] : view_.goals) met = goals.contains(goal) && goals.at(goal);
   }
 
   void record() {
@@ -195,7 +199,15 @@ class ClockTrials {
       if (reading.stall != 0) findLengths(id, reading);
     }
     if (stalls() >= execution_.settings().stalls) return;
-    for (const ReadingId& id : sampledReadings()) findLengths(id, readings_.at(id));
+    const std::uint64_t workBefore = view_.work();
+    const std::vector<ReadingId> sampled = sampledReadings();
+    for (const ReadingId& id : sampled) findLengths(id, readings_.at(id));
+    const std::uint64_t workLimit = view_.work() + std::max(view_.work() - workBefore, kThoroughTrialWork);
+    for (const auto& [id, reading] : readings_) {
+      if (view_.work() < workLimit && std::ranges::find(sampled, id) == sampled.end() &&
+          diverge({.heldUp = id, .stall = ladder_.back()}) != 0)
+        findLengths(id, reading);
+    }
     // Several stalls may change what no single one does.
     if (stalls() + 1 == execution_.settings().stalls || !facts_.empty() ||
         diverge({.stall = ladder_.back(), .stallsEveryReading = true}) == 0)
@@ -271,7 +283,7 @@ class ClockTrials {
 
   Execution& execution_;
   const Plan& plan_;
-  ProgramView& view_ = execution_.program().view();
+  ProgramView& view_ = execution_.view();
   TimeModel& time_ = view_.time;
   const std::uint64_t workBefore_ = view_.work();
   const std::vector<Nanoseconds> ladder_ = ladderOf(execution_.settings());
@@ -292,13 +304,19 @@ std::vector<Fact> factsWithoutPruning(const Settings& settings) {
 }
 
 std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, const Results& results) {
-  ProgramView& view = execution.program().view();
+  ProgramView& view = execution.view();
   const std::uint64_t workBefore = view.work();
   const std::vector<Finding>& findings = results.progress.findings;
   std::vector<Fact> facts;
   execution.runAside([&] {
     const bool frozen = view.time.frozen;
-    facts = ClockTrials(execution, findings.empty() ? plan : findings.front().plan).run(!findings.empty());
+    if (!findings.empty()) {
+      facts = ClockTrials(execution, findings.front().plan).run(true);
+    } else if (!view.findsLoopsByStates) {
+      facts = ClockTrials(execution, plan).run(false);
+    } else if (const Plan whole = continueAtRandom(execution, plan); execution.status().readsClock) {
+      facts = ClockTrials(execution, whole).run(false);
+    }
     view.time.frozen = frozen;
     execution.stutters().slowPaths.forgetUnexamined();
   });
@@ -309,13 +327,12 @@ std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, const 
 }  // namespace
 
 void freezeClockIfUnused(Execution& execution, const Facts& facts) {
-  execution.program().view().time.frozen = execution.uses(Pruning::UnusedTime) &&
-                                           !execution.settings().patience &&
-                                           !hasFact(facts, FactKind::TimeMatters);
+  execution.view().time.frozen = execution.uses(Pruning::UnusedTime) && !execution.settings().patience &&
+                                 !hasFact(facts, FactKind::TimeMatters);
 }
 
 bool needsClockTrials(Execution& execution, const Results& results) {
-  const ProgramView& view = execution.program().view();
+  const ProgramView& view = execution.view();
   if (!execution.uses(Pruning::UnusedTime)) return !view.time.ordered && !view.cooperative;
   return hasNews(results) || !results.progress.tally.caveats.contains(caveatFor(view)) ||
          view.status->futile ||
@@ -323,7 +340,7 @@ bool needsClockTrials(Execution& execution, const Results& results) {
 }
 
 void runClockTrials(Execution& execution, const Plan& plan, Results& results) {
-  const ProgramView& view = execution.program().view();
+  const ProgramView& view = execution.view();
   const bool prunes = execution.uses(Pruning::UnusedTime);
   const std::vector<Fact> facts =
       prunes ? factsFromTrials(execution, plan, results) : factsWithoutPruning(execution.settings());

@@ -7,8 +7,10 @@
 //
 // Lemma (unused-time): if each run has the same events and faults under another clock, then so has the whole
 // program, since the ways to extend a graph depend only on its threads' pending operations. The premise is
-// tested and not proved: only some lengths are tried, and in a long search only some runs. So the verdict
-// has a caveat. With the pruning off, all readings are ordered and each has a stall of every power of ten.
+// tested and not proved: only some lengths are tried, and in a long search only some runs. The state
+// search stops a run at a known state, which under another clock need not be known, so that run is first
+// continued in one way. So the verdict has a caveat. With the pruning off, all readings are ordered and each
+// has a stall of every power of ten.
 #pragma once
 
 #include <cstdint>
@@ -35,7 +37,7 @@ struct ClockTrialBudget {
 /// Call at the program's beginning, before a search.
 void freezeClockIfUnused(Execution& execution, const Facts& facts);
 
-/// Whether the present run, which has read the clock, is to be tried with others.
+/// Whether the present run, which may have read the clock, is to be tried with others.
 bool needsClockTrials(Execution& execution, const Results& results);
 
 /// Any fact that it learns replaces what `results` has found. It brings the execution back to where it was.

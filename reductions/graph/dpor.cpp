@@ -64,7 +64,8 @@ bool Dpor::branch(const Pending& pending, Decision& decision, std::uint32_t olde
           (takenForGood || !isDeletable(graph_[graph_.writes(pending.location)[source + 1].event]));
     }
     forEachVariant(graph_, semantics_, pending, source, [&](std::uint32_t variant, const Outcome& outcome) {
-      Decision move = decision;
+      Decision move;
+      move.assign(decision);
       move.source = source;
       move.variant = variant;
       if (kind == OpKind::Update && outcome.effect == Effect::Writes && !takenForGood &&
@@ -78,7 +79,7 @@ bool Dpor::branch(const Pending& pending, Decision& decision, std::uint32_t olde
         return;
       }
       if (decided) workList_.offer(graph_, decision);
-      decision = move;
+      decision.assign(move);
       decided = true;
     });
   }

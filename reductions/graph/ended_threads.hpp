@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <span>
 #include <utility>
@@ -11,11 +12,12 @@
 
 namespace heddle {
 
-/// Keeps each run of ended threads at its two ends, as an allocator's boundary tags do.
+/// The first few have a bit each. Each run of later ones is kept at its two ends, as an allocator's boundary
+/// tags do.
 class EndedThreads {
  public:
-  /// Not for the root.
   void push(ThreadId thread) {
+    if (thread < kFirstTagged) return void(firstFew_ |= 1U << thread);
     if (tags_.size() < thread + 2) tags_.resize(thread + 2);
     const ThreadId first = thread - tags_[thread - 1].back;
     const ThreadId last = thread + tags_[thread + 1].ahead;
@@ -23,7 +25,9 @@ class EndedThreads {
     undos_.push_back(
         {first, last, std::exchange(tags_[first].ahead, length), std::exchange(tags_[last].back, length)});
   }
-  void pop() {
+  /// Undoes the latest `push`, which was of this thread.
+  void pop(ThreadId thread) {
+    if (thread < kFirstTagged) return void(firstFew_ &= ~(1U << thread));
     tags_[undos_.back().first].ahead = undos_.back().ahead;
     tags_[undos_.back().last].back = undos_.back().back;
     undos_.pop_back();
@@ -31,10 +35,13 @@ class EndedThreads {
 
   /// A later thread. All between the two have ended.
   [[nodiscard]] ThreadId next(ThreadId thread) const {
+    if (thread < kFirstTagged) return thread + 1 + std::countr_one(std::uint64_t{firstFew_} >> (thread + 1));
     return thread + (thread < tags_.size() ? std::max<ThreadId>(1, tags_[thread].ahead) : 1);
   }
 
  private:
+  static constexpr ThreadId kFirstTagged = 32;
+
   struct Tag {
     ThreadId ahead = 0;  ///< So many have ended, from this one on.
     ThreadId back = 0;   ///< And up to this one.
@@ -43,6 +50,7 @@ class EndedThreads {
     ThreadId first, last, ahead, back;
   };
 
+  std::uint32_t firstFew_ = 0;
   std::vector<Tag> tags_;
   std::vector<Undo> undos_;
 };
@@ -58,12 +66,9 @@ class RemainingThreads {
   [[nodiscard]] static std::default_sentinel_t end() { return {}; }
   bool operator==(std::default_sentinel_t /*end*/) const { return id_ >= threads_.size(); }
   ThreadView* operator*() const { return threads_[id_]; }
-  void operator++() { id_ = id_ < kFirstSkipped ? id_ + 1 : ended_.next(id_); }
+  void operator++() { id_ = ended_.next(id_); }
 
  private:
-  /// Among a few threads, waiting for each tag to load costs more than it saves.
-  static constexpr ThreadId kFirstSkipped = 32;
-
   std::span<ThreadView* const> threads_;
   const EndedThreads& ended_;
   ThreadId id_;

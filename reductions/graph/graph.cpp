@@ -5,13 +5,6 @@
 #include <utility>
 
 namespace heddle {
-namespace {
-
-bool endsLateThread(const Event& event) {
-  return event.kind == OpKind::End && event.thread() >= Clock::kDenseThreads;
-}
-
-}  // namespace
 
 void Graph::lengthen() {
   events_.reserve(events_.capacity() * 2);
@@ -44,7 +37,7 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
   const Event& before = events_[size_];
   const EventId id = ++size_;
   Event& event = events_[id];
-  event.decision = decision;
+  event.decision.assign(decision);
   event.kind = operation.kind;
   event.cause = outcome.cause;
   event.action = operation.action;
@@ -68,9 +61,9 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
   if (event.cause == Cause::Stall) ++stalls_;
   if (event.defers()) deferrals_.push_back(id);
   if (operation.accessesMemory()) link(id, outcome.written);
+  if (event.kind == OpKind::End) ended_.push(event.thread());
   if (!isSparse()) [[likely]]
     return synchronise(id);
-  if (endsLateThread(event)) ended_.push(event.thread());
   tries_.truncate(nodesUpTo_[id - 1]);
   synchronise(id);
   nodesUpTo_.resize(id);
@@ -172,7 +165,7 @@ void Graph::removeLast() {
   if (!standstills_.empty() && standstills_.back() > size_) standstills_.pop_back();
   if (event.defers()) deferrals_.pop_back();
   if (!event.reads && !event.writes) {
-    if (endsLateThread(event)) ended_.pop();
+    if (event.kind == OpKind::End) ended_.pop(event.thread());
     return;
   }
 

@@ -70,7 +70,6 @@ class Graph {
   [[nodiscard]] ThreadId threads() const { return events_[size_].threads; }
   /// The thread's latest event, or its `Spawn`.
   [[nodiscard]] EventId last(ThreadId thread) const { return last_[thread]; }
-  /// Only those after the first `Clock::kDenseThreads`, so that small tests pay nothing.
   [[nodiscard]] const EndedThreads& endedThreads() const { return ended_; }
   /// In modification order, the initial value first.
   [[nodiscard]] std::span<const Write> writes(LocationId location) const { return locations_[location]; }

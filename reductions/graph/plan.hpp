@@ -29,6 +29,12 @@ struct Decision {
   std::uint8_t flags = 0;
 
   bool operator==(const Decision&) const = default;
+
+  /// For one that has just been changed: a load that is wider than the stores before it stalls the processor.
+  void assign(const Decision& other) {
+    thread = other.thread, source = other.source, variant = other.variant, stamp = other.stamp;
+    signature = other.signature, flags = other.flags;
+  }
 };
 
 using Plan = std::vector<Decision>;

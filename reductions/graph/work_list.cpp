@@ -16,10 +16,12 @@ void WorkList::start(const Plan& plan) {
 EventId WorkList::takeUnchanged() { return std::exchange(unchanged_, ~EventId{0}); }
 
 void WorkList::offer(const Graph& graph, const Decision& decision) {
-  alternatives_.push_back({.decision = decision,
-                           .at = graph.size(),
-                           .era = static_cast<std::uint32_t>(eras_.size()),
-                           .clockEnd = alternatives_.empty() ? 0 : alternatives_.back().clockEnd});
+  const std::uint32_t clockEnd = alternatives_.empty() ? 0 : alternatives_.back().clockEnd;
+  Alternative& alternative = alternatives_.emplace_back();
+  alternative.decision.assign(decision);
+  alternative.at = graph.size();
+  alternative.era = static_cast<std::uint32_t>(eras_.size());
+  alternative.clockEnd = clockEnd;
 }
 
 void WorkList::offer(const Graph& graph, const Decision& write, const Revisit& revisit) {
@@ -84,7 +86,7 @@ void WorkList::revisit(const Alternative& alternative) {
     if ((decision.flags & Decision::kSpawns) != 0) renumbered_.push_back(keep ? nextThread++ : kNoThread);
     if (!keep) continue;
     renumber(decision);
-    plan_[size++] = decision;
+    plan_[size++].assign(decision);
   }
   plan_.resize(size);
 
@@ -94,8 +96,8 @@ void WorkList::revisit(const Alternative& alternative) {
   read.source = write.source + 1;
   renumber(write);
   renumber(read);
-  plan_.push_back(write);
-  plan_.push_back(read);
+  plan_.emplace_back().assign(write);
+  plan_.emplace_back().assign(read);
 }
 
 Frontier WorkList::drain() {

@@ -10,19 +10,19 @@ constexpr int kMaxYields = 4;
 
 bool Awaits::tryOut(const Pending& pending, const Decision& decision, bool wasRevisited) {
   const Graph& graph = execution_.graph();
-  const ThreadView& thread = execution_.program().thread(pending.thread);
+  const ThreadView& thread = execution_.thread(pending.thread);
   const std::uint64_t key = cache_.keyOf(thread);
-  const std::uint64_t plainAccesses = execution_.program().view().plainAccesses;
+  const std::uint64_t plainAccesses = execution_.view().plainAccesses;
   stalePath_.run(pending, decision, true);
   const EventId id = execution_.size();
   const bool isFinal = graph[id].isFinal();
   if (!graph[id].reads || !(isFinal || wasRevisited)) return true;
 
   runYields(thread);
-  const Iteration* iteration = execution_.program().faults().empty() ? execution_.stopping(thread) : nullptr;
+  const Iteration* iteration = execution_.view().faults.empty() ? execution_.stopping(thread) : nullptr;
   const bool blocked = iteration != nullptr && isBlockedForGood(*iteration);
   if (blocked && isFinal) {
-    if (execution_.program().view().plainAccesses == plainAccesses && graph[id].previous == iteration->from &&
+    if (execution_.view().plainAccesses == plainAccesses && graph[id].previous == iteration->from &&
         decision.variant == 0) {
       cache_.watch(thread);
       if (key != 0) cache_.remember(key, execution_.trail().details[id].read);

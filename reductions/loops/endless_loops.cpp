@@ -73,9 +73,9 @@ Decision moveThatKeepsLooping(Execution& execution, const ThreadView& thread) {
 Experiment runAlone(Execution& execution, const ThreadView& thread, EventId events) {
   Experiment experiment;
   const EventId start = execution.size();
-  const auto goals = execution.program().view().goals;
-  const std::size_t faults = execution.program().faults().size();
-  while (execution.size() < start + events && execution.program().faults().size() == faults &&
+  const UncountedGoals goals(execution.view());
+  const std::size_t faults = execution.view().faults.size();
+  while (execution.size() < start + events && execution.view().faults.size() == faults &&
          goesOnAlone(execution, thread)) {
     const bool isLate = execution.size() > start + events / 2;
     if (thread.repeat.since != kNoVisit) {
@@ -93,7 +93,6 @@ Experiment runAlone(Execution& execution, const ThreadView& thread, EventId even
   }
   experiment.endless = execution.size() == start + events;
   execution.returnTo(start);
-  for (auto& [goal, met] : execution.program().view().goals) met = goals.contains(goal) && goals.at(goal);
   return experiment;
 }
 
@@ -108,7 +107,7 @@ std::optional<Fact> EndlessLoops::examine(Execution& execution, const ThreadView
   if (keepsStartingThreads(execution, thread)) return Fact{FactKind::BusyLoop, {repeat.site}};
   // A sampler lets the other threads run anyway.
   const bool experiments = execution.settings().strategy == StrategyKind::Exhaustive &&
-                           !execution.program().view().cooperative &&
+                           !execution.view().cooperative &&
                            execution.size() + Repeat::kEndlessEvents < execution.settings().maxSteps;
   const bool isDue = experiments && repeat.laps > harmlessLaps_[repeat.site];
   if ((!isDue && !repeat.seemsEndless()) || stutters.wasCutWithin(thread, Repeat::kEndlessEvents))
@@ -131,7 +130,7 @@ std::optional<Fact> EndlessLoops::examineAtLimit(Execution& execution, const Thr
   const auto isPassedOver = [&](const ThreadView& other) {
     return &other != &thread && execution.canRun(other) && execution.stopping(other) == nullptr;
   };
-  if (!execution.uses(Pruning::IdleLoops) || execution.program().view().cooperative ||
+  if (!execution.uses(Pruning::IdleLoops) || execution.view().cooperative ||
       thread.events < Repeat::kEndlessEvents || execution.findLiveThread(isPassedOver) == nullptr) {
     return std::nullopt;
   }

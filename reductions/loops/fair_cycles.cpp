@@ -57,7 +57,7 @@ class FairCycleCheck {
     const EventId size = execution_.size();
     for (ThreadId id = 0; id < laps_.size(); ++id) {
       execution_.returnTo(size);
-      const ThreadView& thread = execution_.program().thread(id);
+      const ThreadView& thread = execution_.thread(id);
       if (execution_.canRun(thread) && step(thread, size, turns)) return true;
     }
     return false;
@@ -75,7 +75,7 @@ class FairCycleCheck {
       execution_.returnTo(size);
       execution_.run(move);
       // A false `assume` is no way out: there is no such execution.
-      if (execution_.program().status().dropped) continue;
+      if (execution_.status().dropped) continue;
       const State state = judge(thread, turnBegan);
       const bool maySwitch = turns > 1 && (state == State::Paused || !execution_.midStep());
       if (state == State::Out || (state == State::Running && step(thread, turnBegan, turns))) return true;
@@ -87,8 +87,7 @@ class FairCycleCheck {
   }
 
   State judge(const ThreadView& thread, EventId turnBegan) {
-    if (!thread.live() || thread.pending->kind == OpKind::Exit ||
-        execution_.program().status().threads != laps_.size())
+    if (!thread.live() || thread.pending->kind == OpKind::Exit || execution_.status().threads != laps_.size())
       return State::Out;
     Lap& lap = laps_[thread.id];
     const Iteration* iteration = execution_.stutters().stopping(thread);
@@ -111,7 +110,7 @@ class FairCycleCheck {
     if (!thread.pending->accessesMemory()) return false;
     const Graph& graph = execution_.graph();
     const EventId write = graph.writes(execution_.pending(thread).location).back().event;
-    const ThreadView& holder = execution_.program().thread(graph[write].thread());
+    const ThreadView& holder = execution_.thread(graph[write].thread());
     return write != 0 && &holder != &thread &&
            (laps_[holder.id].spins || holder.epoch != laps_[holder.id].from);
   }

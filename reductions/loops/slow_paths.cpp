@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <tuple>
 
 #include "reductions/results.hpp"
 
@@ -12,14 +13,14 @@ constexpr EventId kLongestDive = 10'000;
 /// A back-off may pause for ever longer.
 constexpr std::clock_t kLongestDiveTime = CLOCKS_PER_SEC / 20;
 
-/// Remembers when each thread last made an access from each instruction.
+/// Remembers when each thread last made an access from each instruction, and if wanted to each address.
 class AccessHistory final : public Observer {
  public:
-  explicit AccessHistory(Execution& execution) : execution_(execution) {}
+  AccessHistory(Execution& execution, bool byAddress) : execution_(execution), byAddress_(byAddress) {}
 
   void onAccess(const MemoryAccess& access) override {
     const ThreadView& thread = execution_.current();
-    std::uint32_t& latest = latest_[{&thread, access.pc}];
+    std::uint32_t& latest = latest_[{&thread, access.pc, byAddress_ ? access.address : 0}];
     if (latest < loopBegan) unseen.push_back(access);
     latest = thread.events;
   }
@@ -29,7 +30,8 @@ class AccessHistory final : public Observer {
 
  private:
   Execution& execution_;
-  std::map<std::pair<const ThreadView*, std::uintptr_t>, std::uint32_t> latest_;
+  bool byAddress_;
+  std::map<std::tuple<const ThreadView*, std::uintptr_t, std::uintptr_t>, std::uint32_t> latest_;
 };
 
 /// Reads what the thread read there last, so that its loop goes round again.
@@ -50,8 +52,10 @@ Decision repeatLastRead(Execution& execution, const ThreadView& thread, const Pe
 
 }  // namespace
 
-void SlowPaths::examine(Execution& execution, const Plan& plan) {
-  AccessHistory history(execution);
+// A loop that was cut may touch ever new memory, and its verdict is bounded anyway.
+void SlowPaths::examine(Execution& execution, const Loop& loop, const Plan& plan) {
+  const bool isBackOff = loop.awaited != 0;
+  AccessHistory history(execution, isBackOff);
   const ScopedObserver observing(execution.program(), &history);
   execution.restart();
   for (const Decision& decision : plan) execution.run(decision);
@@ -60,10 +64,11 @@ void SlowPaths::examine(Execution& execution, const Plan& plan) {
   const LocationId awaited = thread.location;
   history.loopBegan = std::max(1U, thread.events - first.idleEvents);
   if (first.byConfiguredBackOff) {
-    caveats_.insert(
-        "The back-off at " + shortLine(execution.lineOf(thread)) +
-        " was followed for at most 10,000 steps to see what it reads; --disable back-off goes further.");
+    caveats_.insert("The back-off at " + shortLine(execution.lineOf(thread)) +
+                    " was followed in one schedule, for at most 10,000 steps, to see what it reads; "
+                    "--disable back-off goes further.");
   }
+  const std::size_t faults = execution.view().faults.size();
   const std::clock_t start = std::clock();
   while (execution.size() < plan.size() + kLongestDive && std::clock() - start < kLongestDiveTime &&
          execution.canRun(thread) && thread.pending->kind != OpKind::Exit) {
@@ -74,6 +79,8 @@ void SlowPaths::examine(Execution& execution, const Plan& plan) {
     const std::uint32_t depth = thread.events - history.loopBegan;
     for (const MemoryAccess& access : std::exchange(history.unseen, {}))
       watched_.push_back({&thread, awaited, first.site, depth, access});
+    if (isBackOff && execution.view().faults.size() != faults)
+      return watched_.push_back({.site = first.site, .depth = depth, .fails = true});
   }
 }
 
@@ -90,8 +97,12 @@ bool SlowPaths::mayRace(const LateAccess& late, const Execution& execution,
       !origin.heap.contains(late.access.address))
     return true;
   const auto overwrites = [&](const WriteView& write) {
-    const std::uintptr_t offset = late.access.address - write.word;
-    return write.thread != thread.id && offset < 8 && (write.mask >> 8 * offset & 1) != 0;
+    if (write.thread == thread.id) return false;
+    const std::uintptr_t end = std::min(late.access.address + late.access.size, write.word + 8);
+    for (std::uintptr_t byte = std::max(late.access.address, write.word); byte < end; ++byte) {
+      if ((write.mask >> 8 * (byte - write.word) & 1) != 0) return true;
+    }
+    return false;
   };
   if (std::ranges::any_of(writes, overwrites)) return true;
   return program.isOverwritten(late.access.address, [&](ThreadId writer, EventId step) {
@@ -112,7 +123,7 @@ void SlowPaths::check(Execution& execution, Results& results) {
     execution.runAside([&] {
       for (const auto& [loop, plan] : std::exchange(unexamined_, {})) {
         examined_.insert(loop);
-        examine(execution, plan);
+        examine(execution, loop, plan);
       }
       unexamined_.clear();
     });
@@ -122,7 +133,8 @@ void SlowPaths::check(Execution& execution, Results& results) {
   const std::vector<WriteView> writes = execution.program().plainWrites(0);
   for (const LateAccess& late : watched_) {
     const auto known = depths.find(late.site);
-    if ((known == depths.end() || known->second < late.depth) && mayRace(late, execution, writes))
+    if ((known == depths.end() || known->second < late.depth) &&
+        (late.fails || mayRace(late, execution, writes)))
       results.learn({FactKind::SlowPath, {late.site, late.depth}});
   }
 }

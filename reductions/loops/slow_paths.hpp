@@ -1,9 +1,9 @@
 // The plain accesses that a loop makes only after many iterations, as when it spins and then sleeps for a
 // configured time. A loop that is stopped as a back-off, or cut as endless, would never make them.
 //
-// So each such loop is once run on alone, to see what it goes on to touch. Those reads decide nothing, and
-// matter only if they race. If a run has a write that they could race with, the search starts again and
-// follows the loop that far.
+// So each such loop is once run on alone, to see what it goes on to touch; a back-off once for each object
+// that it awaits. Those reads decide nothing, and matter only if they fail or race. If they fail, or a run
+// has a write that they could race with, the search starts again and follows the loop that far.
 #pragma once
 
 #include <map>
@@ -30,7 +30,8 @@ class SlowPaths {
   }
   /// Call when the thread, which has run the last event, is stopped in one of those ways.
   void noteStopped(const ThreadView& thread, const Trail& trail) {
-    const Loop loop{thread.repeat.site, thread.pathHash};
+    const Loop loop{thread.repeat.site, thread.pathHash,
+                    thread.repeat.byConfiguredBackOff ? thread.pending->address : 0};
     // Only the thread's own past is run again, so that no later write lets it out of the loop.
     if (!examined_.contains(loop) && !unexamined_.contains(loop))
       unexamined_[loop] = linearise(trail, {thread.epoch});
@@ -44,17 +45,23 @@ class SlowPaths {
   void check(Execution& execution, Results& results);
 
  private:
-  /// A site and a thread's path hash.
-  using Loop = std::pair<std::uint32_t, std::uint64_t>;
+  struct Loop {
+    std::uint32_t site = 0;
+    std::uint64_t pathHash = 0;
+    std::uintptr_t awaited = 0;  ///< 0 unless it is a back-off.
+
+    auto operator<=>(const Loop&) const = default;
+  };
   struct LateAccess {
     const ThreadView* thread = nullptr;
     LocationId awaited = 0;
     std::uint32_t site = 0;
     std::uint32_t depth = 0;
     MemoryAccess access;
+    bool fails = false;
   };
 
-  void examine(Execution& execution, const Plan& plan);
+  void examine(Execution& execution, const Loop& loop, const Plan& plan);
   static bool mayRace(const LateAccess& late, const Execution& execution, std::span<const WriteView> writes);
 
   std::set<Loop> examined_;

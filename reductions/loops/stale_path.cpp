@@ -10,7 +10,7 @@ constexpr int kMaxEventsSinceAccess = 64;
 void StalePath::follow(const Pending& pending, const Decision& decision) {
   const Graph& graph = execution_.graph();
   const Operation& operation = *pending.operation;
-  const ThreadView* thread = &execution_.program().thread(pending.thread);
+  const ThreadView* thread = &execution_.thread(pending.thread);
   const Value value = valueAt(graph, pending, decision.source);
   const Outcome outcome = operation.outcome(value, decision.variant);
   if (outcome.effect == Effect::Writes && (operation.kind == OpKind::Store || outcome.written != value)) {
@@ -53,8 +53,8 @@ bool StalePath::isUnpublished(EventId event) const {
 }
 
 bool StalePath::showsNothing(const Iteration& iteration) const {
-  const bool hasMiddleState = wrote_ && iteration.to != read_ &&
-                              (iteration.wrotePlain || execution_.program().status().rules != nullptr);
+  const bool hasMiddleState =
+      wrote_ && iteration.to != read_ && (iteration.wrotePlain || execution_.status().rules != nullptr);
   return iteration.thread == thread_ && !hasMiddleState;
 }
 

@@ -7,7 +7,7 @@
 namespace heddle {
 
 Ending Execution::ending() {
-  if (program_.status().dropped) return Ending::Dropped;
+  if (status_.dropped) return Ending::Dropped;
   if (hasStoppedThread()) return Ending::Complete;
   if (stutters_.sawLockCycle()) return Ending::Deadlock;
   bool waits = false;
@@ -17,7 +17,7 @@ Ending Execution::ending() {
   for (const ThreadView* thread : remainingThreads()) {
     if (!thread->live()) continue;
     const Iteration* iteration = stutters_.stopping(*thread);
-    if (iteration == nullptr || (!program_.status().exited && !canRun(*thread))) {
+    if (iteration == nullptr || (!status_.exited && !canRun(*thread))) {
       waits = true;
       inconclusive |= sleepsWithDeadline(*thread) || program_.remainingWait(*thread) != 0;
       continue;
@@ -33,7 +33,7 @@ Ending Execution::ending() {
                                             }) != nullptr;
   }
   if (waits && program_.hasLockCycle()) return Ending::Deadlock;
-  if (program_.status().exited || (!waits && !spinning)) return Ending::Complete;
+  if (status_.exited || (!waits && !spinning)) return Ending::Complete;
   if (inconclusive || (mayVary && !checkpoints_.empty() && canLeaveLoops(*this))) return Ending::Blocked;
   return spinning ? Ending::Livelock : Ending::Deadlock;
 }

@@ -50,7 +50,7 @@ void BoundedSearch::step(const Decision& decision) {
 
 bool BoundedSearch::isNew() {
   // The graph does not show the order of those steps.
-  if (execution_.program().status().conflicted) return true;
+  if (execution_.status().conflicted) return true;
   const Prefix& prefix = prefixes_[execution_.size()];
   ScheduleCost cost = prefix.cost;
   if (bound_.turns == ScheduleCost::kAny) cost.turns = 0;
@@ -76,8 +76,7 @@ bool BoundedSearch::admits(const ScheduleCost& cost) {
 }
 
 bool BoundedSearch::branch(WorkList& workList) {
-  if (execution_.program().status().exited || execution_.size() >= execution_.settings().maxSteps)
-    return false;
+  if (execution_.status().exited || execution_.size() >= execution_.settings().maxSteps) return false;
   Plan& plan = workList.plan();
   const ThreadView& current = execution_.current();
   const ScheduleCost before = prefixes_[execution_.size()].cost;

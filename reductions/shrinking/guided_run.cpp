@@ -121,7 +121,7 @@ RunResult GuidedRunner::run(EventId limit, const std::function<Choice()>& choose
   execution_.checkRulesAtEachStep(true);
   for (;; ++eventsRun_) {
     if (const RunResult result = judgeFaults(); result != RunResult::Open) return result;
-    if (execution_.program().status().exited) return RunResult::Passes;
+    if (execution_.status().exited) return RunResult::Passes;
     if (execution_.size() >= limit) return RunResult::Open;
     Choice choice = choose();
     const auto works = [&](const ThreadView* thread) { return hasWork(execution_, *thread); };
@@ -132,7 +132,7 @@ RunResult GuidedRunner::run(EventId limit, const std::function<Choice()>& choose
     execution_.run(decide(choice));
   }
 } catch (const Uncheckable&) {
-  execution_.program().view().refusal.reset();
+  execution_.view().refusal.reset();
   return RunResult::Spoilt;
 }
 
@@ -172,10 +172,10 @@ RunResult GuidedRunner::judgeFaults() {
   while (const Fault* fault = execution_.takeFault()) {
     if (isTarget(*fault)) return RunResult::Fails;
     // One exit finds all of its leaks.
-    if (fault->kind == ViolationKind::Leak && fault != &execution_.program().faults().back()) continue;
+    if (fault->kind == ViolationKind::Leak && fault != &execution_.view().faults.back()) continue;
     if (!execution_.settings().keepGoing || !fault->byRule) return RunResult::Spoilt;
   }
-  const RunStatus& status = execution_.program().status();
+  const RunStatus& status = execution_.status();
   return status.dropped || status.futile ? RunResult::Spoilt : RunResult::Open;
 }
 

@@ -280,6 +280,7 @@ bool Exploration::step(Results& results, bool isWorker) {
     holdsTask_ = task.has_value();
     moves_.clear();
     if (task) begin(running_ = *task, results);
+    results.isMidRun = true;
     return holdsTask_;
   }
   Frame& frame = stack_.back();
@@ -287,7 +288,9 @@ bool Exploration::step(Results& results, bool isWorker) {
   execution_.returnTo(frame.size);
   stepper_.noteReturn(frame.size);
   if (frame.next != frame.end) stepper_.checkpoint();
+  const std::size_t depth = stack_.size();
   const Edge edge = runTransition(running_, results);
+  results.isMidRun = stack_.size() > depth;
   graph_.edge(running_.state, running_.edge) = edge;
   return true;
 }

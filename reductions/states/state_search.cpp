@@ -86,7 +86,7 @@ class StateSearch final : public Strategy {
         if (!results.progress.findings.empty() || !refineViews()) throw;
       } catch (const Uncheckable&) {
         if (!refineViews()) throw;
-        execution_.program().view().refusal.reset();
+        execution_.view().refusal.reset();
       }
     }
   }
@@ -151,7 +151,7 @@ class StateSearch final : public Strategy {
     for (const Site site : cycles.ignoring) contention_.add(site);
     noteContention(hazards);
     if (reopenContended(components)) return false;
-    const bool hasGoals = !execution_.program().view().goals.empty() || !results.progress.tally.goals.empty();
+    const bool hasGoals = !execution_.view().goals.empty() || !results.progress.tally.goals.empty();
     if (hasGoals && std::ranges::count(components.states(), StateGraph::kDropped) != 0)
       throw HandOver{"a goal may have been met in an execution that does not count"};
     if (!cycles.ignoring.empty()) throw HandOver{"a step has no end"};

@@ -65,7 +65,7 @@ void help(Exploration& exploration, Results& results) {
 class Leader {
  public:
   Leader(Execution& execution, Exploration& exploration, Results& results)
-      : view_(execution.program().view()), exploration_(exploration), results_(results) {}
+      : view_(execution.view()), exploration_(exploration), results_(results) {}
   Leader(const Leader&) = delete;
   Leader& operator=(const Leader&) = delete;
   ~Leader() {

@@ -15,7 +15,7 @@ constexpr EventId kLongestWarmUpRun = 5'000;
 
 void warmUp(Execution& execution, Stepper& stepper, const Contention& contention,
             const std::function<void()>& check) {
-  const ProgramView& view = execution.program().view();
+  const ProgramView& view = execution.view();
   std::uint64_t random = 0;
   const auto below = [&](std::size_t bound) { return (random = mix(random, 1)) % bound; };
   EventId events = 0;

@@ -23,13 +23,12 @@ ThreadView* pickScheduled(Execution& execution) {
 }  // namespace
 
 ThreadView* pickByDefault(Execution& execution) {
-  if (execution.program().status().exited) return nullptr;
+  if (execution.status().exited) return nullptr;
   ThreadView& current = execution.current();
   if (execution.midStep() && execution.canRun(current)) return &current;
   const Action last = execution.trail().details[execution.size()].action;
   const bool yields = last == Action::Yield || current.events % kLongestTurn == kLongestTurn - 1;
-  if (ThreadView* scheduled =
-          execution.program().view().cooperative && !yields ? pickScheduled(execution) : nullptr)
+  if (ThreadView* scheduled = execution.view().cooperative && !yields ? pickScheduled(execution) : nullptr)
     return scheduled;
   ThreadView* fallback = nullptr;
   const auto goesOn = [&](ThreadView& thread) {

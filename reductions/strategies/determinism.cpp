@@ -48,7 +48,7 @@ ReferenceRun::ReferenceRun(Execution& execution) : execution_(execution) {
   execution.checkRulesAtEachStep(true);
   digests_.push_back(digestOfStart(execution.program()));
   while (execution.size() < std::min(kMaxReferenceEvents, execution.settings().maxSteps) &&
-         execution.program().faults().empty()) {
+         execution.view().faults.empty()) {
     const ThreadView* thread = pickByDefault(execution);
     if (thread == nullptr) break;
     const bool expired =

@@ -91,7 +91,7 @@ reply::Forecast TreeSearch::estimate(const request::Estimate& request) {
   std::map<std::string, BranchPoint> branchPoints;
   std::vector<Weighted> roots;
   addPlans(request.work.frontier, 1, roots);
-  std::uint64_t random = execution_.program().view().stepsTaken;
+  std::uint64_t random = execution_.view().stepsTaken;
   std::size_t runs = 0;
   double weightedSum = 0;
   double populations = 0;

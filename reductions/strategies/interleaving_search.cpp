@@ -27,7 +27,7 @@ class InterleavingSearch final : public TreeSearch {
     if (isNeedless) results.countBlocked();
     if (turns_.postponesIdleTurns && (execution_.sawRule() || !execution_.takeClash().empty()))
       results.learn({FactKind::IdleTurnsMatter});
-    execution_.settleGoals(!isNeedless && !execution_.program().status().dropped);
+    execution_.settleGoals(!isNeedless && !execution_.status().dropped);
   }
 
   Next runToEnd(Results& results) {
@@ -48,7 +48,7 @@ class InterleavingSearch final : public TreeSearch {
   void run(const Decision& decision) {
     const Pending pending = execution_.expect(decision);
     if (!reduces_) return execution_.run(pending, decision);
-    const ThreadView& thread = execution_.program().thread(decision.thread);
+    const ThreadView& thread = execution_.thread(decision.thread);
     turns_.beforeEvent(thread, !mayRun(thread) || thread.pending->isExpiry());
     execution_.run(pending, decision);
     turns_.afterEvent(switchCost(mayRun(thread)));
@@ -100,7 +100,7 @@ class InterleavingSearch final : public TreeSearch {
   }
 
   Next branch() {
-    if (execution_.program().status().exited) return Next::End;
+    if (execution_.status().exited) return Next::End;
     if (reduces_ && execution_.size() != 0 && turns_.isNeedless()) return Next::Needless;
     Plan& plan = workList_.plan();
     const std::uint32_t spent = plan.empty() ? 0 : plan.back().stamp;

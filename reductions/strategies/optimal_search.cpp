@@ -40,13 +40,13 @@ class OptimalSearch final : public TreeSearch {
       stop = runToEnd(results);
     } catch (const Uncheckable&) {
       if (!execution_.splitsLocations() || !blameAssumptions(results)) throw;
-      return execution_.program().view().refusal.reset();
+      return execution_.view().refusal.reset();
     }
     run.complete = stop == Stop::No && results.progress.tally.executions != before;
     run.stuttered = stop == Stop::Stuttered;
     for (const auto& assumption : assumptions_) assumption->check(run, results);
-    const bool counts = !execution_.program().status().dropped && stop != Stop::Inconsistent &&
-                        results.progress.facts.empty();
+    const bool counts =
+        !execution_.status().dropped && stop != Stop::Inconsistent && results.progress.facts.empty();
     const std::vector<EventId> clash = execution_.takeClash();
     const Plan reversed = clash.empty() ? Plan{} : linearise(execution_.trail(), clash);
     execution_.allowSplitSteps(false);
@@ -75,7 +75,7 @@ class OptimalSearch final : public TreeSearch {
       return;
     execution_.restart();
     for (const Decision& decision : plan) {
-      if (!execution_.program().thread(decision.thread).live()) break;
+      if (!execution_.thread(decision.thread).live()) break;
       execution_.run(decision);
       if (!results.takeFaults()) continue;
       results.countStopped();
@@ -88,7 +88,7 @@ class OptimalSearch final : public TreeSearch {
     execution_.allowSplitSteps(true);
     Stop stop = followPlan(results);
     // A plan that ends in an exit differs only in that from a run which has offered the overtakes.
-    const bool exitWasPlanned = execution_.program().status().exited;
+    const bool exitWasPlanned = execution_.status().exited;
     if (stop == Stop::No) stop = extend(results);
     if (stop == Stop::Blocked) results.countBlocked();
     if (stop == Stop::Violation) results.countStopped();
@@ -145,7 +145,7 @@ class OptimalSearch final : public TreeSearch {
 
   // A revisit can keep half of a step. No script can, so a fault waits to see how that step ends.
   bool takeFaults(Results& results) const {
-    return (execution_.program().status().conflicted || picker_.halfwayBesideFault() == nullptr) &&
+    return (execution_.status().conflicted || picker_.halfwayBesideFault() == nullptr) &&
            results.takeFaults();
   }
 
@@ -165,7 +165,7 @@ class OptimalSearch final : public TreeSearch {
       } else if (pending.operation->kind == OpKind::Exit) {
         offerOtherExits(*thread);
       }
-      workList_.plan().push_back(decision);
+      workList_.plan().emplace_back().assign(decision);
       awaits_.run(pending, decision, repeated.has_value());
       if (takeFaults(results)) return Stop::Violation;
       if (results.overran(*thread)) return Stop::Overran;

@@ -6,13 +6,12 @@
 
 namespace heddle {
 
-ThreadView* Picker::halfwayBesideFault() const {
-  if (execution_.program().faults().empty()) return nullptr;
+ThreadView* Picker::findHalfway() const {
   return execution_.findLiveThread(
       [&](const ThreadView& thread) { return isEager(thread) && thread.pending->continuesStep; });
 }
 
-bool Picker::isEager(const ThreadView& thread) const {
+[[gnu::always_inline]] inline bool Picker::isEager(const ThreadView& thread) const {
   return execution_.canRun(thread) && thread.pending->kind != OpKind::Exit &&
          !execution_.awaitsPredecessor(thread) && execution_.stopping(thread) == nullptr &&
          (parked_.empty() || std::ranges::find(parked_, &thread, &Parked::thread) == parked_.end());
@@ -40,7 +39,7 @@ ThreadView* Picker::pickEager() {
 
 // Alternatives come only from writes that run, so the exit waits until nothing else can.
 ThreadView* Picker::pick() {
-  if (execution_.program().status().exited) return nullptr;
+  if (execution_.status().exited) return nullptr;
   if (ThreadView* thread = halfwayBesideFault()) return thread;
   if (ThreadView* thread = pickEager()) return thread;
   if (!parked_.empty()) {

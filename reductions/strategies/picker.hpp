@@ -20,7 +20,9 @@ class Picker {
   /// Null at the end of the run.
   ThreadView* pick();
   /// A thread that is in the middle of a step while there is a fault.
-  [[nodiscard]] ThreadView* halfwayBesideFault() const;
+  [[nodiscard]] ThreadView* halfwayBesideFault() const {
+    return execution_.view().faults.empty() ? nullptr : findHalfway();
+  }
 
   /// False once the thread has been unparked for want of another.
   [[nodiscard]] bool mayPark(const ThreadView& thread) const {
@@ -38,6 +40,7 @@ class Picker {
   };
 
   [[nodiscard]] bool isEager(const ThreadView& thread) const;
+  [[nodiscard]] ThreadView* findHalfway() const;
   ThreadView* pickEager();
   void wakeUpTo(EventId last);
 

@@ -31,7 +31,7 @@ class PosSampler final : public Sampler {
 
   ThreadView* pickAmong(std::span<ThreadView* const> candidates) override {
     // A rule sees the order of independent steps too.
-    if (execution_.program().status().rules == nullptr) {
+    if (execution_.status().rules == nullptr) {
       if (const auto first = std::ranges::find_if(candidates, isIndependent); first != candidates.end())
         return *first;
     }

@@ -12,8 +12,7 @@ constexpr std::uint32_t kIdleEventsInATurn = 64;
 constexpr std::uint32_t kLapsInATurn = 1024;
 
 EventId lengthOfDefaultRun(Execution& execution, EventId longest) {
-  while (execution.size() < std::min(longest, Repeat::kEndlessEvents) &&
-         execution.program().faults().empty()) {
+  while (execution.size() < std::min(longest, Repeat::kEndlessEvents) && execution.view().faults.empty()) {
     const ThreadView* thread = pickByDefault(execution);
     if (thread == nullptr) break;
     const Pending pending = execution.pending(*thread);
@@ -40,7 +39,7 @@ Work Sampler::explore(const Work& work, Results& results) {
     run(results);
     results.progress.tally.metWeakReads |= metWeakReads_;
     results.progress.tally.metSpuriousEvents |= metSpuriousEvents_;
-    execution_.settleGoals(!execution_.program().status().dropped);
+    execution_.settleGoals(!execution_.status().dropped);
     if (results.wantsAnswer()) break;
   }
   return rest;
@@ -63,8 +62,7 @@ void Sampler::run(Results& results) {
 
 // An exhaustive search gives up a blocked run, as it has others. A long test's samples would all be lost.
 bool Sampler::rescue() {
-  if (execution_.program().status().exited || ++rescues_ > kMaxRescues ||
-      execution_.ending() != Ending::Blocked)
+  if (execution_.status().exited || ++rescues_ > kMaxRescues || execution_.ending() != Ending::Blocked)
     return false;
   if (timeOutEarliestSleeper()) return true;
   candidates_.clear();
@@ -104,7 +102,7 @@ bool Sampler::mayRun(const ThreadView& thread) {
 }
 
 ThreadView* Sampler::pick() {
-  if (execution_.program().status().exited) return nullptr;
+  if (execution_.status().exited) return nullptr;
   ThreadView& current = execution_.current();
   if (execution_.midStep() && execution_.canRun(current) && mayRun(current)) return &current;
   candidates_.clear();

@@ -28,7 +28,7 @@ void runAgain(Execution& execution, const Plan& plan, Results& results) {
     execution.run(decision);
     if (results.takeFaults()) return results.countStopped();
   }
-  if (execution.program().faults().empty()) results.finish();
+  if (execution.view().faults.empty()) results.finish();
 }
 
 }  // namespace

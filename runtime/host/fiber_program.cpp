@@ -45,6 +45,7 @@ class FiberProgram final : public Program {
     touch(threadOf(thread));
     thread.epoch = event;
     thread.status = Status::Stopped;
+    machine.program.hasStopped = true;
     if (machine.performed.wrote() && newest)
       locationAt(thread.location).store(machine.performed.outcome.written);
   }

@@ -56,8 +56,10 @@ std::vector<const Thread*> lockCycle() {
   if (marks.size() < machine.program.threads) marks.resize(machine.program.threads);
   const std::uint64_t onPath = ++searches * 2;
   const std::uint64_t done = onPath + 1;
-  std::vector<const Thread*> path;
-  std::vector<const Thread*> toVisit;  // A null ends the visit of the path's last thread.
+  static std::vector<const Thread*> path;
+  static std::vector<const Thread*> toVisit;  // A null ends the visit of the path's last thread.
+  path.clear();
+  toVisit.clear();
   const auto leadsToCycle = [&](const Thread& start) {
     for (toVisit.push_back(&start); !toVisit.empty();) {
       const Thread* thread = toVisit.back();

@@ -12,6 +12,7 @@ struct Imports {
   bool signalDescriptors;
   bool sendsSignals;  ///< To another thread.
   bool cancels;
+  bool sleeps;
   bool binds;
   bool timesJoins;
   bool processId;

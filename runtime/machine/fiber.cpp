@@ -266,6 +266,7 @@ void leave(Status status) {
   }
   if (!inRule()) endStep();
   self.status = status;
+  machine.program.hasStopped |= status == Status::Stopped;
   context::jump_fcontext(hostContext, nullptr);
   __builtin_unreachable();
 }

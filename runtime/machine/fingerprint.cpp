@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <cstring>
+#include <functional>
 
 #include "runtime/arch/x86_64/floating_point.hpp"
 #include "runtime/loops/bounded_spins.hpp"
@@ -39,13 +40,16 @@ class Words {
     words[size / 8] = 0;
     moveBytes(words, bytes, size);
   }
-  /// A member that is added to the struct later is covered, unless it is cleared first.
-  template <typename T>
-  void addStruct(T value) {
+  /// A member that is added to the struct later is covered, unless `forget` clears it in the copy.
+  template <typename T, typename Forget = std::identity>
+  void addStruct(const T& value, Forget forget = {}) {
+    static_assert(sizeof(T) % 8 == 0);
+    T* copy = pointerTo<T>(addressOf(extend(sizeof(T) / 8)));
+    moveBytes(copy, &value, sizeof(T));
+    static_cast<void>(std::invoke(forget, *copy));
 #if __has_builtin(__builtin_clear_padding)
-    __builtin_clear_padding(&value);
+    __builtin_clear_padding(copy);
 #endif
-    add(&value, sizeof value);
   }
   [[nodiscard]] Fingerprint hash() const {
     return hashOf({addressOf(words_.begin()), addressOf(words_.end())}, 0);
@@ -87,9 +91,7 @@ void addThread(const Thread& thread, Words& words) {
     words.add(thread.timeSites);
     return words.add(addressOf(thread.argument));
   }
-  ThreadState state = thread;
-  state.forgetHistory();
-  words.addStruct(state);
+  words.addStruct<ThreadState>(thread, &ThreadState::forgetHistory);
   if (thread.status != Status::Ready) return;
   words.addStruct(*thread.pending);
   if (thread.repeatsSpinAttempt) words.add(repeatedValueOf(thread));
@@ -115,10 +117,9 @@ std::uint64_t shortHashOf(Range range) { return XXH3_64bits(pointerTo(range.begi
 
 Fingerprint fingerprintOfProgram() {
   Words words;
-  ProgramState program = machine.program;
-  program.clockSite = 0;
+  const ProgramState& program = machine.program;
   if (program.files != FileHistory::Untouched && !std::exchange(hasLeftOutFiles, true)) ++machine.discoveries;
-  words.addStruct(program);
+  words.addStruct(program, [](ProgramState& copy) { copy.clockSite = 0; });
   for (const Thread* thread : std::span(machine.threads.data(), program.threads)) addThread(*thread, words);
   for (const Location& location : locations) {
     if (location.virtualValue == 0) continue;

@@ -15,10 +15,9 @@ namespace heddle {
 /// How deep Heddle's own calls go below a hook, as a rule. Deeper ones only cost states.
 inline constexpr std::uintptr_t kScrubbedBytes = 512;
 
-/// Whether a thread has done so in any execution.
-inline bool hasReadClock = false;
-
-inline bool scrubsStacks() { return machine.findsLoopsByStates || (hasReadClock && !machine.time.frozen); }
+inline bool scrubsStacks() {
+  return machine.findsLoopsByStates || (machine.hasReadClock && !machine.time.frozen);
+}
 
 /// Call at the end of a hook, from a function that has only passed its arguments on.
 [[gnu::always_inline]] inline void scrubStack() {

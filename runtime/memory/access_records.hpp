@@ -18,15 +18,20 @@ inline std::uint64_t originOf(std::uintptr_t pc) {
   return machine.options.keepsTraces ? kTraceBit | saveTrace() : pc;
 }
 
-/// To be filled in place: a copy of a record that has just been built byte by byte stalls the processor.
-inline AccessRecord* newRecord() {
+/// Member by member: a wider copy of a record that has just been built stalls the processor.
+[[gnu::always_inline]] inline std::uint32_t addRecord(const AccessRecord& record) {
   if (accessRecords.empty()) [[unlikely]]
     accessRecords.push({});
-  return accessRecords.extend(1);
-}
-
-inline std::uint32_t addRecord(const AccessRecord& record) {
-  *newRecord() = record;
+  AccessRecord& added = *accessRecords.extend(1);
+  added.epoch = record.epoch;
+  added.next = record.next;
+  added.origin = record.origin;
+  added.thread = record.thread;
+  added.bytes = record.bytes;
+  added.writes = record.writes;
+  added.atomic = record.atomic;
+  added.boundary = record.boundary;
+  added.sizeClass = record.sizeClass;
   return accessRecords.size() - 1;
 }
 

@@ -249,17 +249,10 @@ void noteAtomicAccess(const Location& location, bool writes) {
     checkList(page.plainList(cell), access, bytes, true);
     if (location.overlapped) [[unlikely]]
       refuseMixedSizes(location, cell, bytes, writes);
-    AccessRecord& record = *newRecord();
-    record.epoch = self.epoch - 1;
-    record.next = cell.atomic;
-    record.origin = origin;
-    record.thread = self.id;
-    record.bytes = bytes;
-    record.writes = writes;
-    record.atomic = true;
-    record.boundary = Boundary::None;
-    record.sizeClass = static_cast<std::uint8_t>(std::min(location.size, 255U));
-    setJournaled(&cell, pack(cell.plain, accessRecords.size() - 1));
+    const auto sizeClass = static_cast<std::uint8_t>(std::min(location.size, 255U));
+    const AccessRecord record{self.epoch - 1, cell.atomic, origin,         self.id,  bytes,
+                              writes,         true,        Boundary::None, sizeClass};
+    setJournaled(&cell, pack(cell.plain, addRecord(record)));
   };
   if (location.address % 8 + location.size <= 8) {
     checkGranule(const_cast<ShadowPage&>(*location.page), {access.address, access.address + access.size},

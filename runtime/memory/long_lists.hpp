@@ -19,7 +19,7 @@ extern Pool<std::uint32_t> earlierWrites;
 
 void noteEarlierWrite(std::uint32_t index);
 
-inline std::uint32_t addPlainRecord(const AccessRecord& record) {
+[[gnu::always_inline]] inline std::uint32_t addPlainRecord(const AccessRecord& record) {
   const std::uint32_t index = addRecord(record);
   if (skipsReads(record)) [[unlikely]]
     noteEarlierWrite(index);

@@ -223,7 +223,7 @@ KnownTime timeKnown(VectorClock past, ThreadId own) {
 // If only time passes in a loop, its wait then doubles until that is the longest, and the clock stops.
 Nanoseconds readClock() {
   machine.program.readsClock |= !machine.solo;
-  hasReadClock |= !machine.solo;
+  machine.hasReadClock |= !machine.solo;
   noteTimeSite();
   if (machine.time.frozen) return readFrozenClock();
   ThreadClock& own = ownClock();

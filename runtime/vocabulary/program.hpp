@@ -25,6 +25,7 @@ struct RunStatus {
   ThreadId threads = 1;
   std::uint32_t openFiles = 0;  ///< Or used since the first checkpoint. None is taken while there are any.
   bool exited = false;
+  bool hasStopped = false;  ///< A thread, or a rule.
   bool dropped = false;     ///< By a false `assume`.
   bool conflicted = false;  ///< Two explicit steps have raced; see runtime/scripted/explicit_steps.hpp.
   /// No real execution goes this way: a load chose a copy of a split location that it can't read, or a thread
@@ -68,6 +69,7 @@ struct ProgramView {
   std::uint64_t sweptPages = 0;  ///< The sizes of the large ones.
   bool identityWasRead = false;  ///< By a thread other than the root.
   bool splitNeedsOrder = false;  ///< A split location was used in a way that the split does not cover.
+  bool hasReadClock = false;     ///< Some run `readsClock`.
   bool changesFiles = false;     ///< It has written, made, removed or renamed one by name.
   PruningUses pruningUses{};
   /// Grows whenever the process gives something a name of its own, such as a location's id, or notes what a
@@ -275,6 +277,21 @@ class ScopedObserver {
  private:
   Observer*& slot_;
   Observer* replaced_;
+};
+
+/// The goals that are met while it exists do not count.
+class UncountedGoals {
+ public:
+  explicit UncountedGoals(ProgramView& view) : goals_(view.goals), before_(view.goals) {}
+  UncountedGoals(const UncountedGoals&) = delete;
+  UncountedGoals& operator=(const UncountedGoals&) = delete;
+  ~UncountedGoals() {
+    for (auto& [goal, met] : goals_) met = before_[goal];
+  }
+
+ private:
+  std::map<const char*, bool>& goals_;
+  std::map<const char*, bool> before_;
 };
 
 /// The test's source, for those who speak to the user or to another build.

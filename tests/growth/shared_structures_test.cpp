@@ -68,7 +68,7 @@ TEST_CASE("starting and joining a thread takes one path of nodes") {
 }
 
 TEST_CASE("exactly the runs of ended threads are passed over") {
-  constexpr ThreadId kThreads = 30;
+  constexpr ThreadId kThreads = 60;
   std::mt19937 random(4);
   EndedThreads ended;
   std::vector<ThreadId> order;
@@ -77,14 +77,16 @@ TEST_CASE("exactly the runs of ended threads are passed over") {
     if (const ThreadId thread = 1 + random() % kThreads; !hasEnded(thread)) {
       ended.push(order.emplace_back(thread));
     } else {
-      ended.pop();
+      ended.pop(order.back());
       order.pop_back();
     }
     std::vector<ThreadId> visited;
     std::vector<ThreadId> expected;
     for (ThreadId thread = 0; thread <= kThreads; thread = ended.next(thread)) visited.push_back(thread);
     for (ThreadId thread = 0; thread <= kThreads; ++thread) {
-      if (!hasEnded(thread) || !hasEnded(thread - 1)) expected.push_back(thread);
+      // The first of a run of later ones has its tag.
+      if (!hasEnded(thread) || thread == 32 || (thread > 32 && !hasEnded(thread - 1)))
+        expected.push_back(thread);
     }
     REQUIRE(visited == expected);
   }

@@ -186,6 +186,16 @@ HEDDLE_TEST("twins that hash the address of a block only in one part") {
   assert(stripes[0] < stripes[1]);
 }
 
+HEDDLE_TEST("twins that publish the address of a capture") {
+  static std::array<std::uintptr_t, 2> places;
+  const auto publish = [own = 0]() mutable { places[cell++] = reinterpret_cast<std::uintptr_t>(&own); };
+  std::thread first(publish);
+  std::thread second(publish);
+  first.join();
+  second.join();
+  assert(places[0] < places[1]);
+}
+
 HEDDLE_TEST("twins that sleep") {
   static std::condition_variable allIn;
   runFour([] {

@@ -143,12 +143,14 @@ void MemoryProgram::access(Thread& thread, const Instruction& instruction, const
 void MemoryProgram::fail(Thread& thread, ViolationKind kind) {
   ProgramView::faults.push_back({.kind = kind, .thread = thread.id, .event = thread.epoch});
   thread.status = Status::Stopped;
+  state_.status.hasStopped = true;
 }
 
 void MemoryProgram::stop(ThreadView& thread, EventId event, bool newest) {
   if (performed.wrote() && newest) state_.locations[thread.location] = performed.outcome.written;
   thread.epoch = event;
   thread.status = Status::Stopped;
+  state_.status.hasStopped = true;
 }
 
 std::size_t MemoryProgram::saveCheckpoint() {

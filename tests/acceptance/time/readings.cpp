@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <ctime>
 #include <mutex>
+#include <semaphore>
 
 #include "../../runtime/programs/together.hpp"
 
@@ -17,6 +18,12 @@ Clock::time_point last;
 int counter;
 
 long nanoseconds() { return Clock::now().time_since_epoch().count(); }
+
+template <typename Action>
+void underLock(Action action) {
+  const std::lock_guard lock(mutex);
+  action();
+}
 
 void limitRate(bool readsFirst) {
   twice([=] {
@@ -204,4 +211,66 @@ HEDDLE_TEST("between_two_limits_in_a_later_run") {
     assert(!isSet || elapsed < 5s || elapsed > 10s);
   };
   together(check, [] { flag = true; });
+}
+
+// In these three, two paths come to one state under a frozen clock, and only one of them fails later.
+HEDDLE_TEST("late_mark_that_a_renewal_clears") {
+  const auto watch = [] {
+    const auto start = Clock::now();
+    const std::lock_guard lock(mutex);
+    counter = Clock::now() - start > 1s;
+  };
+  together(watch, [] { underLock([] { counter = 0; }); });
+  twice([] { flag = true; });
+  assert(counter == 0);
+}
+
+HEDDLE_TEST("older_stamp_written_last") {
+  together([] {});
+  const auto older = Clock::now();
+  const auto newer = Clock::now();
+  together([&] { underLock([&] { last = older; }); }, [&] { underLock([&] { last = newer; }); });
+  twice([] { flag = true; });
+  assert(last >= newer);
+}
+
+HEDDLE_TEST("late_write_that_one_order_of_locks_guards") {
+  std::atomic<bool> done = false;
+  const auto early = [&] {
+    counter = 1;
+    underLock([] {});
+    done.store(true, kRelaxed);
+  };
+  together(early, [&] {
+    underLock([] {});
+    while (!done.load(kRelaxed)) continue;
+    twice([] { flag = true; });
+    if (const auto start = Clock::now(); Clock::now() - start > 1s) counter = 2;
+  });
+}
+
+HEDDLE_TEST("one_more_permit_if_late") {
+  std::counting_semaphore<8> permits(0);
+  const auto work = [&] {
+    permits.acquire();
+    ++counter;
+    permits.release();
+  };
+  together(work, work, [&] {
+    const auto start = Clock::now();
+    permits.release(1 + (Clock::now() - start > 1s));
+  });
+}
+
+HEDDLE_TEST("one_more_choice_if_late") {
+  together([] {});
+  const auto start = Clock::now();
+  assert(heddle::choose(2 + (Clock::now() - start > 1s)) != 2);
+}
+
+HEDDLE_TEST("gap_between_two_of_many_readings") {
+  together([] {});
+  std::array<Clock::time_point, 8> times;
+  for (auto& time : times) time = Clock::now();
+  assert(times[5] - times[4] < 1s);
 }

@@ -1,7 +1,10 @@
 // Loops that back off, renew a deadline, or have no switch point.
+#include <unistd.h>
+
 #include <condition_variable>
 #include <future>
 #include <mutex>
+#include <semaphore>
 
 #include "together.hpp"
 
@@ -79,6 +82,57 @@ HEDDLE_TEST("back-off, that reads shared memory late") {
         }
       },
       [&] { tuning = 1, ready = true; });  // expect: data-race
+}
+
+HEDDLE_TEST("back-off, whose late read is of a freed block") {
+  static int* const volatile tuning = new int(1);
+  delete tuning;
+  awaitFlag([](std::atomic<bool>& ready) {
+    for (int failures = 0; !ready; ++failures) {
+      if (failures > 5) usleep(*tuning);  // expect: use-after-free
+    }
+  });
+}
+
+HEDDLE_TEST("back-off, that reads its way through a table") {
+  static std::array<int, 4> delays{1, 10, 100, 1000};
+  std::atomic<bool> ready = false;
+  together(
+      [&] {
+        for (const int* delay = delays.data(); !ready; delay += delay != &delays.back())
+          usleep(*delay);  // expect: data-race
+      },
+      [&] { delays[3] = 500, ready = true; });  // expect: data-race
+}
+
+HEDDLE_TEST("back-off, on two objects in turn") {
+  static struct Gate {
+    std::atomic<bool> isOpen = false;
+    int delay = 1;
+  } gates[2];  // NOLINT(modernize-avoid-c-arrays)
+  const auto await = [](const Gate& gate) __attribute__((noinline)) {
+    for (int failures = 0; !gate.isOpen; ++failures) {
+      if (failures > 5) usleep(gate.delay);  // expect: data-race
+    }
+  };
+  static volatile int count = 2;
+  together(
+      [&] {
+        for (int index = 0; index < count; ++index) await(gates[index]);
+      },
+      [] { gates[0].isOpen = true, gates[1].delay = 2, gates[1].isOpen = true; });  // expect: data-race
+}
+
+HEDDLE_TEST("back-off, whose sleep outlasts another thread's patient wait") {
+  // options: --patience 1s
+  std::atomic<bool> ready = false;
+  std::binary_semaphore done(0);
+  together(
+      [&] {
+        for (int failures = 0; !ready; ++failures) failures < 8 ? sched_yield() : sleep(60);
+        done.release();
+      },
+      [&] { ready = true, assert(done.try_acquire_for(3s)); });  // expect: assertion
 }
 
 HEDDLE_TEST("back-off, that sets a local late") {

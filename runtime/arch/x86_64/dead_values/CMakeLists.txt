@@ -1,1 +1,1 @@
-heddle_component(heddle_dead_values heddle_elf heddle_call_table)
+heddle_component(heddle_dead_values heddle_elf heddle_call_table Boost::headers)

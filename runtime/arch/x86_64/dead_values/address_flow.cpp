@@ -23,7 +23,7 @@ std::vector<BlockEffects> solve(AddressFlow& flow, const std::vector<Block>& blo
   for (std::set<std::size_t> pending{0}; !pending.empty();) {
     const std::size_t number = pending.extract(pending.begin()).value();
     State state = *entries[number];
-    draft.run(blocks[number], state);
+    draft.run(blocks[number], state, false);
     for (const std::size_t next : blocks[number].successors) {
       if (!entries[next]) {
         entries[next] = state;
@@ -36,8 +36,9 @@ std::vector<BlockEffects> solve(AddressFlow& flow, const std::vector<Block>& blo
 
   Interpreter final(flow, depth, origins, findings);
   std::vector<BlockEffects> effects;
+  effects.reserve(blocks.size());
   for (std::size_t number = 0; number < blocks.size(); ++number) {
-    effects.push_back(final.run(blocks[number], *entries[number]));
+    effects.push_back(final.run(blocks[number], *entries[number], true));
   }
   return effects;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/small_vector.hpp>
 #include <map>
 #include <optional>
 #include <vector>
@@ -24,7 +25,7 @@ enum class Reach : std::uint8_t { Frame, Arguments, Anywhere };
 /// What one instruction does to liveness.
 struct Effect {
   Parts used = 0;
-  std::vector<Range> read;
+  boost::container::small_vector<Range, 1> read;
   Place overwritten;
   Place copied;  ///< Flows into `overwritten`, and matters only if that does.
   Reach reach = Reach::Frame;

@@ -1,6 +1,8 @@
 #include "runtime/arch/x86_64/dead_values/control_flow.hpp"
 
+#include <boost/container/static_vector.hpp>
 #include <map>
+#include <memory_resource>
 
 #include "runtime/elf/unwind_tables.hpp"
 
@@ -12,18 +14,20 @@ using Kind = Instruction::Kind;
 // Enough for the wrappers between a test and the hooks, as an unoptimised standard library has them.
 constexpr std::size_t kLargestCallee = 2000;
 
+using Successors = boost::container::static_vector<Address, 2>;
+
 struct Node {
   Instruction instruction;
-  std::vector<Address> successors;
+  Successors successors;
   bool startsBlock = false;
 };
 
 /// Empty if they can't be known.
-std::optional<std::vector<Address>> successorsOf(Address address, const Instruction& instruction,
-                                                 const code::Function& function, const KnownCalls& known,
-                                                 Exceptions exceptions) {
+std::optional<Successors> successorsOf(Address address, const Instruction& instruction,
+                                       const code::Function& function, const KnownCalls& known,
+                                       Exceptions exceptions) {
   const Address next = address + instruction.length;
-  std::vector<Address> successors;
+  Successors successors;
   switch (instruction.kind) {
     case Kind::Return:
     case Kind::Stop: break;
@@ -56,7 +60,8 @@ std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_
   if (!module || !function || function->begin != entry || !function->startsWithoutFrame) return {};
 
   // A direct jump is followed wherever it leads: into a cold part, or into the function that it tail-calls.
-  std::map<Address, Node> nodes;
+  std::pmr::monotonic_buffer_resource memory;
+  std::pmr::map<Address, Node> nodes(&memory);
   for (std::vector<Address> pending{entry}; !pending.empty();) {
     const Address address = pending.back();
     pending.pop_back();
@@ -82,7 +87,7 @@ std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_
     for (const Address successor : node.successors) nodes.at(successor).startsBlock = true;
   }
   nodes.at(entry).startsBlock = true;
-  std::map<Address, std::size_t> numbers{{entry, 0}};
+  std::pmr::map<Address, std::size_t> numbers({{entry, 0}}, &memory);
   for (const auto& [address, node] : nodes) {
     if (node.startsBlock) numbers.emplace(address, numbers.size());
   }

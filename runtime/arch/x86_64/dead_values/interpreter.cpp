@@ -38,6 +38,7 @@ State State::onEntry() {
 bool State::absorb(const State& other) {
   bool changed = false;
   const auto widen = [&](Value& mine, const Value& theirs) {
+    if (mine.exact && mine == theirs) return;
     const Value either = join(mine, theirs);
     changed |= either != mine;
     mine = either;
@@ -50,9 +51,10 @@ bool State::absorb(const State& other) {
   return changed;
 }
 
-BlockEffects Interpreter::run(const Block& block, State& state) {
+BlockEffects Interpreter::run(const Block& block, State& state, bool keepsEffects) {
   state_ = &state;
   BlockEffects result;
+  if (keepsEffects) result.effects.reserve(block.instructions.size());
   for (const Instruction& instruction : block.instructions) {
     effect_ = {};
     step(instruction, result);
@@ -60,7 +62,7 @@ BlockEffects Interpreter::run(const Block& block, State& state) {
     at(Rsp).viaStackPointer = true;
     if (at(Rbp).isFrameAddress() && at(Rbp).low == -2 * kWord) at(Rbp).viaStackPointer = false;
     findings_.summary.reach = std::max(findings_.summary.reach, effect_.reach);
-    result.effects.push_back(std::move(effect_));
+    if (keepsEffects) result.effects.push_back(std::move(effect_));
   }
   return result;
 }

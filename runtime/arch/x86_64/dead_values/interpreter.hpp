@@ -1,7 +1,7 @@
 // Runs a basic block on abstract values.
 #pragma once
 
-#include <map>
+#include <boost/container/flat_map.hpp>
 
 #include "runtime/arch/x86_64/dead_values/address_flow.hpp"
 
@@ -9,7 +9,8 @@ namespace heddle::dead_values {
 
 struct State {
   std::array<Value, kRegisters> registers;
-  std::map<Offset, Value> slots;  ///< Those eight-byte slots of the frame that hold a value with an origin.
+  /// Those eight-byte slots of the frame that hold a value with an origin.
+  boost::container::flat_map<Offset, Value> slots;
 
   static State onEntry();
   /// Widens this state to cover `other`, and says whether that changed it.
@@ -31,7 +32,7 @@ class Interpreter {
   Interpreter(AddressFlow& flow, int depth, RegisterSet origins, Findings& findings)
       : flow_(flow), depth_(depth), origins_(origins), findings_(findings) {}
 
-  BlockEffects run(const Block& block, State& state);
+  BlockEffects run(const Block& block, State& state, bool keepsEffects);
 
  private:
   void step(const Instruction& instruction, BlockEffects& block);
