@@ -239,8 +239,10 @@ HEDDLE_HOOK(int, munmap, (void* address, std::size_t size)) {
   if (!machine.options.explored) return heddle_real_munmap(address, size);
   if (addressOf(address) % kPageBytes != 0 || size == 0) return errno = EINVAL, -1;
   // The pages themselves have to stay for the next execution.
-  if (running->quiet == 0 && !inRule())
-    noteRelease({addressOf(address), addressOf(address) + alignUp(size, kPageBytes)});
+  if (running->quiet != 0 || inRule()) return 0;
+  size = alignUp(size, kPageBytes);
+  noteRelease({addressOf(address), addressOf(address) + size});
+  machine.program.stateWords += mix(mix(addressOf(address), size), 0);
   return 0;
 }
 

@@ -75,8 +75,7 @@ void reportRace(const MemoryAccess& access, bool atomic, const AccessRecord& oth
   if (other.boundary == Boundary::None && (assemblySites.contains(access.pc) || isAssembly(other))) {
     refuse(
         "threads share this memory through inline assembly or an intrinsic, whose atomicity and order are "
-        "not "
-        "modelled: use the __atomic builtins in its place");
+        "not modelled: use the __atomic builtins in its place");
   }
   if (isInCtypeCache(access)) return;
   if (machine.options.switchesExplicitly) return noteConflict(other.thread, other.epoch);

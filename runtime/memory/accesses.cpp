@@ -107,7 +107,13 @@ inline std::uint32_t checkList(std::uint32_t head, const MemoryAccess& access, s
   return length;
 }
 
-// A write supersedes the records that it covers: each happens before it, or there was a race.
+/// Of the record's bytes, those on which a race is explored and not reported. The end of a lifetime has none.
+inline std::uint8_t excusedBytes(const Cell& cell, const AccessRecord& record) {
+  return record.boundary <= Boundary::Allocation ? cell.racyBytes : 0;
+}
+
+// A write supersedes the records that it covers: each happens before it, or there was a race. One that was
+// excused stays, for the end of the lifetime to meet.
 inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uintptr_t word,
                           std::uint8_t bytes) {
   const Thread& self = *running;
@@ -127,8 +133,9 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
       if (record.epoch == self.epoch && (bytes & ~record.bytes) == 0 && record.writes >= access.writes)
         return;
       if (record.bytes == bytes && record.writes == access.writes) own = index;
-    } else if ((record.bytes & bytes & ~cell.racyBytes) != 0 && (access.writes || record.writes) &&
-               isConcurrent(record, self.id) && machine.options.reportsRaces) {
+    } else if ((record.bytes & bytes & ~excusedBytes(cell, record)) != 0 &&
+               (access.writes || record.writes) && isConcurrent(record, self.id) &&
+               machine.options.reportsRaces) {
       reportRace(access, false, record);
     }
   }
@@ -148,6 +155,7 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
     }
     if ((cell.atomicBytes & ~bytes) == 0) atomics = 0;
     while (next != 0 && (accessRecords[next].bytes & ~bytes) == 0) {
+      if (cell.racyBytes != 0 && isConcurrent(accessRecords[next], self.id)) break;
       if (next == own) own = 0;
       next = accessRecords[next].next;
     }
@@ -296,9 +304,8 @@ void forgetReads(std::uintptr_t word) {
 void noteScopeEnd(const MemoryAccess& object, Boundary boundary) {
   const Thread& self = *running;
   if (inRule() || !machine.options.reportsRaces || machine.options.switchesExplicitly) return;
-  if (boundary == Boundary::ScopeEnd && !machine.solo && endsOftenInStep(object)) return;
   if (boundary == Boundary::ScopeEnd) markAsDead({object.address, object.address + object.size});
-  if (machine.solo) return;
+  if (machine.solo || (boundary == Boundary::ScopeEnd && endsOftenInStep(object))) return;
   if (isInBulk()) repeatedAccesses.forget({object.address, object.address + object.size});
   if (machine.observer != nullptr && boundary != Boundary::ThreadEnd)
     machine.observer->onImplicitWrite({object.address, object.address + object.size});

@@ -9,17 +9,24 @@
 namespace heddle {
 namespace {
 
-constexpr std::size_t kBytesPerDeadWord = 64;
+constexpr std::size_t kBytesPerDeadWord = DeadBytes::kBytesPerWord;
 /// A compiler may call `memcpy` or `memset` for an unnamed copy of anything larger.
 constexpr std::size_t kLargestInlineCopy = 128;
 
+// A word is journaled once between two checkpoints, however often a loop's local comes and goes.
 void markDeadBytes(ShadowPage& page, Range part, bool dead) {
+  DeadBytes& bytes = *page.deadBytes;
+  if (std::exchange(bytes.era, checkpointEra) != checkpointEra) bytes.journaled = 0;
   for (std::uintptr_t at = part.begin, end = 0; at < part.end; at = end) {
     end = std::min(part.end, alignUp(at + 1, kBytesPerDeadWord));
     const std::uint64_t bits = ~std::uint64_t{0} >> (kBytesPerDeadWord - (end - at))
                                                         << at % kBytesPerDeadWord;
-    std::uint64_t& word = page.deadBytes[at % kPageBytes / kBytesPerDeadWord];
-    if ((word & bits) != (dead ? bits : 0)) setJournaled(&word, dead ? word | bits : word & ~bits);
+    const std::size_t index = at % kPageBytes / kBytesPerDeadWord;
+    std::uint64_t& word = bytes.words[index];
+    if ((word & bits) == (dead ? bits : 0)) continue;
+    if ((bytes.journaled >> index & 1) == 0) setJournaled(&word, word);
+    bytes.journaled |= std::uint64_t{1} << index;
+    word = dead ? word | bits : word & ~bits;
   }
 }
 
@@ -52,7 +59,7 @@ void markAsDead(Range local) {
     if (page.owner != running) return;
     if (page.deadBytes == nullptr) {
       const OutsideTest outside;
-      page.deadBytes = new std::uint64_t[kPageBytes / kBytesPerDeadWord]{};
+      page.deadBytes = new DeadBytes;
     }
     markDeadBytes(page, part, true);
   });
@@ -66,7 +73,8 @@ void noteScopeBegin(Range local) {
 }
 
 void checkOwnDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
-  if (modules.isLibrary(access.pc) || access.size > kLargestInlineCopy) return;
+  if (modules.isLibrary(access.pc) || access.size > kLargestInlineCopy)
+    return access.writes ? markDeadBytes(page, part, false) : void();
   if (isInOwnFrameWithoutHooks(part.begin)) return markDeadBytes(page, part, false);
   Fault fault{.kind = ViolationKind::UseAfterFree,
               .message = std::string(atomic ? "atomic " : "") + (access.writes ? "write" : "read") +
@@ -82,17 +90,16 @@ void checkOwnDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access
 
 void checkDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
   forEachWord(part.begin, part.size(), [&](std::uintptr_t word, std::uint8_t bytes) {
-    bytes &= page.deadBytes[word % kPageBytes / kBytesPerDeadWord] >> word % kBytesPerDeadWord;
+    bytes &= page.deadBytes->words[word % kPageBytes / kBytesPerDeadWord] >> word % kBytesPerDeadWord;
     if (bytes == 0) return;
-    const AccessRecord* end = nullptr;  // There is none from before the first thread.
+    const AccessRecord* end = nullptr;  // There is none from before the first thread, or late in a long step.
     for (std::uint32_t index = page.plainList(page.cell(word)); index != 0;
          index = accessRecords[index].next) {
       const AccessRecord& record = accessRecords[index];
-      if (record.boundary == Boundary::None && record.writes) bytes &= ~record.bytes;
       if (record.boundary == Boundary::ScopeEnd && (record.bytes & bytes) != 0 && end == nullptr)
         end = &record;
     }
-    if (bytes == 0 || (end != nullptr && isConcurrent(*end, running->id))) return;
+    if (end != nullptr && isConcurrent(*end, running->id)) return;
     if (!isInFrameWithoutHooks(*page.owner, word)) reportUseAfterScope(access, atomic, end);
     markDeadBytes(page, {word, word + 8}, false);
   });

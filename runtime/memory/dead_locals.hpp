@@ -1,8 +1,7 @@
 // Finds an access that happens after a local's end, and so races with nothing.
 //
 // A byte of a stack is dead from the end of a scope until a scope begins there. Code without hooks begins its
-// scopes unseen, so a byte in one of its frames is never dead. Nor is one that such code is seen to write, to
-// another thread.
+// scopes unseen, so a byte in one of its frames is never dead. Nor is one that such code is seen to write.
 #pragma once
 
 #include "runtime/memory/accesses.hpp"

@@ -152,7 +152,12 @@ void checkForLeaks(bool ownStack) {
   for (const Range& data : modules.data) leaks.scan(data);
   for (const HeapBlock& block : heapBlocks) {
     const bool inherited = &block < heapBlocks.begin() + inheritance.blocks && block.freedAt == 0;
-    if (inherited || block.allocatedAt == kInternalBlock) leaks.scan(block.range);
+    if (inherited) leaks.scan(block.range);
+    if (block.allocatedAt != kInternalBlock) continue;
+    // It may be a mapping, of which some pages are gone.
+    forEachPage(block.range, [](const ShadowPage& page, Range part) {
+      if (!page.isFreed(part.begin)) leaks.scan(part);
+    });
   }
   for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
     if (thread->live() || thread->claim == Claim::None) leaks.scan(rangeOf(thread->argument));
@@ -170,8 +175,7 @@ void checkForLeaks(bool ownStack) {
   if (needsStacks) {
     noteCaveat(
         "at exit only the stack of an unfinished thread pointed to some block, and a stale pointer there "
-        "hides "
-        "a leak: join each thread and return from main");
+        "hides a leak: join each thread and return from main");
   }
 }
 

@@ -23,6 +23,15 @@ struct alignas(8) Cell {
 
 struct Thread;
 
+/// A bit for each byte of a page. See dead_locals.hpp.
+struct DeadBytes {
+  static constexpr std::size_t kBytesPerWord = 64;
+
+  std::array<std::uint64_t, kPageBytes / kBytesPerWord> words{};
+  std::uint64_t era = 0;
+  std::uint64_t journaled = 0;  ///< A bit for each word that has been, in that era of checkpoints.
+};
+
 struct ShadowPage {
   static constexpr std::size_t kCells = kPageBytes / 8;
   /// Heap blocks start at multiples of it.
@@ -36,8 +45,7 @@ struct ShadowPage {
   /// Journaled.
   std::uint64_t wholeRecord = 0;
   Thread* owner = nullptr;  ///< Whose stack or thread-local storage it is.
-  /// A bit for each byte, or null. Journaled. See dead_locals.hpp.
-  std::uint64_t* deadBytes = nullptr;
+  DeadBytes* deadBytes = nullptr;
   bool exposed = false;  ///< Another thread has touched that, in some execution.
   /// For each granule, how many of its last bytes lie between heap blocks; or `kFreed`. Journaled.
   alignas(8) std::array<std::uint8_t, kPageBytes / kGranuleBytes> barred{};
@@ -52,7 +60,8 @@ struct ShadowPage {
   }
   /// The bytes lie in one granule.
   [[nodiscard]] bool hasDeadBytes(std::uintptr_t at, std::size_t size) const {
-    return deadBytes != nullptr && (deadBytes[at % kPageBytes / 64] >> at % 64 & ((1U << size) - 1)) != 0;
+    return deadBytes != nullptr &&
+           (deadBytes->words[at % kPageBytes / 64] >> at % 64 & ((1U << size) - 1)) != 0;
   }
   [[nodiscard]] std::uint32_t plainList(const Cell& cell) const {
     return cell.plain != 0 ? cell.plain : static_cast<std::uint32_t>(wholeRecord);

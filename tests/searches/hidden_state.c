@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -67,6 +68,7 @@ int main(int words, char** arguments) {
   const int size = length;
   memset(source, 1, sizeof source);
   if (scene == 'o') dup2(output = fileno(tmpfile()), STDOUT_FILENO);
+  char* page = mmap(0, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   pthread_t counter;
   pthread_create(&counter, 0, count, scene == 'c' ? source : 0);
   if (scene == 't') now();
@@ -75,12 +77,13 @@ int main(int words, char** arguments) {
   if (scene == 'r' && isRare) fesetround(FE_UPWARD);
   if ((scene == 'd' || scene == 'e') && isRare) divide(scene == 'e');
   if (scene == 't' && isRare) takeLong();
+  if (scene == 'u' && isRare) munmap(page, 1);
   if (scene == 'f') store(isRare);
   if (scene == 'o') print((char)isRare);
   contended = 3;
   contended = 4;
   pthread_join(counter, 0);
-  assert(!fetestexcept(FE_DIVBYZERO));
+  assert(!fetestexcept(FE_DIVBYZERO) && *page == 0);
   assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3 && (scene != 'f' || !stored()) &&
          (scene != 'o' || !printed()));
 }

@@ -123,10 +123,10 @@ class StateSearch(HeddleTestCase):
 
     def test_what_is_not_in_memory_is_state_too(self):
         binary = self.compile(pathlib.Path(__file__).with_name("hidden_state.c"), "-lm")
-        for scene in ("copy", "rounding", "division", "extended", "time", "file", "output"):
+        for scene in ("copy", "rounding", "division", "extended", "time", "file", "output", "unmapping"):
             with self.subTest(scene):
                 outcome = self.explore(binary, *STATES, "--races", "explore", "--workers", 1, "--", scene)
-                self.assert_violation(outcome, "assertion")
+                self.assert_violation(outcome, "use-after-free" if scene == "unmapping" else "assertion")
 
     def test_a_shortened_spin_gives_up_and_replays(self):
         violation = self.assert_violation(self.search("spin", *STATES, "--minimise-seconds", 0), "assertion")

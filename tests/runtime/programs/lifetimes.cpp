@@ -88,6 +88,12 @@ HEDDLE_TEST("a file's mapping, used after munmap") {
   sink = text[1];  // expect: use-after-free
 }
 
+HEDDLE_TEST("a block that only an unmapped page pointed to") {
+  char* page = newPage();
+  *reinterpret_cast<void* volatile*>(page) = std::malloc(ten);  // expect: leak
+  munmap(page, 4096);
+}
+
 HEDDLE_TEST("a literal, freed") {
   const char* volatile text = "default";
   std::free(const_cast<char*>(text));  // expect: misuse

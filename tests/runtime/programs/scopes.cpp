@@ -211,3 +211,46 @@ HEDDLE_TEST("private locals, where scopes have ended") {
   const auto keep = []() __attribute__((noinline)) { show(std::rand()); };
   large(), lend(), large(), keep();
 }
+
+HEDDLE_TEST("one of two in a word, read by another thread later") {
+  static const int* volatile kept[2];  // NOLINT(modernize-avoid-c-arrays)
+  std::atomic<bool> ready = false;
+  const auto lend = [&] {
+    {
+      const int width = 3;
+      const int height = 4;
+      kept[0] = &width, kept[1] = &height;
+    }
+    ready = true;
+    while (ready) continue;
+  };
+  together(lend, [&] {
+    while (!ready) continue;
+    assert(*kept[0] == 3);  // expect: use-after-free
+    ready = false;
+  });
+}
+
+HEDDLE_TEST("local of a long loop, read after it") {
+  together([] {
+    const int* volatile chosen = nullptr;
+    for (int round = 0; round < 200; ++round) {
+      const int item = round;
+      if (round == 3) chosen = &item;
+    }
+    assert(*chosen >= 0);  // expect: use-after-free
+  });
+}
+
+HEDDLE_TEST("racy local, gone before the join") {
+  // options: --races explore
+  static std::atomic<bool> started = false;
+  std::thread thread;
+  {
+    long hits = 0;
+    thread = std::thread([&] { started = true, ++hits; });  // expect: use-after-free
+    while (!started) continue;
+    ++hits;
+  }
+  thread.join();
+}
