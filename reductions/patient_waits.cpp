@@ -31,18 +31,14 @@ void Execution::followStandstill() {
   trail_.graph.followStandstill(earlier);
 }
 
-// A loop that has chosen to time out has another execution, in which it goes on waiting.
+// A loop of short waits stands still too. It must, if only a time-out lets it see what happens afterwards.
 bool Execution::isAtStandstill() const {
   const RunStatus& status = program_.status();
   if (status.exited || status.dropped || hasStoppedThread()) return false;
   return std::ranges::all_of(threads(), [&](const ThreadView* thread) {
     const Iteration* iteration = stopping(*thread);
     if (iteration == nullptr || !canRun(*thread)) return !canRun(*thread);
-    bool timedOut = false;
-    stutters_.forEachEvent(*iteration, [&](EventId id) {
-      timedOut |= trail_.graph[id].kind == OpKind::Choose && trail_.graph[id].cause == Cause::TimeOut;
-    });
-    return stutters_.isCurrent(*iteration) && !iteration->isVoluntary && (iteration->isCut || !timedOut);
+    return stutters_.isCurrent(*iteration) && !iteration->isVoluntary;
   });
 }
 
@@ -61,7 +57,7 @@ bool Execution::onlyWaitsAgain(ThreadView& thread) {
       run(next, newest(next));
       waitsAgain = stopping(thread) != nullptr;
     }
-    waitsAgain = waitsAgain && stopping(thread)->from < from;
+    waitsAgain = waitsAgain && stopping(thread)->from < from && stutters_.isCurrent(*stopping(thread));
   }
   returnTo(from);
   view_.performed = performed;

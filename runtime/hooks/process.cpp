@@ -19,6 +19,7 @@
 #include "runtime/machine/fork_relay.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/memory/locations.hpp"
+#include "runtime/objects/clock.hpp"
 
 namespace heddle {
 
@@ -74,17 +75,20 @@ enum class Leaks : std::uint8_t { Ignored, BesideOwnStack, Anywhere };
   leave(Status::Finished);
 }
 
-/// The order of the handlers is shared state.
-void orderExitHandlers() {
-  if (machine.program.threads == 1) return;
-  updateState(addressOf(&start) | kVirtualBit, Action::Internal, Order::AcqRel, true, 0,
+/// The list of handlers is shared state: a thread may add to it while another takes from it.
+void orderExitHandlers(Order order) {
+  updateState(addressOf(&start) | kVirtualBit, Action::Internal, order, order == Order::Release, 0,
               [](const Operation&, Value, std::uint32_t) { return becomes(0); });
 }
 
 [[noreturn]] void exitProgram(int status, Leaks leaks) {
   const CallState call = running->call;
   runThreadDestructors();
-  while (machine.program.exitHandlers != nullptr) {
+  for (;;) {
+    running->call = call;
+    if (machine.options.explored && !replaysFormatOne() && !othersAreJoined())
+      orderExitHandlers(Order::Acquire);
+    if (machine.program.exitHandlers == nullptr) break;
     const ExitHandler handler = *machine.program.exitHandlers;
     machine.program.exitHandlers = handler.next;
     handler.function(handler.argument);
@@ -186,7 +190,7 @@ HEDDLE_LEAF(void, __tsan_init, ()) {
 
 HEDDLE_HOOK(int, __cxa_atexit, (void (*function)(void*), void* argument, void* /*module*/)) {
   if (modules.heddle.contains(hookCaller())) return 0;
-  if (running->quiet == 0) orderExitHandlers();
+  if (running->quiet == 0 && machine.program.threads > 1) orderExitHandlers(Order::Release);
   machine.program.exitHandlers = makeInternal(ExitHandler{function, argument, machine.program.exitHandlers});
   ++running->progress;
   return 0;

@@ -79,15 +79,6 @@ void occupyReally(int number, int source) {
   checkpointEra == 0 ? earlyFiles.add(number) : undoOnRestore(undoOpen, number);
 }
 
-/// All that they did then happens before this thread's next step.
-bool othersAreJoined() {
-  for (ThreadId id = machine.program.threads; id-- != 0;) {
-    const Thread& thread = *machine.threads[id];
-    if (&thread != running && (thread.live() || thread.claim != Claim::Joined)) return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 // A write's result depends only on how its descriptor was opened.

@@ -107,6 +107,15 @@ Thread* findLiveThread(Predicate matches) {
   return nullptr;
 }
 
+/// All that they did then happens before this thread's next step.
+inline bool othersAreJoined() {
+  for (ThreadId id = machine.program.threads; id-- != 0;) {
+    const Thread& thread = *machine.threads[id];
+    if (&thread != running && (thread.live() || thread.claim != Claim::Joined)) return false;
+  }
+  return true;
+}
+
 /// Runs the root until it can no longer run alone.
 void startProgram();
 

@@ -55,15 +55,14 @@ void refuseSecondHold(const pthread_rwlock_t* lock) {
 /// Returns the error, if any, that an attempt ends with before it begins.
 int checkAttempt(const pthread_rwlock_t* lock, const Patience& patience) {
   if (patience.kind == Patience::Invalid) return EINVAL;
-  if (patience.kind == Patience::Never || replaysFormatOne() || !ownedByCaller(lock)) return 0;
-  refuseSecondHold(lock);
-  return EDEADLK;
+  const bool isOwner = !replaysFormatOne() && ownedByCaller(lock);
+  if (isOwner || findHold(lock) != nullptr) refuseSecondHold(lock);
+  return isOwner && patience.kind != Patience::Never ? EDEADLK : 0;
 }
 
 int lockForReading(pthread_rwlock_t* lock, Patience patience) {
   const bool givesWay = prefersWriters(lock);
   if (const int error = checkAttempt(lock, patience)) return error;
-  if (findHold(lock) != nullptr) refuseSecondHold(lock);
   if (const int error = acquire<takeShared>(lock, Action::LockShared, Order::Relaxed, patience, givesWay))
     return error;
   perform({.kind = OpKind::Load,

@@ -25,6 +25,11 @@ struct OwnClock {
   static time_point now() { return time_point(Clock::now().time_since_epoch()); }
 };
 
+struct ManualClock : OwnClock {
+  using time_point = std::chrono::time_point<ManualClock>;
+  static time_point now() { return {}; }
+};
+
 std::mutex mutex;
 std::condition_variable changed;
 std::atomic<bool> flag;
@@ -276,4 +281,38 @@ HEDDLE_TEST("timer_expires_before_its_pause") {
     timerfd_settime(timer, 0, &paused, &left);
     assert(left.it_value.tv_sec != 0 || left.it_value.tv_nsec != 0);
   });
+}
+
+HEDDLE_TEST("clock_that_stands_still") {
+  std::promise<void> promise;
+  std::binary_semaphore permit(0);
+  together([&] { promise.set_value(), permit.release(); },
+           [&, future = promise.get_future()] {
+             assert(future.wait_until(ManualClock::now() + 1ms) == std::future_status::ready);
+             assert(permit.try_acquire_until(ManualClock::now() + 1ms));
+           });
+}
+
+HEDDLE_TEST("only_a_short_time_out_shows_the_flag") {
+  bool wasLate = false;
+  const auto work = [] {
+    flag = true;
+    for (std::unique_lock lock(mutex); !ready;) changed.wait_for(lock, 100ms);
+  };
+  std::thread worker(work);
+  if ((wasLate = !flag)) std::this_thread::sleep_for(2s);
+  {
+    const std::lock_guard lock(mutex);
+    ready = true;
+  }
+  worker.join();
+  assert(!wasLate);
+}
+
+HEDDLE_TEST("poller_wakes_before_a_longer_wait_ends") {
+  auto poller = std::async(std::launch::async, [] {
+    while (!flag) std::this_thread::sleep_for(2s);
+  });
+  flag = true;
+  assert(poller.wait_for(60s) == std::future_status::ready);
 }

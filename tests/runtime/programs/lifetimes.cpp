@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 
 #include "together.hpp"
 
@@ -209,4 +210,30 @@ HEDDLE_TEST("held only by a stack at exit") {
   // says: a stale pointer there hides a leak
   void* volatile block = std::malloc(8);
   std::exit(block == nullptr);
+}
+
+HEDDLE_TEST("a static that a detached thread makes, destroyed at exit") {
+  static std::atomic<bool> isGone = false;
+  struct Logger {
+    ~Logger() { isGone = true; }
+  };
+  std::thread([] {
+    static const Logger logger;
+    assert(!isGone);  // expect: assertion
+  }).detach();
+}
+
+HEDDLE_TEST("two statics, whose making orders nothing") {
+  static std::atomic<bool> isSet = false;
+  together(
+      [] {
+        sink = 1;  // expect: data-race
+        static const std::string first = "first";
+        isSet.store(true, kRelaxed);
+      },
+      [] {
+        if (!isSet.load(kRelaxed)) return;
+        static const std::string second = "second";
+        sink = 2;  // expect: data-race
+      });
 }

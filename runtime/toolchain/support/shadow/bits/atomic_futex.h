@@ -35,7 +35,10 @@ class __atomic_futex_unsigned {
   template <typename _Clock, typename _Duration>
   bool _M_load_when_equal_until(unsigned __value, memory_order,
                                 const chrono::time_point<_Clock, _Duration>& __deadline) {
-    return heddle_await(&_M_data, __value, 1, std::__timeout_at(__deadline));
+    while (!heddle_await(&_M_data, __value, 1, std::__timeout_at(__deadline))) {
+      if (!std::__is_yet_to_come(__deadline)) return false;
+    }
+    return true;
   }
 
   void _M_store_notify_all(unsigned __value, memory_order __order) {

@@ -42,5 +42,12 @@ inline long long __timeout_at(const chrono::system_clock::time_point& __deadline
   return std::__timeout_between(heddle_library_time(0), __deadline.time_since_epoch().count());
 }
 
+// Call after a time-out. A clock of the test's own need not have kept pace with the virtual one.
+template <typename _Clock, typename _Duration>
+bool __is_yet_to_come(const chrono::time_point<_Clock, _Duration>& __deadline) {
+  return !__is_same(_Clock, chrono::steady_clock) && !__is_same(_Clock, chrono::system_clock) &&
+         _Clock::now() < __deadline;
+}
+
 }  // namespace __heddle
 }  // namespace std

@@ -48,7 +48,10 @@ class __semaphore_impl {
 
   template <typename _Clock, typename _Duration>
   bool _M_try_acquire_until(const chrono::time_point<_Clock, _Duration>& __deadline) {
-    return heddle_semaphore_acquire(&_M_permits, std::__timeout_at(__deadline));
+    while (!heddle_semaphore_acquire(&_M_permits, std::__timeout_at(__deadline))) {
+      if (!std::__is_yet_to_come(__deadline)) return false;
+    }
+    return true;
   }
 
  private:
