@@ -137,8 +137,9 @@ void* reallocate(void* pointer, std::size_t size, std::uintptr_t pc) {
   return moved;
 }
 
-char* duplicate(const char* text, std::size_t length, std::uintptr_t pc) {
-  noteRange(text, length, false, pc);
+char* duplicate(const char* text, std::size_t limit, std::uintptr_t pc) {
+  const std::size_t length = strnlen(text, limit);
+  noteRange(text, std::min(length + 1, limit), false, pc);
   void* copy = isForTest(pc) ? allocateOrSetErrno(length + 1, pc, true) : __libc_calloc(length + 1, 1);
   if (copy == nullptr) return nullptr;
   noteRange(copy, length, true, pc);
@@ -202,10 +203,10 @@ HEDDLE_LEAF(std::size_t, malloc_usable_size, (void* pointer)) {
   return inArena(pointer) ? sizeOfBlock(pointer) : heddle_real_malloc_usable_size(pointer);
 }
 
-HEDDLE_LEAF(char*, strdup, (const char* text)) { return duplicate(text, std::strlen(text), HEDDLE_CALLER); }
+HEDDLE_LEAF(char*, strdup, (const char* text)) { return duplicate(text, kUnboundedText, HEDDLE_CALLER); }
 
 HEDDLE_LEAF(char*, strndup, (const char* text, std::size_t limit)) {
-  return duplicate(text, strnlen(text, limit), HEDDLE_CALLER);
+  return duplicate(text, limit, HEDDLE_CALLER);
 }
 
 // libstdc++ has no frame pointers, so through its `operator new` a trace would miss the caller.

@@ -88,6 +88,7 @@ bool isVariableName(const char* name) {
 
 HEDDLE_HOOK(char*, strtok_r, (char* text, const char* delimiters, char** rest)) {
   char* token = heddle_real_strtok_r(text, delimiters, notePosition(rest));
+  if (token == nullptr && *rest != nullptr) noteRange(*rest, 1, false, hookCaller());
   return noteToken(token, *rest, delimiters);
 }
 HEDDLE_HOOK(wchar_t*, wcstok, (wchar_t * text, const wchar_t* delimiters, wchar_t** rest)) {

@@ -7,6 +7,7 @@
 #include "runtime/kernel/process_barriers.hpp"
 #include "runtime/kernel/signals/signals.hpp"
 #include "runtime/kernel/words.hpp"
+#include "runtime/machine/notices.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/objects/deadlines.hpp"
 
@@ -164,6 +165,13 @@ void requestCancel(const Thread& thread) {
   Operation request = exchanging(wordIn(Table::Cancels, thread.pathHash), 1);
   request.expected = thread.threadPointer;
   perform(request);
+  noteInterruptionOf(thread);
+}
+
+void noteInterruptionOf(const Thread& thread) {
+  if (remainingWait(thread) != 0)
+    noteCaveat(
+        "{line} interrupts a wait that outlasts --patience, which takes effect only when that times out");
 }
 
 const Thread& makeNextChild() {
@@ -197,7 +205,8 @@ bool endsAreAnnounced() { return imports().cancels || imports().sendsSignals || 
 
 void announceEnd() {
   if (!endsAreAnnounced()) return;
-  if (peekAt(*running).watches) {
+  const bool watched = peekAt(*running).watches;
+  if (watched) {
     deliverSignals();
     kernelThread().watches = false;
     updateInterruptibility();
@@ -205,6 +214,7 @@ void announceEnd() {
   Operation end = exchanging(wordIn(Table::Ends, running->pathHash), 1);
   end.size = 4;
   perform(end);
+  if (watched) passOnSignals(*running);
 }
 
 Operation lookingForEnd(const Thread& thread) {

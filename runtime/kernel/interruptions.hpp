@@ -66,6 +66,8 @@ class Looking {
 /// Ends the thread if it has been cancelled.
 void testCancel();
 void requestCancel(const Thread& thread);
+/// Call once a signal or a cancellation is on its way to the thread.
+void noteInterruptionOf(const Thread& thread);
 
 /// The thread that the running one will start next, which others may then look up.
 const Thread& makeNextChild();

@@ -80,6 +80,8 @@ class KernelObject {
   /// The objects whose events it reports, if it does, and which events.
   [[nodiscard]] virtual std::vector<std::pair<ObjectId, Events>> watched() const { return {}; }
 
+  /// Objects take in the time in this order.
+  [[nodiscard]] virtual Nanoseconds firstExpiry() const { return 0; }
   /// Takes in the time up to `transaction.time`, and tells when it would next change by itself.
   virtual std::optional<Nanoseconds> elapse(Transaction& /*transaction*/) { return std::nullopt; }
 

@@ -34,7 +34,7 @@ std::uint64_t followMove(std::uint64_t home) {
 Reply submitAt(std::uint64_t& home, Request request) {
   bool blocking = request.timeout == kForever || (request.timeout == kAsDescribed && request.expectsToWait);
   request.patience = patienceLimit().value_or(INT64_MAX);
-  for (;;) {
+  for (const Nanoseconds start = request.now;;) {
     const Operation operation = transacting(home, blobOf(request), blocking);
     const Performed performed =
         request.patientFor == 0
@@ -45,13 +45,18 @@ Reply submitAt(std::uint64_t& home, Request request) {
       request.patience = std::exchange(request.patientFor, 0) + 1;
       continue;
     }
-    const Reply reply = variantOf(operation, performed.read, performed.variant).reply;
+    Reply reply = variantOf(operation, performed.read, performed.variant).reply;
     if (reply.status == Reply::Status::Moved) {
       home = followMove(home);
     } else if (reply.status == Reply::Status::MustWait) {
       blocking = true;
-      request.patientFor = reply.elapsed;
+      // The timer that it has met may have been set long after the wait began.
+      const Nanoseconds passed = start != 0 && reply.elapsed != 0 ? currentTime() - request.now : 0;
+      request.patientFor = passed > 0 ? 0 : reply.elapsed;
+      request.now += passed;
+      if (request.timeout > 0) request.timeout = std::max<Nanoseconds>(request.timeout - passed, 1);
     } else {
+      if (reply.elapsed > 0) reply.elapsed += request.now - start;
       return reply;
     }
   }

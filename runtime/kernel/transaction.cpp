@@ -87,7 +87,10 @@ class Evaluation {
     transaction.domain.caller = request_.thread;
     Reply& reply = transaction.reply;
     reply = {.mayWait = timeout_ != 0, .outlivedClose = outlivedClose_, .readings = request_.readings};
-    for (const auto& object : transaction.domain.objects()) {
+    std::vector<KernelObject*> objects;
+    for (const auto& object : transaction.domain.objects()) objects.push_back(object.get());
+    std::ranges::stable_sort(objects, {}, &KernelObject::firstExpiry);
+    for (KernelObject* object : objects) {
       const auto expiry = request_.awaited != 0 ? object->elapse(transaction) : std::nullopt;
       if (expiry) expiries_.insert(*expiry);
     }

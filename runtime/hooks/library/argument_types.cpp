@@ -63,13 +63,14 @@ std::string nameIn(std::string_view declaration) {
 }
 
 /// What follows the patterns. Empty if no row matches.
-std::optional<std::string_view> rowFor(const std::string& name) {
+std::optional<std::string_view> rowFor(const std::string& name, bool hasParameters) {
   for (std::string_view lines = kCppCalls; !lines.empty();) {
     std::string_view line = takeField(lines, '\n');
     if (line.starts_with('[')) continue;
     for (std::string_view patterns = takeField(line, '|'); !patterns.empty();) {
-      if (fnmatch(std::string(takeField(patterns, ' ')).c_str(), name.c_str(), 0) == 0)
-        return takeField(line, '|');
+      std::string_view pattern = takeField(patterns, ' ');
+      if (!hasParameters && pattern.ends_with("()")) pattern.remove_suffix(2);
+      if (fnmatch(std::string(pattern).c_str(), name.c_str(), 0) == 0) return takeField(line, '|');
     }
   }
   return std::nullopt;
@@ -90,10 +91,11 @@ void addParameter(TypedCall& call, std::string_view type, std::size_t argument) 
 std::optional<TypedCall> describeCppCall(const char* symbol) {
   const std::string declaration = plainDeclaration(symbol);
   TypedCall call{.name = nameIn(declaration)};
-  const std::optional<std::string_view> row = rowFor(call.name);
+  const std::optional<std::string_view> row = rowFor(call.name, declaration.find("()") == std::string::npos);
   if (!row) return call;
   if (row->empty()) return std::nullopt;
   call.isListed = true;
+  const bool isConstant = declaration.ends_with("const") || declaration.ends_with("const &");
   std::size_t argument = 0;
   std::size_t halves = 0;
   for (std::string_view words = *row; !words.empty();) {
@@ -101,20 +103,21 @@ std::optional<TypedCall> describeCppCall(const char* symbol) {
     const std::string_view kind = takeField(word, ':');
     if (kind == "this") {
       const std::size_t offset = std::stoul(std::string(takeField(word, ':')));
-      call.accesses.push_back(
-          {argument, offset, std::stoul(std::string(word)), !declaration.ends_with("const")});
+      call.accesses.push_back({argument, offset, std::stoul(std::string(word)), !isConstant});
     }
     call.usesBuffer |= kind == "buffer";
     call.returnsFacet |= kind == "facet";
+    call.setsGlobal |= kind == "global";
     halves += kind == "value" ? 1 : 0;
-    argument += kind == "-" || kind == "facet" ? 0 : 1;
+    argument += kind == "-" || kind == "facet" || kind == "global" ? 0 : 1;
   }
   std::string_view parameters = declaration;
   parameters.remove_prefix(parameters.rfind('(') + 1);
   parameters = takeField(parameters, ')');
   for (; halves != 0; halves -= 2) takeField(parameters, ',');
   for (; !parameters.empty(); ++argument) addParameter(call, takeField(parameters, ','), argument);
-  if (call.accesses.empty() && !call.usesBuffer) return std::nullopt;
+  if (call.accesses.empty() && !call.usesBuffer && !call.returnsFacet && !call.setsGlobal)
+    return std::nullopt;
   return call;
 }
 
@@ -123,6 +126,9 @@ void noteCppCall(const TypedCall& call, const CallFrame& frame) {
     noteCaveat("{line} calls std::" + call.name + ", whose accesses to its arguments are not checked");
   if (call.returnsFacet && running->quiet == 0)
     noteCaveat("{line} uses a locale's facet, whose accesses to the text that it is given are not checked");
+  if (call.setsGlobal && running->quiet == 0 && liveThreads() > 1)
+    noteCaveat("{line} calls std::" + call.name +
+               ", which is not ordered against other threads' use of what it sets");
   if (call.usesBuffer) noteBufferUse(frame.returnAddress, pointerTo<char>(frame.integers[0]));
   for (const TypedCall::Access& access : call.accesses) {
     const std::size_t registers = frame.integers.size();

@@ -1,8 +1,9 @@
 // The functions of libstdc++.so that no hook takes over. A mangled name holds the types of the parameters,
 // and those tell what a call does to its arguments.
 //
-// A row of `cpp_library.def` has patterns for a function's name without `std::` and template arguments. After
-// `|` come the words that the name does not show, one for each register before the first parameter:
+// A row of `cpp_library.def` has patterns for a function's name without `std::` and template arguments. One
+// that ends in `()` fits only a function with no parameters. After `|` come the words that the name does not
+// show, one for each register before the first parameter:
 //
 //     result            where it puts what it returns
 //     this:OFFSET:SIZE  its object, in which these bytes are written unless the function is `const`
@@ -10,6 +11,7 @@
 //     object, value     nothing to check; a `value` stands for half of a parameter of two words
 //     -                 there is no such register
 //     facet             the same, and it returns a facet, whose virtual functions are not checked
+//     global            the same, and it sets a variable that the library reads with no hook
 //
 // A row with no `|` needs no check. A function in no row is named in a caveat.
 #pragma once
@@ -33,6 +35,7 @@ struct TypedCall {
   bool isListed = false;
   bool usesBuffer = false;
   bool returnsFacet = false;
+  bool setsGlobal = false;
   std::vector<Access> accesses;
 };
 

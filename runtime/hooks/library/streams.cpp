@@ -1,7 +1,7 @@
 // libstdc++.so changes streams, and the variables that they fill, with no hook. These note the accesses.
 #include <algorithm>
 #include <charconv>
-#include <ios>
+#include <istream>
 #include <string>
 
 #include "runtime/hooks/cpp_library.hpp"
@@ -184,13 +184,36 @@ HEDDLE_BEFORE_LIBRARY(_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostr
                       "GLIBCXX_3.4.9", void*, (void* stream, const char* text, long size),
                       (stream, text, size), noteRange(text, size, false, HEDDLE_LIBRARY_CALLER));
 
+HEDDLE_BEFORE_LIBRARY(_ZNSo5writeEPKcl, "GLIBCXX_3.4", void*, (void* stream, const char* text, long size),
+                      (stream, text, size),
+                      noteRange(text, std::max(size, 0L), false, HEDDLE_LIBRARY_CALLER));
+
+// They may move single characters, with no `memcpy`. Those that do not use `end` pass it on unread.
+#define HEDDLE_UNFORMATTED_INPUT(symbol, terminator)                                                     \
+  extern "C" [[gnu::visibility("default")]] void* heddle_input##symbol(std::istream* stream, char* text, \
+                                                                       long size, char end) {            \
+    static auto* const real = testsLibrary<void*(std::istream*, char*, long, char)>(#symbol);            \
+    void* const result = real(stream, text, size, end);                                                  \
+    noteWritten(text, std::clamp(stream->gcount() + (terminator), 0L, std::max(size, 0L)),               \
+                HEDDLE_LIBRARY_CALLER);                                                                  \
+    return result;                                                                                       \
+  }                                                                                                      \
+  HEDDLE_VERSIONED(heddle_input##symbol, #symbol, "GLIBCXX_3.4")
+
+HEDDLE_UNFORMATTED_INPUT(_ZNSi3getEPcl, 1);
+HEDDLE_UNFORMATTED_INPUT(_ZNSi3getEPclc, 1);
+HEDDLE_UNFORMATTED_INPUT(_ZNSi7getlineEPcl, stream->eof());
+HEDDLE_UNFORMATTED_INPUT(_ZNSi7getlineEPclc, stream->eof());
+HEDDLE_UNFORMATTED_INPUT(_ZNSi4readEPcl, 0);
+HEDDLE_UNFORMATTED_INPUT(_ZNSi8readsomeEPcl, 0);
+
 #define HEDDLE_FROM_CHARS(code, T)                                                                     \
   extern "C" [[gnu::visibility("default")]] std::from_chars_result heddle_from_chars_##code(           \
       const char* first, const char* last, T* value, int format) {                                     \
     static auto* const real = testsLibrary<std::from_chars_result(const char*, const char*, T*, int)>( \
         "_ZSt10from_charsPKcS0_R" #code "St12chars_format");                                           \
-    noteRange(value, sizeof(T), true, HEDDLE_CALLER);                                                  \
     const std::from_chars_result result = real(first, last, value, format);                            \
+    if (result.ec == std::errc{}) noteWritten(value, sizeof(T), HEDDLE_CALLER);                        \
     noteRange(first, std::min(result.ptr + 1, last) - first, false, HEDDLE_CALLER);                    \
     return result;                                                                                     \
   }                                                                                                    \

@@ -56,13 +56,14 @@ void refuseSecondHold(const pthread_rwlock_t* lock) {
 int checkAttempt(const pthread_rwlock_t* lock, const Patience& patience) {
   if (patience.kind == Patience::Invalid) return EINVAL;
   const bool isOwner = !replaysFormatOne() && ownedByCaller(lock);
-  if (isOwner || findHold(lock) != nullptr) refuseSecondHold(lock);
+  if (isOwner || (patience.kind != Patience::Forever && findHold(lock) != nullptr)) refuseSecondHold(lock);
   return isOwner && patience.kind != Patience::Never ? EDEADLK : 0;
 }
 
 int lockForReading(pthread_rwlock_t* lock, Patience patience) {
   const bool givesWay = prefersWriters(lock);
   if (const int error = checkAttempt(lock, patience)) return error;
+  if (findHold(lock) != nullptr) refuseSecondHold(lock);
   if (const int error = acquire<takeShared>(lock, Action::LockShared, Order::Relaxed, patience, givesWay))
     return error;
   perform({.kind = OpKind::Load,

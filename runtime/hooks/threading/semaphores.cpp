@@ -50,7 +50,10 @@ int* permitsOf(Semaphore* semaphore) {
 int awaitPermit(Semaphore* semaphore, Patience patience) {
   const kernel::InterruptibleCall call(kernel::Restart::IfAsked);
   const int error = acquirePermit(permitsOf(semaphore), patience);
-  return call.wasInterrupted ? EINTR : error;
+  if (error != ETIMEDOUT) return call.wasInterrupted ? EINTR : error;
+  // Linux restarts no wait that has a deadline.
+  kernel::testCancel();
+  return call.isEndedBySignal() ? EINTR : error;
 }
 
 // Beside the value in an operand.

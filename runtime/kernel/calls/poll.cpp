@@ -7,6 +7,7 @@
 #include "runtime/kernel/call.hpp"
 #include "runtime/kernel/real_files.hpp"
 #include "runtime/kernel/signals/signals.hpp"
+#include "runtime/machine/notices.hpp"
 
 namespace heddle::kernel {
 namespace {
@@ -62,6 +63,11 @@ class Poll {
                           .awaited = POLLIN,
                           .needsObject = false};
     const Reply reply = submit(request);
+    if (reply.result > 1 && liveThreads() > 1) {
+      noteCaveat(
+          "the call at {line} saw all its descriptors at one moment. Linux looks at them in turn, and may "
+          "report a later one without an earlier one that became ready meanwhile");
+    }
     if (!reply.data.empty()) watches_.blob = reply.data;
     if (timeout > 0) timeout = std::max<Nanoseconds>(timeout - reply.elapsed, 0);
     const Result result = wait.finish(reply.result);

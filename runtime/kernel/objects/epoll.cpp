@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "runtime/kernel/call.hpp"
+#include "runtime/kernel/imports.hpp"
 #include "runtime/machine/notices.hpp"
 
 namespace heddle::kernel {
@@ -154,6 +155,10 @@ int waitOnEpoll(int number, epoll_event* events, int room, Nanoseconds timeout, 
                         .awaited = POLLIN};
   const Reply reply = call.submitOn(number, descriptor, request, -EINVAL);
   copyOut(events, reply.data.bytes());
+  if (reply.result > 1 && imports().timers)
+    noteCaveat(
+        "the epoll_wait at {line} reports several events, and a timer was not tried at each place among "
+        "them");
   const Result result = wait.finish(reply.result);
   return returning(result == -EAGAIN ? 0 : result);
 }

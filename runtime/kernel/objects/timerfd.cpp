@@ -44,6 +44,8 @@ class Timer final : public ObjectWith<Timer, TimerState> {
     return sizeof(own.expiries);
   }
 
+  [[nodiscard]] Nanoseconds firstExpiry() const override { return own.setting.first; }
+
   std::optional<Nanoseconds> elapse(Transaction& transaction) override {
     if (!isOpen()) return std::nullopt;
     transaction.time = std::max(transaction.time, own.firedAt);

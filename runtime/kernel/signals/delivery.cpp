@@ -42,9 +42,13 @@ struct Recipient {
   bool watches = false;
 };
 
+bool takes(const Thread& thread, const Published& state, int number) {
+  return (state.mask & only(number)) == 0 && perform(lookingForEnd(thread)).read == 0;
+}
+
 void findRecipient(Thread& thread, int number, bool descends, Recipient& found) {
   const Published state = publishedBy(thread);
-  if ((state.mask & only(number)) == 0 && perform(lookingForEnd(thread)).read == 0) {
+  if (takes(thread, state, number)) {
     if (found.thread == nullptr || chooseAmong(2) == 1) found = {&thread, state.watches != 0};
     if (thread.parent == nullptr) return;
   }
@@ -137,7 +141,8 @@ Handled deliverSignals(bool mayDefer) {
 }
 
 // A thread that unblocks a signal publishes its mask and then looks, and a sender that finds the signal
-// blocked adds it and then looks again. So one of them acts on it.
+// blocked adds it and then looks again. So one of them acts on it. Likewise one of them passes on a signal
+// whose thread blocks it, or ends.
 void sendSignal(Signal signal, Thread* target, const char* call) {
   const Looking looking;
   signal.thread = target != nullptr ? target->threadPointer : 0;
@@ -153,11 +158,18 @@ void sendSignal(Signal signal, Thread* target, const char* call) {
   Recipient recipient = recipientOf(signal.number, target);
   signal.taker = recipient.thread != nullptr ? recipient.thread->threadPointer : 0;
   addPending(signal, call);
+  if (Thread* chosen = recipient.thread; target == nullptr && chosen != nullptr && chosen != running &&
+                                         recipient.watches &&
+                                         !takes(*chosen, publishedBy(*chosen), signal.number)) {
+    passOnSignals(*chosen);
+    recipient = {};
+  }
   if (recipient.thread == nullptr) recipient = recipientOf(signal.number, target);
   if (recipient.thread == running) deliverSignals();
   if (recipient.thread == nullptr || recipient.thread == running) return;
   const Disposition disposition = dispositionOf(signal.number);
   if (hasHandler(disposition) && recipient.watches) {
+    noteInterruptionOf(*recipient.thread);
     noteCaveat(
         "the handler of the signal from {line} runs only at switch points, not between plain accesses");
   } else if (discardPending(signal.number)) {
@@ -209,6 +221,7 @@ void changeMask(SignalSet mask) {
   if (mask == before) return;
   if (peekAt(*running).watches) deliverSignals();
   setMask(mask);
+  if ((mask & ~before) != 0 && peekAt(*running).watches) passOnSignals(*running);
   if ((before & ~mask) != 0) deliverSignals();
 }
 

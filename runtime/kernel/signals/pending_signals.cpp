@@ -120,6 +120,18 @@ void addPending(const Signal& signal, const char* call) {
   submitOnSignals({.procedure = add, .call = Blob::of(call), .data = blobOf(signal)});
 }
 
+void passOnSignals(const Thread& taker) {
+  const auto passOn = [](Transaction& transaction) -> Result {
+    PendingSignals::edit(transaction.domain, [&](std::vector<Signal>& signals) {
+      for (Signal& signal : signals) {
+        if (signal.thread == 0 && signal.taker == transaction.request.argument) signal.taker = 0;
+      }
+    });
+    return 0;
+  };
+  submitOnSignals({.procedure = passOn, .argument = taker.threadPointer});
+}
+
 SignalSet pendingSignals() {
   const auto list = [](Transaction& transaction) -> Result {
     SignalSet& found = transaction.reply.argument;

@@ -52,6 +52,8 @@ void publishChild();
 
 // In pending_signals.cpp.
 void addPending(const Signal& signal, const char* call);
+/// Lets any thread handle the signals for the process that were meant for this one.
+void passOnSignals(const Thread& taker);
 /// Those for the process, and for the running thread.
 SignalSet pendingSignals();
 /// One whose handler the running thread may run. Its number is 0 if there is none.

@@ -90,6 +90,24 @@ void findScopeOfLiteral(Local& literal, Function& function) {
   }
 }
 
+/// Nor does it mark one for an argument that the caller destroys. That lasts from each use to its destructor.
+void findScopeOfArgument(Local& argument, Function& function) {
+  SmallVector<Instruction*> uses;
+  for (Instruction& each : instructions(function)) {
+    const auto* call = dyn_cast<CallInst>(&each);
+    const StringRef callee = call != nullptr ? call->getCalledOperand()->stripPointerCasts()->getName() : "";
+    if ((callee.take_back(4) == "D1Ev" || callee.take_back(4) == "D2Ev") && call->arg_size() == 1 &&
+        call->getArgOperand(0)->stripPointerCasts() == argument.address) {
+      argument.ends.push_back(each.getNextNode());
+      if (each.getDebugLoc()) argument.declaration = each.getDebugLoc();
+    } else if (is_contained(each.operand_values(), argument.address)) {
+      uses.push_back(&each);
+    }
+  }
+  if (any_of(uses, [](const Instruction* use) { return isa<PHINode>(use); })) argument.ends.clear();
+  if (!argument.ends.empty()) argument.beginnings = uses;
+}
+
 }  // namespace
 
 void announceRemainingLocals(Function& function) {
@@ -169,6 +187,8 @@ void addScopeHooks(Function& function) {
   for (auto& [key, local] : locals) {
     if (local.beginnings.empty() && key->getName().find(".compoundliteral") == 0)
       findScopeOfLiteral(local, function);
+    if (local.beginnings.empty() && !isLibrary && !isCoroutine && key->getName().find("agg.tmp") == 0)
+      findScopeOfArgument(local, function);
   }
 
   const auto announce = [](const char* hook, const Local& local, Instruction* position) {

@@ -161,6 +161,23 @@ HEDDLE_TEST("locale, whose cache of characters both threads fill") {
   twice([] { assert(std::use_facet<std::ctype<char>>(std::locale()).narrow('a', 0) == 'a'); });
 }
 
+HEDDLE_TEST("strdup, of a text that grows") {
+  std::array<char, 8> text{"ab"};
+  together([&] { std::free(strdup(text.data())); },  // expect: data-race
+           [&] { text[2] = 'c'; });                  // expect: data-race
+}
+
+HEDDLE_TEST("from_chars, that fails and writes nothing") {
+  const std::string_view text = "x";
+  double number = 1;
+  together([&] { std::from_chars(text.begin(), text.end(), number); }, [&] { assert(number == 1); });
+}
+
+HEDDLE_TEST("default memory resource, set beside another thread") {
+  // says: which is not ordered against other threads' use
+  together([] { std::pmr::set_default_resource(nullptr); }, [] {});
+}
+
 HEDDLE_TEST("ungetc, on the standard input") {
   together([] { std::ungetc(std::getchar(), stdin); }, [] { std::ungetc('a', stdin); });  // expect: error
 }

@@ -265,3 +265,42 @@ HEDDLE_TEST("in either order") {
   together([&] { pwrite(file, "x", 1, 0); },
            [&] { assert(pread(file, &byte, 1, 0) == 1); });  // expect: assertion
 }
+
+HEDDLE_TEST("timers, which epoll reports in order of expiry") {
+  // says: a timer was not tried at each place
+  const std::array timers{timerfd_create(CLOCK_MONOTONIC, 0), timerfd_create(CLOCK_MONOTONIC, 0)};
+  const int loop = watch(timers[0], EPOLLIN);
+  std::array<epoll_event, 2> events{{{EPOLLIN, {.fd = timers[1]}}}};
+  epoll_ctl(loop, EPOLL_CTL_ADD, timers[1], events.data());
+  const std::array<itimerspec, 2> settings{{{.it_value = {0, 50'000'000}}, {.it_value = {0, 10'000'000}}}};
+  timerfd_settime(timers[1], 0, &settings[1], nullptr);
+  timerfd_settime(timers[0], 0, settings.data(), nullptr);
+  usleep(100'000);
+  if (epoll_wait(loop, events.data(), 2, -1) > 0) assert(events[0].data.fd == timers[1]);
+}
+
+HEDDLE_TEST("poll, that finds two descriptors ready") {
+  // says: Linux looks at them in turn
+  const Pipe data;
+  const Pipe stop;
+  std::array<pollfd, 2> entries{{{data.out, POLLIN}, {stop.out, POLLIN}}};
+  together([&] { assert(write(data.in, "d", 1) + write(stop.in, "s", 1) == 2); },
+           [&] { poll(entries.data(), 2, -1); });
+}
+
+HEDDLE_TEST("timer, set long after a patient wait for it began") {
+  // options: --patience 1s
+  const int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+  std::atomic<bool> hasFired = false;
+  const auto await = [&] {
+    std::uint64_t expiries = 0;
+    hasFired = read(timer, &expiries, sizeof expiries) > 0;
+  };
+  together(await, [&] {
+    const itimerspec soon{.it_value = {0, 1'000'000}};
+    sleep(5);
+    timerfd_settime(timer, 0, &soon, nullptr);
+    usleep(100'000);
+    assert(!hasFired);  // expect: assertion
+  });
+}

@@ -281,3 +281,37 @@ HEDDLE_TEST("a signal that has been sent arrives before its handler is removed")
   handle(SIGUSR1, SIG_DFL);
   assert(handled == 1);
 }
+
+HEDDLE_TEST("signal, that ends a timed wait on a semaphore") {
+  handle(SIGUSR1, count);
+  const pthread_t waiter = launch([](void*) -> void* {
+    sem_t permits;
+    sem_init(&permits, 0, 0);
+    const timespec deadline{time(nullptr) + 5, 0};
+    assert(sem_timedwait(&permits, &deadline) != 0 && errno == ETIMEDOUT);  // expect: assertion
+    return nullptr;
+  });
+  pthread_kill(waiter, SIGUSR1);
+  pthread_join(waiter, nullptr);
+}
+
+HEDDLE_TEST("signal for the process, whose first taker blocks it") {
+  static sem_t permits;
+  sem_init(&permits, 0, 0);
+  handle(SIGTERM, [](int) { sem_post(&permits); });
+  std::thread waiter([] {
+    while (sem_wait(&permits) != 0) continue;
+  });
+  std::thread sender([] { kill(getpid(), SIGTERM); });
+  block(SIGTERM);
+  sender.join();
+  waiter.join();
+}
+
+HEDDLE_TEST("cancellation, of a sleep that outlasts the patience") {
+  // options: --patience 1s
+  // says: takes effect only when that times out
+  const pthread_t sleeper = launch([](void*) -> void* { return sleep(60), nullptr; });
+  sleep(2);
+  assert(cancelAndJoin(sleeper) == PTHREAD_CANCELED);
+}

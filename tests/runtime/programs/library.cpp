@@ -185,3 +185,33 @@ HEDDLE_TEST("path, read by two threads") {
   const std::filesystem::path path = "/a/b.log";
   twice([&] { assert(path.parent_path() / path.stem() == "/a/b"); });
 }
+
+HEDDLE_TEST("string, printed while it is filled") {
+  std::string text;
+  together([&] { std::cout << text; },  // expect: data-race
+           [&] { text = "done"; });     // expect: data-race
+}
+
+HEDDLE_TEST("string, parsed while it grows") {
+  std::string text = "12";
+  together([&] { std::istringstream{text}; },  // expect: data-race
+           [&] { text += '3'; });              // expect: data-race
+}
+
+HEDDLE_TEST("string stream, whose text is taken while it is written") {
+  std::ostringstream log;
+  together([&] { assert(log.str().size() < 5); },  // expect: data-race
+           [&] { log << "done"; });                // expect: data-race
+}
+
+HEDDLE_TEST("string stream, whose text two threads take") {
+  const std::ostringstream log("done");
+  twice([&] { assert(log.str() == "done"); });
+}
+
+HEDDLE_TEST("stream, that fills an array one character at a time") {
+  std::istringstream input("abcd");
+  std::array<char, 8> text{};
+  together([&] { input.get(text.data(), text.size()); },  // expect: data-race
+           [&] { assert(text[2] != 'x'); });              // expect: data-race
+}

@@ -116,6 +116,12 @@ HEDDLE_TEST("shared mutex, upgraded") {
   mutex.lock();  // expect: deadlock
 }
 
+HEDDLE_TEST("shared mutex, tried by its holder") {
+  std::shared_mutex mutex;
+  const std::shared_lock lock(mutex);
+  assert(!mutex.try_lock());  // expect: misuse
+}
+
 HEDDLE_TEST("scoped_lock in both orders") {
   std::mutex a;
   std::mutex b;

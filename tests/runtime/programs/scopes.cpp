@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <string>
 
 #include "together.hpp"
 
@@ -252,5 +253,14 @@ HEDDLE_TEST("racy local, gone before the join") {
     while (!started) continue;
     ++hits;
   }
+  thread.join();
+}
+
+HEDDLE_TEST("parameter with a destructor, captured by reference") {
+  static std::thread thread;
+  const auto launch = [](std::string name) {
+    thread = std::thread([&] { assert(name.size() < 9); });  // expect: use-after-free
+  };
+  launch("x");
   thread.join();
 }
