@@ -248,7 +248,7 @@ HEDDLE_TEST("racy local, gone before the join") {
   static std::atomic<bool> started = false;
   std::thread thread;
   {
-    long hits = 0;
+    long hits = 0;                                          // expect: use-after-free
     thread = std::thread([&] { started = true, ++hits; });  // expect: use-after-free
     while (!started) continue;
     ++hits;
