@@ -7,50 +7,61 @@ import tempfile
 from measuring import PROGRAMS, Subject, absolute, argument_parser, benchmark_rows
 from measuring import measure, print_heading, print_row
 
-MODELS = ("sc", "rc11")
+REDUCTIONS = ("optimal", "auto")
 
 
-def compare(args, subject, row, model):
-    """Returns GenMC's CPU time over Heddle's, and Heddle's for one execution."""
-    usage, test = subject.explore("--model", model, "--workers", 1)
+def explore(subject, row, model, reduction):
+    usage, test = subject.explore("--model", model, "--workers", 1, reduction=reduction)
     expected = row[f"traces_{model}"]
-    if args.reduction == "optimal" and expected not in ("-", str(test["executions"])):
+    if reduction == "optimal" and expected not in ("-", str(test["executions"])):
         raise SystemExit(f"{row['file']}: {test['executions']} executions under {model}, not {expected}")
-    ratio, peer_cells = None, ("", "")
+    return usage.cpu, test
+
+
+def compare(args, row, folder):
+    """Returns CPU seconds by name, and what an execution under rc11 costs over one under sc."""
+    subject = Subject(args, folder, PROGRAMS / row["file"], f"-DN={row['N']}")
+    seconds, tests = {"compiling": subject.compiling.cpu}, {}
+    for reduction in REDUCTIONS:
+        seconds[reduction], tests[reduction] = explore(subject, row, "rc11", reduction)
+    under_sc, sc_test = explore(subject, row, "sc", "optimal")
+    peer_cells = ()
     if args.genmc:
-        command = [args.genmc, f"--{model}", "--", f"-DN={row['N']}", PROGRAMS / row["file"]]
-        seconds = measure(command, subject.folder).cpu
-        ratio = seconds / usage.cpu
-        peer_cells = f"{seconds:.2f}", f"{ratio:.1f}"
-    print_row(f"`{row['name']}` {row['N']}", model, f"{test['executions']:,}", f"{test['blocked']:,}",
-              f"{usage.megabytes:.0f}", f"{usage.cpu:.3f}", *peer_cells)
-    return ratio, usage.cpu / test["executions"]
+        command = [args.genmc, "--rc11", "--", f"-DN={row['N']}", PROGRAMS / row["file"]]
+        seconds["genmc"] = measure(command, folder).cpu
+        ratios = (f"{seconds['genmc'] / seconds[reduction]:,.0f}" for reduction in REDUCTIONS)
+        peer_cells = f"{seconds['genmc']:.2f}", *ratios
+    optimal = tests["optimal"]
+    print_row(f"`{row['name']}` {row['N']}", f"{optimal['executions']:,}", f"{optimal['blocked']:,}",
+              *(f"{seconds[reduction]:.3f}" for reduction in REDUCTIONS), *peer_cells)
+    return seconds, seconds["optimal"] / optimal["executions"] / (under_sc / sc_test["executions"])
 
 
-def summarise(results):
-    for model in MODELS:
-        for label, loops in (("all programs", ("yes", "no")), ("loop-free programs", ("no",))):
-            ratios = [result[model][0] for result in results if result["loops"] in loops and result[model][0]]
-            if ratios:
-                print(f"{model}, {label}: GenMC takes {statistics.geometric_mean(ratios):.1f} times as long "
-                      f"(geometric mean), and at least {min(ratios):.1f} times")
-    costs = [result["rc11"][1] / result["sc"][1] for result in results]
-    print(f"rc11 costs {statistics.geometric_mean(costs):.2f} times sc per execution (geometric mean), "
-          f"and at most {max(costs):.2f} times")
+def summarise(times):
+    def cells(ratios):
+        return f"{statistics.geometric_mean(ratios):.1f}", f"{min(ratios):.1f}"
+
+    print_heading("GenMC's time over that of", "Geometric mean", "Least", "With compiling", "Least")
+    for reduction in REDUCTIONS:
+        print_row(f"`{reduction}`", *cells([each["genmc"] / each[reduction] for each in times]),
+                  *cells([each["genmc"] / (each[reduction] + each["compiling"]) for each in times]))
 
 
 def main():
     parser = argument_parser(__doc__)
     parser.add_argument("--genmc", type=absolute, help="GenMC's executable, which is run once on each")
     args = parser.parse_args()
-    print_heading("Program, N", "Model", "Executions", "Blocked", "MB", "Heddle, s", "GenMC, s", "Ratio")
+    peer_cells = ("GenMC, s", "Over `optimal`", "Over `auto`") if args.genmc else ()
+    print_heading("Program, N", "Executions", "Blocked", "`optimal`, s", "`auto`, s", *peer_cells)
     results = []
     for row in benchmark_rows(args):
         with tempfile.TemporaryDirectory() as folder:
-            subject = Subject(args, folder, PROGRAMS / row["file"], f"-DN={row['N']}")
-            by_model = {model: compare(args, subject, row, model) for model in MODELS}
-            results.append({"loops": row["loops"], **by_model})
-    summarise(results)
+            results.append(compare(args, row, folder))
+    times, costs = zip(*results)
+    if args.genmc:
+        summarise(times)
+    print(f"rc11 costs {statistics.geometric_mean(costs):.2f} times sc per execution (geometric mean), "
+          f"and at most {max(costs):.2f} times")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures one worker, with default options, on the correct programs of tests/acceptance/everyday."""
+"""Measures one worker and two, with default options, on the correct programs of tests/acceptance/everyday."""
 
 import json
 import pathlib
@@ -15,11 +15,19 @@ SIZES = (("pool_futures", 2, 5), ("pool_futures", 3, 3), ("plain_pool", 3, 6), (
          ("asio_strand", 2, 3), ("spdlog_async", 2, 2))
 
 
+def search(args, folder, workers, arguments):
+    """The run of median wall time."""
+    command = [args.bin / "explorer", "./test", "--workers", workers, "--reduction", args.reduction,
+               "--json", "report.json", "--require", "verified", "--", *arguments]
+    runs = sorted((measure(command, folder) for _ in range(args.runs)), key=lambda usage: usage.wall)
+    return runs[len(runs) // 2]
+
+
 def main():
     parser = argument_parser(__doc__)
-    parser.set_defaults(reduction="auto", runs=1)
+    parser.set_defaults(reduction="auto", runs=3)
     args = parser.parse_args()
-    print_heading("Program, arguments", "States", "Wall, s", "MB")
+    print_heading("Program, arguments", "States", "Wall, s", "MB", "Speed-up of two")
     seconds = []
     for name, *arguments in SIZES:
         if not re.search(args.only, name):
@@ -27,14 +35,12 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             source = PROGRAMS / "everyday" / f"{name}.cpp"
             measure([args.bin / "heddle-c++", "-std=c++20", "-O1", source, "-o", "test"], folder)
-            command = [args.bin / "explorer", "./test", "--workers", 1, "--reduction", args.reduction,
-                       "--json", "report.json", "--require", "verified", "--", *arguments]
-            runs = sorted((measure(command, folder) for _ in range(args.runs)), key=lambda usage: usage.wall)
-            usage = runs[len(runs) // 2]
+            shared = search(args, folder, 2, arguments)
+            usage = search(args, folder, 1, arguments)
             test = json.loads(pathlib.Path(folder, "report.json").read_text())["tests"][0]
         seconds.append(usage.wall)
         print_row(f"`{name}` {arguments[0]} {arguments[1]}", f"{test.get('states', 0):,}",
-                  f"{usage.wall:.1f}", f"{usage.megabytes:.0f}")
+                  f"{usage.wall:.1f}", f"{usage.megabytes:.0f}", f"{usage.wall / shared.wall:.2f}")
     print(f"Geometric mean: {statistics.geometric_mean(seconds):.1f} s")
 
 

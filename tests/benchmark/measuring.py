@@ -38,18 +38,18 @@ class Subject:
     def __init__(self, args, folder, source, *flags):
         self.args = args
         self.folder = pathlib.Path(folder)
-        measure([args.bin / "heddle-cc", "-O1", *flags, source, "-o", "test"], folder)
+        self.compiling = measure([args.bin / "heddle-cc", "-O1", *flags, source, "-o", "test"], folder)
 
-    def explore_once(self, *options, statuses=(0,)):
+    def explore_once(self, *options, statuses=(0,), reduction=None):
         """Returns the usage, and the test's entry in the JSON report."""
         command = [self.args.bin / "explorer", "./test", "--json", "report.json", "--reduction",
-                   self.args.reduction, *options]
+                   reduction or self.args.reduction, *options]
         usage = measure(command, self.folder, statuses)
         return usage, json.loads((self.folder / "report.json").read_text())["tests"][0]
 
-    def explore(self, *options):
+    def explore(self, *options, reduction=None):
         """The run of median wall time."""
-        runs = [self.explore_once(*options) for _ in range(self.args.runs)]
+        runs = [self.explore_once(*options, reduction=reduction) for _ in range(self.args.runs)]
         return sorted(runs, key=lambda run: run[0].wall)[len(runs) // 2]
 
 
