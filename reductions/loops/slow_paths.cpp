@@ -65,7 +65,7 @@ void SlowPaths::examine(Execution& execution, const Loop& loop, const Plan& plan
   history.loopBegan = std::max(1U, thread.events - first.idleEvents);
   if (first.byConfiguredBackOff) {
     caveats_.insert("The back-off at " + shortLine(execution.lineOf(thread)) +
-                    " was followed in one schedule, for at most 10,000 steps, to see what it reads; "
+                    " was followed in one schedule, for at most 10,000 steps, to see what it does; "
                     "--disable back-off goes further.");
   }
   const std::size_t faults = execution.view().faults.size();
@@ -75,12 +75,13 @@ void SlowPaths::examine(Execution& execution, const Loop& loop, const Plan& plan
     const Pending pending = execution.pending(thread);
     execution.run(pending, repeatLastRead(execution, thread, pending, first.idleEvents));
     const bool isBack = thread.repeat.since != kNoVisit && thread.repeat.site == first.site;
-    if (!isBack && thread.status != Status::Stopped) continue;
+    const bool isPatient = execution.program().remainingWait(thread) != 0;
+    if (!isBack && !isPatient && thread.status != Status::Stopped) continue;
     const std::uint32_t depth = thread.events - history.loopBegan;
     for (const MemoryAccess& access : std::exchange(history.unseen, {}))
       watched_.push_back({&thread, awaited, first.site, depth, access});
-    if (isBackOff && execution.view().faults.size() != faults)
-      return watched_.push_back({.site = first.site, .depth = depth, .fails = true});
+    if (isBackOff && (isPatient || execution.view().faults.size() != faults))
+      return watched_.push_back({.site = first.site, .depth = depth, .matters = true});
   }
 }
 
@@ -134,7 +135,7 @@ void SlowPaths::check(Execution& execution, Results& results) {
   for (const LateAccess& late : watched_) {
     const auto known = depths.find(late.site);
     if ((known == depths.end() || known->second < late.depth) &&
-        (late.fails || mayRace(late, execution, writes)))
+        (late.matters || mayRace(late, execution, writes)))
       results.learn({FactKind::SlowPath, {late.site, late.depth}});
   }
 }

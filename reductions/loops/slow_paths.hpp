@@ -58,7 +58,7 @@ class SlowPaths {
     std::uint32_t site = 0;
     std::uint32_t depth = 0;
     MemoryAccess access;
-    bool fails = false;
+    bool matters = false;  ///< Whatever others do: the loop fails, or its sleep outlasts `--patience`.
   };
 
   void examine(Execution& execution, const Loop& loop, const Plan& plan);

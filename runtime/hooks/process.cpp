@@ -81,18 +81,26 @@ void orderExitHandlers(Order order) {
               [](const Operation&, Value, std::uint32_t) { return becomes(0); });
 }
 
-[[noreturn]] void exitProgram(int status, Leaks leaks) {
-  const CallState call = running->call;
-  runThreadDestructors();
+// Handlers that perform no operation are one step, like any such code, and no other comes between them.
+void runExitHandlers(const CallState& call) {
+  ExitHandler*& handlers = machine.program.exitHandlers;
   for (;;) {
     running->call = call;
     if (machine.options.explored && !replaysFormatOne() && !othersAreJoined())
       orderExitHandlers(Order::Acquire);
-    if (machine.program.exitHandlers == nullptr) break;
-    const ExitHandler handler = *machine.program.exitHandlers;
-    machine.program.exitHandlers = handler.next;
-    handler.function(handler.argument);
+    if (handlers == nullptr) return;
+    for (const std::uint32_t events = running->events; handlers != nullptr && running->events == events;) {
+      const ExitHandler handler = *handlers;
+      handlers = handler.next;
+      handler.function(handler.argument);
+    }
   }
+}
+
+[[noreturn]] void exitProgram(int status, Leaks leaks) {
+  const CallState call = running->call;
+  runThreadDestructors();
+  runExitHandlers(call);
   // The first is the C runtime's own. Run directly, the program reaches all of them through the real exit.
   if (machine.options.explored && !inheritance.taken) {
     for (std::size_t count = modules.finalisers.size(); count > 1; --count) modules.finalisers[count - 1]();

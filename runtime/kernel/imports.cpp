@@ -38,7 +38,6 @@ Imports findImports() {
           .sendsSignals =
               any({"kill", "tgkill", "sigqueue", "pthread_kill", "pthread_sigqueue"}) || byNumber(SYS_tgkill),
           .cancels = any({"pthread_cancel"}),
-          .sleeps = anyWith({"sleep"}),
           .binds = any({"bind"}),
           .timesJoins = any({"pthread_tryjoin_np", "pthread_timedjoin_np", "pthread_clockjoin_np"}),
           .processId = any({"getpid"}) || byNumber(SYS_getpid),

@@ -12,7 +12,6 @@ struct Imports {
   bool signalDescriptors;
   bool sendsSignals;  ///< To another thread.
   bool cancels;
-  bool sleeps;
   bool binds;
   bool timesJoins;
   bool processId;

@@ -183,9 +183,8 @@ const Thread& makeNextChild() {
 KernelThread* prepareChild() {
   const KernelThread& own = peekAt(*running);
   publishChild();
-  // A sleep is then more than a delay: the thread may be cancelled in it, or outlast another's wait.
-  if (imports().cancels || (imports().sleeps && machine.options.settings.patience))
-    machine.options.settings.disabled |= bitOf(Pruning::BackOff);
+  // A sleep is then more than a delay: the thread may be cancelled in it.
+  if (imports().cancels) machine.options.settings.disabled |= bitOf(Pruning::BackOff);
   if (imports().barriers) {
     makeNextChild();
     admitBarriers(running->children + 1);

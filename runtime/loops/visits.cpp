@@ -164,7 +164,8 @@ bool isAsBefore(Thread& thread, Visit& visit, std::size_t words, std::int64_t sh
       (readsNothing ||
        (mayRead && hasSameLiveState(thread, visit, words, shift, DeadValues::Delays::IgnoredWithReads))) &&
       leftPlainMemoryAlone(thread, visit) && (!thread.repeat.wrotePlain || machine.program.rules == nullptr);
-  thread.repeat.byConfiguredBackOff = same && !readsNothing;
+  thread.repeat.byConfiguredBackOff =
+      same && (!readsNothing || (mayRead && machine.options.settings.patience));
   if (same) machine.pruningUses.count(Pruning::BackOff);
   return same;
 }

@@ -2,7 +2,8 @@
 //
 // Lemma (back-off): a local that only decides how long the thread pauses, yields or sleeps is not state.
 // None of those orders anything, so the thread has the same futures whatever its value. What the thread reads
-// on its way to a longer pause may still race; see reductions/loops/slow_paths.hpp.
+// on its way to a longer pause may still race, and under `--patience` a pause may grow long; see
+// reductions/loops/slow_paths.hpp.
 #pragma once
 
 #include <functional>

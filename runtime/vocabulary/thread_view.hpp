@@ -30,7 +30,8 @@ struct Repeat {
   std::uint32_t laps = 0;          ///< How often it has come back here.
   bool sameState = false;          ///< Its live state is the same, and it has left plain memory as it was.
   bool wrotePlain = false;         ///< With `sameState`: it changed plain memory and changed it back.
-  /// With `sameState`: a local has changed that decides when the thread goes on to read how long to pause.
+  /// With `sameState`: a local has changed that decides when the thread goes on to read how long to pause,
+  /// or under `--patience` how long it pauses.
   bool byConfiguredBackOff = false;
   bool inEndlessStep = false;  ///< The loop has no switch point of its own, and shows no sign of ending.
 

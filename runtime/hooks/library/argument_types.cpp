@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 #include <fnmatch.h>
 
+#include <cstring>
 #include <ctime>
 #include <memory>
 
@@ -20,11 +21,12 @@ constexpr std::string_view kCppCalls =
 
 /// How many bytes at its start stand for an object. For a string or a path, its text's address and length.
 // clang-format off
-constexpr std::array<std::pair<std::string_view, std::size_t>, 21> kSizesOfTypes{{
+constexpr std::array<std::pair<std::string_view, std::size_t>, 24> kSizesOfTypes{{
     {"filesystem::path", 16}, {"basic_string", 16}, {"error_code", 16}, {"locale", 8}, {"tm", sizeof(std::tm)},
     {"filesystem::recursive_directory_iterator", 16}, {"_Ios_Iostate", 4}, {"bool", 1}, {"wchar_t", 4},
     {"short", 2}, {"unsigned short", 2}, {"int", 4}, {"unsigned int", 4}, {"long", 8}, {"unsigned long", 8},
-    {"long long", 8}, {"unsigned long long", 8}, {"float", 4}, {"double", 8}, {"long double", 10}, {"void*", 8}}};
+    {"long long", 8}, {"unsigned long long", 8}, {"float", 4}, {"double", 8}, {"long double", 10}, {"void*", 8},
+    {"logic_error", 16}, {"runtime_error", 16}, {"complex", 8}}};
 // clang-format on
 
 /// As "filesystem::remove(filesystem::path const&, error_code&)".
@@ -111,6 +113,9 @@ std::optional<TypedCall> describeCppCall(const char* symbol) {
     halves += kind == "value" ? 1 : 0;
     argument += kind == "-" || kind == "facet" || kind == "global" ? 0 : 1;
   }
+  // The constructor of a base that has a virtual base is also given a table of virtual tables.
+  if (call.name.find("stream::basic_") != std::string::npos && std::strstr(symbol, "C2E") != nullptr)
+    ++argument;
   std::string_view parameters = declaration;
   parameters.remove_prefix(parameters.rfind('(') + 1);
   parameters = takeField(parameters, ')');

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <charconv>
 #include <istream>
+#include <span>
 #include <string>
 
 #include "runtime/hooks/cpp_library.hpp"
@@ -23,11 +24,16 @@ bool isStandardStream(const void* stream) {
   return std::ranges::find(standard, addressOf(stream)) != standard.end();
 }
 
-/// Whether it is the library's buffer for a string or a file. One of the test's own may have a lock.
+/// Whether it moves characters as the library's buffer for a string or a file does. One that the test has
+/// written may have a lock.
 bool hasNoLock(const void* buffer) {
   static const auto tables = findInTestsLibrary("_ZTVNSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEEE",
                                                 "_ZTVSt13basic_filebufIcSt11char_traitsIcEE");
-  return std::ranges::find(tables, wordAt(addressOf(buffer)) - 2 * sizeof(void*)) != tables.end();
+  // From `xsgetn` to `overflow`. A table's symbol lies two words before its first function.
+  const auto transfersOf = [](std::uintptr_t table) { return std::span(pointerTo<Word>(table) + 8, 6); };
+  return std::ranges::any_of(tables, [&](std::uintptr_t table) {
+    return std::ranges::equal(transfersOf(table + 2 * sizeof(void*)), transfersOf(wordAt(addressOf(buffer))));
+  });
 }
 
 /// Whether it is a standard stream's own buffer after `sync_with_stdio(false)`, which has no lock either.
@@ -71,7 +77,7 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   if (isStandardStream(stream)) {
     // A framework's own capture of output is not the test's doing.
     if (buffer == nullptr || inheritance.taken) return;
-    if (hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
+    noteBufferUse(pc, buffer);
     if (isUnsynchronised(buffer)) noteRangeAnywhere(stream + base, 1, true, pc);
     return;
   }
@@ -80,6 +86,7 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   noteRange(stream + base, 1, true, pc);
   noteRange(stream + base + sizeof(void*), kFormatBytes, false, pc);
   if (buffer == nullptr) return;
+  noteRange(buffer, sizeof(void*), false, pc);
   // A loop that moves the buffer's positions has not stuttered.
   if ((buffer > stream && buffer < stream + base) || hasNoLock(buffer)) {
     noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
@@ -104,7 +111,9 @@ void noteFilling(std::uintptr_t pc, std::string* text) {
 }  // namespace
 
 void noteBufferUse(std::uintptr_t pc, const char* buffer) {
-  if (buffer != nullptr && hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
+  if (buffer == nullptr) return;
+  noteRange(buffer, sizeof(void*), false, pc);
+  if (hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
 }
 
 HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, char* stream), (sentry, stream),
@@ -127,6 +136,8 @@ HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE5rdbufEPSt15basic_stre
                       StreamBase::noteBuffer(base, true, HEDDLE_LIBRARY_CALLER));
 
 // Unoptimised code calls the library for these.
+HEDDLE_BEFORE_LIBRARY(_ZNKSt9basic_iosIcSt11char_traitsIcEE5rdbufEv, "GLIBCXX_3.4", void*, (void* base),
+                      (base), StreamBase::noteBuffer(base, false, HEDDLE_LIBRARY_CALLER));
 #define HEDDLE_STATE_QUERY(name, version, result)                                                       \
   HEDDLE_BEFORE_LIBRARY(_ZNKSt9basic_iosIcSt11char_traitsIcEE##name##Ev, version, result, (void* base), \
                         (base), StreamBase::noteState(base, false, HEDDLE_LIBRARY_CALLER))
@@ -147,6 +158,7 @@ HEDDLE_STATE_QUERY(7rdstate, "GLIBCXX_3.4", int);
 HEDDLE_MANIPULATOR(13_Setprecision, 0);
 HEDDLE_MANIPULATOR(5_Setw, 1);
 HEDDLE_MANIPULATOR(12_Setiosflags, 2);
+HEDDLE_MANIPULATOR(14_Resetiosflags, 2);
 HEDDLE_MANIPULATOR(8_Setbase, 2);
 HEDDLE_BEFORE_LIBRARY(_ZStlsIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_St8_SetfillIS3_E, "GLIBCXX_3.4",
                       void*, (char* stream, char fill), (stream, fill),
@@ -206,6 +218,14 @@ HEDDLE_UNFORMATTED_INPUT(_ZNSi7getlineEPcl, stream->eof());
 HEDDLE_UNFORMATTED_INPUT(_ZNSi7getlineEPclc, stream->eof());
 HEDDLE_UNFORMATTED_INPUT(_ZNSi4readEPcl, 0);
 HEDDLE_UNFORMATTED_INPUT(_ZNSi8readsomeEPcl, 0);
+
+extern "C" [[gnu::visibility("default")]] void heddle_extract_word(std::istream* stream, char* text,
+                                                                   long size) {
+  static auto* const real = testsLibrary<void(std::istream*, char*, long)>("_ZSt17__istream_extractRSiPcl");
+  real(stream, text, size);
+  if (!stream->fail()) noteWritten(text, sizeOfText(text, false, size), HEDDLE_LIBRARY_CALLER);
+}
+HEDDLE_VERSIONED(heddle_extract_word, "_ZSt17__istream_extractRSiPcl", "GLIBCXX_3.4.29");
 
 #define HEDDLE_FROM_CHARS(code, T)                                                                     \
   extern "C" [[gnu::visibility("default")]] std::from_chars_result heddle_from_chars_##code(           \

@@ -215,3 +215,38 @@ HEDDLE_TEST("stream, that fills an array one character at a time") {
   together([&] { input.get(text.data(), text.size()); },  // expect: data-race
            [&] { assert(text[2] != 'x'); });              // expect: data-race
 }
+
+HEDDLE_TEST("stream, that extracts a word of one character into an array") {
+  std::istringstream input("a");
+  char text[8] = {};                          // NOLINT(modernize-avoid-c-arrays)
+  together([&] { input >> text; },            // expect: data-race
+           [&] { assert(text[0] != 'x'); });  // expect: data-race
+}
+
+HEDDLE_TEST("stream, whose buffer has been freed") {
+  auto* buffer = new std::stringbuf;
+  std::ostream log(buffer);
+  delete buffer;
+  together([&] { log << "late"; });  // expect: use-after-free
+}
+
+HEDDLE_TEST("log sink, derived from a string buffer and shared by two streams") {
+  struct Sink : std::stringbuf {
+    int sync() override { return 0; }
+  } sink;
+  twice([&] { std::ostream(&sink) << ""; });  // expect: data-race
+}
+
+HEDDLE_TEST("string stream, reset while its text is taken") {
+  std::stringstream log;
+  together([&] { log = std::stringstream(); },   // expect: data-race
+           [&] { assert(log.str().empty()); });  // expect: data-race
+}
+
+HEDDLE_TEST("exception, assigned while it is copied") {
+  const std::runtime_error first("first");
+  const std::runtime_error second("second");
+  std::runtime_error latest = first;
+  together([&] { latest = second; },                                   // expect: data-race
+           [&] { assert(*std::runtime_error(latest).what() != 0); });  // expect: data-race
+}

@@ -384,3 +384,10 @@ HEDDLE_TEST("a long computation, counted far up the stack") {
     assert(sum == 500'000);
   });
 }
+
+HEDDLE_TEST("back-off, whose sleeps stay within the patience") {
+  // options: --patience 1s
+  awaitFlag([](std::atomic<bool>& ready) {
+    for (int failures = 0; !ready; ++failures) failures < 16 ? sched_yield() : usleep(1000);
+  });
+}
