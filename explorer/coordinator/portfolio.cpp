@@ -31,6 +31,9 @@ constexpr double kSecondsWithoutEstimate = 1.5;
 constexpr std::uint64_t kBriskStart = 1000;
 /// A shorter turn would not repay the start of a process.
 constexpr double kShortestTurn = 0.03;
+/// A sampler that is owed this much goes first, or one with a far larger share would keep it waiting for
+/// seconds.
+constexpr double kOverdueSamples = 0.1;
 constexpr double kLongestTurn = 0.5;
 /// Its helpers are made anew for each turn.
 constexpr double kLongestTurnOfStates = 2;
@@ -154,7 +157,9 @@ Portfolio::Turn Portfolio::turnOf(SearchState& search) const {
 
 std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
   std::vector<Turn> turns;
-  std::ranges::sort(accounts_, std::greater{}, &Account::credit);
+  std::ranges::sort(accounts_, std::greater{}, [&](const Account* account) {
+    return std::pair(account == &sampler_ && account->credit >= kOverdueSamples, account->credit);
+  });
   for (const Account* account : accounts_) {
     const bool mayUseSlot = account == &states_ ? slot + 1 == slots_ && mayRememberStates() : slot < slots();
     if (!mayUseSlot || account->share == 0 || account->credit < kShortestTurn ||

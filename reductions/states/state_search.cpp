@@ -19,6 +19,8 @@ constexpr int kTurnsToSpin = 20;
 /// An unfinished graph is analysed at this many states, and again whenever it has grown by the factor.
 constexpr StateId kFirstPreview = 1000;
 constexpr StateId kGrowthBetweenPreviews = 6;
+/// For each state, among all the hazards of one kind. The search can't pause in them, and others wait.
+constexpr std::uint64_t kComparisonsInPreview = 1000;
 /// A smaller graph is analysed in less time than a helper takes to start.
 constexpr StateId kStatesToAnalyseTogether = 10'000;
 
@@ -26,6 +28,13 @@ constexpr StateId kStatesToAnalyseTogether = 10'000;
 struct Hazards {
   std::vector<Hazard> eagerness, races, staleness;
 };
+
+/// Of an unfinished graph, only what is found counts, and not what can't be ruled out in time.
+enum class Analysis : bool { Preview, Final };
+
+bool mayStrike(const Witness& witness, Analysis analysis) {
+  return analysis == Analysis::Final ? witness.outcome != Witness::None : witness.outcome == Witness::Found;
+}
 
 class StateSearch final : public Strategy {
  public:
@@ -105,8 +114,8 @@ class StateSearch final : public Strategy {
     const Components components(exploration_->graph());
     const Hazards hazards = findHazards(components, results);
     noteContention(hazards);
-    findRaces(hazards, components, results);
-    coverStaleReads(hazards.staleness, components, results);
+    findRaces(hazards, components, results, Analysis::Preview);
+    coverStaleReads(hazards.staleness, components, results, Analysis::Preview);
   }
 
   Crew* crewForAnalysis(const Results& results) {
@@ -134,10 +143,11 @@ class StateSearch final : public Strategy {
       contention_.add(exploration_->graph().labels()[hazard.sources.front().label].eagerSite);
   }
 
-  void findRaces(const Hazards& hazards, const Components& components, Results& results) {
+  void findRaces(const Hazards& hazards, const Components& components, Results& results, Analysis analysis) {
     for (const Hazard& hazard : hazards.races) {
-      const Witness witness = findStrike(exploration_->graph(), components, hazard, spareBytes());
-      if (witness.outcome != Witness::None) showRace(witness, results);
+      const Witness witness =
+          findStrike(exploration_->graph(), components, hazard, allowance(analysis, hazards.races.size(), 1));
+      if (mayStrike(witness, analysis)) showRace(witness, results);
     }
   }
 
@@ -162,14 +172,20 @@ class StateSearch final : public Strategy {
       exploration_->reopen(cycles.last);
       return false;
     }
-    findRaces(hazards, components, results);
+    findRaces(hazards, components, results, Analysis::Final);
     if (cycles.livelock) showLivelock(*cycles.livelock, results);
-    coverStaleReads(hazards.staleness, components, results);
+    coverStaleReads(hazards.staleness, components, results, Analysis::Final);
     if (exploration_->views().isCoarse()) execution_.countUse(Pruning::CoarseViews);
     return true;
   }
 
-  [[nodiscard]] std::size_t spareBytes() const { return memoryShare(execution_.settings()) / 4; }
+  /// For each of so many searches, of which some run `atOnce`.
+  Allowance allowance(Analysis analysis, std::size_t searches, std::size_t atOnce) {
+    Allowance each{memoryShare(execution_.settings()) / 4 / atOnce};
+    if (analysis == Analysis::Preview)
+      each.comparisons = kComparisonsInPreview * exploration_->graph().size() / searches;
+    return each;
+  }
 
   bool reopenContended(const Components& components) {
     const StateGraph& graph = exploration_->graph();
@@ -184,15 +200,17 @@ class StateSearch final : public Strategy {
     return true;
   }
 
-  bool isRobust(const std::vector<Hazard>& hazards, const Components& components, const Results& results) {
+  bool seemsRobust(const std::vector<Hazard>& hazards, const Components& components, const Results& results,
+                   Analysis analysis) {
     Crew* crew = crewForAnalysis(results);
-    const std::size_t bytes =
-        spareBytes() / (crew == nullptr ? 1 : std::min<std::size_t>(crew->vacancies() + 1, hazards.size()));
+    const Allowance each =
+        allowance(analysis, hazards.size(),
+                  crew == nullptr ? 1 : std::min<std::size_t>(crew->vacancies() + 1, hazards.size()));
     const Pages answer(1, crew != nullptr);
     auto& isInDoubt = *answer.as<std::atomic<bool>>();
     runJobs(crew, hazards.size(), [&](std::size_t index) {
-      if (!isInDoubt && findNonRobustness(exploration_->graph(), components, hazards[index], bytes).outcome !=
-                            Witness::None)
+      if (!isInDoubt &&
+          mayStrike(findNonRobustness(exploration_->graph(), components, hazards[index], each), analysis))
         isInDoubt = true;
     });
     return !isInDoubt;
@@ -200,11 +218,11 @@ class StateSearch final : public Strategy {
 
   /// Starts again with more views, unless those that there are suffice.
   void coverStaleReads(const std::vector<Hazard>& hazards, const Components& components,
-                       const Results& results) {
+                       const Results& results, Analysis analysis) {
     const StateGraph& graph = exploration_->graph();
     if (exploration_->views().empty() && hazards.empty()) return;
     if (exploration_->views().empty() && execution_.uses(Pruning::Robustness) &&
-        isRobust(hazards, components, results))
+        seemsRobust(hazards, components, results, analysis))
       return execution_.countUse(Pruning::Robustness);
     bool grew = false;
     for (const Hazard& hazard : hazards) grew |= cover(hazard);

@@ -138,8 +138,8 @@ class Monitor {
 /// Searches pairs of a state and some knowledge. Of two in one state, the one that knows more is dropped.
 class ProductSearch {
  public:
-  ProductSearch(const StateGraph& graph, const Components& components, Monitor monitor, std::size_t bytes)
-      : graph_(graph), components_(components), monitor_(std::move(monitor)), bytes_(bytes) {}
+  ProductSearch(const StateGraph& graph, const Components& components, Monitor monitor, Allowance allowance)
+      : graph_(graph), components_(components), monitor_(std::move(monitor)), allowance_(allowance) {}
 
   Witness run() {
     std::vector<bool> isQueued(graph_.size());
@@ -210,6 +210,7 @@ class ProductSearch {
     const Knowledge& known = *knowledge_[node.knowledge];
     for (std::uint32_t* link = &first_[state]; *link != 0;) {
       Node& other = nodes_[*link];
+      ++comparisons_;
       if (other.knowledge == node.knowledge || knowledge_[other.knowledge]->is_subset_of(known)) return false;
       if (known.is_subset_of(*knowledge_[other.knowledge])) {
         *link = other.next;
@@ -219,7 +220,9 @@ class ProductSearch {
     }
     node.next = std::exchange(first_[state], static_cast<std::uint32_t>(nodes_.size()));
     nodes_.push_back(node);
-    if (nodes_.capacity() * sizeof(Node) + (results_.size() + 2 * ids_.size()) * kBytesPerEntry > bytes_)
+    if (nodes_.capacity() * sizeof(Node) + (results_.size() + 2 * ids_.size()) * kBytesPerEntry >
+            allowance_.bytes ||
+        comparisons_ > allowance_.comparisons)
       witness_.outcome = Witness::TooMany;
     return true;
   }
@@ -235,7 +238,8 @@ class ProductSearch {
   const StateGraph& graph_;
   const Components& components_;
   Monitor monitor_;
-  std::size_t bytes_;
+  Allowance allowance_;
+  std::uint64_t comparisons_ = 0;
   std::vector<bool> hasSource_ =
       graph_.transitionsWith([&](LabelId label) { return monitor_.isSource(label); });
   std::map<Knowledge, KnowledgeId> ids_;
@@ -250,13 +254,13 @@ class ProductSearch {
 }  // namespace
 
 Witness findStrike(const StateGraph& graph, const Components& components, const Hazard& hazard,
-                   std::size_t bytes) {
-  return ProductSearch(graph, components, Monitor(graph, hazard, false), bytes).run();
+                   Allowance allowance) {
+  return ProductSearch(graph, components, Monitor(graph, hazard, false), allowance).run();
 }
 
 Witness findNonRobustness(const StateGraph& graph, const Components& components, const Hazard& hazard,
-                          std::size_t bytes) {
-  return ProductSearch(graph, components, Monitor(graph, hazard, true), bytes).run();
+                          Allowance allowance) {
+  return ProductSearch(graph, components, Monitor(graph, hazard, true), allowance).run();
 }
 
 }  // namespace heddle::states

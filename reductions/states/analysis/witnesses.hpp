@@ -11,9 +11,14 @@ struct Witness {
   std::vector<TransitionId> path;  ///< From the root to the sink.
 };
 
-/// It gives up when it would need more than `bytes`.
+/// A search that would need more gives up.
+struct Allowance {
+  std::size_t bytes = 0;
+  std::uint64_t comparisons = UINT64_MAX;
+};
+
 Witness findStrike(const StateGraph& graph, const Components& components, const Hazard& hazard,
-                   std::size_t bytes);
+                   Allowance allowance);
 
 /// For a staleness hazard, in a graph whose labels all take the newest write: finds an access that can take
 /// an older one although no interleaving would let it.
@@ -24,6 +29,6 @@ Witness findStrike(const StateGraph& graph, const Components& components, const 
 /// coherence nor psc can have forbidden that. Unlike the paper, this follows a single write through a
 /// finished graph, and knows a part of psc.
 Witness findNonRobustness(const StateGraph& graph, const Components& components, const Hazard& hazard,
-                          std::size_t bytes);
+                          Allowance allowance);
 
 }  // namespace heddle::states
