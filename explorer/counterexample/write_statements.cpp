@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -15,6 +16,16 @@ Argument threadArgument(ThreadId thread) {
   return thread == kRootThread ? Argument{.name = "root"} : Argument{.number = thread - 1};
 }
 
+/// Moves a decision up to its thread's previous one. A script names a stall by its step, and a stall commutes
+/// with what other threads did in between: it touches only its own thread's clock.
+Plan rejoinStep(Plan plan, std::ptrdiff_t index) {
+  const auto stall = plan.begin() + index;
+  const auto previous =
+      std::ranges::find(std::reverse_iterator(stall), plan.rend(), stall->thread, &Decision::thread);
+  std::rotate(previous.base(), stall, stall + 1);
+  return plan;
+}
+
 class StatementWriter {
  public:
   explicit StatementWriter(Execution& execution)
@@ -23,9 +34,12 @@ class StatementWriter {
   std::vector<Statement> write(const Plan& plan) {
     execution_.restart();
     for (const Decision& decision : plan) {
-      if (decision.thread != execution_.current().id) endTurn();
+      const bool beginsTurn = decision.thread != execution_.current().id;
+      if (beginsTurn) endTurn();
       const ThreadView& thread = execution_.program().thread(decision.thread);
       const Pending pending = execution_.expect(decision);
+      if (beginsTurn && pending.operation->action == Action::Stall)
+        return StatementWriter(execution_).write(rejoinStep(plan, &decision - plan.data()));
       if (!pending.operation->continuesStep) {
         counted_ |= steps_ != 0 && (endsTurn(execution_.program(), thread) ||
                                     execution_.stutters().stopping(thread) != nullptr);

@@ -274,3 +274,13 @@ HEDDLE_TEST("gap_between_two_of_many_readings") {
   for (auto& time : times) time = Clock::now();
   assert(times[5] - times[4] < 1s);
 }
+
+// The race is found at the stall, after another thread has taken the lock that the same step gave up.
+HEDDLE_TEST("stall_in_the_step_of_an_unlock") {
+  together([] { underLock([] { ++counter; }); },
+           [] {
+             const auto start = Clock::now();
+             underLock([] { ++counter; });
+             if (Clock::now() - start > 50ms) ++counter;
+           });
+}
