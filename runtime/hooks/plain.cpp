@@ -51,7 +51,7 @@ HEDDLE_LEAF(void, heddle_begin_scope, (const void* variable, std::size_t size)) 
 }
 
 HEDDLE_LEAF(void, heddle_end_scope, (const void* variable, std::size_t size)) {
-  if (running->quiet == 0) noteScopeEnd({addressOf(variable), size, true, HEDDLE_CALLER});
+  if (running->quiet == 0 && size != 0) noteScopeEnd({addressOf(variable), size, true, HEDDLE_CALLER});
   scrubStack();
 }
 

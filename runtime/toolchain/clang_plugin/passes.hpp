@@ -24,6 +24,9 @@ bool isPrivate(const llvm::Value* object);
 llvm::SmallVector<const llvm::CallBase*> callsOn(const llvm::Value* object);
 bool isCallOf(const llvm::CallBase& call, llvm::StringRef name);
 
+/// For a block whose size is known only at run time. With no exits of its function, it is given no end.
+void announceAlloca(llvm::AllocaInst& array, llvm::ArrayRef<llvm::Instruction*> exits);
+
 void addAccessHooks(llvm::Function& function);
 void addAssemblyHooks(llvm::Function& function);
 void addScopeHooks(llvm::Function& function);

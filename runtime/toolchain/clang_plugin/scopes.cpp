@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Transforms/Utils/EscapeEnumerator.h>
 
 #include "runtime/toolchain/clang_plugin/passes.hpp"
 #include "runtime/toolchain/library_files.hpp"
@@ -26,14 +27,6 @@ Instruction* afterAllocas(Value* local, Function& function) {
       isa<Instruction>(local) ? cast<Instruction>(local) : &function.getEntryBlock().front();
   while (isa<AllocaInst>(position)) position = position->getNextNode();
   return position;
-}
-
-void announceAlloca(AllocaInst& array) {
-  IRBuilder<> builder(array.getNextNode());
-  Value* element =
-      builder.getInt64(array.getModule()->getDataLayout().getTypeAllocSize(array.getAllocatedType()));
-  Value* count = builder.CreateZExtOrTrunc(array.getArraySize(), builder.getInt64Ty());
-  callHook(builder, "heddle_begin_scope", {&array, builder.CreateMul(count, element)});
 }
 
 /// The second and third words of a `va_list` point at the arguments on the stack and at the saved registers.
@@ -108,6 +101,22 @@ void findScopeOfArgument(Local& argument, Function& function) {
   if (!argument.ends.empty()) argument.beginnings = uses;
 }
 
+/// clang has no landing pad for a call that leaves only locals without destructors behind. This gives all
+/// such calls one, and returns its `resume`. Null if there is no such call.
+Instruction* addLandingPad(Function& function) {
+  // Functions are inlined only into those with the same personality.
+  Function* personality = function.getParent()->getFunction("__gxx_personality_v0");
+  if (personality != nullptr && !function.hasPersonalityFn()) function.setPersonalityFn(personality);
+  for (BasicBlock& block : function) {
+    if (LandingPadInst* pad = block.getLandingPadInst()) pad->setCleanup(true);
+  }
+  EscapeEnumerator exits(function, "heddle.unwind");
+  while (IRBuilder<>* exit = exits.Next()) {
+    if (exit->GetInsertBlock()->getName() == "heddle.unwind") return exit->GetInsertBlock()->getTerminator();
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void announceRemainingLocals(Function& function) {
@@ -133,7 +142,7 @@ void announceRemainingLocals(Function& function) {
     if (!local->isArrayAllocation()) {
       consider(*local, local->getAllocatedType());
     } else if (isPrivate(local) && !callsOn(local).empty()) {
-      announceAlloca(*local);
+      announceAlloca(*local, {});
     }
   }
 }
@@ -184,10 +193,11 @@ void addScopeHooks(Function& function) {
     }
   }
 
+  const bool announcesEnds = !isLibrary && !isCoroutine;
   for (auto& [key, local] : locals) {
     if (local.beginnings.empty() && key->getName().find(".compoundliteral") == 0)
       findScopeOfLiteral(local, function);
-    if (local.beginnings.empty() && !isLibrary && !isCoroutine && key->getName().find("agg.tmp") == 0)
+    if (local.beginnings.empty() && announcesEnds && key->getName().find("agg.tmp") == 0)
       findScopeOfArgument(local, function);
   }
 
@@ -205,7 +215,13 @@ void addScopeHooks(Function& function) {
     if (isLibrary) continue;
     for (Instruction* end : local.ends.empty() ? exits : local.ends) announce("heddle_end_scope", local, end);
   }
-  for (AllocaInst* array : arrays) announceAlloca(*array);
+  if (!announcesEnds) {
+    exits.clear();
+  } else if (Instruction* unwinds = locals.empty() && arrays.empty() ? nullptr : addLandingPad(function)) {
+    for (const auto& [key, local] : locals) announce("heddle_end_scope", local, unwinds);
+    exits.push_back(unwinds);
+  }
+  for (AllocaInst* array : arrays) announceAlloca(*array, exits);
   for (VAStartInst* list : lists) announceArguments(*list);
 }
 

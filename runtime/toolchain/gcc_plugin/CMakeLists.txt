@@ -1,5 +1,5 @@
 if(heddle_plugin_gcc)
-  add_library(heddle_gcc_plugin MODULE access_hooks.cpp assembly.cpp calls.cpp plugin.cpp scopes.cpp)
+  add_library(heddle_gcc_plugin MODULE access_hooks.cpp allocas.cpp assembly.cpp calls.cpp plugin.cpp scopes.cpp)
   heddle_configure(heddle_gcc_plugin)
   target_include_directories(heddle_gcc_plugin SYSTEM PRIVATE "${plugin_folder}/include")
   target_compile_options(heddle_gcc_plugin PRIVATE -fno-rtti)

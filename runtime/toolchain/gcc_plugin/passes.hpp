@@ -35,7 +35,10 @@ inline void removeStatement(gimple_stmt_iterator* position) {
   release_defs(statement);
 }
 
+void announceAllocas(function* compiled, bool announcesEnds);
+
 unsigned prepareCalls(function* compiled);
+unsigned markEndsOfParameters(function* compiled);
 unsigned addAccessHooks(function* compiled);
 unsigned addAssemblyHooks(function* compiled);
 unsigned addScopeHooks(function* compiled);

@@ -33,6 +33,7 @@ struct Placement {
 constexpr Placement kPasses[] = {
     // Until control flow is lowered, a statement can be added after any call, even one that may throw.
     {"heddle_calls", prepareCalls, "lower"},
+    {"heddle_parameters", markEndsOfParameters, "lower"},
     // Nothing has been inlined or optimised yet.
     {"heddle_accesses", addAccessHooks, "nothrow"},
     {"heddle_assembly", addAssemblyHooks, "nothrow"},

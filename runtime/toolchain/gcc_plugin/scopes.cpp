@@ -6,12 +6,17 @@
 
 namespace {
 
-bool endsStorage(const gimple* statement) {
 #if __GNUC__ >= 14
-  return gimple_clobber_p(statement, CLOBBER_STORAGE_END);
+constexpr clobber_kind kStorageEnd = CLOBBER_STORAGE_END;
 #else
-  return gimple_clobber_p(statement, CLOBBER_EOL);
+constexpr clobber_kind kStorageEnd = CLOBBER_EOL;
 #endif
+
+bool endsStorage(const gimple* statement) { return gimple_clobber_p(statement, kStorageEnd); }
+
+bool announcesEnds(const function* compiled) {
+  const char* file = DECL_SOURCE_FILE(compiled->decl);
+  return file != nullptr && !isStandardLibraryFile(file);
 }
 
 bool hasScope(tree variable) {
@@ -92,17 +97,6 @@ void announceBeginnings(function* compiled) {
   bitmap_obstack_release(&storage);
 }
 
-void announceAlloca(gimple_stmt_iterator* position) {
-  const gimple* statement = gsi_stmt(*position);
-  if (!gimple_alloca_call_p(statement) || gimple_call_lhs(statement) == NULL_TREE ||
-      !is_gimple_val(gimple_call_lhs(statement)))
-    return;
-  gcall* call = gimple_build_call(runtimeFunction(kBeginScope), 2, gimple_call_lhs(statement),
-                                  gimple_call_arg(statement, 0));
-  gimple_set_location(call, gimple_location(statement));
-  gsi_insert_after(position, call, GSI_NEW_STMT);
-}
-
 }  // namespace
 
 tree subjectOf(RuntimeFunction hook, const gimple* statement) {
@@ -112,20 +106,29 @@ tree subjectOf(RuntimeFunction hook, const gimple* statement) {
   return base != NULL_TREE && DECL_P(base) ? base : NULL_TREE;
 }
 
+// gcc marks no end for a parameter.
+unsigned markEndsOfParameters(function* compiled) {
+  gimple_seq ends = nullptr;
+  for (tree parameter = DECL_ARGUMENTS(compiled->decl); parameter; parameter = DECL_CHAIN(parameter)) {
+    if (hasScope(parameter) && !DECL_HAS_VALUE_EXPR_P(parameter) && announcesEnds(compiled))
+      gimple_seq_add_stmt(&ends,
+                          gimple_build_assign(parameter, build_clobber(TREE_TYPE(parameter), kStorageEnd)));
+  }
+  if (ends == nullptr) return 0;
+  auto* body = as_a<gbind*>(gimple_seq_first_stmt(compiled->gimple_body));
+  gimple_bind_set_body(body, gimple_build_try(gimple_bind_body(body), ends, GIMPLE_TRY_FINALLY));
+  return 0;
+}
+
 unsigned addScopeHooks(function* compiled) {
-  const char* file = DECL_SOURCE_FILE(compiled->decl);
-  const bool announcesEnds = file != nullptr && !isStandardLibraryFile(file);
   announceBeginnings(compiled);
+  announceAllocas(compiled, announcesEnds(compiled));
+  if (!announcesEnds(compiled)) return TODO_update_ssa;
   basic_block block = nullptr;
   FOR_EACH_BB_FN(block, compiled) {
     for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
       const gimple* statement = gsi_stmt(position);
-      announceAlloca(&position);
-      if (!announcesEnds) continue;
       if (endsStorage(statement)) announce(kEndScope, &position, gimple_assign_lhs(statement));
-      if (gimple_code(statement) != GIMPLE_RETURN) continue;
-      for (tree parameter = DECL_ARGUMENTS(compiled->decl); parameter; parameter = DECL_CHAIN(parameter))
-        announce(kEndScope, &position, parameter);
     }
   }
   return TODO_update_ssa;

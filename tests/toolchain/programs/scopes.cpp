@@ -1,4 +1,5 @@
 // Objects on a stack that another thread reads. Each test's name begins with its right verdict.
+#include <alloca.h>
 #include <pthread.h>
 
 #include <heddle/heddle.hpp>
@@ -31,6 +32,17 @@ struct Record {
 };
 
 void startWithRecord(Record record) { startReading(record.words[3]); }
+
+[[gnu::noinline]] void giveUp() { throw 1; }
+volatile int two = 2;
+
+void startWithCopyAndGiveUp(long value) {
+  startReading(value);
+  giveUp();
+  finishReading();
+}
+
+void startWithBlock() { startReading(*static_cast<long*>(alloca(two * sizeof(long))) = 1); }
 
 }  // namespace
 
@@ -71,6 +83,68 @@ HEDDLE_TEST("use-after-free: local that an exception passes") {
     finishReading();
   }
 }
+
+HEDDLE_TEST("use-after-free: parameter that an exception passes") {
+  try {
+    startWithCopyAndGiveUp(1);
+  } catch (int) {
+    finishReading();
+  }
+}
+
+HEDDLE_TEST("use-after-free: local of a function that has nothing to destroy") {
+  const auto work = [] {
+    const long local = two;
+    try {
+      startReading(local);
+      giveUp();
+    } catch (double) {
+    }
+    finishReading();
+  };
+  try {
+    work();
+  } catch (int) {
+    finishReading();
+  }
+}
+
+HEDDLE_TEST("use-after-free: block of alloca") {
+  startWithBlock();
+  finishReading();
+}
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): only they can have a variable length
+HEDDLE_TEST("use-after-free: array of variable length") {
+  if (two != 0) {
+    long array[two];
+    startReading(array[1] = 1);
+  }
+  finishReading();
+}
+
+HEDDLE_TEST("use-after-free: array whose length the optimiser knows") {
+  for (int length = 2; length == 2; ++length) {
+    long array[length];
+    startReading(array[1] = 1);
+  }
+  finishReading();
+}
+
+HEDDLE_TEST("verified: arrays of variable length in nested blocks and rounds") {
+  for (int round = 0; round < 3; ++round) {
+    if (round == 1) continue;
+    long outer[two];
+    startReading(outer[1] = 1);
+    {
+      long inner[two + round];
+      inner[0] = round;
+      two = static_cast<int>(inner[0]) - round + 2;
+    }
+    finishReading();
+  }
+}
+// NOLINTEND(modernize-avoid-c-arrays)
 
 HEDDLE_TEST("verified: temporary bound to a reference") {
   const Name& name = Name(1);

@@ -1,0 +1,76 @@
+// Calls the hooks of scopes for arrays of variable length, and for the blocks of `alloca`.
+//
+// A path may reach the end of a scope without passing the allocation. So each site keeps its latest block in
+// two variables, whose size is 0 while there is none.
+#include "runtime/toolchain/gcc_plugin/passes.hpp"
+// It needs the others first.
+#include <tree-dfa.h>
+
+namespace {
+
+bool dominates(const gimple* one, const gimple* other) {
+  return gimple_bb(one) == gimple_bb(other)
+             ? gimple_uid(one) < gimple_uid(other)
+             : dominated_by_p(CDI_DOMINATORS, gimple_bb(other), gimple_bb(one));
+}
+
+/// `exit` leaves the function, or restores a stack pointer.
+bool releases(const gimple* exit, const gcall* site) {
+  if (!is_gimple_call(exit)) return true;
+  tree saved = gimple_call_arg(exit, 0);
+  return gimple_call_alloca_for_var_p(const_cast<gcall*>(site)) && TREE_CODE(saved) == SSA_NAME &&
+         !SSA_NAME_IS_DEFAULT_DEF(saved) && dominates(SSA_NAME_DEF_STMT(saved), site);
+}
+
+gcall* hookAt(const gcall* site, RuntimeFunction hook, tree address, tree size) {
+  gcall* call = gimple_build_call(runtimeFunction(hook), 2, address, size);
+  gimple_set_location(call, gimple_location(site));
+  return call;
+}
+
+void announceEnds(function* compiled, gcall* site, const vec<gimple*>& exits) {
+  if (exits.is_empty()) return;
+  tree address = create_tmp_reg(ptr_type_node);
+  tree size = create_tmp_reg(size_type_node);
+  edge entry = single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(compiled));
+  gsi_insert_on_edge(entry, gimple_build_assign(address, null_pointer_node));
+  gsi_insert_on_edge(entry, gimple_build_assign(size, build_zero_cst(size_type_node)));
+  gimple_stmt_iterator position = gsi_for_stmt(site);
+  gsi_insert_after(&position, gimple_build_assign(address, gimple_call_lhs(site)), GSI_SAME_STMT);
+  gsi_insert_after(&position, gimple_build_assign(size, gimple_call_arg(site, 0)), GSI_SAME_STMT);
+  for (gimple* exit : exits) {
+    if (!releases(exit, site)) continue;
+    position = gsi_for_stmt(exit);
+    gsi_insert_before(&position, hookAt(site, kEndScope, address, size), GSI_SAME_STMT);
+    gsi_insert_before(&position, gimple_build_assign(size, build_zero_cst(size_type_node)), GSI_SAME_STMT);
+  }
+}
+
+}  // namespace
+
+void announceAllocas(function* compiled, bool announcesEnds) {
+  auto_vec<gcall*> sites;
+  auto_vec<gimple*> exits;
+  basic_block block = nullptr;
+  FOR_EACH_BB_FN(block, compiled) {
+    for (gimple_stmt_iterator position = gsi_start_bb(block); !gsi_end_p(position); gsi_next(&position)) {
+      gimple* statement = gsi_stmt(position);
+      if (gimple_alloca_call_p(statement) && gimple_call_lhs(statement) != NULL_TREE &&
+          is_gimple_val(gimple_call_lhs(statement)))
+        sites.safe_push(as_a<gcall*>(statement));
+      if (announcesEnds && (gimple_code(statement) == GIMPLE_RETURN ||
+                            gimple_call_builtin_p(statement, BUILT_IN_STACK_RESTORE)))
+        exits.safe_push(statement);
+    }
+  }
+  if (sites.is_empty()) return;
+  renumber_gimple_stmt_uids(compiled);
+  calculate_dominance_info(CDI_DOMINATORS);
+  for (gcall* site : sites) {
+    announceEnds(compiled, site, exits);
+    gimple_stmt_iterator position = gsi_for_stmt(site);
+    gsi_insert_after(&position, hookAt(site, kBeginScope, gimple_call_lhs(site), gimple_call_arg(site, 0)),
+                     GSI_SAME_STMT);
+  }
+  gsi_commit_edge_inserts();
+}
