@@ -12,14 +12,14 @@ namespace heddle {
 namespace {
 
 /// In the order of `Use`.
-constexpr std::array<std::string_view, 28> kUses{
-    "-",     "in",     "out",    "taken",     "filled", "text",  "outtext",  "line",   "grown",   "find",
-    "span",  "same",   "number", "decimal",   "cursor", "moved", "outmoved", "format", "vformat", "scan",
-    "vscan", "stream", "input",  "directory", "lock",   "fd",    "symbol",   "library"};
+constexpr std::array<std::string_view, 29> kUses{
+    "-",    "in",    "out",    "shift",  "taken",     "filled", "text",  "outtext",  "line",   "grown",
+    "find", "span",  "same",   "number", "decimal",   "cursor", "moved", "outmoved", "format", "vformat",
+    "scan", "vscan", "stream", "input",  "directory", "lock",   "fd",    "symbol",   "library"};
 static_assert(kUses.size() == static_cast<std::size_t>(Use::Library) + 1);
 
 using Flag = std::pair<std::string_view, bool Signature::*>;
-constexpr std::array<Flag, 14> kFlags{{{"+stdin", &Signature::usesStdin},
+constexpr std::array<Flag, 15> kFlags{{{"+stdin", &Signature::usesStdin},
                                        {"+stdout", &Signature::usesStdout},
                                        {"+stderr", &Signature::usesStderr},
                                        {"+unlocked", &Signature::unlocked},
@@ -30,6 +30,7 @@ constexpr std::array<Flag, 14> kFlags{{{"+stdin", &Signature::usesStdin},
                                        {"+flushes", &Signature::flushes},
                                        {"+pushes-back", &Signature::pushesBack},
                                        {"+environment", &Signature::readsEnvironment},
+                                       {"+hidden-state", &Signature::hasHiddenState},
                                        {"+loads", &Signature::loadsModules},
                                        {"+early", &Signature::early},
                                        {"+skipped", &Signature::skipped}}};
@@ -39,6 +40,7 @@ constexpr std::array<Flag, 14> kFlags{{{"+stdin", &Signature::usesStdin},
 }
 
 Quantity parseQuantity(std::string_view text) {
+  if (text == "ip") return {.isIpAddress = true};
   Quantity size{.isArgument = text.starts_with('#')};
   if (size.isArgument) text.remove_prefix(1);
   if (!text.empty() && std::from_chars(text.begin(), text.end(), size.number).ptr != text.end()) reject(text);

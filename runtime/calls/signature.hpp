@@ -1,8 +1,8 @@
 // What a watched call does with memory: a word for each integer or pointer argument, and then `+` flags.
 //
 // A word is `-` for a plain value, or `USE`, `USE:SIZE` or `USE:SIZE*SIZE`. A size is a number, or `#N` for
-// the value of argument N, counted from 0. A `W` after the use makes its characters wide. A null pointer is
-// never followed.
+// the value of argument N, counted from 0, or `ip` for an address of the family that argument 0 gives. A `W`
+// after the use makes its characters wide. A null pointer is never followed.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +15,7 @@ enum class Use : std::uint8_t {
   Value,
   In,         ///< Reads that many bytes.
   Out,        ///< Writes that many.
+  Shift,      ///< Writes an `mbstate_t`, or the call's hidden one if it is null.
   Taken,      ///< Reads as many items as the call returns. The size is their limit, times that of one.
   Filled,     ///< Writes as many.
   Text,       ///< Reads a string, or at most that many characters of it.
@@ -45,6 +46,7 @@ enum class Use : std::uint8_t {
 struct Quantity {
   std::uint32_t number = 1;
   bool isArgument = false;
+  bool isIpAddress = false;
 };
 
 struct ArgumentUse {
@@ -67,9 +69,10 @@ struct Signature {
   bool flushes = false;
   bool pushesBack = false;  ///< Its first argument, into its second.
   bool readsEnvironment = false;
-  bool loadsModules = false;  ///< Which belong to the C library, so no hook sees it run.
-  bool early = false;         ///< Is refused once the root no longer runs alone.
-  bool skipped = false;       ///< From then on does nothing, and returns 0.
+  bool hasHiddenState = false;  ///< Which all threads share, and whose races are not checked.
+  bool loadsModules = false;    ///< Which belong to the C library, so no hook sees it run.
+  bool early = false;           ///< Is refused once the root no longer runs alone.
+  bool skipped = false;         ///< From then on does nothing, and returns 0.
 };
 
 /// Throws `std::invalid_argument` at a word that it doesn't know.

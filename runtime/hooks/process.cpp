@@ -82,8 +82,7 @@ void orderExitHandlers(Order order) {
 }
 
 // Handlers that perform no operation are one step, like any such code, and no other comes between them.
-void runExitHandlers(const CallState& call) {
-  ExitHandler*& handlers = machine.program.exitHandlers;
+void runExitHandlers(ExitHandler*& handlers, int status, const CallState& call) {
   for (;;) {
     running->call = call;
     if (machine.options.explored && !replaysFormatOne() && !othersAreJoined())
@@ -92,15 +91,25 @@ void runExitHandlers(const CallState& call) {
     for (const std::uint32_t events = running->events; handlers != nullptr && running->events == events;) {
       const ExitHandler handler = *handlers;
       handlers = handler.next;
-      handler.function(handler.argument);
+      handler.withStatus != nullptr ? handler.withStatus(status, handler.argument)
+                                    : handler.function(handler.argument);
     }
   }
+}
+
+int addExitHandler(ExitHandler*& handlers, ExitHandler handler) {
+  if (modules.heddle.contains(hookCaller())) return 0;
+  if (running->quiet == 0 && machine.program.threads > 1) orderExitHandlers(Order::Release);
+  handler.next = handlers;
+  handlers = makeInternal(handler);
+  ++running->progress;
+  return 0;
 }
 
 [[noreturn]] void exitProgram(int status, Leaks leaks) {
   const CallState call = running->call;
   runThreadDestructors();
-  runExitHandlers(call);
+  runExitHandlers(machine.program.exitHandlers, status, call);
   // The first is the C runtime's own. Run directly, the program reaches all of them through the real exit.
   if (machine.options.explored && !inheritance.taken) {
     for (std::size_t count = modules.finalisers.size(); count > 1; --count) modules.finalisers[count - 1]();
@@ -197,15 +206,22 @@ HEDDLE_LEAF(void, __tsan_init, ()) {
 }
 
 HEDDLE_HOOK(int, __cxa_atexit, (void (*function)(void*), void* argument, void* /*module*/)) {
-  if (modules.heddle.contains(hookCaller())) return 0;
-  if (running->quiet == 0 && machine.program.threads > 1) orderExitHandlers(Order::Release);
-  machine.program.exitHandlers = makeInternal(ExitHandler{function, argument, machine.program.exitHandlers});
-  ++running->progress;
-  return 0;
+  return addExitHandler(machine.program.exitHandlers, {function, argument});
+}
+HEDDLE_HOOK(int, on_exit, (void (*function)(int, void*), void* argument)) {
+  return addExitHandler(machine.program.exitHandlers, {.argument = argument, .withStatus = function});
+}
+HEDDLE_HOOK(int, __cxa_at_quick_exit, (void (*function)(void*), void* /*module*/)) {
+  return addExitHandler(machine.program.quickExitHandlers, {function});
 }
 
 HEDDLE_HOOK(void, exit, (int status)) { exitProgram(status, Leaks::BesideOwnStack); }
-HEDDLE_HOOK(void, quick_exit, (int status)) { endProgram(status, Leaks::Ignored); }
+HEDDLE_HOOK(void, quick_exit, (int status)) {
+  const CallState call = running->call;
+  runExitHandlers(machine.program.quickExitHandlers, status, call);
+  running->call = call;
+  endProgram(status, Leaks::Ignored);
+}
 HEDDLE_HOOK(void, _exit, (int status)) {
   if (!machine.options.explored) heddle_real__exit(status);
   endProgram(status, Leaks::Ignored);

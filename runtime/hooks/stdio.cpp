@@ -15,6 +15,7 @@
 #include "runtime/hooks/threading/locks.hpp"
 #include "runtime/kernel/imports.hpp"
 #include "runtime/kernel/real_files.hpp"
+#include "runtime/machine/notices.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/heap.hpp"
 
@@ -209,7 +210,10 @@ HEDDLE_HOOK(FILE*, tmpfile, ()) {
 }
 
 HEDDLE_HOOK(FILE*, fmemopen, (void* buffer, std::size_t size, const char* mode)) {
-  if (buffer != nullptr) noteRange(buffer, size, (flagsOfMode(mode) & O_ACCMODE) != O_RDONLY, hookCaller());
+  if (buffer != nullptr) {
+    noteRange(buffer, size, (flagsOfMode(mode) & O_ACCMODE) != O_RDONLY, hookCaller());
+    noteCaveat("{line} calls fmemopen, whose later accesses to the buffer are not checked");
+  }
   return listed(onTestsHeap([&] { return heddle_real_fmemopen(buffer, size, mode); }));
 }
 HEDDLE_HOOK(FILE*, fopencookie, (void* cookie, const char* mode, cookie_io_functions_t functions)) {

@@ -1,6 +1,7 @@
 // Runs a function of the C library unchanged, and checks the accesses that its row in the table describes.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <stdio_ext.h>
 #include <sys/stat.h>
 
@@ -69,6 +70,8 @@ class WatchedCall {
 
   // A count may be an `int`, whose register's upper half is undefined. No watched buffer is that large.
   [[nodiscard]] std::size_t valueOf(Quantity size) const {
+    if (size.isIpAddress)
+      return static_cast<int>(frame_.integers[0]) == AF_INET6 ? sizeof(in6_addr) : sizeof(in_addr);
     if (!size.isArgument) return size.number;
     return std::min<std::uint32_t>(frame_.integers[size.number], INT32_MAX);
   }
@@ -103,6 +106,14 @@ class WatchedCall {
     if (running->quiet != 0) return;
     if (signature_.varies)
       noteCaveat("{line} calls " + call_.name + ", whose result comes from outside the model");
+    if (usesHiddenState() && liveThreads() > 1)
+      noteCaveat("{line} calls " + call_.name + ", whose hidden state is not checked for races");
+  }
+
+  [[nodiscard]] bool usesHiddenState() const {
+    const auto shift = std::ranges::find(signature_.arguments, Use::Shift, &ArgumentUse::use);
+    return signature_.hasHiddenState || (shift != signature_.arguments.end() &&
+                                         argument<void>(shift - signature_.arguments.begin()) == nullptr);
   }
 
   /// Each path follows the descriptor of its folder, if the call takes one.
@@ -211,6 +222,7 @@ class WatchedCall {
     switch (use.use) {
       case Use::In: return read(pointer, bytesOf(use));
       case Use::Out: return write(pointer, bytesOf(use));
+      case Use::Shift: return write(pointer, sizeof(std::mbstate_t));
       case Use::Filled: return prepare(pointer, bytesOf(use));
       case Use::OutText:
       case Use::Line: return prepare(pointer, use.sized ? bytesOf(use) : 0);

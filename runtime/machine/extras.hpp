@@ -12,6 +12,7 @@ struct ExitHandler {
   void (*function)(void*);
   void* argument;
   ExitHandler* next;
+  void (*withStatus)(int, void*) = nullptr;  ///< In the place of `function`, for `on_exit`.
 };
 
 struct KeyRecord {

@@ -40,6 +40,7 @@ struct ProgramState : RunStatus {
   int exitStatus = 0;
   std::uint64_t stateWords = 0;  ///< A hash of the net effect of `setStateWord`.
   ExitHandler* exitHandlers = nullptr;
+  ExitHandler* quickExitHandlers = nullptr;
   KeyRecord* keys = nullptr;
 };
 

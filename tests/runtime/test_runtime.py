@@ -124,6 +124,9 @@ class RuntimeTest(HeddleTestCase):
     def test_interruptions(self):
         self.check_file("interruptions.cpp")
 
+    def test_exits(self):
+        self.check_file("exits.cpp")
+
     def test_contexts(self):
         self.check_file("contexts.cpp", "-lboost_context")
 

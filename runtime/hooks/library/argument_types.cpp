@@ -84,7 +84,7 @@ void addParameter(TypedCall& call, std::string_view type, std::size_t argument) 
   const bool isConstant = type.ends_with(" const");
   if (isConstant) type.remove_suffix(std::string_view(" const").size());
   for (const auto& [known, size] : kSizesOfTypes) {
-    if (known == type) call.accesses.push_back({argument, 0, size, !isConstant});
+    if (known == type) call.accesses.push_back({argument, 0, size, !isConstant, type == "basic_string"});
   }
 }
 
@@ -96,7 +96,7 @@ std::optional<TypedCall> describeCppCall(const char* symbol) {
   const std::optional<std::string_view> row = rowFor(call.name, declaration.find("()") == std::string::npos);
   if (!row) return call;
   if (row->empty()) return std::nullopt;
-  call.isListed = true;
+  call.isChecked = true;
   const bool isConstant = declaration.ends_with("const") || declaration.ends_with("const &");
   std::size_t argument = 0;
   std::size_t halves = 0;
@@ -110,8 +110,9 @@ std::optional<TypedCall> describeCppCall(const char* symbol) {
     call.usesBuffer |= kind == "buffer";
     call.returnsFacet |= kind == "facet";
     call.setsGlobal |= kind == "global";
+    call.isChecked &= kind != "partly";
     halves += kind == "value" ? 1 : 0;
-    argument += kind == "-" || kind == "facet" || kind == "global" ? 0 : 1;
+    argument += kind == "-" || kind == "facet" || kind == "global" || kind == "partly" ? 0 : 1;
   }
   // The constructor of a base that has a virtual base is also given a table of virtual tables.
   if (call.name.find("stream::basic_") != std::string::npos && std::strstr(symbol, "C2E") != nullptr)
@@ -127,7 +128,7 @@ std::optional<TypedCall> describeCppCall(const char* symbol) {
 }
 
 void noteCppCall(const TypedCall& call, const CallFrame& frame) {
-  if (!call.isListed && running->quiet == 0 && liveThreads() > 1)
+  if (!call.isChecked && running->quiet == 0 && liveThreads() > 1)
     noteCaveat("{line} calls std::" + call.name + ", whose accesses to its arguments are not checked");
   if (call.returnsFacet && running->quiet == 0)
     noteCaveat("{line} uses a locale's facet, whose accesses to the text that it is given are not checked");
@@ -140,8 +141,9 @@ void noteCppCall(const TypedCall& call, const CallFrame& frame) {
     const std::uintptr_t address = access.argument < registers
                                        ? frame.integers[access.argument]
                                        : wordAt(frame.stackArguments() + 8 * (access.argument - registers));
-    if (address != 0)
-      noteRange(pointerTo(address + access.offset), access.size, access.writes, frame.returnAddress);
+    if (address == 0) continue;
+    noteRange(pointerTo(address + access.offset), access.size, access.writes, frame.returnAddress);
+    if (access.isString) noteRange(pointerTo(wordAt(address)), 1, false, frame.returnAddress);
   }
 }
 

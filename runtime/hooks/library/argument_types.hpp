@@ -12,6 +12,7 @@
 //     -                 there is no such register
 //     facet             the same, and it returns a facet, whose virtual functions are not checked
 //     global            the same, and it sets a variable that the library reads with no hook
+//     partly            the same, and it also makes accesses that are not checked
 //
 // A row with no `|` needs no check. A function in no row is named in a caveat.
 #pragma once
@@ -29,10 +30,11 @@ struct TypedCall {
   struct Access {
     std::size_t argument, offset, size;
     bool writes;
+    bool isString = false;  ///< Its first character is read too: the library copies a lone one with no hook.
   };
 
   std::string name;
-  bool isListed = false;
+  bool isChecked = false;
   bool usesBuffer = false;
   bool returnsFacet = false;
   bool setsGlobal = false;

@@ -1,6 +1,7 @@
 // libstdc++.so changes streams, and the variables that they fill, with no hook. These note the accesses.
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <istream>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include "runtime/hooks/library/argument_types.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/native.hpp"
+#include "runtime/machine/notices.hpp"
 
 namespace heddle {
 namespace {
@@ -53,10 +55,21 @@ struct StreamBase : std::ios {
     noteRange(&static_cast<const StreamBase*>(base)->_M_fill, 1, writes, pc);
   }
   /// Position-independent code leaves the standard streams in the library's data.
+  static void noteTie(const void* base, bool writes, std::uintptr_t pc) {
+    noteRangeAnywhere(&static_cast<const StreamBase*>(base)->_M_tie, sizeof(void*), writes, pc);
+  }
   static void noteBuffer(const void* base, bool writes, std::uintptr_t pc) {
     noteRangeAnywhere(&static_cast<const StreamBase*>(base)->_M_streambuf, sizeof(void*), writes, pc);
   }
 };
+
+/// One that the test has written may take a lock before the library touches its characters, or may not.
+void noteOwnAreas(const char* buffer) {
+  const auto* positions = reinterpret_cast<const char* const*>(buffer) + 1;
+  if (running->quiet == 0 && liveThreads() > 1 && !modules.cppLibrary.contains(wordAt(addressOf(buffer))) &&
+      std::any_of(positions, positions + 6, std::identity()))
+    noteCaveat("{line} uses a stream buffer with a put or get area, whose use by the library is not checked");
+}
 
 /// In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
 std::ptrdiff_t offsetOfBase(const char* stream) {
@@ -74,6 +87,7 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   const std::ptrdiff_t base = offsetOfBase(stream);
   const auto* buffer = reinterpret_cast<const char*>(reinterpret_cast<std::ios*>(stream + base)->rdbuf());
   StreamBase::noteBuffer(stream + base, false, pc);
+  StreamBase::noteTie(stream + base, false, pc);
   if (isStandardStream(stream)) {
     // A framework's own capture of output is not the test's doing.
     if (buffer == nullptr || inheritance.taken) return;
@@ -92,7 +106,14 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
     noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
   } else {
     noteUnseenWrite(addressOf(buffer) + sizeof(void*), kPositionsBytes);
+    noteOwnAreas(buffer);
   }
+}
+
+/// The count of the characters read follows the virtual table.
+void noteInputUse(std::uintptr_t pc, char* stream) {
+  noteStreamUse(pc, stream);
+  if (!isStandardStream(stream)) noteRange(stream + sizeof(void*), sizeof(std::streamsize), true, pc);
 }
 
 /// A standard stream may reach its end in several threads at once.
@@ -113,20 +134,20 @@ void noteFilling(std::uintptr_t pc, std::string* text) {
 void noteBufferUse(std::uintptr_t pc, const char* buffer) {
   if (buffer == nullptr) return;
   noteRange(buffer, sizeof(void*), false, pc);
-  if (hasNoLock(buffer)) noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
+  hasNoLock(buffer) ? noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc) : noteOwnAreas(buffer);
 }
 
 HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, char* stream), (sentry, stream),
                       noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
 HEDDLE_BEFORE_LIBRARY(_ZNSi6sentryC1ERSib, "GLIBCXX_3.4", void, (void* sentry, char* stream, bool keepSpace),
-                      (sentry, stream, keepSpace), noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
+                      (sentry, stream, keepSpace), noteInputUse(HEDDLE_LIBRARY_CALLER, stream));
 
 HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_ostreamIwSt11char_traitsIwEE6sentryC1ERS2_, "GLIBCXX_3.4", void,
                       (void* sentry, char* stream), (sentry, stream),
                       noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
 HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_istreamIwSt11char_traitsIwEE6sentryC1ERS2_b, "GLIBCXX_3.4", void,
                       (void* sentry, char* stream, bool keepSpace), (sentry, stream, keepSpace),
-                      noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
+                      noteInputUse(HEDDLE_LIBRARY_CALLER, stream));
 
 // Each change of the error state goes through `clear`.
 HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE5clearESt12_Ios_Iostate, "GLIBCXX_3.4", void,
@@ -138,6 +159,9 @@ HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE5rdbufEPSt15basic_stre
 // Unoptimised code calls the library for these.
 HEDDLE_BEFORE_LIBRARY(_ZNKSt9basic_iosIcSt11char_traitsIcEE5rdbufEv, "GLIBCXX_3.4", void*, (void* base),
                       (base), StreamBase::noteBuffer(base, false, HEDDLE_LIBRARY_CALLER));
+HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE3tieEPSo, "GLIBCXX_3.4", void*,
+                      (void* base, void* tied), (base, tied),
+                      StreamBase::noteTie(base, true, HEDDLE_LIBRARY_CALLER));
 #define HEDDLE_STATE_QUERY(name, version, result)                                                       \
   HEDDLE_BEFORE_LIBRARY(_ZNKSt9basic_iosIcSt11char_traitsIcEE##name##Ev, version, result, (void* base), \
                         (base), StreamBase::noteState(base, false, HEDDLE_LIBRARY_CALLER))

@@ -2,6 +2,7 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/threading/locks.hpp"
 #include "runtime/machine/extras.hpp"
+#include "runtime/machine/native.hpp"
 
 namespace heddle {
 
@@ -121,6 +122,14 @@ HEDDLE_HOOK(int, pthread_rwlock_destroy, (pthread_rwlock_t * lock)) {
 
 HEDDLE_RWLOCK(rdlock, lockForReading)
 HEDDLE_RWLOCK(wrlock, lockForWriting)
+
+HEDDLE_ENTRY(void, heddle_check_unlock, (const pthread_rwlock_t* lock, int shared)) {
+  if (runsNatively || replaysFormatOne() || (findHold(lock) != nullptr) == (shared != 0)) return;
+  fail(ViolationKind::Misuse,
+       shared != 0 ? "calls unlock_shared on {variable}, which this thread does not hold shared"
+                   : "calls unlock on {variable}, which this thread holds shared",
+       lock);
+}
 
 HEDDLE_HOOK(int, pthread_rwlock_unlock, (pthread_rwlock_t * lock)) {
   prefersWriters(lock);

@@ -35,20 +35,28 @@ Thread& claim(pthread_t handle, Claim mark) {
   return *thread;
 }
 
-_Unwind_Reason_Code stopAtEndOfStack(int /*version*/, _Unwind_Action actions,
-                                     _Unwind_Exception_Class /*kind*/, _Unwind_Exception* /*exception*/,
-                                     _Unwind_Context* /*context*/, void* result) {
-  if ((actions & _UA_END_OF_STACK) != 0) finishThread(result);
-  return _URC_NO_REASON;
-}
-
-// C's cleanup handlers are reached by longjmp, and come back through __pthread_unwind_next.
-[[noreturn]] void unwindThread() {
-  if (auto* cleanup = static_cast<Cleanup*>(extras().cleanups)) {
+// C's cleanup handlers are reached by longjmp once the frames inside them are gone, and come back through
+// __pthread_unwind_next.
+_Unwind_Reason_Code visitFrame(int /*version*/, _Unwind_Action actions, _Unwind_Exception_Class /*kind*/,
+                               _Unwind_Exception* /*exception*/, _Unwind_Context* frame, void* result) {
+  const bool isLast = (actions & _UA_END_OF_STACK) != 0;
+  auto* cleanup = static_cast<Cleanup*>(extras().cleanups);
+  if (cleanup != nullptr && (isLast || _Unwind_GetCFA(frame) > addressOf(cleanup))) {
     extras().cleanups = cleanup->__pad[0];
     _longjmp(reinterpret_cast<__jmp_buf_tag*>(cleanup->__cancel_jmp_buf), 1);
   }
-  _Unwind_ForcedUnwind(makeInternal(_Unwind_Exception{}), stopAtEndOfStack, running->argument);
+  if (isLast) finishThread(result);
+  return _URC_NO_REASON;
+}
+
+void failSwallowed(_Unwind_Reason_Code /*reason*/, _Unwind_Exception* /*exception*/) {
+  fail(ViolationKind::Crash,
+       "a handler catches the unwinding of a thread that exits or is cancelled, and does not rethrow it");
+}
+
+[[noreturn]] void unwindThread() {
+  _Unwind_ForcedUnwind(makeInternal(_Unwind_Exception{.exception_cleanup = failSwallowed}), visitFrame,
+                       running->argument);
   refuse("pthread_exit can't unwind this thread's stack: compile its code with unwind tables");
 }
 

@@ -47,6 +47,9 @@ void heddle_refuse(const char* what);
 /* Reports a broken precondition. In `message`, {variable} stands for `object`. */
 void heddle_misuse(const char* message, const volatile void* object);
 
+/* Reports a read-write lock that the calling thread holds in another mode than the one that it gives up. */
+void heddle_check_unlock(const void* lock, int shared);
+
 /* Fails the calling thread as a false `assert` does. */
 __attribute__((__noreturn__)) void heddle_fail(const char* message, const char* file, int line);
 

@@ -250,3 +250,35 @@ HEDDLE_TEST("exception, assigned while it is copied") {
   together([&] { latest = second; },                                   // expect: data-race
            [&] { assert(*std::runtime_error(latest).what() != 0); });  // expect: data-race
 }
+
+HEDDLE_TEST("stream, made from a string of one character that changes") {
+  std::string text = "a";
+  char& letter = text[0];
+  together([&] { const std::istringstream stream(text); },  // expect: data-race
+           [&] { letter = 'b'; });                          // expect: data-race
+}
+
+HEDDLE_TEST("stream, asked for its count while it reads") {
+  std::istringstream stream("ab");
+  together([&] { stream.ignore(); },               // expect: data-race
+           [&] { assert(stream.gcount() < 2); });  // expect: data-race
+}
+
+HEDDLE_TEST("stream, untied while it writes") {
+  together([] { std::cerr << ""; },          // expect: data-race
+           [] { std::cerr.tie(nullptr); });  // expect: data-race
+}
+
+HEDDLE_TEST("stream, whose format is copied") {
+  // says: calls std::basic_ios::copyfmt, whose accesses to its arguments are not checked
+  together([] { std::ostringstream().copyfmt(std::cout); });
+}
+
+HEDDLE_TEST("stream buffer with a put area of its own") {
+  // says: uses a stream buffer with a put or get area
+  struct Fixed : std::streambuf {
+    Fixed() { setp(area.begin(), area.end()); }
+    std::array<char, 8> area{};
+  } buffer;
+  together([&] { std::ostream(&buffer) << 1; });
+}

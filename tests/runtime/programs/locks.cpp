@@ -122,6 +122,18 @@ HEDDLE_TEST("shared mutex, tried by its holder") {
   assert(!mutex.try_lock());  // expect: misuse
 }
 
+HEDDLE_TEST("shared mutex, locked shared and unlocked as exclusive") {
+  std::shared_mutex mutex;
+  mutex.lock_shared();
+  mutex.unlock();  // expect: misuse
+}
+
+HEDDLE_TEST("shared mutex, locked as exclusive and unlocked shared") {
+  std::shared_timed_mutex mutex;
+  mutex.lock();
+  const std::shared_lock adopted(mutex, std::adopt_lock);
+}  // expect: misuse
+
 HEDDLE_TEST("scoped_lock in both orders") {
   std::mutex a;
   std::mutex b;

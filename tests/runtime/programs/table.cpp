@@ -1,4 +1,5 @@
 // Calls whose treatment follows from a row of the table alone.
+#include <arpa/inet.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <iconv.h>
@@ -7,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -119,4 +121,32 @@ HEDDLE_TEST("a sort with a buffer of its own, whose comparison is a switch point
       return 0;
     });
   });
+}
+
+HEDDLE_TEST("the last byte of an IPv6 address") {
+  in6_addr address{};
+  together([&] { inet_pton(AF_INET6, "::1", &address); },  // expect: data-race
+           [&] { assert(address.s6_addr[15] < 2); });      // expect: data-race
+}
+
+HEDDLE_TEST("the bytes after an IPv4 address") {
+  std::array<in_addr, 2> addresses{};
+  together([&] { inet_pton(AF_INET, "127.0.0.1", addresses.data()); }, [&] { addresses[1].s_addr = 1; });
+}
+
+HEDDLE_TEST("a conversion with no state of its own") {
+  // says: calls mbrtowc, whose hidden state is not checked
+  twice([] { assert(std::mbrtowc(nullptr, "a", 1, nullptr) == 1); });
+}
+
+HEDDLE_TEST("a function that sets signgam") {
+  // says: calls lgamma, whose hidden state is not checked
+  static volatile double three = 3;
+  twice([] { assert(std::abs(std::lgamma(three) - std::log(2)) < 1e-9); });
+}
+
+HEDDLE_TEST("a stream on the test's own buffer") {
+  // says: calls fmemopen, whose later accesses to the buffer are not checked
+  std::array<char, 4> buffer{};
+  std::fclose(fmemopen(buffer.data(), buffer.size(), "w"));
 }
