@@ -104,10 +104,9 @@ Reply submit(Request request) {
   if (reply.elapsed > 0) {
     if (reply.elapsed < patienceLimit().value_or(INT64_MAX)) noteDelay(Delay::Kind::TimeOut, reply.elapsed);
     passTime(isTimed ? request.now + reply.elapsed - currentTime() : reply.elapsed);
-  } else if (reply.timerRuns && reply.result == -EAGAIN) {
-    // A loop that polls a timer is one that polls the clock.
-    readClock();
   }
+  // A loop that polls a timer, with a time-out or none, is one that polls the clock.
+  if (reply.timerRuns && reply.result == -EAGAIN) readClock();
   if (reply.outlivedClose) {
     noteBound(
         "a descriptor was closed while the call at {line} waited on it, and its peer saw that too early");

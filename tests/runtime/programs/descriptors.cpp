@@ -304,3 +304,27 @@ HEDDLE_TEST("timer, set long after a patient wait for it began") {
     assert(!hasFired);  // expect: assertion
   });
 }
+
+HEDDLE_TEST("a loop of short polls reaches its timer") {
+  together([] {
+    pollfd timer{timerfd_create(CLOCK_MONOTONIC, 0), POLLIN, 0};
+    const itimerspec once{{}, {0, 900'000'000}};
+    timerfd_settime(timer.fd, 0, &once, nullptr);
+    while (poll(&timer, 1, 100) == 0) continue;
+    close(timer.fd);
+  });
+}
+
+HEDDLE_TEST("a loop of short polls reaches its timer before a longer sleep ends") {
+  // options: --patience 1s
+  std::atomic<bool> stops = false;
+  together(
+      [&] {
+        pollfd timer{timerfd_create(CLOCK_MONOTONIC, 0), POLLIN, 0};
+        const itimerspec once{{}, {2, 0}};
+        timerfd_settime(timer.fd, 0, &once, nullptr);
+        while (!stops) assert(poll(&timer, 1, 100) == 0);  // expect: assertion
+        close(timer.fd);
+      },
+      [&] { sleep(4), stops = true; });
+}
