@@ -186,6 +186,8 @@ class Execution {
   Ending ending();
   /// Describes an ending that is a `Deadlock` or a `Livelock`.
   Fault standstill();
+  /// Whether it writes to something on which a thread is blocked.
+  bool mayUnblock(const Iteration& iteration);
 
  private:
   static std::uint16_t signatureOf(const Operation& operation) {
@@ -209,6 +211,7 @@ class Execution {
   void followStandstill();
   [[nodiscard]] bool isAtStandstill() const;
   bool onlyWaitsAgain(ThreadView& thread);
+  bool loopsMayEnd();
 
   void addDeferral(const Decision& decision);
   void restore(std::size_t index);

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "reductions/execution.hpp"
+#include "reductions/loops/fair_cycles.hpp"
 
 namespace heddle {
 namespace {
@@ -64,6 +65,17 @@ bool Execution::onlyWaitsAgain(ThreadView& thread) {
   return waitsAgain;
 }
 
+// Loops that each stand still alone may let each other out, as when one drops a lock that another waits for.
+bool Execution::loopsMayEnd() {
+  bool mayVary = false;
+  for (const ThreadView* thread : threads()) {
+    const Iteration* iteration = stopping(*thread);
+    if (iteration != nullptr && iteration->isCut) return false;
+    mayVary |= iteration != nullptr && iteration->mayVary();
+  }
+  return mayVary && canLeaveLoops(*this);
+}
+
 void Execution::expireAtStandstill() {
   if ((canRun(current()) && stopping(current()) == nullptr) || checkpoints_.empty()) return;
   std::vector<ThreadView*> waiters;
@@ -77,7 +89,8 @@ void Execution::expireAtStandstill() {
   // A shorter wait would end first, as it does in another execution.
   const std::vector<ThreadView*> all(threads().begin(), threads().end());
   if (std::ranges::all_of(
-          all, [&](ThreadView* thread) { return !sleepsWithDeadline(*thread) || onlyWaitsAgain(*thread); })) {
+          all, [&](ThreadView* thread) { return !sleepsWithDeadline(*thread) || onlyWaitsAgain(*thread); }) &&
+      !loopsMayEnd()) {
     program_.expire(**std::find_if_not(waiters.begin(), waiters.end() - 1,
                                        [&](ThreadView* thread) { return onlyWaitsAgain(*thread); }));
   }

@@ -257,9 +257,24 @@ class ScriptFollower {
     return decide(thread, pending);
   }
 
+  // A search may stop a spinner in the middle of a step. A script has whole steps, which can leave it holding
+  // a lock that the search had free. So each such thread goes round once more.
+  ThreadView* spinnerInTheWay() {
+    ThreadView* spinner = execution_.findLiveThread([&](const ThreadView& thread) {
+      const Iteration* iteration = execution_.stopping(thread);
+      return iteration != nullptr && execution_.canRun(thread) && !resumed_.contains(thread.id) &&
+             execution_.mayUnblock(*iteration);
+    });
+    if (spinner == nullptr || execution_.status().exited || execution_.ending() != Ending::Blocked)
+      return nullptr;
+    resumed_.insert(spinner->id);
+    return spinner;
+  }
+
   bool followDefault() {
     for (const ThreadView* previous = nullptr; execution_.size() < execution_.settings().maxSteps;) {
       ThreadView* thread = pickByDefault(execution_);
+      if (thread == nullptr) thread = spinnerInTheWay();
       if (thread == nullptr) return true;
       if (std::exchange(previous, thread) != thread) audience_.beginTurn(*thread, nullptr);
       const Pending pending = execution_.pending(*thread);
@@ -277,6 +292,7 @@ class ScriptFollower {
   std::uint64_t steps_ = 0;
   std::uint64_t chances_ = 0;
   std::uint64_t readings_ = 0;
+  std::set<ThreadId> resumed_;
   std::deque<Statement> written_;
   const Member* decider_ = nullptr;
 };

@@ -25,17 +25,20 @@ Ending Execution::ending() {
     if (!stutters_.isCurrent(*iteration) || iteration->isVoluntary) return Ending::Blocked;
     (program_.pollsToWait(*thread) ? waits : spinning) = true;
     inconclusive |= iteration->isCut || program_.pollsWithDeadline(*thread);
-    mayVary |= iteration->chooses || iteration->changesValues || iteration->wrotePlain;
+    mayVary |= iteration->mayVary();
     // With no checkpoint nothing can be tried, so a waiter may be let in by any write.
-    inconclusive |= checkpoints_.empty() && findLiveThread([&](const ThreadView& other) {
-                                              return other.pending->blocking && !canRun(other) &&
-                                                     stutters_.writesTo(*iteration, other.location);
-                                            }) != nullptr;
+    inconclusive |= checkpoints_.empty() && mayUnblock(*iteration);
   }
   if (waits && program_.hasLockCycle()) return Ending::Deadlock;
   if (status_.exited || (!waits && !spinning)) return Ending::Complete;
   if (inconclusive || (mayVary && !checkpoints_.empty() && canLeaveLoops(*this))) return Ending::Blocked;
   return spinning ? Ending::Livelock : Ending::Deadlock;
+}
+
+bool Execution::mayUnblock(const Iteration& iteration) {
+  return findLiveThread([&](const ThreadView& other) {
+           return other.pending->blocking && !canRun(other) && stutters_.writesTo(iteration, other.location);
+         }) != nullptr;
 }
 
 Fault Execution::standstill() {

@@ -33,6 +33,9 @@ struct Iteration {
   bool wrotePlain = false;
   bool chooses = false;      ///< Has a choice or a wait that may time out.
   bool isVoluntary = false;  ///< Has a spurious event, or a choice other than the first.
+
+  /// Whether another run of it could go differently, or show another thread something new.
+  [[nodiscard]] bool mayVary() const { return chooses || changesValues || wrotePlain; }
 };
 
 class Stutters {
