@@ -3,6 +3,7 @@
 #include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/modules.hpp"
+#include "runtime/machine/notices.hpp"
 #include "runtime/memory/access_records.hpp"
 #include "runtime/toolchain/audit/tested_module.hpp"
 
@@ -73,8 +74,13 @@ void noteScopeBegin(Range local) {
 }
 
 void checkOwnDeadLocals(ShadowPage& page, Range part, const MemoryAccess& access, bool atomic) {
-  if (modules.isLibrary(access.pc) || access.size > kLargestInlineCopy)
+  const bool isLibrarys = modules.isLibrary(access.pc);
+  if (isLibrarys || access.size > kLargestInlineCopy) {
+    if (!isLibrarys)
+      noteCaveat(
+          "{line} copies or fills a large object where a local has ended, which is taken for a new one");
     return access.writes ? markDeadBytes(page, part, false) : void();
+  }
   if (isInOwnFrameWithoutHooks(part.begin)) return markDeadBytes(page, part, false);
   Fault fault{.kind = ViolationKind::UseAfterFree,
               .message = std::string(atomic ? "atomic " : "") + (access.writes ? "write" : "read") +

@@ -135,7 +135,9 @@ void noteCppCall(const TypedCall& call, const CallFrame& frame) {
   if (call.setsGlobal && running->quiet == 0 && liveThreads() > 1)
     noteCaveat("{line} calls std::" + call.name +
                ", which is not ordered against other threads' use of what it sets");
-  if (call.usesBuffer) noteBufferUse(frame.returnAddress, pointerTo<char>(frame.integers[0]));
+  if (call.usesBuffer)
+    noteBufferUse(frame.returnAddress, pointerTo<char>(frame.integers[0]),
+                  call.name.starts_with("basic_streambuf::pub"));
   for (const TypedCall::Access& access : call.accesses) {
     const std::size_t registers = frame.integers.size();
     const std::uintptr_t address = access.argument < registers

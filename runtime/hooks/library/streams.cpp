@@ -1,8 +1,10 @@
 // libstdc++.so changes streams, and the variables that they fill, with no hook. These note the accesses.
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <functional>
 #include <istream>
+#include <map>
 #include <span>
 #include <string>
 
@@ -26,16 +28,37 @@ bool isStandardStream(const void* stream) {
   return std::ranges::find(standard, addressOf(stream)) != standard.end();
 }
 
-/// Whether it moves characters as the library's buffer for a string or a file does. One that the test has
-/// written may have a lock.
-bool hasNoLock(const void* buffer) {
+/// Entries of a buffer's virtual table.
+struct Entries {
+  std::size_t first, count;
+};
+constexpr Entries kControls{3, 4};   ///< From `setbuf` to `sync`.
+constexpr Entries kTransfers{8, 6};  ///< From `xsgetn` to `overflow`.
+
+/// Whether it has those of the library's buffer for a string or a file. The test's own may take a lock.
+bool hasNoLock(const void* buffer, Entries entries) {
   static const auto tables = findInTestsLibrary("_ZTVNSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEEE",
                                                 "_ZTVSt13basic_filebufIcSt11char_traitsIcEE");
-  // From `xsgetn` to `overflow`. A table's symbol lies two words before its first function.
-  const auto transfersOf = [](std::uintptr_t table) { return std::span(pointerTo<Word>(table) + 8, 6); };
+  const auto in = [&](std::uintptr_t table) {
+    return std::span(pointerTo<Word>(table) + entries.first, entries.count);
+  };
+  // A table's symbol lies two words before its first function.
   return std::ranges::any_of(tables, [&](std::uintptr_t table) {
-    return std::ranges::equal(transfersOf(table + 2 * sizeof(void*)), transfersOf(wordAt(addressOf(buffer))));
+    return std::ranges::equal(in(table + 2 * sizeof(void*)), in(wordAt(addressOf(buffer))));
   });
+}
+
+/// Whether the function that returns to `pc` only flushes or seeks.
+bool onlyControls(std::uintptr_t pc) {
+  static std::map<std::uintptr_t, bool> known;
+  const OutsideTest outside;
+  const auto [entry, isNew] = known.try_emplace(pc, false);
+  if (Dl_info function; isNew && dladdr(pointerTo(pc), &function) != 0 && function.dli_sname != nullptr) {
+    entry->second = std::ranges::any_of(
+        std::array{"5flushE", "4syncE", "5seek", "5tell"},
+        [&](const char* name) { return std::strstr(function.dli_sname, name) != nullptr; });
+  }
+  return entry->second;
 }
 
 /// Whether it is a standard stream's own buffer after `sync_with_stdio(false)`, which has no lock either.
@@ -91,7 +114,7 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   if (isStandardStream(stream)) {
     // A framework's own capture of output is not the test's doing.
     if (buffer == nullptr || inheritance.taken) return;
-    noteBufferUse(pc, buffer);
+    noteBufferUse(pc, buffer, onlyControls(pc));
     if (isUnsynchronised(buffer)) noteRangeAnywhere(stream + base, 1, true, pc);
     return;
   }
@@ -102,7 +125,8 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   if (buffer == nullptr) return;
   noteRange(buffer, sizeof(void*), false, pc);
   // A loop that moves the buffer's positions has not stuttered.
-  if ((buffer > stream && buffer < stream + base) || hasNoLock(buffer)) {
+  if ((buffer > stream && buffer < stream + base) ||
+      hasNoLock(buffer, onlyControls(pc) ? kControls : kTransfers)) {
     noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
   } else {
     noteUnseenWrite(addressOf(buffer) + sizeof(void*), kPositionsBytes);
@@ -131,10 +155,12 @@ void noteFilling(std::uintptr_t pc, std::string* text) {
 
 }  // namespace
 
-void noteBufferUse(std::uintptr_t pc, const char* buffer) {
+void noteBufferUse(std::uintptr_t pc, const char* buffer, bool controls) {
   if (buffer == nullptr) return;
   noteRange(buffer, sizeof(void*), false, pc);
-  hasNoLock(buffer) ? noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc) : noteOwnAreas(buffer);
+  hasNoLock(buffer, controls ? kControls : kTransfers)
+      ? noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc)
+      : noteOwnAreas(buffer);
 }
 
 HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, char* stream), (sentry, stream),
@@ -193,7 +219,7 @@ HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE4fillEc, "GLIBCXX_3.4"
 
 HEDDLE_BEFORE_LIBRARY(_ZNSolsEPSt15basic_streambufIcSt11char_traitsIcEE, "GLIBCXX_3.4", void*,
                       (void* stream, char* source), (stream, source),
-                      noteBufferUse(HEDDLE_LIBRARY_CALLER, source));
+                      noteBufferUse(HEDDLE_LIBRARY_CALLER, source, false));
 
 // A file's first member is its FILE, or null.
 HEDDLE_BEFORE_LIBRARY(_ZNKSt12__basic_fileIcE7is_openEv, "GLIBCXX_3.4", bool, (void** file), (file),

@@ -282,3 +282,28 @@ HEDDLE_TEST("stream buffer with a put area of its own") {
   } buffer;
   together([&] { std::ostream(&buffer) << 1; });
 }
+
+HEDDLE_TEST("stream buffer whose flush takes the writers' lock") {
+  static std::mutex mutex;
+  struct Log : std::stringbuf {
+    int sync() override {
+      const std::lock_guard lock(mutex);
+      return 0;
+    }
+  } log;
+  twice([&] {
+    std::ostream stream(&log);
+    {
+      const std::lock_guard lock(mutex);
+      stream << "a";
+    }
+    stream.flush();
+  });
+}
+
+HEDDLE_TEST("stream buffer that overrides only its flush") {
+  struct Log : std::stringbuf {
+    int sync() override { return 0; }
+  } log;
+  twice([&] { std::ostream(&log) << 1; });  // expect: data-race
+}

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <string>
 
@@ -263,4 +264,16 @@ HEDDLE_TEST("parameter with a destructor, captured by reference") {
   };
   launch("x");
   thread.join();
+}
+
+HEDDLE_TEST("large local, filled after its end") {
+  // says: copies or fills a large object where a local has ended
+  together([] {
+    char* volatile kept = nullptr;
+    {
+      std::array<char, 256> buffer{};
+      kept = buffer.data();
+    }
+    std::memset(kept, 1, 256);
+  });
 }
