@@ -33,7 +33,8 @@ std::uint32_t Execution::features() const {
   return bit(view_.cooperative, kScheduler) | bit(settings_.races == Races::Explore, kRaceExploration) |
          bit(sawRule_, kRules) | bit(!view_.goals.empty(), kGoals) | bit(!stutters_.empty(), kStutters) |
          bit(status_.dropped, kDropped) | bit(!view_.faults.empty(), kFaults) |
-         bit(symmetryUse_ != SymmetryUse::Unused, kSymmetryInUse);
+         bit(symmetryUse_ != SymmetryUse::Unused, kSymmetryInUse) |
+         bit(settings_.preemptions.has_value(), kPreemptionBound);
 }
 
 void Execution::useSymmetry(SymmetryUse use) {

@@ -96,7 +96,11 @@ bool Results::record(const Fault& fault) {
 
 std::string Results::lineOf(const ThreadView& thread) { return shortLine(execution_.lineOf(thread)); }
 
-void Results::noteCutLoop(const ThreadView& thread) {
+void Results::noteIfCut(const ThreadView& thread) {
+  const Iteration* iteration = execution_.stopping(thread);
+  if (iteration == nullptr || !iteration->isCut || execution_.stutters().sawLockCycle() ||
+      !describedSites_.insert(thread.repeat.site).second)
+    return;
   const std::uint32_t laps = thread.repeat.inEndlessStep ? 1 : execution_.stutters().lapsBeforeCut;
   progress.tally.assumptions.insert(
       "The loop at " + lineOf(thread) +
@@ -109,12 +113,7 @@ void Results::noteCutLoop(const ThreadView& thread) {
 
 void Results::judgeLoops() {
   Stutters& stutters = execution_.stutters();
-  for (const ThreadView* thread : execution_.threads()) {
-    const Iteration* iteration = execution_.stopping(*thread);
-    if (iteration != nullptr && iteration->isCut && !stutters.sawLockCycle() &&
-        describedSites_.insert(thread->repeat.site).second)
-      noteCutLoop(*thread);
-  }
+  for (const ThreadView* thread : execution_.threads()) noteIfCut(*thread);
   const Iteration* needed = stutters.neededRetry();
   if (needed == nullptr) return;
   if (stutters.allowedRetries < Stutters::kMaxRetries) {

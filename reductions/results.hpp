@@ -52,6 +52,9 @@ class Results {
            noteOverrun(thread);
   }
 
+  /// Names the thread's loop in the verdict, if it is endless and the thread has been stopped in it.
+  void noteIfCut(const ThreadView& thread);
+
   /// A new fact voids the search, which starts again with it. False if it was known.
   bool learn(const Fact& fact);
   /// Call once, at the end of the request.
@@ -73,7 +76,6 @@ class Results {
   bool noteOverrun(const ThreadView& thread);
   void lookAtStarvation();
   std::string describeOverrun();
-  void noteCutLoop(const ThreadView& thread);
   bool runPastCut();
   void learnConflicts();
   void judgeLoops();

@@ -184,7 +184,9 @@ void Check::deepen(const Stop& stop) {
     balancer_.abandon();
     round.facts.merge(tally.deepening);
     round.begun = false;
-    Balancer balancer(pool_, deeper, {.enabled = false, .remembersStates = false}, balancer_.slots());
+    deeper.unbounded = {};
+    Balancer balancer(pool_, deeper, {.enabled = false, .facts = round.facts, .remembersStates = false},
+                      balancer_.slots());
     while (!deeper.over() && !stop.due())
       round.begun ? balancer.advance(stop) : begin(pool_, deeper, {}, stop);
     balancer.abandon();
@@ -221,13 +223,14 @@ void Check::addAuxiliaryResults(TestResult& result) const {
   result.tally.caveats.merge(others.caveats);
   result.tally.orderSites.merge(others.orderSites);
   if (state_.over()) return;
-  result.coveredPreemptions = state_.coveredPreemptions;
+  if (state_.covered.executions > 0) result.coveredPreemptions = state_.coveredPreemptions;
   result.tally.merge({.goals = others.goals,
                       .assumptions = state_.covered.assumptions,
                       .metWeakReads = others.metWeakReads,
                       .metSpuriousEvents = others.metSpuriousEvents});
   for (const SearchState* search : {&state_.sampler, &state_.bounded}) {
     if (result.error.empty()) result.error = search->error;
+    result.tally.merge({.limits = search->tally.limits});
   }
 }
 

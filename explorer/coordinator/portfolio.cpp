@@ -208,7 +208,6 @@ void Portfolio::conclude(SearchState& search) {
   if (covers(search)) {
     search.tally.caveats.merge(test_.main.tally.caveats);
     test_.main.tally = search.tally;
-    test_.main.tally.deepening.clear();
     test_.main.pending.clear();
     return;
   }

@@ -40,6 +40,8 @@ class InterleavingSearch final : public TreeSearch {
       }
       run(plan[execution_.size()]);
       if (results.overran(execution_.current())) return Next::End;
+      // It may go on later, and so is not seen at the end of the run.
+      if (execution_.settings().preemptions) results.noteIfCut(execution_.current());
     }
     results.countStopped();
     return Next::End;

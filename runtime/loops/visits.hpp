@@ -3,7 +3,8 @@
 // Lemma (back-off): a local that only decides how long the thread pauses, yields or sleeps is not state.
 // None of those orders anything, so the thread has the same futures whatever its value. What the thread reads
 // on its way to a longer pause may still race, and under `--patience` a pause may grow long; see
-// reductions/loops/slow_paths.hpp.
+// reductions/loops/slow_paths.hpp. Under a bound on preemptions a yield makes a switch free, so it does not
+// hold.
 #pragma once
 
 #include <functional>

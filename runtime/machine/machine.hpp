@@ -88,8 +88,9 @@ struct Machine : ProgramView {
 
   /// Whether the runtime may use the pruning now.
   [[nodiscard]] bool uses(Pruning pruning) const {
-    return options.settings.enables(pruning) &&
-           !(cooperative && (rowOf(pruning).conflicts & kScheduler) != 0);
+    const std::uint32_t features =
+        (cooperative ? kScheduler : 0U) | (options.settings.preemptions ? kPreemptionBound : 0U);
+    return options.settings.enables(pruning) && (rowOf(pruning).conflicts & features) == 0;
   }
 };
 

@@ -22,6 +22,7 @@ enum RunFeature : std::uint32_t {
   kDropped = 32,   ///< A false `assume`.
   kFaults = 64,
   kSymmetryInUse = 128,
+  kPreemptionBound = 256,
 };
 
 struct PruningRow {

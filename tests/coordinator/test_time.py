@@ -58,6 +58,9 @@ class Budget(CoordinatorCase):
     def test_a_budget_in_which_nothing_ends_does_not_pass(self):
         self.assert_verdict(self.search("--budget 0.3", "hang=0"), "incomplete")
 
+    def test_nor_does_one_in_which_every_run_is_dropped(self):
+        self.assert_verdict(self.search("--budget 1 --workers 1", f"{ENDLESS} bounded=2 drop"), "incomplete")
+
 
 class Sampler(CoordinatorCase):
     # The seeds from here on name leaves that the exhaustive search would take days to reach.
@@ -73,6 +76,11 @@ class Sampler(CoordinatorCase):
     def test_its_refusal_counts_if_the_search_does_not_finish(self):
         outcome = self.search(f"{self.FAR} --budget 2", f"{ENDLESS} refuse=900000000")
         self.assert_error(outcome, "fork is not supported")
+
+    def test_so_does_a_limit_that_it_reaches(self):
+        outcome = self.search(f"{self.FAR} --budget 2", f"{ENDLESS} limit=900000000")
+        self.assert_verdict(outcome, "incomplete")
+        self.assertIn("An execution was too long.", outcome.stdout)
 
     def test_a_search_that_keeps_its_progress_stays_with_its_worker(self):
         outcome = self.search("--workers 3", f"{ENDLESS} resident=45 pause=200")

@@ -364,3 +364,45 @@ HEDDLE_TEST("a failed iteration reads on in a stream") {
   std::istringstream input("aab");
   whileWaiting([&] { assert(input.get() == 'a'); });  // expect: assertion
 }
+
+HEDDLE_TEST("a ticker is followed further under a bound on preemptions") {
+  // options: --preemptions 2
+  std::atomic<bool> stops = false;
+  std::atomic<int> ticks = 0;
+  together(
+      [&] {
+        while (!stops) ++ticks, std::this_thread::yield();
+      },
+      [&] { assert(ticks < 10), stops = true; });  // expect: assertion
+}
+
+HEDDLE_TEST("a bounded search alone names the loop that it cuts") {
+  // options: --preemptions 0 --model sc --graphs /dev/null
+  // verdict: bounded
+  // says: waits while its own state keeps changing
+  std::atomic<bool> stops = false;
+  std::atomic<int> ticks = 0;
+  together(
+      [&] {
+        while (!stops) ++ticks, std::this_thread::yield();
+      },
+      [&] { stops = true; });
+}
+
+HEDDLE_TEST("a back-off's late yield is a free switch") {
+  // options: --preemptions 0 --model sc --graphs /dev/null
+  std::mutex mutex;
+  std::atomic<bool> goes = false;
+  together(
+      [&] {
+        for (int spins = 0; !goes; ++spins) {
+          const std::lock_guard lock(mutex);
+          if (spins >= 8) std::this_thread::yield();
+        }
+      },
+      [&] {
+        const std::unique_lock lock(mutex, std::try_to_lock);
+        goes = true;
+        assert(lock.owns_lock());  // expect: assertion
+      });
+}
