@@ -28,6 +28,25 @@ class NamedAnswers(HeddleTestCase):
             for level in ("-O0", "-O2"):
                 self.check(["accesses.cpp", "scopes.cpp"], level, env=env)
 
+    def test_the_ends_of_scopes_change_no_value_and_add_no_warning(self):
+        program = """
+            #include <assert.h>
+            struct Limits { long values[6]; };
+            static long at(const struct Limits* limits, int index) { return limits->values[index]; }
+            static inline long first(const struct Limits limits) { return at(&limits, 0); }
+            __attribute__((noinline)) long again(struct Limits limits) { return limits.values[0]; }
+            __attribute__((noinline)) void fill(int* array) { *array = 1; }
+            static int one(int length) { int array[length]; fill(array); return array[0]; }
+            int main(int count, char** words) {
+              struct Limits limits = {{count, **words}};
+              const long sum = first(limits);
+              assert(sum + again(limits) == 2 * one(4));
+            }
+        """
+        for env in CHOSEN:
+            binary = self.compile_text(program, "-O2", "-Wall", "-Werror", name="program.c", env=env)
+            self.assert_verdict(self.explore(binary), "verified")
+
     def test_the_librarys_waits(self):
         self.check(["library_waits.cpp"], "-O0")
 

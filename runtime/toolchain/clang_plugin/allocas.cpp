@@ -1,7 +1,7 @@
 // Calls the hooks of scopes for arrays of variable length, and for the blocks of `alloca`.
 //
-// A path may reach the end of a scope without passing the allocation. So each site keeps its latest block in
-// two variables, whose size is 0 while there is none.
+// A path may reach the end of a scope without passing the allocation. So each site keeps the bounds of its
+// blocks in two variables, which are 0 while there is none. The stack grows downwards.
 #include <llvm/IR/Dominators.h>
 
 #include "runtime/toolchain/clang_plugin/passes.hpp"
@@ -42,22 +42,31 @@ void announceAlloca(AllocaInst& array, ArrayRef<Instruction*> exits) {
   callHook(builder, "heddle_begin_scope", {&array, bytes});
   if (exits.empty()) return;
 
+  Type* word = bytes->getType();
   IRBuilder<> entry(&array.getFunction()->getEntryBlock().front());
-  Value* address = entry.CreateAlloca(array.getType());
-  Value* size = entry.CreateAlloca(bytes->getType());
-  entry.CreateStore(Constant::getNullValue(array.getType()), address);
-  entry.CreateStore(entry.getInt64(0), size);
-  builder.CreateStore(&array, address);
-  builder.CreateStore(bytes, size);
+  Value* bottom = entry.CreateAlloca(word);
+  Value* top = entry.CreateAlloca(word);
+  const auto clear = [&](IRBuilder<>& at) {
+    for (Value* bound : {bottom, top}) at.CreateStore(at.getInt64(0), bound);
+  };
+  clear(entry);
+  Value* address = builder.CreatePtrToInt(&array, word);
+  builder.CreateStore(address, bottom);
+  builder.CreateStore(builder.CreateBinaryIntrinsic(Intrinsic::umax, builder.CreateLoad(word, top),
+                                                    builder.CreateAdd(address, bytes)),
+                      top);
+
   SmallVector<Instruction*> ends = endsOfBlock(array);
   append_range(ends, exits);
   const DebugLoc declaration = builder.getCurrentDebugLocation();
   for (Instruction* end : ends) {
     builder.SetInsertPoint(end);
     builder.SetCurrentDebugLocation(declaration);
+    address = builder.CreateLoad(word, bottom);
     callHook(builder, "heddle_end_scope",
-             {builder.CreateLoad(array.getType(), address), builder.CreateLoad(bytes->getType(), size)});
-    builder.CreateStore(builder.getInt64(0), size);
+             {builder.CreateIntToPtr(address, array.getType()),
+              builder.CreateSub(builder.CreateLoad(word, top), address)});
+    clear(builder);
   }
 }
 

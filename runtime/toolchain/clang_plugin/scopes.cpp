@@ -168,9 +168,11 @@ void addScopeHooks(Function& function) {
   SmallVector<AllocaInst*> arrays;
   SmallVector<VAStartInst*> lists;
   bool isCoroutine = false;
+  bool hasCalled = false;
   for (Instruction& instruction : instructions(function)) {
+    hasCalled |= instruction.mayThrow();
     if (auto* local = dyn_cast<AllocaInst>(&instruction)) {
-      if (local->isStaticAlloca() && !local->isArrayAllocation()) {
+      if (local->isStaticAlloca() && !local->isArrayAllocation() && !hasCalled) {
         add(*local, local->getAllocatedType());
       } else if (!isPrivate(local)) {
         arrays.push_back(local);

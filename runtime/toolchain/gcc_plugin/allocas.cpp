@@ -1,7 +1,7 @@
 // Calls the hooks of scopes for arrays of variable length, and for the blocks of `alloca`.
 //
-// A path may reach the end of a scope without passing the allocation. So each site keeps its latest block in
-// two variables, whose size is 0 while there is none.
+// A path may reach the end of a scope without passing the allocation. So each site keeps the bounds of its
+// blocks in two variables, which are 0 while there is none. The stack grows downwards.
 #include "runtime/toolchain/gcc_plugin/passes.hpp"
 // It needs the others first.
 #include <tree-dfa.h>
@@ -25,24 +25,43 @@ bool releases(const gimple* exit, const gcall* site) {
 gcall* hookAt(const gcall* site, RuntimeFunction hook, tree address, tree size) {
   gcall* call = gimple_build_call(runtimeFunction(hook), 2, address, size);
   gimple_set_location(call, gimple_location(site));
+  // An array whose length becomes known gets a mark at its end, before the hook.
+  suppress_warning(call);
   return call;
 }
 
 void announceEnds(function* compiled, gcall* site, const vec<gimple*>& exits) {
   if (exits.is_empty()) return;
-  tree address = create_tmp_reg(ptr_type_node);
-  tree size = create_tmp_reg(size_type_node);
-  edge entry = single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(compiled));
-  gsi_insert_on_edge(entry, gimple_build_assign(address, null_pointer_node));
-  gsi_insert_on_edge(entry, gimple_build_assign(size, build_zero_cst(size_type_node)));
+  tree bottom = create_tmp_reg(size_type_node);
+  tree top = create_tmp_reg(size_type_node);
+  const auto clearing = [&] {
+    gimple_seq statements = nullptr;
+    for (tree bound : {bottom, top})
+      gimple_seq_add_stmt(&statements, gimple_build_assign(bound, build_zero_cst(size_type_node)));
+    return statements;
+  };
+  gsi_insert_seq_on_edge(single_succ_edge(ENTRY_BLOCK_PTR_FOR_FN(compiled)), clearing());
+
+  gimple_seq statements = nullptr;
+  const auto compute = [&](tree result, tree_code code, tree left, tree right = NULL_TREE) {
+    gimple_seq_add_stmt(&statements, gimple_build_assign(result, code, left, right));
+    return result;
+  };
+  compute(bottom, NOP_EXPR, gimple_call_lhs(site));
+  compute(top, MAX_EXPR, top,
+          compute(make_ssa_name(size_type_node), PLUS_EXPR, bottom, gimple_call_arg(site, 0)));
   gimple_stmt_iterator position = gsi_for_stmt(site);
-  gsi_insert_after(&position, gimple_build_assign(address, gimple_call_lhs(site)), GSI_SAME_STMT);
-  gsi_insert_after(&position, gimple_build_assign(size, gimple_call_arg(site, 0)), GSI_SAME_STMT);
+  gsi_insert_seq_after(&position, statements, GSI_SAME_STMT);
+
   for (gimple* exit : exits) {
     if (!releases(exit, site)) continue;
+    statements = nullptr;
+    tree address = compute(make_ssa_name(ptr_type_node), NOP_EXPR, bottom);
+    tree size = compute(make_ssa_name(size_type_node), MINUS_EXPR, top, bottom);
+    gimple_seq_add_stmt(&statements, hookAt(site, kEndScope, address, size));
+    gimple_seq_add_seq(&statements, clearing());
     position = gsi_for_stmt(exit);
-    gsi_insert_before(&position, hookAt(site, kEndScope, address, size), GSI_SAME_STMT);
-    gsi_insert_before(&position, gimple_build_assign(size, build_zero_cst(size_type_node)), GSI_SAME_STMT);
+    gsi_insert_seq_before(&position, statements, GSI_SAME_STMT);
   }
 }
 

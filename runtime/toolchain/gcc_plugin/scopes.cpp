@@ -108,11 +108,17 @@ tree subjectOf(RuntimeFunction hook, const gimple* statement) {
 
 // gcc marks no end for a parameter.
 unsigned markEndsOfParameters(function* compiled) {
+  // The vector forms of such a function keep each parameter in an array.
+  if (!announcesEnds(compiled) || lookup_attribute("omp declare simd", DECL_ATTRIBUTES(compiled->decl)))
+    return 0;
   gimple_seq ends = nullptr;
   for (tree parameter = DECL_ARGUMENTS(compiled->decl); parameter; parameter = DECL_CHAIN(parameter)) {
-    if (hasScope(parameter) && !DECL_HAS_VALUE_EXPR_P(parameter) && announcesEnds(compiled))
-      gimple_seq_add_stmt(&ends,
-                          gimple_build_assign(parameter, build_clobber(TREE_TYPE(parameter), kStorageEnd)));
+    if (!hasScope(parameter) || DECL_HAS_VALUE_EXPR_P(parameter)) continue;
+    // The inliner would put the caller's variable in the place of a read-only one, and the mark would end
+    // that.
+    TREE_READONLY(parameter) = 0;
+    gimple_seq_add_stmt(&ends,
+                        gimple_build_assign(parameter, build_clobber(TREE_TYPE(parameter), kStorageEnd)));
   }
   if (ends == nullptr) return 0;
   auto* body = as_a<gbind*>(gimple_seq_first_stmt(compiled->gimple_body));

@@ -134,6 +134,12 @@ HEDDLE_TEST("shared mutex, locked as exclusive and unlocked shared") {
   const std::shared_lock adopted(mutex, std::adopt_lock);
 }  // expect: misuse
 
+HEDDLE_TEST("shared mutex, used through pointers to its members") {
+  std::shared_mutex mutex;
+  for (const auto member : {&std::shared_mutex::lock_shared, &std::shared_mutex::unlock_shared})
+    (mutex.*member)();
+}
+
 HEDDLE_TEST("scoped_lock in both orders") {
   std::mutex a;
   std::mutex b;

@@ -44,6 +44,13 @@ void startWithCopyAndGiveUp(long value) {
 
 void startWithBlock() { startReading(*static_cast<long*>(alloca(two * sizeof(long))) = 1); }
 
+void startWithFirstBlock() {
+  for (int round = 0; round < two; ++round) {
+    auto* block = static_cast<long*>(alloca(two * sizeof(long)));
+    if (round == 0) startReading(*block = 1);
+  }
+}
+
 }  // namespace
 
 HEDDLE_TEST("use-after-free: temporary object") {
@@ -111,6 +118,11 @@ HEDDLE_TEST("use-after-free: local of a function that has nothing to destroy") {
 
 HEDDLE_TEST("use-after-free: block of alloca") {
   startWithBlock();
+  finishReading();
+}
+
+HEDDLE_TEST("use-after-free: first of several blocks of alloca") {
+  startWithFirstBlock();
   finishReading();
 }
 
