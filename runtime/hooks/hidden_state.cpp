@@ -7,6 +7,7 @@
 #include <clocale>
 #include <cstring>
 #include <ctime>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -75,6 +76,23 @@ int replaceVariable(std::string_view name, char* entry) {
   }) = entry;
   setStateWord(&environ, addressOf(entries));
   return 0;
+}
+
+/// Makes state of what the call changes in the C library's thread-local variables. It must not allocate.
+template <typename Call>
+auto keepingThreadLocals(Call call) {
+  const std::uintptr_t begin = running->threadPointer + modules.libcThreadLocals.offset;
+  std::array<std::uint64_t, 64> before{};
+  const std::span words(pointerTo<std::uint64_t>(begin),
+                        std::min(before.size(), modules.libcThreadLocals.size / 8));
+  std::ranges::copy(words, before.begin());
+  const auto result = call();
+  for (std::size_t index = 0; index < words.size(); ++index) {
+    if (words[index] != before[index])
+      setStateWord(&words[index], std::exchange(words[index], before[index]));
+  }
+  modules.journalsThreadLocals = true;
+  return result;
 }
 
 bool isVariableName(const char* name) {
@@ -146,6 +164,13 @@ HEDDLE_HOOK(int, clearenv, ()) {
   noteEnvironment(true, hookCaller());
   setStateWord(&environ, 0);
   return 0;
+}
+
+HEDDLE_HOOK(locale_t, uselocale, (locale_t locale)) {
+  return keepingThreadLocals([&] { return heddle_real_uselocale(locale); });
+}
+HEDDLE_HOOK(char*, inet_ntoa, (std::uint32_t address)) {
+  return keepingThreadLocals([&] { return heddle_real_inet_ntoa(address); });
 }
 
 HEDDLE_HOOK(char*, setlocale, (int category, const char* name)) {

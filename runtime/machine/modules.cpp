@@ -17,9 +17,12 @@ namespace {
 
 std::size_t allThreadLocalBytes = 0;
 
-void addThreadLocals(const code::Module& module, const Elf64_Phdr& segment, bool isFirstScan) {
-  const ThreadLocalBlock block{static_cast<std::intptr_t>(module.threadLocals - pthread_self()),
-                               segment.p_memsz, pointerTo(module.rangeOf(segment).begin), segment.p_filesz};
+ThreadLocalBlock blockOf(const code::Module& module, const Elf64_Phdr& segment) {
+  return {static_cast<std::intptr_t>(module.threadLocals - pthread_self()), segment.p_memsz,
+          pointerTo(module.rangeOf(segment).begin), segment.p_filesz};
+}
+
+void addThreadLocals(const ThreadLocalBlock& block, bool isFirstScan) {
   if (isFirstScan) return modules.threadLocals.push_back(block);
   if (std::ranges::find(modules.threadLocals, block.image, &ThreadLocalBlock::image) ==
       modules.threadLocals.end())
@@ -34,6 +37,8 @@ void addModule(const code::Module& module, bool isFirstScan) {
   if (*module.name == '\0') modules.finalisers = module.finalisers();
   if (role == code::Role::Heddle) modules.heddle = module.extent();
   if (role == code::Role::CLibrary) modules.libc = module.extent(), modules.libcData = module.data().back();
+  if (role == code::Role::CLibrary && isFirstScan && threadLocals != nullptr)
+    modules.libcThreadLocals = blockOf(module, *threadLocals);
   if (role == code::Role::Loader) modules.loader = module.extent();
   if (role == code::Role::Unwinder) modules.unwinder = module.extent();
   if (role == code::Role::CppLibrary) modules.cppLibrary = module.extent();
@@ -41,7 +46,7 @@ void addModule(const code::Module& module, bool isFirstScan) {
   if (role != code::Role::Test && role != code::Role::CppLibrary) return;
   std::ranges::copy(module.data(), std::back_inserter(modules.data));
   if (threadLocals != nullptr && threadLocals->p_memsz != 0)
-    addThreadLocals(module, *threadLocals, isFirstScan);
+    addThreadLocals(blockOf(module, *threadLocals), isFirstScan);
 }
 
 }  // namespace

@@ -21,6 +21,8 @@ struct Modules {
   std::vector<Range> data;  ///< Of the executable first, then of each library but the C runtime and Heddle's.
   std::vector<ThreadLocalBlock> threadLocals;
   std::span<void (*const)()> finalisers;  ///< The executable's.
+  ThreadLocalBlock libcThreadLocals;      ///< Not among `threadLocals`, since it has the state of `malloc`.
+  bool journalsThreadLocals = false;      ///< So they must stay mapped.
   std::intptr_t errnoOffset = 0;
 
   /// Whether memory that this code allocates has to outlive an execution.

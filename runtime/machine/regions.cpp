@@ -217,7 +217,7 @@ bool mapStackAt(std::uintptr_t address) {
 }
 
 void releaseStack(Thread& thread) {
-  if (mappedStacks <= kKeptStacks || !thread.isMapped) return;
+  if (mappedStacks <= kKeptStacks || !thread.isMapped || modules.journalsThreadLocals) return;
   ThreadStorage::discard(thread.threadPointer);
   const std::uintptr_t begin = ownStackOf(thread).begin;
   munmap(pointerTo(begin), thread.region.end - begin);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <clocale>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -149,4 +150,26 @@ HEDDLE_TEST("a stream on the test's own buffer") {
   // says: calls fmemopen, whose later accesses to the buffer are not checked
   std::array<char, 4> buffer{};
   std::fclose(fmemopen(buffer.data(), buffer.size(), "w"));
+}
+
+HEDDLE_TEST("a thread's locale is put back for each execution") {
+  const locale_t wide = newlocale(LC_ALL_MASK, "C.UTF-8", nullptr);
+  std::atomic<bool> isLate = false;
+  together(
+      [&] {
+        if (!isLate) uselocale(wide);
+        assert(MB_CUR_MAX > 1);  // expect: assertion
+      },
+      [&] { isLate = true; });
+}
+
+HEDDLE_TEST("so is the text of an address") {
+  std::atomic<int> turns = 0;
+  twice([&] {
+    for (const in_addr peer : {in_addr{1}, in_addr{2}}) {
+      const char* text = inet_ntoa(peer);
+      ++turns;
+      assert(inet_addr(text) == peer.s_addr);
+    }
+  });
 }
