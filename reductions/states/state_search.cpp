@@ -222,8 +222,10 @@ class StateSearch final : public Strategy {
     const StateGraph& graph = exploration_->graph();
     if (exploration_->views().empty() && hazards.empty()) return;
     if (exploration_->views().empty() && execution_.uses(Pruning::Robustness) &&
-        seemsRobust(hazards, components, results, analysis))
-      return execution_.countUse(Pruning::Robustness);
+        seemsRobust(hazards, components, results, analysis)) {
+      if (analysis == Analysis::Final) execution_.countUse(Pruning::Robustness);
+      return;
+    }
     bool grew = false;
     for (const Hazard& hazard : hazards) grew |= cover(hazard);
     const bool hasFences = std::ranges::any_of(
