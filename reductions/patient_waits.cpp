@@ -13,6 +13,14 @@ namespace heddle {
 namespace {
 
 constexpr EventId kLongestTriedIteration = 1000;
+/// A loop that is cut, such as a ticker, has this many more laps in which to end another thread's wait.
+constexpr std::uint32_t kLapsBeforeStandstill = 32;
+
+bool standsStill(const Stutters& stutters, const Iteration& iteration) {
+  const Repeat& repeat = iteration.thread->repeat;
+  return stutters.isCurrent(iteration) && (!iteration.isCut || repeat.inEndlessStep ||
+                                           repeat.laps > stutters.lapsBeforeCut + kLapsBeforeStandstill);
+}
 
 }  // namespace
 
@@ -39,7 +47,7 @@ bool Execution::isAtStandstill() const {
   return std::ranges::all_of(threads(), [&](const ThreadView* thread) {
     const Iteration* iteration = stopping(*thread);
     if (iteration == nullptr || !canRun(*thread)) return !canRun(*thread);
-    return stutters_.isCurrent(*iteration) && !iteration->isVoluntary;
+    return standsStill(stutters_, *iteration) && !iteration->isVoluntary;
   });
 }
 
@@ -58,7 +66,7 @@ bool Execution::onlyWaitsAgain(ThreadView& thread) {
       run(next, newest(next));
       waitsAgain = stopping(thread) != nullptr;
     }
-    waitsAgain = waitsAgain && stopping(thread)->from < from && stutters_.isCurrent(*stopping(thread));
+    waitsAgain = waitsAgain && stopping(thread)->from < from && standsStill(stutters_, *stopping(thread));
   }
   returnTo(from);
   view_.performed = performed;

@@ -34,9 +34,12 @@ class StatementWriter {
   std::vector<Statement> write(const Plan& plan) {
     execution_.restart();
     for (const Decision& decision : plan) {
-      const bool beginsTurn = decision.thread != execution_.current().id;
-      if (beginsTurn) endTurn();
       const ThreadView& thread = execution_.program().thread(decision.thread);
+      // A replay may not know that the others stand still, but ends a patient wait at its thread's turn.
+      const bool expires = execution_.settings().patience && steps_ != 0 &&
+                           (execution_.program().remainingWait(thread) != 0 || thread.pending->isExpiry());
+      const bool beginsTurn = decision.thread != execution_.current().id || expires;
+      if (beginsTurn) endTurn();
       const Pending pending = execution_.expect(decision);
       if (beginsTurn && pending.operation->action == Action::Stall)
         return StatementWriter(execution_).write(rejoinStep(plan, &decision - plan.data()));

@@ -75,6 +75,7 @@ Experiment runAlone(Execution& execution, const ThreadView& thread, EventId even
   const EventId start = execution.size();
   const UncountedGoals goals(execution.view());
   const std::size_t faults = execution.view().faults.size();
+  execution.view().time.addsUpShortWaits = false;
   while (execution.size() < start + events && execution.view().faults.size() == faults &&
          goesOnAlone(execution, thread)) {
     const bool isLate = execution.size() > start + events / 2;
@@ -91,6 +92,7 @@ Experiment runAlone(Execution& execution, const ThreadView& thread, EventId even
     experiment.listens |= isLate && (action == Action::Yield || action == Action::Lock ||
                                      event.cause == Cause::TimeOut || (event.reads && event.source <= start));
   }
+  execution.view().time.addsUpShortWaits = true;
   experiment.endless = execution.size() == start + events;
   execution.returnTo(start);
   return experiment;
@@ -109,7 +111,8 @@ std::optional<Fact> EndlessLoops::examine(Execution& execution, const ThreadView
   const bool experiments = execution.settings().strategy == StrategyKind::Exhaustive &&
                            !execution.view().cooperative &&
                            execution.size() + Repeat::kEndlessEvents < execution.settings().maxSteps;
-  const bool isDue = experiments && repeat.laps > harmlessLaps_[repeat.site];
+  const bool isDue =
+      experiments && repeat.laps > harmlessLaps_[repeat.site] && execution.stopping(thread) == nullptr;
   if ((!isDue && !repeat.seemsEndless()) || stutters.wasCutWithin(thread, Repeat::kEndlessEvents))
     return std::nullopt;
 

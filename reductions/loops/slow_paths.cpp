@@ -70,6 +70,7 @@ void SlowPaths::examine(Execution& execution, const Loop& loop, const Plan& plan
   }
   const std::size_t faults = execution.view().faults.size();
   const std::clock_t start = std::clock();
+  execution.view().time.addsUpShortWaits = false;
   while (execution.size() < plan.size() + kLongestDive && std::clock() - start < kLongestDiveTime &&
          execution.canRun(thread) && thread.pending->kind != OpKind::Exit) {
     const Pending pending = execution.pending(thread);
@@ -80,9 +81,12 @@ void SlowPaths::examine(Execution& execution, const Loop& loop, const Plan& plan
     const std::uint32_t depth = thread.events - history.loopBegan;
     for (const MemoryAccess& access : std::exchange(history.unseen, {}))
       watched_.push_back({&thread, awaited, first.site, depth, access});
-    if (isBackOff && (isPatient || execution.view().faults.size() != faults))
-      return watched_.push_back({.site = first.site, .depth = depth, .matters = true});
+    if (isBackOff && (isPatient || execution.view().faults.size() != faults)) {
+      watched_.push_back({.site = first.site, .depth = depth, .matters = true});
+      break;
+    }
   }
+  execution.view().time.addsUpShortWaits = true;
 }
 
 // Any other thread's write counts, as the log does not say when it was made. The end of a lifetime counts if

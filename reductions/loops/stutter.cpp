@@ -100,6 +100,17 @@ bool Stutters::leavesMemoryAlone(Iteration& iteration) const {
          });
 }
 
+// Another thread's patient time-out follows what the iteration had read by then, so no write can revisit
+// that.
+bool Stutters::spansStandstill(const Iteration& iteration) const {
+  const Graph& graph = trail_.graph;
+  if (graph.standstills().empty()) return false;
+  EventId first = iteration.to;
+  forEachEvent(iteration, [&](EventId id) { first = id; });
+  return std::any_of(std::ranges::upper_bound(graph.standstills(), first), graph.standstills().end(),
+                     [&](EventId id) { return graph[id].thread() != iteration.thread->id; });
+}
+
 void Stutters::judge(const ThreadView& thread) {
   const Repeat& repeat = thread.repeat;
   const bool goesOn =
@@ -116,7 +127,7 @@ void Stutters::judge(const ThreadView& thread) {
 
   Iteration iteration{
       .thread = &thread, .from = repeat.since, .to = thread.epoch, .wrotePlain = repeat.wrotePlain};
-  const bool stuttered = leavesMemoryAlone(iteration) && sameState;
+  const bool stuttered = leavesMemoryAlone(iteration) && sameState && !spansStandstill(iteration);
   if (!stuttered && !cut) return;
   if (!mayBeBusy && !repeat.inEndlessStep && (!stuttered || repeat.byConfiguredBackOff)) {
     if (slowPaths.liesAhead(repeat)) return;

@@ -102,6 +102,7 @@ class Stutters {
   [[nodiscard]] const Iteration* holding(EventId id) const;
   [[nodiscard]] std::optional<Value> valueBefore(EventId write) const;
   bool leavesMemoryAlone(Iteration& iteration) const;
+  [[nodiscard]] bool spansStandstill(const Iteration& iteration) const;
   [[nodiscard]] bool isObserved(const Iteration& iteration, const std::set<const Iteration*>& needed) const;
 
   const Trail& trail_;

@@ -83,7 +83,11 @@ struct ThreadClock {
   const Operation* dueSignal = nullptr;  ///< Ends that wait when another thread's time-out brings it near.
   Nanoseconds nextLeap = 0;              ///< An idle loop may skip this much time, once nothing else can run.
   Nanoseconds earnedLeap = 0;            ///< The same, when that has been so.
-  std::uint32_t waitSite = 0;            ///< Of its latest timed wait or sleep.
+  Nanoseconds began = 0;                 ///< When its latest wait for a deadline did.
+  Nanoseconds end = 0;                   ///< Of a `Long` wait.
+  Nanoseconds slept = 0;  ///< In the `shortWaits` that have timed out since its last `Long` one.
+  std::uint32_t shortWaits = 0;
+  std::uint32_t waitSite = 0;  ///< Of its latest timed wait or sleep.
 };
 ThreadClock& ownClock();
 

@@ -13,6 +13,15 @@ namespace heddle {
 namespace {
 
 constexpr Nanoseconds kCentury = 100 * kYear;
+/// A poller is seen to stutter within fewer.
+constexpr std::uint32_t kManyShortWaits = 16;
+
+/// Whether the other threads have to catch up first, since this wait and the short ones before it outlast the
+/// patience together.
+bool addsUpToPatience(const ThreadClock& own, Nanoseconds duration) {
+  return machine.time.addsUpShortWaits && own.shortWaits >= kManyShortWaits && own.nextLeap == 0 &&
+         duration < *patienceLimit() && own.slept + duration >= *patienceLimit();
+}
 
 Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
   ThreadClock& own = ownClock();
@@ -24,7 +33,8 @@ Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
   if (const auto limit = patienceLimit()) {
     const std::uint32_t site = callSite(*running);
     if (std::exchange(own.waitSite, site) != site) own.nextLeap = 0;
-    if (patience.duration >= *limit || own.nextLeap != 0) patience.kind = Patience::Long;
+    if (patience.duration >= *limit || own.nextLeap != 0 || addsUpToPatience(own, patience.duration))
+      patience.kind = Patience::Long;
   }
   if (replaysFormatOne()) {
     patience.converted = false;
@@ -38,8 +48,13 @@ Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
 void passWait(const Patience& patience) {
   if (!patience.relative) missDeadline(patience.deadline);
   if (patience.kind == Patience::Long) return;
-  if (patience.relative) return passTime(patience.duration);
   ThreadClock& own = ownClock();
+  // The laps of a loop in which nothing but time changes are dropped, or sped up.
+  if (patienceLimit() && own.idleReadings == 0 && !running->repeat.sameState && patience.duration > 0) {
+    ++own.shortWaits;
+    own.slept += patience.duration;
+  }
+  if (patience.relative) return passTime(patience.duration);
   const Nanoseconds origin = originOfDeadline(patience.deadline);
   passTime(std::max<Nanoseconds>(patience.deadline, 0) - (own.isTestsDeadline ? currentTime() : origin));
   // A second wait for it takes no time.
@@ -66,6 +81,13 @@ ThreadClock* clockOf(const Thread& thread) {
   return thread.extras == nullptr ? nullptr : thread.extras->clock;
 }
 
+Nanoseconds sleptByAll() {
+  Nanoseconds sum = 0;
+  for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads))
+    sum += clockOf(*thread) != nullptr ? clockOf(*thread)->slept : 0;
+  return sum;
+}
+
 /// In an order that does not depend on the schedule.
 Thread* nextDue() {
   Thread* next = nullptr;
@@ -79,11 +101,14 @@ Thread* nextDue() {
 }
 
 // The others have that much less to wait. Those that are then within the patience may time out at any moment.
-void advanceLongWaits(Nanoseconds elapsed) {
+// Time that was slept before a wait began, which `isOfShortWaits` may include, does not count towards it.
+void advanceLongWaits(Nanoseconds elapsed, bool isOfShortWaits) {
   for (Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
     if (remainingWait(*thread) == 0) continue;
     ThreadClock& clock = *clockOf(*thread);
-    clock.remaining -= elapsed;
+    clock.remaining = isOfShortWaits
+                          ? std::clamp(clock.end - currentTime(), clock.remaining - elapsed, clock.remaining)
+                          : clock.remaining - elapsed;
     if (clock.remaining >= *machine.options.settings.patience) continue;
     clock.remaining = 0;
     touch(*thread);
@@ -120,8 +145,14 @@ Patience Patience::until(const timespec* deadline, clockid_t clock) {
   const bool isTests = ownClock().openings % 2 == 0 && end != ownClock().lastDeadline;
   if (ThreadClock& own = ownClock(); own.openings % 2 != 0 || isTests)
     own.isTestsDeadline = isTests && (own.openings == 0 || own.opensInOneStep) && !replaysFormatOne();
+  const bool waitsAgain = ownClock().openings == 0 && end == ownClock().lastDeadline;
   const Nanoseconds origin = originOfDeadline(end);
-  return patienceBetween(isTests && patienceLimit() ? currentTime() : origin, end);
+  if (!patienceLimit()) return patienceBetween(origin, end);
+  // A wait that has been woken goes on for only the time that is left.
+  ThreadClock& own = ownClock();
+  const Nanoseconds passed = currentTime() - std::exchange(own.began, currentTime());
+  own.origin = isTests ? currentTime() : origin + (waitsAgain ? passed : 0);
+  return patienceBetween(own.origin, end);
 }
 
 Patience Patience::lasting(Nanoseconds duration) {
@@ -164,23 +195,34 @@ void awaitStandstill() { performPatiently(endlessSleep(), {.kind = Patience::Lon
 Performed performPatiently(const Operation& operation, const Patience& patience) {
   ThreadClock& own = ownClock();
   const Operation dueSignal = dueSignalOf(*running, true);
+  const bool isOfShortWaits = patienceLimit() && addsUpToPatience(own, patience.duration);
   const Nanoseconds leap = std::exchange(own.nextLeap, 0);
   const Nanoseconds deadline = currentTime() + patience.duration;
   own.dueSignal = &dueSignal;
-  own.remaining = std::max(patience.duration, leap);
+  own.remaining = std::max(patience.duration + (isOfShortWaits ? own.slept : 0), leap);
+  own.end = currentTime() + own.remaining;
+  own.slept = own.shortWaits = 0;
   const Performed performed = perform(operation);
   own.dueSignal = nullptr;
   const Nanoseconds remaining = std::exchange(own.remaining, 0);
-  if (remaining != 0 && performed.wrote()) {
-    if (leap == 0 && currentTime() > deadline)
-      noteBound(
-          "Shorter sleeps and waits add up to more than the wait at {line}, whose time-out --patience rules "
-          "out.");
+  const bool isWoken = remaining != 0 && performed.wrote();
+  if (isOfShortWaits) {
+    noteBound(
+        "The short waits at {line} add up to the patience, so every other thread was let catch up there.");
+  } else if (remaining != 0 && leap == 0 && currentTime() > deadline &&
+             (isWoken || sleptByAll() > remaining)) {
+    noteBound(
+        "Shorter sleeps and waits add up to more than the wait at {line}, which --patience lets end only "
+        "after them.");
+  }
+  if (isWoken) {
+    // A loop that waits again is nearer to its deadline.
+    if (remaining < patience.duration && !patience.relative) ++running->progress;
     return performed;
   }
   own.earnedLeap = leap;
   passTime(deadline - currentTime());
-  if (remaining != 0) advanceLongWaits(remaining);
+  if (remaining != 0) advanceLongWaits(remaining, isOfShortWaits);
   return {};
 }
 

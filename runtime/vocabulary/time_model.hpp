@@ -51,6 +51,8 @@ struct TimeModel {
   /// By site, how long a thread may be held up before a reading.
   std::map<std::uint32_t, std::set<Nanoseconds>> stalls;
   ClockTrial* trial = nullptr;
+  /// Unset while a loop is run on alone, with no other thread to wait for.
+  bool addsUpShortWaits = true;
 };
 
 /// A place where a run has let much time pass while other threads may have had work to do.

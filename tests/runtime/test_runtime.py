@@ -94,6 +94,9 @@ class RuntimeTest(HeddleTestCase):
     def test_pacing(self):
         self.check_file("pacing.cpp")
 
+    def test_patience(self):
+        self.check_file("patience.cpp")
+
     def test_calls(self):
         self.check_file("calls.cpp", "-D_GLIBCXX_ASSERTIONS")
 

@@ -5,7 +5,6 @@
 #include <future>
 #include <mutex>
 #include <semaphore>
-#include <utility>
 
 #include "together.hpp"
 
@@ -390,41 +389,5 @@ HEDDLE_TEST("back-off, whose sleeps stay within the patience") {
   // options: --patience 1s
   awaitFlag([](std::atomic<bool>& ready) {
     for (int failures = 0; !ready; ++failures) failures < 16 ? sched_yield() : usleep(1000);
-  });
-}
-
-HEDDLE_TEST("a guard outlasts a poller that holds the lock between its waits") {
-  // options: --patience 1s
-  std::mutex mutex;
-  std::condition_variable changed;
-  std::binary_semaphore done(0);
-  bool stops = false;
-  together(
-      [&] {
-        std::unique_lock lock(mutex);
-        while (!stops) changed.wait_for(lock, 1ms);
-      },
-      [&] {
-        mutex.lock();
-        stops = true;
-        mutex.unlock();
-        done.release();
-      },
-      [&] { assert(done.try_acquire_for(1h)); });
-}
-
-HEDDLE_TEST("a long sleep ends beside two pollers that share a lock") {
-  // options: --patience 1s
-  std::mutex mutex;
-  std::condition_variable changed;
-  bool stops = false;
-  const auto poll = [&] {
-    std::unique_lock lock(mutex);
-    while (!stops) changed.wait_for(lock, 1ms);
-  };
-  together(poll, poll, [&] {
-    std::this_thread::sleep_for(2s);
-    const std::lock_guard lock(mutex);
-    assert(std::exchange(stops, true));  // expect: assertion
   });
 }
