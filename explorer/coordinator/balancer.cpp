@@ -15,6 +15,8 @@ constexpr double kLongestSliceSeconds = 30;
 /// One worker runs the first slice alone. A small test then needs no other, and always shows the same bug.
 constexpr double kFirstSliceSeconds = 0.1;
 constexpr std::uint64_t kFirstSliceExecutions = 1000;
+/// A slice while the first estimate, which may call for the state search, is soon due.
+constexpr double kGlimpseSeconds = 0.025;
 /// A worker keeps its work at least this long, so that a search that does not branch is not passed around.
 constexpr double kUninterruptedSeconds = 0.003;
 /// One long execution may stretch an auxiliary turn or an estimate by this much, and by this share of the
@@ -32,7 +34,10 @@ void Balancer::advance(const Stop& stop) {
   endOverdueTurns();
   handOut();
   const std::size_t idle = alone_ || hasHelpers() ? 0 : count(Task::kNone);
-  reclaim(Task::kMain, hasHelpers() ? slots_.size() : idle);
+  // The state search takes every core, and its turn begins when the last slot is free.
+  const bool makesWay = hasHelpers() || (slots_.back().task == Task::kMain && portfolio_.favoursStates() &&
+                                         portfolio_.isOwedToStates());
+  reclaim(Task::kMain, makesWay ? slots_.size() : idle);
   if (std::optional<Response> response = pool_.next(idle > 0 ? kUninterruptedSeconds : secondsLeft_)) {
     take(std::move(*response));
   }
@@ -60,8 +65,12 @@ void Balancer::handOut() {
     if (std::ranges::any_of(portfolio_.due(slot), leases)) continue;
     // Slices are short while another search is likely to want its turn soon.
     const double slice = portfolio_.favoursStates() ? 0 : test_.seconds;
-    lease(slot, {&test_.main, std::clamp(slice, kFirstSliceSeconds, kSliceSeconds)},
-          alone_ ? kFirstSliceExecutions : 0);
+    const bool awaitsGlance = !alone_ && !estimatedExecutions() && portfolio_.mayRememberStates() &&
+                              test_.seconds < kFirstSliceSeconds;
+    lease(
+        slot,
+        {&test_.main, awaitsGlance ? kGlimpseSeconds : std::clamp(slice, kFirstSliceSeconds, kSliceSeconds)},
+        alone_ ? kFirstSliceExecutions : 0);
   }
 }
 

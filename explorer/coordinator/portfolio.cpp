@@ -83,6 +83,8 @@ void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLef
 
 bool Portfolio::favoursStates() const { return states_.share == kLargeShareOfStates; }
 
+bool Portfolio::isOwedToStates() const { return mayRememberStates() && states_.credit >= kShortestTurn; }
+
 // Shards can't share a table of states, and graphs must be those that were asked for.
 bool Portfolio::mayRememberStates() const {
   const Settings& asked = test_.main.settings;

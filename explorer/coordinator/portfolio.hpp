@@ -55,6 +55,7 @@ class Portfolio {
   [[nodiscard]] bool mayRememberStates() const;
   /// Whether the state search now has most of the time.
   [[nodiscard]] bool favoursStates() const;
+  [[nodiscard]] bool isOwedToStates() const;
   /// The longest that the search may have.
   [[nodiscard]] Turn turnOf(SearchState& search) const;
   /// The state search, begun, if it is to run alone.
