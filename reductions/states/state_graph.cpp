@@ -35,8 +35,9 @@ LabelId StateGraph::intern(Label label, std::span<const PlainAccess> accesses) {
   Fingerprint key;
   key.add(pair(label.location, label.thread)).add(label.eagerSite + 2 * label.site);
   key.add(packBytes(operation.kind, operation.action, label.order,
-                    operation.fresh + 2 * operation.followsNotifications, operation.blocking, label.writes,
-                    label.isSilent, label.commutes, label.isSpurious, label.isProbe));
+                    operation.fresh + 2 * operation.followsNotifications + 4 * operation.endsRelease,
+                    operation.blocking, label.writes, label.isSilent, label.commutes, label.isSpurious,
+                    label.isProbe));
   if ((label.variant | label.age | label.other) != 0)
     key.add(pair(label.variant, label.age)).add(label.other).add(label.found);
   if (operation.kind == OpKind::Update) {

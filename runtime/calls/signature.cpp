@@ -19,7 +19,7 @@ constexpr std::array<std::string_view, 29> kUses{
 static_assert(kUses.size() == static_cast<std::size_t>(Use::Library) + 1);
 
 using Flag = std::pair<std::string_view, bool Signature::*>;
-constexpr std::array<Flag, 15> kFlags{{{"+stdin", &Signature::usesStdin},
+constexpr std::array<Flag, 16> kFlags{{{"+stdin", &Signature::usesStdin},
                                        {"+stdout", &Signature::usesStdout},
                                        {"+stderr", &Signature::usesStderr},
                                        {"+unlocked", &Signature::unlocked},
@@ -29,7 +29,8 @@ constexpr std::array<Flag, 15> kFlags{{{"+stdin", &Signature::usesStdin},
                                        {"+inspects", &Signature::inspects},
                                        {"+flushes", &Signature::flushes},
                                        {"+pushes-back", &Signature::pushesBack},
-                                       {"+environment", &Signature::readsEnvironment},
+                                       {"+zone", &Signature::loadsTimeZone},
+                                       {"+cancels", &Signature::cancels},
                                        {"+hidden-state", &Signature::hasHiddenState},
                                        {"+loads", &Signature::loadsModules},
                                        {"+early", &Signature::early},

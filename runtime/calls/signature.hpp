@@ -67,8 +67,9 @@ struct Signature {
   bool changes = false;    ///< Changes the file system.
   bool inspects = false;   ///< Looks at a file that it names.
   bool flushes = false;
+  bool cancels = false;     ///< Is always a cancellation point.
   bool pushesBack = false;  ///< Its first argument, into its second.
-  bool readsEnvironment = false;
+  bool loadsTimeZone = false;
   bool hasHiddenState = false;  ///< Which all threads share, and whose races are not checked.
   bool loadsModules = false;    ///< Which belong to the C library, so no hook sees it run.
   bool early = false;           ///< Is refused once the root no longer runs alone.

@@ -1,5 +1,7 @@
 // Routines of the C library that keep a result or a position in static storage. Their state is kept here
 // instead, where races on it are seen and checkpoints restore it.
+#include "runtime/hooks/hidden_state.hpp"
+
 #include <unistd.h>
 
 #include <bit>
@@ -15,12 +17,14 @@
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/extras.hpp"
 #include "runtime/memory/heap.hpp"
 
 namespace heddle {
 namespace {
 
 char* strtokPosition = nullptr;
+std::uint64_t hasNewTimeZone = 0;  ///< Since the first thread started.
 tm brokenDownTime;
 alignas(8) std::array<char, 32> timeText;
 
@@ -68,6 +72,7 @@ Letter** notePosition(Letter** position) {
 int replaceVariable(std::string_view name, char* entry) {
   noteEnvironment(true, hookCaller());
   ++running->progress;
+  if (name == "TZ" && !machine.solo) setStateWord(&hasNewTimeZone, 1);
   std::size_t count = 0;
   while (environ != nullptr && environ[count] != nullptr) ++count;
   auto** entries = static_cast<char**>(allocateInternal((count + 2) * sizeof(char*)));
@@ -104,6 +109,11 @@ bool isVariableName(const char* name) {
 
 }  // namespace
 
+void noteLoadOfTimeZone(std::uintptr_t pc) {
+  noteEnvironment(false, pc);
+  if (hasNewTimeZone != 0) refuseLateCall("a change of the time zone");
+}
+
 HEDDLE_HOOK(char*, strtok_r, (char* text, const char* delimiters, char** rest)) {
   char* token = heddle_real_strtok_r(text, delimiters, notePosition(rest));
   if (token == nullptr && *rest != nullptr) noteRange(*rest, 1, false, hookCaller());
@@ -126,11 +136,11 @@ HEDDLE_HOOK(char*, strtok, (char* text, const char* delimiters)) {
 
 HEDDLE_HOOK(tm*, gmtime, (const time_t* time)) { return convertTime(gmtime_r, time); }
 HEDDLE_HOOK(tm*, localtime, (const time_t* time)) {
-  noteEnvironment(false, hookCaller());
+  noteLoadOfTimeZone(hookCaller());
   return convertTime(localtime_r, time);
 }
 HEDDLE_HOOK(char*, ctime, (const time_t* time)) {
-  noteEnvironment(false, hookCaller());
+  noteLoadOfTimeZone(hookCaller());
   return spellTime(ctime_r, time);
 }
 HEDDLE_HOOK(char*, asctime, (const tm* time)) { return spellTime(asctime_r, time); }
@@ -171,6 +181,15 @@ HEDDLE_HOOK(locale_t, uselocale, (locale_t locale)) {
 }
 HEDDLE_HOOK(char*, inet_ntoa, (std::uint32_t address)) {
   return keepingThreadLocals([&] { return heddle_real_inet_ntoa(address); });
+}
+
+// glibc would free the text for an unknown code at the next call, though a checkpoint may still point to it.
+HEDDLE_HOOK(char*, strerror, (int code)) {
+  if (strerrordesc_np(code) != nullptr) return heddle_real_strerror(code);
+  constexpr std::size_t kLongestText = 128;
+  char*& text = extras().errorText;
+  if (text == nullptr) text = static_cast<char*>(allocateInternal(kLongestText));
+  return strerror_r(code, text, kLongestText);
 }
 
 HEDDLE_HOOK(char*, setlocale, (int category, const char* name)) {

@@ -5,6 +5,7 @@
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/native.hpp"
+#include "runtime/machine/notices.hpp"
 
 namespace heddle {
 namespace {
@@ -25,6 +26,9 @@ Generators& generators() {
   void*& state = extras().randomState;
   ++running->progress;
   if (state != nullptr) return *static_cast<Generators*>(state);
+  if (running->parent != nullptr && running->quiet == 0)
+    noteCaveat(
+        "{line} uses a random generator of the C library, which here each thread has and seeds for itself");
   Generators& made = *makeInternal(Generators{});
   initstate_r(static_cast<unsigned>(running->pathHash) + 1, made.table.data(), made.table.size(), &made.data);
   srand48_r(static_cast<long>(running->pathHash), &made.congruential);

@@ -11,6 +11,7 @@
 
 #include "runtime/hooks/binding.hpp"
 #include "runtime/hooks/formats.hpp"
+#include "runtime/hooks/hidden_state.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/stdio.hpp"
@@ -34,7 +35,8 @@ class WatchedCall {
     if (removesSocketName()) return frame_.result = 0;
     noteEffects();
     if (const auto next = useLoader()) return *next;
-    if (kernel::imports().cancels && writesThrough()) kernel::testCancel();
+    if (kernel::imports().cancels && (signature_.cancels || writesThrough() || readsThrough()))
+      kernel::testCancel();
     const LibraryLock lock = lockObject();
     useDescriptors();
     useNamedFiles();
@@ -102,7 +104,7 @@ class WatchedCall {
     if (signature_.pushesBack && static_cast<int>(frame_.integers[0]) != EOF && argument<FILE>(1) == stdin &&
         machine.options.explored && !kernel::isRedirected(STDIN_FILENO))
       refuse(call_.name + " on the standard input is not modelled: use a stream from fmemopen or tmpfile");
-    if (signature_.readsEnvironment) noteEnvironment(false, pc_);
+    if (signature_.loadsTimeZone) noteLoadOfTimeZone(pc_);
     if (running->quiet != 0) return;
     if (signature_.varies)
       noteCaveat("{line} calls " + call_.name + ", whose result comes from outside the model");
@@ -173,14 +175,27 @@ class WatchedCall {
     return (call_.name == "unlink" || call_.name == "remove") && kernel::removeSocketName(argument<char>(0));
   }
 
+  /// Whether the call's name has any of them.
+  [[nodiscard]] bool isNamed(std::initializer_list<const char*> parts) const {
+    return std::ranges::any_of(parts,
+                               [&](const char* part) { return call_.name.find(part) != std::string::npos; });
+  }
+
   /// Whether it is output that reaches `write`, which is a cancellation point.
   [[nodiscard]] bool writesThrough() const {
     if (signature_.usesStdout || signature_.usesStderr) return true;
     const auto stream = std::ranges::find(signature_.arguments, Use::Stream, &ArgumentUse::use);
-    const auto isNamed = [&](const char* part) { return call_.name.find(part) != std::string::npos; };
-    return stream != signature_.arguments.end() &&
-           std::ranges::any_of(std::array{"put", "print", "write", "flush"}, isNamed) &&
-           reachesFile(argument<FILE>(stream - signature_.arguments.begin()), isNamed("flush"));
+    return stream != signature_.arguments.end() && isNamed({"put", "print", "write", "flush"}) &&
+           reachesFile(argument<FILE>(stream - signature_.arguments.begin()), isNamed({"flush"}));
+  }
+
+  /// The same for input and `read`.
+  [[nodiscard]] bool readsThrough() const {
+    const auto input = std::ranges::find(signature_.arguments, Use::Input, &ArgumentUse::use);
+    if (input == signature_.arguments.end() || isNamed({"seek", "rewind", "unget", "setpos"})) return false;
+    const FILE* stream = argument<FILE>(input - signature_.arguments.begin());
+    return stream->_fileno >= 0 && (stream->_flags & _IO_EOF_SEEN) == 0 &&
+           stream->_IO_read_ptr >= stream->_IO_read_end;
   }
 
   void useDescriptors() const {
@@ -195,7 +210,7 @@ class WatchedCall {
       } else if (use == Use::Directory) {
         orderDirectory(argument<DIR>(index));
       } else if (use == Use::Input || use == Use::Stream) {
-        orderStream(argument<FILE>(index), use == Use::Input, call_.name.find("flush") != std::string::npos);
+        orderStream(argument<FILE>(index), use == Use::Input, isNamed({"flush"}));
       }
     }
   }

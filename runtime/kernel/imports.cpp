@@ -42,10 +42,11 @@ Imports findImports() {
           .timesJoins = any({"pthread_tryjoin_np", "pthread_timedjoin_np", "pthread_clockjoin_np"}),
           .processId = any({"getpid"}) || byNumber(SYS_getpid),
           .barriers = byNumber(SYS_membarrier),
-          .readsFiles = any({"read", "readv", "pread", "pread64", "getc", "fstat", "fstat64", "stat",
-                             "stat64", "mmap", "mmap64"}) ||
-                        anyWith({"fread", "fget", "fscanf", "getline", "getdelim", "ifstream", "_fstream",
-                                 "filebuf", "file_size"}),
+          .readsFiles =
+              any({"read", "readv", "pread", "pread64", "getc", "fstat", "fstat64", "stat", "stat64", "mmap",
+                   "mmap64"}) ||
+              anyWith({"fread", "fget", "fscanf", "getline", "getdelim", "ifstream", "_fstream", "filebuf",
+                       "file_size", "ftell", "__fpending", "getc_unlocked", "lstat", "fstatat", "statx"}),
           .changesFiles =
               any({"creat", "creat64", "syscall"}) ||
               anyWith({"open", "mkd", "temp", "link", "remove", "rename", "rmdir", "truncate", "chmod",

@@ -49,6 +49,7 @@ struct ThreadExtras {
   openmp::OpenMpThread* openMp = nullptr;
   std::uint64_t randomDraws = 0;
   void* randomState = nullptr;
+  char* errorText = nullptr;
   CheckContext* checkContext = nullptr;  ///< The innermost of a test framework's scoped messages.
   bool lastCheckFailed = false;
   Member* member = nullptr;

@@ -249,7 +249,7 @@ Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
     if (const auto performed = performOnRacyBytes(operation, loopPoint)) return *performed;
   }
   const Performed performed = awaitHost(operation, loopPoint);
-  if (operation.accessesMemory() && !isVirtual(operation.address)) {
+  if (operation.isChecked()) {
     noteAtomicAccess(locationAt(running->location), performed.wrote());
   }
   const Repeat& repeat = running->repeat;

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "runtime/vocabulary/bytes.hpp"
+
 namespace heddle {
 
 /// The contents of a location. Objects wider than eight bytes are interned by the runtime.
@@ -103,7 +105,8 @@ struct Operation {
   bool followsNotifications = false;
   /// No switch point lies before it: in a script and for a rule it is part of the thread's current step.
   bool continuesStep = false;
-  bool adds = false;  ///< It is the test's own `fetch_add` or `fetch_sub`, of at most eight bytes.
+  bool adds = false;         ///< It is the test's own `fetch_add` or `fetch_sub`, of at most eight bytes.
+  bool endsRelease = false;  ///< It completes the release before it, and is no access of its own.
   Action action = Action::Atomic;
   std::uint32_t size = 0;
   std::uintptr_t address = 0;
@@ -112,6 +115,8 @@ struct Operation {
   Transition transition = nullptr;
 
   [[nodiscard]] bool accessesMemory() const { return kind <= OpKind::Update; }
+  /// Whether it can race with a plain access, or with the end of a lifetime.
+  [[nodiscard]] bool isChecked() const { return accessesMemory() && !isVirtual(address) && !endsRelease; }
   /// A wait whose deadline the host has let pass.
   [[nodiscard]] bool isExpiry() const { return kind == OpKind::Pause && action == Action::Sleep; }
   [[nodiscard]] bool isTimedSleep() const { return action == Action::Sleep && operand == 1; }

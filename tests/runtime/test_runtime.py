@@ -137,5 +137,20 @@ class RuntimeTest(HeddleTestCase):
     def test_openmp(self):
         self.check_file("openmp.cpp", "-fopenmp")
 
+    def test_a_position_alone_orders_the_writes_to_a_file(self):
+        binary = self.compile_text("""
+            #include <cassert>
+            #include <cstdio>
+            #include <thread>
+            int main() {
+              FILE* log = std::fopen("log", "w");
+              long at[2];
+              const auto append = [&](int index) { at[index] = std::ftell(log), std::fputs("a", log); };
+              std::jthread(append, 0), std::jthread(append, 1);
+              assert(at[0] != at[1]);
+            }
+        """)
+        self.assert_violation(self.explore(binary), "assertion")
+
     def test_posix(self):
         self.check_file("posix.c")

@@ -43,7 +43,7 @@ std::vector<std::pair<Access, std::vector<Point>>> distinctAccesses(const StateG
   for (LabelId id = 0; id < graph.labels().size(); ++id) {
     const Label& label = graph.labels()[id];
     const Operation& operation = label.operation;
-    if (operation.accessesMemory() && !isVirtual(operation.address) && !label.isProbe) {
+    if (operation.isChecked() && !label.isProbe) {
       points[{operation.address, operation.address + operation.size, label.thread, label.location,
               label.writes}]
           .push_back({id, Point::During});

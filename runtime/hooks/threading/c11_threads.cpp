@@ -48,7 +48,7 @@ HEDDLE_HOOK(int, thrd_join, (pthread_t handle, int* result)) {
 HEDDLE_HOOK(int, thrd_detach, (pthread_t handle)) { return toStatus(heddle_hook_pthread_detach(handle)); }
 HEDDLE_HOOK(void, thrd_exit, (int result)) { heddle_hook_pthread_exit(pointerTo(result)); }
 HEDDLE_HOOK(int, thrd_sleep, (const timespec* duration, timespec* rest)) {
-  return heddle_hook_nanosleep(duration, rest) == 0 ? 0 : -2;
+  return heddle_hook_nanosleep(duration, rest) == 0 ? 0 : errno == EINTR ? -1 : -2;
 }
 HEDDLE_HOOK(void, thrd_yield, ()) { heddle_hook_sched_yield(); }
 

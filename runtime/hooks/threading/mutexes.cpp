@@ -29,21 +29,32 @@ Outcome takeExclusive(const Operation& operation, Value read, std::uint32_t /*va
   return again ? becomes(read + kOneLevel, Instruction::Load) : kBlocks;
 }
 
-template <Instruction kLastRelease>
 Outcome giveBack(const Operation& operation, Value read, std::uint32_t /*variant*/) {
   if (ownerOf(read) != operation.operand) return {.instruction = Instruction::Load};
-  return read >= kOneLevel ? becomes(read - kOneLevel, Instruction::Load) : becomes(0, kLastRelease);
+  return read >= kOneLevel ? becomes(read - kOneLevel, Instruction::Load) : becomes(0);
 }
 
-template <Instruction kLastRelease = Instruction::Locked>
-bool releaseLock(const volatile void* lock, bool continuesStep = false) {
+bool releaseLock(const volatile void* lock, bool continuesStep, Transition transition = giveBack) {
   return updateState(addressOf(lock), Action::Unlock, Order::Release, continuesStep, running->token,
-                     giveBack<kLastRelease>)
+                     transition)
       .wrote();
 }
 
-int lockExclusive(const volatile void* lock, Patience patience) {
-  return acquire<takeExclusive>(lock, Action::Lock, Order::Acquire, patience, running->token);
+/// In the state of each spin lock. glibc takes one of zeros for locked.
+constexpr Value kInitialisedSpinLock = kOneLevel;
+
+Outcome takeSpinLock(const Operation& operation, Value read, std::uint32_t /*variant*/) {
+  return ownerOf(read) == 0 ? becomes(read + operation.operand) : kBlocks;
+}
+
+Outcome giveBackSpinLock(const Operation& operation, Value read, std::uint32_t /*variant*/) {
+  if (ownerOf(read) != operation.operand) return {.instruction = Instruction::Load};
+  return becomes(read - operation.operand, Instruction::Store);
+}
+
+int lockSpinLock(const pthread_spinlock_t* lock, Patience patience) {
+  if ((stateOf(lock) & kInitialisedSpinLock) == 0 && !replaysFormatOne()) failLifeless(lock, false);
+  return acquire<takeSpinLock>(lock, Action::Lock, Order::Acquire, patience, running->token);
 }
 
 }  // namespace
@@ -119,19 +130,19 @@ HEDDLE_STEP_HOOK(int, pthread_mutex_unlock, (pthread_mutex_t * mutex)) { return 
 
 HEDDLE_HOOK(int, pthread_spin_init, (pthread_spinlock_t * lock, int /*shared*/)) {
   noteConstruction(lock);
-  *lock = 0;
+  *lock = kInitialisedSpinLock;
   return 0;
 }
 HEDDLE_HOOK(int, pthread_spin_destroy, (pthread_spinlock_t * lock)) {
-  noteDestruction(lock, "destroys {variable} while it is locked");
+  noteDestruction(lock, ownerOf(stateOf(lock)) != 0 ? "destroys {variable} while it is locked" : nullptr);
   return 0;
 }
-HEDDLE_HOOK(int, pthread_spin_lock, (pthread_spinlock_t * lock)) { return lockExclusive(lock, {}); }
+HEDDLE_HOOK(int, pthread_spin_lock, (pthread_spinlock_t * lock)) { return lockSpinLock(lock, {}); }
 HEDDLE_HOOK(int, pthread_spin_trylock, (pthread_spinlock_t * lock)) {
-  return lockExclusive(lock, {Patience::Never});
+  return lockSpinLock(lock, {Patience::Never});
 }
 HEDDLE_HOOK(int, pthread_spin_unlock, (pthread_spinlock_t * lock)) {
-  if (!releaseLock<Instruction::Store>(lock)) fail(ViolationKind::Misuse, kUnlocksUnheld, lock);
+  if (!releaseLock(lock, false, giveBackSpinLock)) fail(ViolationKind::Misuse, kUnlocksUnheld, lock);
   return 0;
 }
 

@@ -1,5 +1,6 @@
 // Read-write locks. One that prefers writers also counts those that wait, in the top bits of its state.
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/threading/locks.hpp"
 #include "runtime/machine/extras.hpp"
 #include "runtime/machine/native.hpp"
@@ -32,10 +33,19 @@ Outcome takeAsWaitingWriter(const Operation& operation, Value read, std::uint32_
 }
 
 void addToState(pthread_rwlock_t* lock, Action action, bool continuesStep, Value amount) {
-  updateState(addressOf(lock), action, action == Action::Unlock ? Order::Release : Order::Relaxed,
-              continuesStep, amount, [](const Operation& operation, Value read, std::uint32_t) {
-                return becomes(read + operation.operand);
-              });
+  const bool unlocks = action == Action::Unlock;
+  perform({.kind = OpKind::Update,
+           .order = unlocks ? Order::Release : Order::Relaxed,
+           .fresh = true,
+           .continuesStep = continuesStep,
+           .endsRelease = unlocks && continuesStep,
+           .action = action,
+           .size = 4,
+           .address = addressOf(lock),
+           .operand = amount,
+           .transition = [](const Operation& operation, Value read, std::uint32_t) {
+             return becomes(read + operation.operand);
+           }});
 }
 
 // Readers synchronise with the last writer through a word of their own, and so not with each other.
@@ -139,6 +149,8 @@ HEDDLE_HOOK(int, pthread_rwlock_unlock, (pthread_rwlock_t * lock)) {
     return 0;
   }
   if (!ownedByCaller(lock)) fail(ViolationKind::Misuse, kUnlocksUnheld, lock);
+  // A reader that follows may free the lock, so the last access to it comes before the release to readers.
+  noteRange(&lock->__data.__flags, 1, false, hookCaller());
   updateState(writersWord(lock), Action::Internal, Order::Release, false, 0,
               [](const Operation&, Value, std::uint32_t) { return becomes(0); });
   addToState(lock, Action::Unlock, true, -Value{running->token});

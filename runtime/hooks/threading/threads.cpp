@@ -119,6 +119,8 @@ HEDDLE_HOOK(int, pthread_create,
   if (attributes != nullptr) {
     noteRange(attributes, sizeof(*attributes), false, hookCaller());
     pthread_attr_getdetachstate(attributes, &state);
+    if (sigset_t mask; pthread_attr_getsigmask_np(attributes, &mask) != PTHREAD_ATTR_NO_SIGMASK_NP)
+      refuse("a signal mask among a thread's attributes is not modelled: set it around pthread_create");
   }
   // glibc stores the handle before the thread starts, which may therefore read it.
   noteRange(handle, sizeof(*handle), true, hookCaller());

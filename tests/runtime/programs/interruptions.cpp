@@ -315,3 +315,19 @@ HEDDLE_TEST("cancellation, of a sleep that outlasts the patience") {
   sleep(2);
   assert(cancelAndJoin(sleeper) == PTHREAD_CANCELED);
 }
+
+HEDDLE_TEST("cancellation, in fsync and in a stream's input") {
+  static FILE* const file = std::tmpfile();
+  const pthread_t flusher = launch([](void*) -> void* {
+    for (;;) fsync(fileno(file)), sched_yield();
+  });
+  assert(cancelAndJoin(flusher) == PTHREAD_CANCELED);
+  static std::atomic<bool> isCancelled;
+  const pthread_t reader = launch([](void*) -> void* {
+    while (!isCancelled) continue;
+    return std::fgetc(file), nullptr;
+  });
+  pthread_cancel(reader);
+  isCancelled = true;
+  assert(cancelAndJoin(reader) == PTHREAD_CANCELED);
+}

@@ -492,3 +492,39 @@ HEDDLE_TEST("semaphore, a permit too many") {
     permits.release();
   });
 }
+
+HEDDLE_TEST("shared mutex, freed by the reader that follows its last writer") {
+  struct Job {
+    std::shared_mutex mutex;
+    bool isDone = false;
+  };
+  auto* const job = new Job;
+  const auto isDone = [&] {
+    const std::shared_lock lock(job->mutex);
+    return job->isDone;
+  };
+  together(
+      [&] {
+        const std::lock_guard lock(job->mutex);
+        job->isDone = true;
+      },
+      [&] {
+        while (!isDone()) continue;
+        delete job;
+      });
+}
+
+HEDDLE_TEST("shared mutex, freed before its writer unlocks it") {
+  auto* const mutex = new std::shared_mutex;
+  std::atomic<bool> isHeld = false;
+  together([&] { mutex->lock(), isHeld = true, mutex->unlock(); },  // expect: use-after-free
+           [&] {
+             while (!isHeld) continue;
+             delete mutex;  // expect: use-after-free
+           });
+}
+
+HEDDLE_TEST("spin lock, never initialised") {
+  static pthread_spinlock_t lock;
+  pthread_spin_lock(&lock);  // expect: misuse
+}

@@ -173,3 +173,26 @@ HEDDLE_TEST("so is the text of an address") {
     }
   });
 }
+
+HEDDLE_TEST("and the text for an unknown error") {
+  std::atomic<int> turns = 0;
+  twice([&] {
+    for (const int code : {-1, -2}) {
+      const char* text = std::strerror(code);
+      ++turns;
+      assert(std::atoi(std::strchr(text, '-')) == code);
+    }
+  });
+}
+
+HEDDLE_TEST("a new time zone") {
+  // says: a change of the time zone is not modelled
+  together([] { setenv("TZ", "JST-9", 1); });
+  tzset();  // expect: error
+}
+
+HEDDLE_TEST("a generator that another thread has seeded") {
+  // says: which here each thread has and seeds for itself
+  srand48(1);
+  together([] { assert(lrand48() >= 0); });
+}
