@@ -124,9 +124,7 @@ RunResult GuidedRunner::run(EventId limit, const std::function<Choice()>& choose
     if (execution_.status().exited) return RunResult::Passes;
     if (execution_.size() >= limit) return RunResult::Open;
     Choice choice = choose();
-    const auto works = [&](const ThreadView* thread) { return hasWork(execution_, *thread); };
-    if (choice.thread == nullptr && (timeMayPass_ || std::ranges::any_of(execution_.threads(), works)))
-      choice.thread = pickByDefault(execution_);
+    if (choice.thread == nullptr) choice.thread = pickByDefault(execution_, timeMayPass_);
     if (choice.thread == nullptr) return judgeEnding();
     if (beforeEvent) beforeEvent(*choice.thread);
     execution_.run(decide(choice));

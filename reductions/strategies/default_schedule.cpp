@@ -22,7 +22,7 @@ ThreadView* pickScheduled(Execution& execution) {
 
 }  // namespace
 
-ThreadView* pickByDefault(Execution& execution) {
+ThreadView* pickByDefault(Execution& execution, bool timeMayPass) {
   if (execution.status().exited) return nullptr;
   ThreadView& current = execution.current();
   if (execution.midStep() && execution.canRun(current)) return &current;
@@ -38,7 +38,7 @@ ThreadView* pickByDefault(Execution& execution) {
     const bool mayEnd =
         iteration != nullptr && (iteration->isCut || iteration->isVoluntary) && execution.canRun(thread);
     const bool mayExpire = sleepsWithDeadline(thread) || execution.program().pollsWithDeadline(thread);
-    if (fallback == nullptr && (works || mayEnd || mayExpire)) fallback = &thread;
+    if (fallback == nullptr && (works || (timeMayPass && (mayEnd || mayExpire)))) fallback = &thread;
     return false;
   };
   if (ThreadView* next = execution.findLiveThread(goesOn, current.id + (yields ? 1 : 0))) return next;

@@ -80,6 +80,7 @@ void forEachExitingThread(const Execution& execution, Visit visit) {
 }
 
 /// The next thread under the fixed schedule of a direct run, or null. Its move is the ordinary one.
-ThreadView* pickByDefault(Execution& execution);
+/// Unless `timeMayPass`, it is one that has work: no plan could say that a wait was made to expire.
+ThreadView* pickByDefault(Execution& execution, bool timeMayPass = true);
 
 }  // namespace heddle

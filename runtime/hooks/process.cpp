@@ -19,7 +19,7 @@
 #include "runtime/machine/fork_relay.hpp"
 #include "runtime/machine/modules.hpp"
 #include "runtime/memory/locations.hpp"
-#include "runtime/objects/clock.hpp"
+#include "runtime/objects/deadlines.hpp"
 
 namespace heddle {
 
@@ -61,6 +61,7 @@ enum class Leaks : std::uint8_t { Ignored, BesideOwnStack, Anywhere };
   const CallState call = running->call;
   perform(kExit);
   running->call = call;
+  if (patienceLimit()) noteOverdueWaits();
   machine.program.exited = true;
   machine.program.exitStatus = status;
   if (status != 0 && machine.options.explored && !machine.options.settings.ignoresExit) {

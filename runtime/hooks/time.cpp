@@ -63,9 +63,7 @@ HEDDLE_ENTRY(Nanoseconds, heddle_system_now, ()) {
 HEDDLE_LEAF(Nanoseconds, heddle_library_time, (int steady)) {
   const clockid_t clock = steady != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME;
   if (runsNatively) return native::readClock(clock);
-  // The deadline is the test's own, so the time that it has spent asleep counts.
-  const Nanoseconds still = readClockForLibrary();
-  return (replaysFormatOne() ? still : std::max(still, currentTime())) - lagOf(clock);
+  return readClockForDeadline() - lagOf(clock);
 }
 HEDDLE_VERSIONED(heddle_steady_now, "_ZNSt6chrono3_V212steady_clock3nowEv", "GLIBCXX_3.4.19");
 HEDDLE_VERSIONED(heddle_system_now, "_ZNSt6chrono3_V212system_clock3nowEv", "GLIBCXX_3.4.19");

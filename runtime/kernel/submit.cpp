@@ -34,6 +34,7 @@ std::uint64_t followMove(std::uint64_t home) {
 Reply submitAt(std::uint64_t& home, Request request) {
   bool blocking = request.timeout == kForever || (request.timeout == kAsDescribed && request.expectsToWait);
   request.patience = patienceLimit().value_or(INT64_MAX);
+  if (request.timeout > 0 && addsUpToPatience(request.timeout)) request.patience = request.timeout;
   for (const Nanoseconds start = request.now;;) {
     const Operation operation = transacting(home, blobOf(request), blocking);
     const Performed performed =
@@ -102,7 +103,10 @@ Reply submit(Request request) {
   if (reply.readings.blob != request.readings.blob) kernelThread().readings = reply.readings;
   if (reply.timerRuns) requireMovingClock();
   if (reply.elapsed > 0) {
-    if (reply.elapsed < patienceLimit().value_or(INT64_MAX)) noteDelay(Delay::Kind::TimeOut, reply.elapsed);
+    if (reply.elapsed < patienceLimit().value_or(INT64_MAX)) {
+      noteDelay(Delay::Kind::TimeOut, reply.elapsed);
+      countShortWait(reply.elapsed);
+    }
     passTime(isTimed ? request.now + reply.elapsed - currentTime() : reply.elapsed);
   }
   // A loop that polls a timer, with a time-out or none, is one that polls the clock.

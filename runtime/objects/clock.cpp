@@ -280,6 +280,16 @@ Nanoseconds readClockForLibrary(std::uintptr_t pc) {
   return own.still;
 }
 
+// No wait need follow, and what does may depend on the time.
+Nanoseconds readClockForDeadline() {
+  if (replaysFormatOne()) return readClockForLibrary();
+  machine.program.readsClock |= !machine.solo;
+  machine.hasReadClock |= !machine.solo;
+  const Nanoseconds still = readClockForLibrary();
+  ownClock().openings = 0;
+  return std::max(still, currentTime());
+}
+
 // A deadline that the library has made of a duration keeps its origin through each wait for it.
 Nanoseconds originOfDeadline(Nanoseconds deadline) {
   ThreadClock& own = ownClock();

@@ -86,6 +86,7 @@ struct ThreadClock {
   Nanoseconds began = 0;                 ///< When its latest wait for a deadline did.
   Nanoseconds end = 0;                   ///< Of a `Long` wait.
   Nanoseconds slept = 0;  ///< In the `shortWaits` that have timed out since its last `Long` one.
+  Nanoseconds sleptInAll = 0;
   std::uint32_t shortWaits = 0;
   std::uint32_t waitSite = 0;  ///< Of its latest timed wait or sleep.
 };
@@ -102,6 +103,8 @@ Nanoseconds readClock();
 /// For the standard library, which only turns durations into deadlines and back. This reading stands
 /// still, so that a loop around `wait_for` comes back to the same state.
 Nanoseconds readClockForLibrary(std::uintptr_t pc = 0);
+/// For Heddle's headers, which compare it with a deadline of the test's own. The time spent asleep counts.
+Nanoseconds readClockForDeadline();
 /// The latest reading that the thread knows of, against which it has set this deadline.
 Nanoseconds originOfDeadline(Nanoseconds deadline);
 

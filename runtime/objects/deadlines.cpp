@@ -16,13 +16,6 @@ constexpr Nanoseconds kCentury = 100 * kYear;
 /// A poller is seen to stutter within fewer.
 constexpr std::uint32_t kManyShortWaits = 16;
 
-/// Whether the other threads have to catch up first, since this wait and the short ones before it outlast the
-/// patience together.
-bool addsUpToPatience(const ThreadClock& own, Nanoseconds duration) {
-  return machine.time.addsUpShortWaits && own.shortWaits >= kManyShortWaits && own.nextLeap == 0 &&
-         duration < *patienceLimit() && own.slept + duration >= *patienceLimit();
-}
-
 Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
   ThreadClock& own = ownClock();
   Patience patience{.kind = Patience::Until,
@@ -33,7 +26,7 @@ Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
   if (const auto limit = patienceLimit()) {
     const std::uint32_t site = callSite(*running);
     if (std::exchange(own.waitSite, site) != site) own.nextLeap = 0;
-    if (patience.duration >= *limit || own.nextLeap != 0 || addsUpToPatience(own, patience.duration))
+    if (patience.duration >= *limit || own.nextLeap != 0 || addsUpToPatience(patience.duration))
       patience.kind = Patience::Long;
   }
   if (replaysFormatOne()) {
@@ -48,13 +41,9 @@ Patience patienceBetween(Nanoseconds origin, Nanoseconds deadline) {
 void passWait(const Patience& patience) {
   if (!patience.relative) missDeadline(patience.deadline);
   if (patience.kind == Patience::Long) return;
-  ThreadClock& own = ownClock();
-  // The laps of a loop in which nothing but time changes are dropped, or sped up.
-  if (patienceLimit() && own.idleReadings == 0 && !running->repeat.sameState && patience.duration > 0) {
-    ++own.shortWaits;
-    own.slept += patience.duration;
-  }
+  countShortWait(patience.duration);
   if (patience.relative) return passTime(patience.duration);
+  ThreadClock& own = ownClock();
   const Nanoseconds origin = originOfDeadline(patience.deadline);
   passTime(std::max<Nanoseconds>(patience.deadline, 0) - (own.isTestsDeadline ? currentTime() : origin));
   // A second wait for it takes no time.
@@ -84,7 +73,7 @@ ThreadClock* clockOf(const Thread& thread) {
 Nanoseconds sleptByAll() {
   Nanoseconds sum = 0;
   for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads))
-    sum += clockOf(*thread) != nullptr ? clockOf(*thread)->slept : 0;
+    sum += clockOf(*thread) != nullptr ? clockOf(*thread)->sleptInAll : 0;
   return sum;
 }
 
@@ -101,14 +90,12 @@ Thread* nextDue() {
 }
 
 // The others have that much less to wait. Those that are then within the patience may time out at any moment.
-// Time that was slept before a wait began, which `isOfShortWaits` may include, does not count towards it.
-void advanceLongWaits(Nanoseconds elapsed, bool isOfShortWaits) {
+// Nor is more left than there is from now to their ends, which counts the short waits on the way here.
+void advanceLongWaits(Nanoseconds elapsed) {
   for (Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
     if (remainingWait(*thread) == 0) continue;
     ThreadClock& clock = *clockOf(*thread);
-    clock.remaining = isOfShortWaits
-                          ? std::clamp(clock.end - currentTime(), clock.remaining - elapsed, clock.remaining)
-                          : clock.remaining - elapsed;
+    clock.remaining = std::min(clock.remaining - elapsed, clock.end - currentTime());
     if (clock.remaining >= *machine.options.settings.patience) continue;
     clock.remaining = 0;
     touch(*thread);
@@ -148,6 +135,11 @@ Patience Patience::until(const timespec* deadline, clockid_t clock) {
   const bool waitsAgain = ownClock().openings == 0 && end == ownClock().lastDeadline;
   const Nanoseconds origin = originOfDeadline(end);
   if (!patienceLimit()) return patienceBetween(origin, end);
+  // A `wait_for` whose predicate held leaves a reading behind, which would look like this wait's.
+  if (ownClock().openings == 1 && machine.program.clockSite != 0 &&
+      currentTime() - origin >= *patienceLimit())
+    noteCaveat(
+        "{line} is taken to wait for a duration, so under --patience it may end later than a deadline would");
   // A wait that has been woken goes on for only the time that is left.
   ThreadClock& own = ownClock();
   const Nanoseconds passed = currentTime() - std::exchange(own.began, currentTime());
@@ -174,6 +166,33 @@ Nanoseconds toNanoseconds(const timespec& time) {
          time.tv_nsec;
 }
 
+// The laps of a loop in which nothing but time changes are dropped, or sped up.
+void countShortWait(Nanoseconds duration) {
+  if (!patienceLimit()) return;
+  ThreadClock& own = ownClock();
+  if (own.idleReadings != 0 || running->repeat.sameState || duration <= 0) return;
+  ++own.shortWaits;
+  own.slept += duration;
+  own.sleptInAll += duration;
+}
+
+bool addsUpToPatience(Nanoseconds duration) {
+  const auto limit = patienceLimit();
+  if (!limit || !machine.time.addsUpShortWaits) return false;
+  const ThreadClock& own = ownClock();
+  return own.shortWaits >= kManyShortWaits && own.nextLeap == 0 && duration < *limit &&
+         own.slept + duration >= *limit;
+}
+
+void noteOverdueWaits() {
+  for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
+    if (remainingWait(*thread) != 0 && clockOf(*thread)->end < currentTime())
+      noteBound(
+          "Short sleeps and waits add up to more than another thread's long one, which the exit at {line} "
+          "cuts off.");
+  }
+}
+
 int timeOut(const Patience& patience) {
   if (patience.kind == Patience::Until && patience.duration > 0)
     noteDelay(Delay::Kind::TimeOut, patience.duration);
@@ -195,7 +214,7 @@ void awaitStandstill() { performPatiently(endlessSleep(), {.kind = Patience::Lon
 Performed performPatiently(const Operation& operation, const Patience& patience) {
   ThreadClock& own = ownClock();
   const Operation dueSignal = dueSignalOf(*running, true);
-  const bool isOfShortWaits = patienceLimit() && addsUpToPatience(own, patience.duration);
+  const bool isOfShortWaits = addsUpToPatience(patience.duration);
   const Nanoseconds leap = std::exchange(own.nextLeap, 0);
   const Nanoseconds deadline = currentTime() + patience.duration;
   own.dueSignal = &dueSignal;
@@ -222,7 +241,7 @@ Performed performPatiently(const Operation& operation, const Patience& patience)
   }
   own.earnedLeap = leap;
   passTime(deadline - currentTime());
-  if (remaining != 0) advanceLongWaits(remaining, isOfShortWaits);
+  if (remaining != 0) advanceLongWaits(isOfShortWaits ? 0 : remaining);
   return {};
 }
 

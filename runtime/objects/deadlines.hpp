@@ -37,6 +37,13 @@ constexpr bool isNormalised(const timespec& time) {
 constexpr bool isDuration(const timespec& time) { return time.tv_sec >= 0 && isNormalised(time); }
 constexpr bool canTimeWaits(clockid_t clock) { return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC; }
 
+/// Call when a wait that is shorter than the patience has timed out.
+void countShortWait(Nanoseconds duration);
+/// Whether a short wait is to be taken for a long one, since with those before it it outlasts the patience.
+bool addsUpToPatience(Nanoseconds duration);
+/// Call at the exit. A `Long` wait that should have ended by now bounds the verdict.
+void noteOverdueWaits();
+
 /// Lets the time of a wait pass, and returns ETIMEDOUT.
 int timeOut(const Patience& patience);
 /// A switch point, after which the time has passed.

@@ -1,4 +1,8 @@
 // How sleeps and waits add up, above all under --patience.
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
 #include <condition_variable>
 #include <mutex>
 #include <semaphore>
@@ -163,4 +167,91 @@ HEDDLE_TEST("a poller sleeps through the time at which it is told to stop") {
       },
       [&] { sleep_for(5s), stops = true; });
   assert(Clock::now() - start < 8s);  // expect: assertion
+}
+
+HEDDLE_TEST("short sleeps and a long one outlast a longer one") {
+  // options: --patience 1s
+  std::atomic<bool> isDone = false;
+  together([&] { sleep_for(5s), isDone = true; },
+           [&] {
+             for (int nap = 0; nap < 10; ++nap) sleep_for(500ms);
+             sleep_for(2s);
+             assert(!isDone);  // expect: assertion
+           });
+}
+
+HEDDLE_TEST("short polls outlast a sleep that the exit cuts off") {
+  // options: --patience 1s
+  // verdict: bounded
+  // says: add up to more than another thread's long one
+  std::thread([] { sleep_for(2s), assert(false); }).detach();
+  for (int nap = 0; nap < 8; ++nap) poll(nullptr, 0, 500);
+}
+
+HEDDLE_TEST("a deadline that has passed does not lengthen the next") {
+  // options: --patience 1s
+  std::mutex mutex;
+  std::condition_variable changed;
+  const auto start = Clock::now();
+  together([] { sleep_for(4s); });
+  together([&] { sleep_for(4s), changed.notify_all(); },
+           [&] {
+             std::this_thread::sleep_until(start + 1s);
+             std::unique_lock lock(mutex);
+             assert(changed.wait_until(lock, start + 6s) == std::cv_status::no_timeout);  // expect: assertion
+           });
+}
+
+HEDDLE_TEST("sleep_until is skipped, though the clock was read before the first thread") {
+  const auto start = Clock::now();
+  std::atomic<bool> isDone = false;
+  together([&] { isDone = true; },
+           [&] {
+             for (int tick = 1; tick <= 2; ++tick)
+               sleep_for(30ms), std::this_thread::sleep_until(start + tick * 20ms);
+             assert(isDone);  // expect: assertion
+           });
+}
+
+HEDDLE_TEST("a script is shortened while two threads could time out") {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::binary_semaphore never(0);
+  bool isReady = false;
+  bool isLate = false;
+  std::thread waiter([&] {
+    std::unique_lock lock(mutex);
+    isLate = !changed.wait_for(lock, 2s, [&] { return isReady; });
+  });
+  std::ignore = never.try_acquire_for(100ms);
+  mutex.lock();
+  isReady = true;
+  mutex.unlock();
+  changed.notify_all();
+  waiter.join();
+  assert(!isLate);  // expect: assertion
+}
+
+HEDDLE_TEST("counted polls of a descriptor outlast a long sleep") {
+  // options: --patience 1s
+  // verdict: bounded
+  const pollfd signal{eventfd(0, 0), POLLIN, 0};
+  together([&] { sleep_for(2s), eventfd_write(signal.fd, 1); },
+           [&] {
+             pollfd own = signal;
+             for (static int polls = 0; poll(&own, 1, 100) == 0;) assert(++polls < 100);
+           });
+  close(signal.fd);
+}
+
+HEDDLE_TEST("a deadline follows a wait_for that did not wait") {
+  // options: --patience 1s
+  // says: is taken to wait for a duration
+  std::mutex mutex;
+  std::condition_variable changed;
+  const auto start = Clock::now();
+  together([] { sleep_for(4s); });
+  std::unique_lock lock(mutex);
+  changed.wait_for(lock, 1s, [] { return true; });
+  changed.wait_until(lock, start + 6s);
 }
