@@ -9,6 +9,7 @@
 
 #include "runtime/calls/table.hpp"
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/library/stream_buffers.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/notices.hpp"
 
@@ -135,9 +136,7 @@ void noteCppCall(const TypedCall& call, const CallFrame& frame) {
   if (call.setsGlobal && running->quiet == 0 && liveThreads() > 1)
     noteCaveat("{line} calls std::" + call.name +
                ", which is not ordered against other threads' use of what it sets");
-  if (call.usesBuffer)
-    noteBufferUse(frame.returnAddress, pointerTo<char>(frame.integers[0]),
-                  call.name.starts_with("basic_streambuf::pub"));
+  if (call.usesBuffer) noteBufferUse(frame.returnAddress, pointerTo<char>(frame.integers[0]));
   for (const TypedCall::Access& access : call.accesses) {
     const std::size_t registers = frame.integers.size();
     const std::uintptr_t address = access.argument < registers

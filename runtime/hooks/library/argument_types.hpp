@@ -45,8 +45,4 @@ struct TypedCall {
 std::optional<TypedCall> describeCppCall(const char* symbol);
 void noteCppCall(const TypedCall& call, const CallFrame& frame);
 
-/// Defined with the streams. For a call that moves the buffer's positions: by a transfer, or if it
-/// `controls`, by a flush or a seek.
-void noteBufferUse(std::uintptr_t pc, const char* buffer, bool controls);
-
 }  // namespace heddle

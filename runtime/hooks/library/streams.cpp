@@ -2,23 +2,18 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
-#include <functional>
 #include <istream>
 #include <map>
-#include <span>
 #include <string>
 
 #include "runtime/hooks/cpp_library.hpp"
-#include "runtime/hooks/library/argument_types.hpp"
+#include "runtime/hooks/library/stream_buffers.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/native.hpp"
-#include "runtime/machine/notices.hpp"
 
 namespace heddle {
 namespace {
 
-/// A buffer's six positions, which follow its virtual table.
-constexpr std::size_t kPositionsBytes = 6 * sizeof(void*);
 /// A stream's precision, width and flags, which follow that of its base.
 constexpr std::size_t kFormatBytes = 2 * sizeof(std::streamsize) + sizeof(std::ios::fmtflags);
 
@@ -28,27 +23,7 @@ bool isStandardStream(const void* stream) {
   return std::ranges::find(standard, addressOf(stream)) != standard.end();
 }
 
-/// Entries of a buffer's virtual table.
-struct Entries {
-  std::size_t first, count;
-};
-constexpr Entries kControls{3, 4};   ///< From `setbuf` to `sync`.
-constexpr Entries kTransfers{8, 6};  ///< From `xsgetn` to `overflow`.
-
-/// Whether it has those of the library's buffer for a string or a file. The test's own may take a lock.
-bool hasNoLock(const void* buffer, Entries entries) {
-  static const auto tables = findInTestsLibrary("_ZTVNSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEEE",
-                                                "_ZTVSt13basic_filebufIcSt11char_traitsIcEE");
-  const auto in = [&](std::uintptr_t table) {
-    return std::span(pointerTo<Word>(table) + entries.first, entries.count);
-  };
-  // A table's symbol lies two words before its first function.
-  return std::ranges::any_of(tables, [&](std::uintptr_t table) {
-    return std::ranges::equal(in(table + 2 * sizeof(void*)), in(wordAt(addressOf(buffer))));
-  });
-}
-
-/// Whether the function that returns to `pc` only flushes or seeks.
+/// Whether the function that returns to `pc` only flushes or seeks, by virtual functions of the buffer.
 bool onlyControls(std::uintptr_t pc) {
   static std::map<std::uintptr_t, bool> known;
   const OutsideTest outside;
@@ -86,14 +61,6 @@ struct StreamBase : std::ios {
   }
 };
 
-/// One that the test has written may take a lock before the library touches its characters, or may not.
-void noteOwnAreas(const char* buffer) {
-  const auto* positions = reinterpret_cast<const char* const*>(buffer) + 1;
-  if (running->quiet == 0 && liveThreads() > 1 && !modules.cppLibrary.contains(wordAt(addressOf(buffer))) &&
-      std::any_of(positions, positions + 6, std::identity()))
-    noteCaveat("{line} uses a stream buffer with a put or get area, whose use by the library is not checked");
-}
-
 /// In the Itanium ABI this entry of the virtual table is the offset of the base, std::ios.
 std::ptrdiff_t offsetOfBase(const char* stream) {
   return (*reinterpret_cast<std::ptrdiff_t* const*>(stream))[-3];
@@ -114,7 +81,7 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   if (isStandardStream(stream)) {
     // A framework's own capture of output is not the test's doing.
     if (buffer == nullptr || inheritance.taken) return;
-    noteBufferUse(pc, buffer, onlyControls(pc));
+    if (!onlyControls(pc)) noteBufferUse(pc, buffer);
     if (isUnsynchronised(buffer)) noteRangeAnywhere(stream + base, 1, true, pc);
     return;
   }
@@ -123,14 +90,10 @@ void noteStreamUse(std::uintptr_t pc, char* stream) {
   noteRange(stream + base, 1, true, pc);
   noteRange(stream + base + sizeof(void*), kFormatBytes, false, pc);
   if (buffer == nullptr) return;
-  noteRange(buffer, sizeof(void*), false, pc);
-  // A loop that moves the buffer's positions has not stuttered.
-  if ((buffer > stream && buffer < stream + base) ||
-      hasNoLock(buffer, onlyControls(pc) ? kControls : kTransfers)) {
-    noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc);
-  } else {
-    noteUnseenWrite(addressOf(buffer) + sizeof(void*), kPositionsBytes);
-    noteOwnAreas(buffer);
+  if (buffer > stream && buffer < stream + base) {
+    notePositions(pc, buffer);
+  } else if (!onlyControls(pc)) {
+    noteBufferUse(pc, buffer);
   }
 }
 
@@ -154,14 +117,6 @@ void noteFilling(std::uintptr_t pc, std::string* text) {
 }
 
 }  // namespace
-
-void noteBufferUse(std::uintptr_t pc, const char* buffer, bool controls) {
-  if (buffer == nullptr) return;
-  noteRange(buffer, sizeof(void*), false, pc);
-  hasNoLock(buffer, controls ? kControls : kTransfers)
-      ? noteRange(buffer + sizeof(void*), kPositionsBytes, true, pc)
-      : noteOwnAreas(buffer);
-}
 
 HEDDLE_BEFORE_LIBRARY(_ZNSo6sentryC1ERSo, "GLIBCXX_3.4", void, (void* sentry, char* stream), (sentry, stream),
                       noteStreamUse(HEDDLE_LIBRARY_CALLER, stream));
@@ -219,29 +174,8 @@ HEDDLE_BEFORE_LIBRARY(_ZNSt9basic_iosIcSt11char_traitsIcEE4fillEc, "GLIBCXX_3.4"
 
 HEDDLE_BEFORE_LIBRARY(_ZNSolsEPSt15basic_streambufIcSt11char_traitsIcEE, "GLIBCXX_3.4", void*,
                       (void* stream, char* source), (stream, source),
-                      noteBufferUse(HEDDLE_LIBRARY_CALLER, source, false));
+                      noteBufferUse(HEDDLE_LIBRARY_CALLER, source));
 
-// A file's first member is its FILE, or null.
-HEDDLE_BEFORE_LIBRARY(_ZNKSt12__basic_fileIcE7is_openEv, "GLIBCXX_3.4", bool, (void** file), (file),
-                      noteRange(file, sizeof(void*), false, HEDDLE_LIBRARY_CALLER));
-HEDDLE_BEFORE_LIBRARY(_ZNSt12__basic_fileIcE4openEPKcSt13_Ios_Openmodei, "GLIBCXX_3.4", void*,
-                      (void** file, const char* path, int mode, int permissions),
-                      (file, path, mode, permissions),
-                      noteRange(file, sizeof(void*), true, HEDDLE_LIBRARY_CALLER));
-HEDDLE_BEFORE_LIBRARY(_ZNSt12__basic_fileIcE5closeEv, "GLIBCXX_3.4", void*, (void** file), (file),
-                      noteRange(file, sizeof(void*), true, HEDDLE_LIBRARY_CALLER));
-
-HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_filebufIcSt11char_traitsIcEE4openEPKcSt13_Ios_Openmode, "GLIBCXX_3.4",
-                      void*, (void** buffer, const char* path, int mode), (buffer, path, mode),
-                      noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_LIBRARY_CALLER));
-HEDDLE_BEFORE_LIBRARY(_ZNSt13basic_filebufIcSt11char_traitsIcEE5closeEv, "GLIBCXX_3.4", void*,
-                      (void** buffer), (buffer),
-                      noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_LIBRARY_CALLER));
-
-HEDDLE_BEFORE_LIBRARY(_ZNSt7__cxx1115basic_stringbufIcSt11char_traitsIcESaIcEE7_M_syncEPcmm, "GLIBCXX_3.4.21",
-                      void, (void** buffer, char* text, std::size_t in, std::size_t out),
-                      (buffer, text, in, out),
-                      noteRange(buffer + 1, kPositionsBytes, true, HEDDLE_LIBRARY_CALLER));
 HEDDLE_BEFORE_LIBRARY(_ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l,
                       "GLIBCXX_3.4.9", void*, (void* stream, const char* text, long size),
                       (stream, text, size), noteRange(text, size, false, HEDDLE_LIBRARY_CALLER));

@@ -301,6 +301,22 @@ HEDDLE_TEST("stream buffer whose flush takes the writers' lock") {
   });
 }
 
+HEDDLE_TEST("stream buffer, written past its stream") {
+  std::ostringstream stream;
+  together([&] { stream << "ab"; },                   // expect: data-race
+           [&] { stream.rdbuf()->sputn("cd", 2); });  // expect: data-race
+}
+
+HEDDLE_TEST("stream buffer, positioned past its stream") {
+  std::stringbuf buffer("ab");
+  twice([&] { assert(buffer.pubseekpos(1) == 1); });  // expect: data-race
+}
+
+HEDDLE_TEST("stream buffer of a file, flushed by two threads") {
+  std::filebuf buffer;
+  twice([&] { buffer.pubsync(); });  // expect: data-race
+}
+
 HEDDLE_TEST("stream buffer that overrides only its flush") {
   struct Log : std::stringbuf {
     int sync() override { return 0; }
