@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdio>
+#include <cstring>
 #include <utility>
 
 #include "runtime/hooks/binding.hpp"
@@ -120,7 +121,18 @@ int addExitHandler(ExitHandler*& handlers, ExitHandler handler) {
   endProgram(status, leaks);
 }
 
-int runMain(int count, char** arguments, char** environment) {
+/// The originals share pages with the host's stack, which no checkpoint restores.
+void copyArguments() {
+  const std::span originals(start.arguments, start.count);
+  std::size_t bytes = originals.size_bytes() + sizeof(char*);
+  for (const char* argument : originals) bytes += std::strlen(argument) + 1;
+  auto* copy = static_cast<char**>(reserveAddresses(bytes));
+  modules.arguments = {addressOf(copy), addressOf(copy) + bytes};
+  auto* text = reinterpret_cast<char*>(copy + originals.size() + 1);
+  for (const char* argument : originals) text = stpcpy(*copy++ = text, argument) + 1;
+}
+
+int runMain(int count, char** /*arguments*/, char** environment) {
   if (machine.options.listing) endProgram(0, Leaks::Ignored);
   for (const auto& [name, body] : machine.tests) {
     if (name != machine.options.test) continue;
@@ -132,7 +144,7 @@ int runMain(int count, char** arguments, char** environment) {
     giveUp("the binary has no test named \"" + machine.options.test + "\"");
   }
   declareGoalsOf(nullptr);
-  exitProgram(start.main(count, arguments, environment), Leaks::Anywhere);
+  exitProgram(start.main(count, pointerTo<char*>(modules.arguments.begin), environment), Leaks::Anywhere);
 }
 
 void runProgram() {
@@ -188,6 +200,7 @@ HEDDLE_LEAF(int, __libc_start_main,
     prepareNativeRun();
     return heddle_real___libc_start_main(runNativeMain, count, arguments, a, b, c, d);
   }
+  copyArguments();
   setProgram(runProgram);
   hostMain();
 }

@@ -110,6 +110,9 @@ class WatchedCall {
       noteCaveat("{line} calls " + call_.name + ", whose result comes from outside the model");
     if (usesHiddenState() && liveThreads() > 1)
       noteCaveat("{line} calls " + call_.name + ", whose hidden state is not checked for races");
+    if (argument<FILE>(0) == stdin && !machine.solo && !kernel::isRedirected(STDIN_FILENO) &&
+        isNamed({"feof"}))
+      noteCaveat("{line} asks whether the standard input has ended, which an earlier run's read may decide");
   }
 
   [[nodiscard]] bool usesHiddenState() const {

@@ -51,17 +51,20 @@ void makeHot(Range range) {
   moveBytes(originals.extend(range.size()), pointerTo(range.begin), range.size());
 }
 
-void track(Range range) {
-  if (range.size() == 0) return;
-  if (range.size() <= kAlwaysCopiedBytes) return makeHot(range);
+void protect(Range range) {
   protectedRanges.push_back(range);
   const std::uintptr_t first = alignDown(range.begin, kPageBytes);
   mprotect(pointerTo(first), range.end - first, PROT_READ);
 }
 
+void track(Range range) {
+  if (range.size() != 0) range.size() <= kAlwaysCopiedBytes ? makeHot(range) : protect(range);
+}
+
 void trackExistingMemory() {
   scanModules();
   for (const Range& data : modules.data) track(data);
+  protect(modules.arguments);
   machine.program.openFiles += markOpenFiles();
   Thread& root = rootThread();
   track({root.heap.begin, root.heapTop});

@@ -78,12 +78,13 @@ int main(int words, char** arguments) {
   if ((scene == 'd' || scene == 'e') && isRare) divide(scene == 'e');
   if (scene == 't' && isRare) takeLong();
   if (scene == 'u' && isRare) munmap(page, 1);
+  if (scene == 'a') arguments[words - 1][1] = (char)!isRare;
   if (scene == 'f') store(isRare);
   if (scene == 'o') print((char)isRare);
   contended = 3;
   contended = 4;
   pthread_join(counter, 0);
-  assert(!fetestexcept(FE_DIVBYZERO) && *page == 0);
+  assert(!fetestexcept(FE_DIVBYZERO) && *page == 0 && arguments[words - 1][1] != 0);
   assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3 && (scene != 'f' || !stored()) &&
          (scene != 'o' || !printed()));
 }

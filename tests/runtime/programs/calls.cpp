@@ -182,6 +182,11 @@ HEDDLE_TEST("ungetc, on the standard input") {
   together([] { std::ungetc(std::getchar(), stdin); }, [] { std::ungetc('a', stdin); });  // expect: error
 }
 
+HEDDLE_TEST("feof, on the standard input") {
+  // says: asks whether the standard input has ended
+  together([] { assert(std::getchar() == EOF && std::feof(stdin)); }, [] {});
+}
+
 HEDDLE_TEST("floating-point environment, which a thread inherits and keeps to itself") {
   static volatile long double zero = 0;
   std::fesetround(FE_UPWARD);
