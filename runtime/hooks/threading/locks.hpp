@@ -66,6 +66,8 @@ inline constexpr Outcome kBlocksOnLoad{.effect = Effect::Blocks, .instruction = 
 
 /// A lock's state is its owner's token, and above that the depth of recursion or the number of readers.
 inline constexpr Value kOneLevel = 1 << 16;
+/// In the state of each spin lock. glibc takes one of zeros for locked.
+inline constexpr int kInitialisedSpinLock = kOneLevel;
 constexpr Value ownerOf(Value state) { return state % kOneLevel; }
 inline Value stateOf(const volatile void* object) {
   return *static_cast<const volatile std::uint32_t*>(object);

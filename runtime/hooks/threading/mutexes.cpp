@@ -40,9 +40,6 @@ bool releaseLock(const volatile void* lock, bool continuesStep, Transition trans
       .wrote();
 }
 
-/// In the state of each spin lock. glibc takes one of zeros for locked.
-constexpr Value kInitialisedSpinLock = kOneLevel;
-
 Outcome takeSpinLock(const Operation& operation, Value read, std::uint32_t /*variant*/) {
   return ownerOf(read) == 0 ? becomes(read + operation.operand) : kBlocks;
 }

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "runtime/hooks/hook.hpp"
+#include "runtime/hooks/threading/locks.hpp"
 #include "runtime/machine/modules.hpp"
 
 namespace heddle::native {
@@ -28,9 +29,9 @@ bool sleepUntil(long long deadline) {
 
 long long deadlineAfter(long long timeout) { return timeout < 0 ? -1 : readClock(CLOCK_MONOTONIC) + timeout; }
 
-// A lock that an explored body inherits must rest in the model's state, which is 0. glibc's spin locks rest
+// A lock that an explored body inherits must rest in the model's state. glibc's spin locks rest
 // at 1, and so does a read-write lock until a reader has followed the last writer.
-int trySpinLock(int* lock) { return std::atomic_ref(*lock).exchange(1) == 0 ? 0 : EBUSY; }
+int trySpinLock(int* lock) { return (std::atomic_ref(*lock).fetch_or(1) & 1) == 0 ? 0 : EBUSY; }
 
 int takeSpinLock(int* lock) {
   while (trySpinLock(lock) != 0) sched_yield();
@@ -38,7 +39,7 @@ int takeSpinLock(int* lock) {
 }
 
 int clearSpinLock(int* lock) {
-  std::atomic_ref(*lock).store(0);
+  std::atomic_ref(*lock).store(kInitialisedSpinLock);
   return 0;
 }
 
