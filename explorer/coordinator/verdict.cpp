@@ -26,9 +26,11 @@ void stateBudget(TestResult& test) {
   const std::uint64_t samples = sampled ? test.tally.executions : test.samples;
   std::vector<std::string> covered;
   if (test.coveredPreemptions) covered.push_back("every schedule with " + atMost(*test.coveredPreemptions));
-  if (samples > 0) covered.push_back(fmt::format("{} sampled schedule{}", samples, samples == 1 ? "" : "s"));
-  if (!sampled)
-    covered.push_back(fmt::format("{} executions of the exhaustive search", test.tally.executions));
+  const auto counted = [](std::uint64_t count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  if (samples > 0) covered.push_back(counted(samples, "sampled schedule"));
+  if (!sampled) covered.push_back(counted(test.tally.executions, "execution") + " of the exhaustive search");
   // Not its states: they count again after each new start, and are analysed for races only now and then.
   if (test.stateSearchEndedRun) covered.emplace_back("a part of the state search");
   test.tally.assumptions.insert(fmt::format("{}. It covered {}.", spent, fmt::join(covered, "; ")));

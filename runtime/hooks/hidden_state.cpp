@@ -192,6 +192,10 @@ HEDDLE_HOOK(char*, strerror, (int code)) {
   return strerror_r(code, text, kLongestText);
 }
 
+HEDDLE_HOOK(char*, strerror_l, (int code, locale_t locale)) {
+  return strerrordesc_np(code) != nullptr ? heddle_real_strerror_l(code, locale) : heddle_hook_strerror(code);
+}
+
 HEDDLE_HOOK(char*, setlocale, (int category, const char* name)) {
   if (name != nullptr && std::strcmp(name, heddle_real_setlocale(category, nullptr)) != 0)
     refuseLateCall("setlocale");

@@ -122,14 +122,20 @@ int addExitHandler(ExitHandler*& handlers, ExitHandler handler) {
 }
 
 /// The originals share pages with the host's stack, which no checkpoint restores.
-void copyArguments() {
-  const std::span originals(start.arguments, start.count);
-  std::size_t bytes = originals.size_bytes() + sizeof(char*);
-  for (const char* argument : originals) bytes += std::strlen(argument) + 1;
-  auto* copy = static_cast<char**>(reserveAddresses(bytes));
-  modules.arguments = {addressOf(copy), addressOf(copy) + bytes};
-  auto* text = reinterpret_cast<char*>(copy + originals.size() + 1);
-  for (const char* argument : originals) text = stpcpy(*copy++ = text, argument) + 1;
+void copyArgumentsAndEnvironment() {
+  std::vector<const char*> originals(start.arguments, start.arguments + start.count + 1);
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) originals.push_back(*entry);
+  originals.push_back(nullptr);
+  std::size_t bytes = originals.size() * sizeof(char*);
+  for (const char* original : originals) bytes += original == nullptr ? 0 : std::strlen(original) + 1;
+  auto* copies = static_cast<char**>(reserveAddresses(bytes));
+  modules.arguments = {addressOf(copies), addressOf(copies) + bytes};
+  environ = copies + start.count + 1;
+  auto* text = reinterpret_cast<char*>(copies + originals.size());
+  for (const char* original : originals) {
+    *copies++ = original == nullptr ? nullptr : text;
+    if (original != nullptr) text = stpcpy(text, original) + 1;
+  }
 }
 
 int runMain(int count, char** /*arguments*/, char** environment) {
@@ -200,7 +206,7 @@ HEDDLE_LEAF(int, __libc_start_main,
     prepareNativeRun();
     return heddle_real___libc_start_main(runNativeMain, count, arguments, a, b, c, d);
   }
-  copyArguments();
+  copyArgumentsAndEnvironment();
   setProgram(runProgram);
   hostMain();
 }

@@ -128,6 +128,16 @@ LibraryLock::~LibraryLock() {
 
 bool LibraryLock::isTests() const { return isOnTestsHeap(object_); }
 
+// The flags begin a stream. Their first byte stands for its lifetime, and is read without the lock.
+void StreamFlags::noteChange() const {
+  const int changed = stream_ == nullptr ? 0 : (stream_->_flags ^ before_) & (_IO_EOF_SEEN | _IO_ERR_SEEN);
+  if (changed == 0 || __freadable(stream_) == 0) return;
+  if (!replaysFormatOne()) noteWritten(reinterpret_cast<char*>(stream_) + 1, 1, pc_);
+  if (stream_ != stdin || kernel::isRedirected(STDIN_FILENO)) return;
+  stream_->_flags ^= changed;
+  setStateWord(stream_, wordAt(addressOf(stream_)) ^ changed);
+}
+
 // The order of calls is explored where the test can tell: on a stream that it reads, may hold locked, or
 // whose file it could read.
 LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc) {
@@ -137,7 +147,7 @@ LibraryLock useStream(FILE* stream, StreamUse use, std::uintptr_t pc) {
   if (!isLocked) noteRange(stream, 1, true, pc);
   if (!isOnTestsHeap(stream) && stream->_IO_buf_base == nullptr) _IO_doallocbuf(stream);
   noteOwnBuffer(stream, pc);
-  const bool isRead = __freadable(stream) != 0 && stream != stdin;
+  const bool isRead = __freadable(stream) != 0;
   if (isRead) unprotect({addressOf(stream->_IO_buf_base), addressOf(stream->_IO_buf_end)});
   const bool isReadBack = isOnTestsHeap(stream) && (stream->_fileno < 0 || kernel::imports().readsFiles);
   return {stream, isLocked && (isRead || isReadBack || importsStreamLocks()), pc};

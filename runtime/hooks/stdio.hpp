@@ -26,6 +26,20 @@ class LibraryLock {
   bool isHeld_ = false;
 };
 
+/// Notes what a call does to the flags that tell of a stream's end or error, which `feof_unlocked` may read
+/// inline. The stream may be null.
+class StreamFlags {
+ public:
+  StreamFlags(FILE* stream, std::uintptr_t pc)
+      : stream_(stream), pc_(pc), before_(stream == nullptr ? 0 : stream->_flags) {}
+  void noteChange() const;
+
+ private:
+  FILE* stream_;
+  std::uintptr_t pc_;
+  int before_;
+};
+
 enum class StreamUse : bool { Locked, Unlocked };
 
 /// A null stream stands for all of them, as in `fflush`.

@@ -44,6 +44,7 @@ class WatchedCall {
     if (signature_.skipped && machine.options.explored && !machine.solo) return frame_.result = 0;
     if (signature_.flushes) noteFlush(argument<FILE>(0), pc_);
     const CallState state = running->call;
+    const StreamFlags flags(usedStream(), pc_);
     {
       const LentHeap heap(signature_.allocates || lock.isTests() ? frame_.address() : 0);
       std::optional<OutsideTest> outside;
@@ -52,6 +53,7 @@ class WatchedCall {
     }
     running->call = state;
     const int error = errno;
+    flags.noteChange();
     forEachPointer(&WatchedCall::noteAfter);
     noteNewFiles();
     errno = error;
@@ -110,9 +112,6 @@ class WatchedCall {
       noteCaveat("{line} calls " + call_.name + ", whose result comes from outside the model");
     if (usesHiddenState() && liveThreads() > 1)
       noteCaveat("{line} calls " + call_.name + ", whose hidden state is not checked for races");
-    if (argument<FILE>(0) == stdin && !machine.solo && !kernel::isRedirected(STDIN_FILENO) &&
-        isNamed({"feof"}))
-      noteCaveat("{line} asks whether the standard input has ended, which an earlier run's read may decide");
   }
 
   [[nodiscard]] bool usesHiddenState() const {
@@ -216,6 +215,14 @@ class WatchedCall {
         orderStream(argument<FILE>(index), use == Use::Input, isNamed({"flush"}));
       }
     }
+  }
+
+  [[nodiscard]] FILE* usedStream() const {
+    if (signature_.usesStdin) return stdin;
+    const auto found = std::ranges::find_if(signature_.arguments, [](const ArgumentUse& each) {
+      return each.use == Use::Input || each.use == Use::Stream;
+    });
+    return found == signature_.arguments.end() ? nullptr : argument<FILE>(found - signature_.arguments.begin());
   }
 
   [[nodiscard]] LibraryLock lockObject() const {

@@ -19,7 +19,7 @@ struct Modules {
   Range heddle, libc, loader, unwinder, cppLibrary;
   Range libcData;
   std::vector<Range> data;  ///< Of the executable first, then of each library but the C runtime and Heddle's.
-  Range arguments;          ///< Those that `main` is given, on pages of their own.
+  Range arguments;          ///< Those of `main`, and the environment, on pages of their own.
   std::vector<ThreadLocalBlock> threadLocals;
   std::span<void (*const)()> finalisers;  ///< The executable's.
   ThreadLocalBlock libcThreadLocals;      ///< Not among `threadLocals`, since it has the state of `malloc`.

@@ -63,7 +63,7 @@ static int printed(void) {
   return isRare;
 }
 
-int main(int words, char** arguments) {
+int main(int words, char** arguments, char** environment) {
   const char scene = arguments[words - 1][0];
   const int size = length;
   memset(source, 1, sizeof source);
@@ -79,12 +79,15 @@ int main(int words, char** arguments) {
   if (scene == 't' && isRare) takeLong();
   if (scene == 'u' && isRare) munmap(page, 1);
   if (scene == 'a') arguments[words - 1][1] = (char)!isRare;
+  if (scene == 'v') environment[0][0] = (char)!isRare;
+  if (scene == 'i' && isRare) getchar();
   if (scene == 'f') store(isRare);
   if (scene == 'o') print((char)isRare);
   contended = 3;
   contended = 4;
   pthread_join(counter, 0);
   assert(!fetestexcept(FE_DIVBYZERO) && *page == 0 && arguments[words - 1][1] != 0);
+  assert(environment[0][0] != 0 && !feof_unlocked(stdin));
   assert(rare[1] == 0 && fegetround() == FE_TONEAREST && took < 3 && (scene != 'f' || !stored()) &&
          (scene != 'o' || !printed()));
 }

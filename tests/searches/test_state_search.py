@@ -124,7 +124,7 @@ class StateSearch(HeddleTestCase):
     def test_what_is_not_in_memory_is_state_too(self):
         binary = self.compile(pathlib.Path(__file__).with_name("hidden_state.c"), "-lm")
         for scene in ("copy", "rounding", "division", "extended", "time", "file", "output", "unmapping",
-                      "argument"):
+                      "argument", "variable", "input"):
             with self.subTest(scene):
                 outcome = self.explore(binary, *STATES, "--races", "explore", "--workers", 1, "--", scene)
                 self.assert_violation(outcome, "use-after-free" if scene == "unmapping" else "assertion")

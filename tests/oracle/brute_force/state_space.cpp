@@ -83,23 +83,23 @@ struct State {
     return std::all_of(reactions.begin(), reactions.end(), [](const Reaction& one) { return one.spurious; });
   }
 
-  /// The one thread that this one waits for: to end, or to give up a lock.
-  [[nodiscard]] const Thread* awaitedBy(const Thread& thread) const {
-    if (!thread.isAlive() || !isBlocked(thread)) return nullptr;
-    if (thread.isAt(Op::Join)) return &threads[thread.children[thread.instruction()->object]];
+  /// Whether `other` has to go on before `thread` can: to end, or to give up a lock that it may share.
+  [[nodiscard]] bool awaits(const Thread& thread, const Thread& other) const {
+    if (!thread.isAlive() || !isBlocked(thread)) return false;
+    if (thread.isAt(Op::Join)) return &other == &threads[thread.children[thread.instruction()->object]];
     const int lock = thread.location() - kFirstLock;
-    if (lock < 0 || lock >= kLocks || newestValue(thread.location()) != kExclusive) return nullptr;
-    const auto holds = [&](const Thread& other) { return other.owns(lock); };
-    const auto owner = std::find_if(threads.begin(), threads.end(), holds);
-    return owner == threads.end() ? nullptr : &*owner;
+    return lock >= 0 && lock < kLocks && other.owns(lock);
+  }
+
+  [[nodiscard]] bool waitsThrough(const Thread& thread, std::size_t hops) const {
+    return hops == 0 || std::any_of(threads.begin(), threads.end(), [&](const Thread& other) {
+             return awaits(thread, other) && waitsThrough(other, hops - 1);
+           });
   }
 
   [[nodiscard]] bool hasLockCycle() const {
-    return std::any_of(threads.begin(), threads.end(), [&](const Thread& start) {
-      const Thread* next = &start;
-      for (std::size_t hops = 0; next != nullptr && hops <= threads.size(); ++hops) next = awaitedBy(*next);
-      return next != nullptr;
-    });
+    return std::any_of(threads.begin(), threads.end(),
+                       [&](const Thread& start) { return waitsThrough(start, threads.size()); });
   }
 };
 

@@ -183,8 +183,19 @@ HEDDLE_TEST("ungetc, on the standard input") {
 }
 
 HEDDLE_TEST("feof, on the standard input") {
-  // says: asks whether the standard input has ended
+  assert(!std::feof(stdin));
+  heddle::choose(2);
+  assert(!std::feof(stdin));
   together([] { assert(std::getchar() == EOF && std::feof(stdin)); }, [] {});
+}
+
+HEDDLE_TEST("feof, before another thread's read of the standard input") {
+  together([] { std::getchar(); }, [] { assert(std::feof(stdin)); });  // expect: assertion
+}
+
+HEDDLE_TEST("feof_unlocked, which is inline, beside a read that meets the end") {
+  together([] { std::getchar(); },                 // expect: data-race
+           [] { assert(feof_unlocked(stdin)); });  // expect: data-race
 }
 
 HEDDLE_TEST("floating-point environment, which a thread inherits and keeps to itself") {
