@@ -222,7 +222,8 @@ class WatchedCall {
     const auto found = std::ranges::find_if(signature_.arguments, [](const ArgumentUse& each) {
       return each.use == Use::Input || each.use == Use::Stream;
     });
-    return found == signature_.arguments.end() ? nullptr : argument<FILE>(found - signature_.arguments.begin());
+    return found == signature_.arguments.end() ? nullptr
+                                               : argument<FILE>(found - signature_.arguments.begin());
   }
 
   [[nodiscard]] LibraryLock lockObject() const {
