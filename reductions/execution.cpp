@@ -7,7 +7,7 @@ namespace heddle {
 namespace {
 
 /// Copying this much costs about as much as running one event again.
-constexpr std::size_t kBytesPerEvent = 1024;
+constexpr std::size_t kBytesPerEvent = 4096;
 /// Each such amount of checkpoints spaces the next ones further, so their total grows as a square root.
 constexpr std::size_t kCrowdedBytes = std::size_t{256} << 10;
 
@@ -43,6 +43,12 @@ void Execution::useSymmetry(SymmetryUse use) {
   view_.observer = use == SymmetryUse::Unused ? nullptr : &symmetry_;
 }
 
+void Execution::splitLocations(std::vector<SplitLocation> split) {
+  splitsStores_ = !std::ranges::all_of(split, &SplitLocation::isSum);
+  splitsSums_ = std::ranges::any_of(split, &SplitLocation::isSum);
+  program_.splitLocations(std::move(split));
+}
+
 void Execution::checkRulesAtEachStep(bool checks) {
   if (!checkpoints_.empty()) restart();
   checksRules_ = checks;
@@ -63,7 +69,8 @@ bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decis
   const Operation& operation = *pending.operation;
   if ((decision.flags & Decision::kDeferral) != 0) [[unlikely]]
     return addDeferral(decision), false;
-  if (size() >= nextCheckpoint_ && operation.kind <= OpKind::Choose && !view_.findsLoopsByStates)
+  if (size() >= nextCheckpoint_ && operation.kind <= OpKind::Choose && !view_.findsLoopsByStates &&
+      checkpointCredits_.spend(size()))
     checkpoint();
 
   const Value value = valueAt(graph, pending, decision.source);
@@ -79,7 +86,11 @@ bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decis
     followStandstill();
   view_.performed = {value, decision.variant, outcome};
   view_.causalPast = graph.porf(id).words();
-  if (symmetryUse_ != SymmetryUse::Unused) symmetry_.forgetAccessesFrom(id);
+  if (symmetryUse_ != SymmetryUse::Unused) [[unlikely]] {
+    symmetry_.forgetAccessesFrom(id);
+    trail_.details[id].commutes =
+        symmetryUse_ == SymmetryUse::Surveyed && operation.adds && program_.discardsResult(thread);
+  }
   sawRule_ |= operation.action == Action::BeginRule;
   // No real execution has such a step. Its code could race with, and so stop, a thread whose writes are
   // needed.
@@ -163,6 +174,10 @@ void Execution::returnTo(EventId target) {
   if (target >= size()) return;
   std::size_t index = checkpoints_.size() - 1;
   while (checkpoints_[index] > target) --index;
+  EventId choice = target;
+  while (choice > checkpoints_[index] && trail_.graph[choice + 1].kind > OpKind::Choose) --choice;
+  const EventId earlier = checkpoints_[index - (index != 0 && checkpoints_[index] == choice ? 1 : 0)];
+  checkpointCredits_.earn(choice, choice - earlier, checkpointSpacing_);
   rerun_.clear();
   for (EventId id = checkpoints_[index] + 1; id <= target; ++id) rerun_.push_back(trail_.graph[id].decision);
   restore(index);

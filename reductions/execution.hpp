@@ -7,6 +7,7 @@
 #include "reductions/assumptions/symmetry.hpp"
 #include "reductions/assumptions/unused_time.hpp"
 #include "reductions/assumptions/write_bounds.hpp"
+#include "reductions/checkpoint_credits.hpp"
 #include "reductions/graph/moves.hpp"
 #include "reductions/loops/deferred_reads.hpp"
 #include "reductions/loops/endless_loops.hpp"
@@ -51,11 +52,10 @@ class Execution {
   [[nodiscard]] const Symmetry& symmetry() const { return symmetry_; }
   [[nodiscard]] SymmetryUse symmetryUse() const { return symmetryUse_; }
   void useSymmetry(SymmetryUse use);
-  void splitLocations(std::vector<SplitLocation> split) {
-    splitsLocations_ = !split.empty();
-    program_.splitLocations(std::move(split));
-  }
-  [[nodiscard]] bool splitsLocations() const { return splitsLocations_; }
+  void splitLocations(std::vector<SplitLocation> split);
+  [[nodiscard]] bool splitsStores() const { return splitsStores_; }
+  [[nodiscard]] bool splitsSums() const { return splitsSums_; }
+  [[nodiscard]] bool splitsLocations() const { return splitsStores_ || splitsSums_; }
   [[nodiscard]] bool awaitsPredecessor(const ThreadView& thread) const {
     return symmetryUse_ == SymmetryUse::Used && thread.status == Status::New &&
            !symmetry_.startsAfter(thread);
@@ -233,7 +233,8 @@ class Execution {
   SymmetryUse symmetryUse_ = SymmetryUse::Unused;
   Model modelName_ = Model::Sc;
   std::unique_ptr<MemoryModel> model_;
-  bool splitsLocations_ = false;
+  bool splitsStores_ = false;
+  bool splitsSums_ = false;
   bool sawRule_ = false;
   bool checksRules_ = false;
   bool splitsSteps_ = false;
@@ -241,6 +242,7 @@ class Execution {
   std::vector<EventId> checkpoints_;
   EventId nextCheckpoint_ = ~EventId{0};
   EventId checkpointSpacing_ = 1;
+  CheckpointCredits checkpointCredits_;
   std::size_t takenFaults_ = 0;
   std::size_t firstPassedOver_ = SIZE_MAX;
   std::vector<EventId> clash_;

@@ -42,7 +42,8 @@ class Results {
   }
   /// Counts a run in which no thread can go on.
   Ending finish();
-  /// Counts a run that was stopped by `takeFaults`, or that can't lead to a complete one.
+  /// Counts a run that was stopped by `takeFaults` or at a known ending, or that can't lead to a complete
+  /// one.
   void countStopped() { ++progress.tally.executions; }
   void countBlocked() { ++progress.tally.blocked; }
   /// Call after each event. True if the run has become too long, or has led to a new fact.

@@ -148,7 +148,7 @@ class Run {
   Result& result_;
   const Stop stop_{options_.timeLimit};
   Pool pool_;
-  const std::vector<std::string> allTests_ = listTests(pool_, stop_);
+  const std::vector<std::string> allTests_ = listTests(pool_, stop_, options_.settings);
   const Identity identity_ = identify(options_, pool_.binary(), selectTests(allTests_, options_));
   ShardReport shardReport_{identity_, options_.shard.value_or(Shard()).index, result_.binary};
   CheckpointFile checkpoint_{options_.checkpointFile, {identity_, shardReport_.shard}};

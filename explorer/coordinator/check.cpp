@@ -276,7 +276,13 @@ TestResult Check::result() const {
   return result;
 }
 
-std::vector<std::string> listTests(Pool& pool, const Stop& stop) {
+// The worker that lists them saves the start of one that probes.
+std::vector<std::string> listTests(Pool& pool, const Stop& stop, const Settings& settings) {
+  if (pool.isLocal()) {
+    pool.assign({{}, settings});
+    auto tests = pool.askEach(1, 2, request::List{true}, stop).front().take<reply::Tests>();
+    if (!tests.names.empty()) return std::move(tests.names);
+  }
   pool.assign({});
   return pool.ask<reply::Tests>(request::List(), stop).names;
 }

@@ -58,7 +58,8 @@ class Check {
   double processSeconds_ = 0;
 };
 
-/// The names of the binary's tests. Throws `CheckError` or `Stopped`.
-std::vector<std::string> listTests(Pool& pool, const Stop& stop);
+/// The names of the binary's tests, which are likely to be run with `settings`. Throws `CheckError` or
+/// `Stopped`.
+std::vector<std::string> listTests(Pool& pool, const Stop& stop, const Settings& settings = {});
 
 }  // namespace heddle

@@ -49,7 +49,8 @@ HEDDLE_FIELDS(request::Minimise, finding, facts, seconds);
 HEDDLE_FIELDS(request::Replay, script, stopForDebugger, seconds);
 
 HEDDLE_FIELDS(reply::Greeting, version);
-HEDDLE_FIELDS(reply::Tests, names);
+HEDDLE_FIELDS(request::List, mayAwaitTest);
+HEDDLE_FIELDS(reply::Tests, names, awaitsTest);
 HEDDLE_FIELDS(reply::Fingerprint, hash, settings, steps, changesFiles);
 HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts);
 HEDDLE_FIELDS(reply::Forecast, executions, branchPoints, savings);

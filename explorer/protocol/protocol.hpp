@@ -29,8 +29,11 @@ struct Assignment {
 };
 
 namespace request {
-/// Answered by `Tests`. Must be the worker's only request.
-struct List {};
+/// Answered by `Tests`. Must be the worker's first request, and its last unless it `awaitsTest`.
+struct List {
+  bool mayAwaitTest =
+      false;  ///< It gives no names if the program does not come to `main` alone and unharmed.
+};
 /// Runs one fixed schedule twice. Answered by `Fingerprint`, which all processes must agree on.
 struct Probe {
   /// In a second request, another process's `Fingerprint::steps`. A `Failure` then names the first that
@@ -57,6 +60,7 @@ struct Greeting {
 };
 struct Tests {
   std::vector<std::string> names;
+  bool awaitsTest = false;  ///< The worker may be assigned any of them, with the same settings.
 };
 struct Fingerprint {
   std::uint64_t hash = 0;

@@ -59,10 +59,15 @@ void addKnowledgeOfProcess(Tally& tally) {
   addOrderSites(tally);
 }
 
-std::unique_ptr<StartedTest> launch(const Assignment& assignment, Purpose purpose) {
-  if (assignment.settings.orders) imposeOrders(*assignment.settings.orders, symbols());
+void load(const Settings& settings, Purpose purpose) {
+  if (settings.orders) imposeOrders(*settings.orders, symbols());
   setNamesOfAddresses(namesAt);
-  started = &startTest(assignment.test, assignment.settings, purpose, isLibraryCode);
+  started = &loadProgram(settings, purpose, isLibraryCode);
+}
+
+std::unique_ptr<StartedTest> launch(const Assignment& assignment, Purpose purpose) {
+  if (started == nullptr) load(assignment.settings, purpose);
+  startTest(assignment.test);
   static Symboliser symboliser(symbols(), *started);
   if (const auto& refusal = started->view().refusal)
     throw Uncheckable(*refusal, symboliser.userLine(refusal->stack));

@@ -8,6 +8,8 @@
 
 namespace heddle {
 
+/// The part of `launch` that is the same for every test, which may be done beforehand. Throws `Uncheckable`.
+void load(const Settings& settings, Purpose purpose);
 /// Runs the program up to its first decision. Call once. Throws `Uncheckable`.
 std::unique_ptr<StartedTest> launch(const Assignment& assignment, Purpose purpose);
 

@@ -28,9 +28,15 @@ class Worker {
     return std::nullopt;
   }
 
-  std::optional<Reply> operator()(const request::List& /*request*/) {
-    test(Purpose::Listing).runOnce();
-    reply::Tests tests{declaredTests()};
+  std::optional<Reply> operator()(const request::List& request) {
+    const bool goesOn = request.mayAwaitTest && !earlyAssignment;
+    if (!goesOn) {
+      assignment_ = {};
+      test(Purpose::Listing).runOnce();
+    } else if (!comesToMain()) {
+      return reply::Tests{};
+    }
+    reply::Tests tests{declaredTests(), goesOn};
     if (tests.names.empty()) tests.names.emplace_back("main");
     return tests;
   }
@@ -60,6 +66,17 @@ class Worker {
   }
 
  private:
+  // What is refused here is to be the verdict of each test, and no failure to list them.
+  [[nodiscard]] bool comesToMain() const {
+    discardOutput();
+    try {
+      load(assignment_.settings, Purpose::Search);
+    } catch (const Uncheckable&) {
+      return false;
+    }
+    return awaitsTest();
+  }
+
   StartedTest& test(Purpose purpose = Purpose::Search) {
     if (!test_) {
       discardOutput();

@@ -59,6 +59,7 @@ void applyFacts(const Facts& facts, Execution& execution) {
   }
   const bool bounded = !hasFact(facts, FactKind::AnyWrites) && execution.uses(Pruning::WriteBounds);
   execution.writeBounds() = bounded ? std::move(bounds) : WriteBounds{};
+  if (hasFact(facts, FactKind::OrderedSums)) std::erase_if(split, std::mem_fn(&SplitLocation::isSum));
   const bool exact = hasFact(facts, FactKind::Exact);
   execution.splitLocations(exact ? std::vector<SplitLocation>{} : std::move(split));
   execution.useSymmetry(!exact && hasFact(facts, FactKind::Symmetric) ? SymmetryUse::Used

@@ -1,8 +1,8 @@
 
-// What `--reduction auto` assumes beyond `optimal`: symmetric threads, and locations whose stores need no
-// order.
+// What `--reduction auto` assumes beyond `optimal`: symmetric threads, and locations whose stores or
+// additions need no order.
 //
-// The first execution is surveyed for both. If a check fails, or a run ends in a violation, the search starts
+// The first execution is surveyed for them. If a check fails, or a run ends in a violation, the search starts
 // again without them, so the verdict is `optimal`'s.
 #include <algorithm>
 #include <map>
@@ -47,6 +47,34 @@ void proposeSplits(Execution& execution, bool symmetric, Results& results) {
   }
 }
 
+void proposeSums(Execution& execution, Results& results) {
+  const Trail& trail = execution.trail();
+  const Graph& graph = trail.graph;
+  std::map<LocationId, std::vector<EventId>> accesses;
+  for (EventId id = 1; id <= graph.size(); ++id) {
+    if (graph[id].reads || graph[id].writes) accesses[graph[id].location].push_back(id);
+  }
+  for (const auto& [id, events] : accesses) {
+    const LocationView& location = execution.program().location(id);
+    const auto fits = [&](EventId event) {
+      return trail.details[event].commutes || graph[event].kind == OpKind::Load;
+    };
+    if (events.size() >= kMostAccessesOfSum || !std::ranges::all_of(events, fits) ||
+        location.address % 8 + location.size > 8)
+      continue;
+    bool pays = false;
+    bool suits = true;
+    for (auto later = events.begin(); later != events.end(); ++later) {
+      for (const EventId earlier : std::span(events.begin(), later)) {
+        if (graph.contains(graph.happensBefore(graph[*later].previous), earlier)) continue;
+        pays |= graph[earlier].writes && graph[*later].writes;
+        suits &= graph[earlier].writes == graph[*later].writes;
+      }
+    }
+    if (pays && suits) results.learn({FactKind::Split, {location.size, location.address}});
+  }
+}
+
 class Equivalences final : public Assumption {
  public:
   explicit Equivalences(Execution& execution) : execution_(execution) {}
@@ -54,7 +82,8 @@ class Equivalences final : public Assumption {
   void propose(Results& results) override {
     const auto isKnown = [&](FactKind kind) { return hasFact(results.knownFacts(), kind); };
     if (execution_.settings().reduction == Reduction::Auto && execution_.view().observer == nullptr &&
-        (execution_.uses(Pruning::Symmetry) || execution_.uses(Pruning::ReadsFrom)) &&
+        (execution_.uses(Pruning::Symmetry) || execution_.uses(Pruning::ReadsFrom) ||
+         execution_.uses(Pruning::UnorderedAdditions)) &&
         !isKnown(FactKind::Symmetric) && !isKnown(FactKind::Split) && !isKnown(FactKind::Exact)) {
       execution_.useSymmetry(SymmetryUse::Surveyed);
     }
@@ -64,7 +93,13 @@ class Equivalences final : public Assumption {
     if (execution_.symmetryUse() == SymmetryUse::Surveyed) return survey(run, results);
     if (!isInForce()) return;
     const bool symmetric = execution_.symmetryUse() == SymmetryUse::Used;
-    const bool splitFails = execution_.splitsLocations() &&
+    if (execution_.splitsSums() &&
+        (execution_.view().sumNeedsOrder || !execution_.uses(Pruning::UnorderedAdditions))) {
+      results.progress.findings.clear();
+      results.learn({FactKind::OrderedSums});
+      return;
+    }
+    const bool splitFails = execution_.splitsStores() &&
                             (execution_.view().splitNeedsOrder || !execution_.uses(Pruning::ReadsFrom));
     if (splitFails || !results.progress.findings.empty() || !results.progress.tally.limits.empty() ||
         (symmetric && !(execution_.uses(Pruning::Symmetry) && execution_.symmetry().holds(run.complete) &&
@@ -94,6 +129,7 @@ class Equivalences final : public Assumption {
           execution_.uses(Pruning::Symmetry) && symmetry.hasSymmetricThreads() && symmetry.holds(true);
       if (symmetric) results.learn({FactKind::Symmetric});
       if (execution_.uses(Pruning::ReadsFrom)) proposeSplits(execution_, symmetric, results);
+      if (execution_.uses(Pruning::UnorderedAdditions)) proposeSums(execution_, results);
     }
     execution_.useSymmetry(SymmetryUse::Unused);
   }

@@ -37,6 +37,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"time:ordered", Role::DefinesSteps},
     {"time:stall", Role::GuidesSearch, 2},
     {"idle-turns", Role::GuidesSearch},
+    {"auto:ordered-sums", Role::GuidesSearch},
 });
 constexpr std::string_view kSeparators = ":@";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;

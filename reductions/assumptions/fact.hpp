@@ -29,6 +29,7 @@ enum class FactKind : std::uint8_t {
   OrderedReadings,  ///< See `TimeModel::ordered`.
   Stall,            ///< A site and a length; see `TimeModel::stalls`.
   IdleTurnsMatter,  ///< See `Turns::postponesIdleTurns`.
+  OrderedSums,      ///< Withdraws each `Split` that has no writers.
 };
 
 struct Fact {

@@ -27,45 +27,61 @@ void Graph::spellClock(EventId* to, Clock from) const {
   for (ThreadId thread = 0; thread < threads(); ++thread) to[thread] = from[thread];
 }
 
+[[gnu::noinline]] void Graph::makeRoomFor(OpKind kind) {
+  if (size_ + 1 == events_.capacity()) lengthen();
+  if (kind != OpKind::Spawn) return;
+  if (threads() == last_.size()) last_.push_back(0);
+  if (threads() == width_ && !isSparse()) widen();
+  last_[threads()] = size_ + 1;
+}
+
+// Locals hold what is read, since the compiler takes each store of a byte to change any member.
 void Graph::add(const Pending& pending, const Decision& decision, const Outcome& outcome) {
   const Operation& operation = *pending.operation;
-  const bool spawns = operation.kind == OpKind::Spawn;
-  if (size_ + 1 == events_.capacity()) lengthen();
-  if (spawns && threads() == last_.size()) last_.push_back(0);
-  if (spawns && threads() == width_ && !isSparse()) widen();
+  const OpKind kind = operation.kind;
+  if (size_ + 1 == events_.capacity() || kind == OpKind::Spawn) [[unlikely]]
+    makeRoomFor(kind);
 
-  const Event& before = events_[size_];
   const EventId id = ++size_;
-  Event& event = events_[id];
-  event.decision.assign(decision);
-  event.kind = operation.kind;
-  event.cause = outcome.cause;
-  event.action = operation.action;
-  event.instruction = outcome.instruction;
-  event.reads = operation.kind == OpKind::Load || operation.kind == OpKind::Update;
-  event.writes = outcome.effect == Effect::Writes;
-  event.order = operation.kind == OpKind::Update && !event.writes ? operation.failureOrder : operation.order;
-  event.notMoMaximal = false;
+  Event* const events = events_.data();
+  Event& event = events[id];
+  const EventId previous = std::exchange(last_[decision.thread], id);
+  const bool writes = outcome.effect == Effect::Writes;
+  const Order order = kind == OpKind::Update && !writes ? operation.failureOrder : operation.order;
+  const Action action = operation.action;
+  const Cause cause = outcome.cause;
+  const Instruction instruction = outcome.instruction;
+  event.highestStamp = std::max(events[id - 1].highestStamp, decision.stamp);
+  event.threads = events[id - 1].threads + (kind == OpKind::Spawn ? 1 : 0);
+  event.releaseFence = kind == OpKind::Start ? 0 : events[previous].releaseFence;
   event.location = pending.location;
-  event.previous = last_[decision.thread];
-  event.source = operation.kind == OpKind::Join ? last_[operation.operand] : pending.follows;
-  event.highestStamp = std::max(before.highestStamp, decision.stamp);
-  event.threads = before.threads + (spawns ? 1 : 0);
-  event.releaseFence = operation.kind == OpKind::Start ? 0 : events_[event.previous].releaseFence;
+  event.previous = previous;
+  event.source = kind == OpKind::Join ? last_[operation.operand] : pending.follows;
   event.releasedRow = event.earlierReader = event.rank = 0;
+  event.decision.assign(decision);
+  event.kind = kind;
+  event.order = order;
+  event.cause = cause;
+  event.action = action;
+  event.instruction = instruction;
+  event.reads = kind == OpKind::Load || kind == OpKind::Update;
+  event.writes = writes;
+  event.notMoMaximal = false;
 
-  last_[decision.thread] = id;
-  if (spawns) last_[before.threads] = id;
   if (event.isSeqCst()) seqCst_.push_back(id);
-  if (event.cause == Cause::Spurious) ++spurious_;
-  if (event.cause == Cause::Stall) ++stalls_;
-  if (event.defers()) deferrals_.push_back(id);
-  if (operation.accessesMemory()) link(id, outcome.written);
-  if (event.kind == OpKind::End) ended_.push(event.thread());
-  if (!isSparse()) [[likely]]
-    return synchronise(id);
+  if (cause != Cause::Ordinary || event.defers()) [[unlikely]] {
+    spurious_ += cause == Cause::Spurious ? 1 : 0;
+    stalls_ += cause == Cause::Stall ? 1 : 0;
+    if (event.defers()) deferrals_.push_back(id);
+  }
+  if (kind <= OpKind::Update) link(event, id, outcome.written);
+  if (kind == OpKind::End) ended_.push(event.thread());
+  isSparse() ? synchroniseSparsely(event, id) : synchronise(event, id);
+}
+
+[[gnu::noinline]] void Graph::synchroniseSparsely(Event& event, EventId id) {
   tries_.truncate(nodesUpTo_[id - 1]);
-  synchronise(id);
+  synchronise(event, id);
   nodesUpTo_.resize(id);
   nodesUpTo_.push_back(tries_.size());
 }
@@ -76,8 +92,7 @@ void Graph::followStandstill(std::span<const EventId> earlier) {
   standstills_.push_back(size_);
 }
 
-void Graph::link(EventId id, Value written) {
-  Event& event = events_[id];
+[[gnu::always_inline]] inline void Graph::link(Event& event, EventId id, Value written) {
   std::vector<Write>& writes = locations_[event.location];
   const std::uint32_t at = event.decision.source;
   if (at + 1 < writes.size()) {
@@ -102,12 +117,13 @@ void Graph::link(EventId id, Value written) {
 }
 
 // Release sequences are those of C++20: a head, and the read-modify-writes that follow it.
-void Graph::synchronise(EventId id) {
-  Event& event = events_[id];
+[[gnu::always_inline]] inline void Graph::synchronise(Event& event, EventId id) {
+  const std::size_t width = width_;
   EventId* porfClock = mutableRow(std::size_t{id} * kRows);
-  EventId* happensBeforeClock = porfClock + width_;
-  copyClock(porfClock, porf(event.previous));
-  copyClock(happensBeforeClock, happensBefore(event.previous));
+  EventId* happensBeforeClock = porfClock + width;
+  const EventId* bothBefore = porf(event.previous).words();
+  for (std::size_t done = 0; done < 2 * width; done += 8)
+    __builtin_memcpy(porfClock + done, bothBefore + done, 8 * sizeof(EventId));
   if (event.thread() < Clock::kDenseThreads) [[likely]] {
     porfClock[event.thread()] = happensBeforeClock[event.thread()] = id;
   } else {
@@ -144,7 +160,7 @@ void Graph::synchronise(EventId id) {
   }
 }
 
-void Graph::acquireEarlierReads(EventId fence) {
+[[gnu::noinline]] void Graph::acquireEarlierReads(EventId fence) {
   EventId* clock = mutableRow(std::size_t{fence} * kRows + 1);
   for (const Event* event = &events_[events_[fence].previous]; event->kind != OpKind::Start;
        event = &events_[event->previous]) {
@@ -160,10 +176,12 @@ void Graph::removeLast() {
   const Event& event = events_[size_--];
   last_[event.thread()] = event.previous;
   if (event.isSeqCst()) seqCst_.pop_back();
-  if (event.cause == Cause::Spurious) --spurious_;
-  if (event.cause == Cause::Stall) --stalls_;
+  if (event.cause != Cause::Ordinary || event.defers()) [[unlikely]] {
+    spurious_ -= event.cause == Cause::Spurious ? 1 : 0;
+    stalls_ -= event.cause == Cause::Stall ? 1 : 0;
+    if (event.defers()) deferrals_.pop_back();
+  }
   if (!standstills_.empty() && standstills_.back() > size_) standstills_.pop_back();
-  if (event.defers()) deferrals_.pop_back();
   if (!event.reads && !event.writes) {
     if (event.kind == OpKind::End) ended_.pop(event.thread());
     return;
@@ -188,7 +206,7 @@ void Graph::undoOverwritesAfter(EventId size) {
   }
 }
 
-void Graph::truncate(EventId size) {
+[[gnu::flatten]] void Graph::truncate(EventId size) {
   while (size_ > size) removeLast();
   for (; !overwrites_.empty() && overwrites_.back().size == size; overwrites_.pop_back()) {
     locations_[overwrites_.back().location].back().value = overwrites_.back().previous;

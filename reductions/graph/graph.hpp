@@ -146,8 +146,10 @@ class Graph {
   }
   void lengthen();
   void widen();
-  void link(EventId id, Value written);
-  void synchronise(EventId id);
+  void makeRoomFor(OpKind kind);
+  void link(Event& event, EventId id, Value written);
+  void synchronise(Event& event, EventId id);
+  void synchroniseSparsely(Event& event, EventId id);
   void acquireEarlierReads(EventId fence);
   void undoOverwritesAfter(EventId size);
 

@@ -13,6 +13,7 @@ struct EventDetail {
   Action action = Action::Atomic;
   bool continuesStep = false;
   bool blocking = false;
+  bool commutes = false;  ///< An addition whose result is dead. Known only in a run that is surveyed.
 };
 
 struct Trail {

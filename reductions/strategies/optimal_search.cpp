@@ -5,6 +5,7 @@
 #include "reductions/graph/linearise.hpp"
 #include "reductions/loops/awaits.hpp"
 #include "reductions/strategies/interleaving.hpp"
+#include "reductions/strategies/known_endings.hpp"
 #include "reductions/strategies/rule_states.hpp"
 #include "reductions/strategies/tree_search.hpp"
 
@@ -23,13 +24,20 @@ class OptimalSearch final : public TreeSearch {
     for (const auto make : kAssumptions) assumptions_.push_back(make(execution));
   }
 
+  Work explore(const Work& work, Results& results) override {
+    knownEndings_.begin(results);
+    const Work rest = TreeSearch::explore(work, results);
+    knownEndings_.end();
+    return rest;
+  }
+
   void reset() override {
     execution_.checkRulesAtEachStep(false);
     workList_.clear();
   }
 
  private:
-  enum class Stop : std::uint8_t { No, Inconsistent, Violation, Blocked, Stuttered, Overran };
+  enum class Stop : std::uint8_t { No, Inconsistent, Violation, Blocked, Stuttered, Overran, KnownEnding };
 
   void runPlan(Results& results) override {
     RunSummary run{.isFirst = workList_.plan().empty()};
@@ -39,10 +47,13 @@ class OptimalSearch final : public TreeSearch {
     try {
       stop = runToEnd(results);
     } catch (const Uncheckable&) {
+      knownEndings_.finish(false, 0);
       if (!execution_.splitsLocations() || !blameAssumptions(results)) throw;
       return execution_.view().refusal.reset();
     }
-    run.complete = stop == Stop::No && results.progress.tally.executions != before;
+    run.complete =
+        stop == Stop::KnownEnding || (stop == Stop::No && results.progress.tally.executions != before);
+    knownEndings_.finish(run.complete && results.progress.facts.empty(), workList_.alternatives());
     run.stuttered = stop == Stop::Stuttered;
     for (const auto& assumption : assumptions_) assumption->check(run, results);
     const bool counts =
@@ -91,7 +102,7 @@ class OptimalSearch final : public TreeSearch {
     const bool exitWasPlanned = execution_.status().exited;
     if (stop == Stop::No) stop = extend(results);
     if (stop == Stop::Blocked) results.countBlocked();
-    if (stop == Stop::Violation) results.countStopped();
+    if (stop == Stop::Violation || stop == Stop::KnownEnding) results.countStopped();
     if (stop == Stop::No) {
       if (!exitWasPlanned) offerOvertakes();
       const Ending ending = results.finish();
@@ -104,7 +115,7 @@ class OptimalSearch final : public TreeSearch {
     Plan& plan = workList_.plan();
     execution_.returnTo(workList_.takeUnchanged());
     awaits_.reset();
-    picker_.reset();
+    picker_.reset(!plan.empty(), knownEndings_.favoursLateJoins());
     execution_.takeClash();
     if (takeFaults(results)) return Stop::Violation;
     const bool revisits = !plan.empty() && (plan.back().flags & Decision::kRevisited) != 0;
@@ -152,6 +163,10 @@ class OptimalSearch final : public TreeSearch {
   Stop extend(Results& results) {
     const EventId planned = execution_.size();
     while (ThreadView* thread = picker_.pick()) {
+      if (thread->pending->kind == OpKind::Join) {
+        awaits_.reset();
+        if (knownEndings_.isKnown(*thread, workList_.alternatives())) return Stop::KnownEnding;
+      }
       const Pending pending = execution_.pending(*thread);
       Decision decision = execution_.newest(pending);
       const std::uint64_t key = awaits_.keyOf(*thread);
@@ -208,6 +223,7 @@ class OptimalSearch final : public TreeSearch {
   Dpor dpor_;
   RuleStates ruleStates_;
   std::vector<std::unique_ptr<Assumption>> assumptions_;
+  KnownEndings knownEndings_{execution_};
   Picker picker_{execution_};
   Awaits awaits_{execution_, workList_, picker_};
 };

@@ -5,6 +5,12 @@
 #include "reductions/strategies/interleaving.hpp"
 
 namespace heddle {
+namespace {
+
+/// Each thread that has started adds its stack to every checkpoint.
+constexpr std::size_t kMostEarlyStarts = 32;
+
+}  // namespace
 
 ThreadView* Picker::findHalfway() const {
   return execution_.findLiveThread(
@@ -17,19 +23,37 @@ ThreadView* Picker::findHalfway() const {
          (parked_.empty() || std::ranges::find(parked_, &thread, &Parked::thread) == parked_.end());
 }
 
+// Starts and joins access nothing, so to move them leaves the order of the accesses as it is.
+ThreadView* Picker::pickOldest() const {
+  const auto threads = execution_.threads();
+  const bool startsFirst =
+      startsEarly_ && threads.back()->status == Status::New && threads.size() <= kMostEarlyStarts;
+  if (ThreadView* thread = startsFirst ? execution_.findLiveThread([&](const ThreadView& each) {
+        return each.status == Status::New && isEager(each);
+      })
+                                       : nullptr)
+    return thread;
+  ThreadView* reader = nullptr;
+  bool passedJoin = false;
+  ThreadView* first = findLive(threads, execution_.graph().endedThreads(), [&](ThreadView& thread) {
+    if (joinsLate(thread)) return passedJoin = true, false;
+    if (!isEager(thread)) return false;
+    if (reader == nullptr) reader = &thread;
+    return !execution_.writeBounds().isReader(thread);
+  });
+  if (first != nullptr || reader != nullptr || !passedJoin) return first != nullptr ? first : reader;
+  return execution_.findLiveThread([&](const ThreadView& thread) { return isEager(thread); });
+}
+
 ThreadView* Picker::pickEager() {
   const auto threads = execution_.threads();
   const ThreadOrder order = execution_.settings().threadOrder;
-  if (order != ThreadOrder::Shuffled && isEager(execution_.current())) return &execution_.current();
-  if (order == ThreadOrder::Oldest) {
-    ThreadView* reader = nullptr;
-    ThreadView* first = findLive(threads, execution_.graph().endedThreads(), [&](ThreadView& thread) {
-      if (!isEager(thread)) return false;
-      if (reader == nullptr) reader = &thread;
-      return !execution_.writeBounds().isReader(thread);
-    });
-    return first != nullptr ? first : reader;
+  ThreadView& current = execution_.current();
+  if (order != ThreadOrder::Shuffled && isEager(current) && !joinsLate(current)) {
+    const bool hasOnlyStarted = startsEarly_ && current.events == 1 && !current.pending->continuesStep;
+    if (!hasOnlyStarted || order != ThreadOrder::Oldest) return &current;
   }
+  if (order == ThreadOrder::Oldest) return pickOldest();
   const std::size_t start = order == ThreadOrder::Newest ? 0 : (shuffle_ = mix(shuffle_, 1)) % threads.size();
   for (std::size_t offset = threads.size(); offset-- > 0;) {
     if (ThreadView* thread = threads[(start + offset) % threads.size()]; isEager(*thread)) return thread;

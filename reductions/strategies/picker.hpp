@@ -12,8 +12,10 @@ class Picker {
  public:
   explicit Picker(Execution& execution) : execution_(execution) {}
 
-  /// Call before each run.
-  void reset() {
+  /// Call before each run. Threads that start early need not start again when the search goes back.
+  void reset(bool startsEarly, bool joinsLate) {
+    startsEarly_ = startsEarly;
+    joinsLate_ = joinsLate;
     parked_.clear();
     insistent_.clear();
   }
@@ -41,12 +43,18 @@ class Picker {
 
   [[nodiscard]] bool isEager(const ThreadView& thread) const;
   [[nodiscard]] ThreadView* findHalfway() const;
+  [[nodiscard]] bool joinsLate(const ThreadView& thread) const {
+    return joinsLate_ && thread.pending->kind == OpKind::Join;
+  }
+  [[nodiscard]] ThreadView* pickOldest() const;
   ThreadView* pickEager();
   void wakeUpTo(EventId last);
 
   Execution& execution_;
   std::vector<Parked> parked_;
   std::vector<const ThreadView*> insistent_;
+  bool startsEarly_ = false;
+  bool joinsLate_ = false;
   EventId wakeChecked_ = 0;
   std::uint64_t shuffle_ = 0;
 };

@@ -10,7 +10,7 @@ class TreeSearch : public Strategy {
  public:
   explicit TreeSearch(Execution& execution) : execution_(execution) {}
 
-  Work explore(const Work& work, Results& results) final;
+  Work explore(const Work& work, Results& results) override;
   /// From random descents into the work.
   reply::Forecast estimate(const request::Estimate& request) final;
   /// Runs one plan to its end, and returns the alternatives that it opens.

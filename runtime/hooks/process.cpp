@@ -139,6 +139,7 @@ void copyArgumentsAndEnvironment() {
 }
 
 int runMain(int count, char** /*arguments*/, char** environment) {
+  awaitTest();
   if (machine.options.listing) endProgram(0, Leaks::Ignored);
   for (const auto& [name, body] : machine.tests) {
     if (name != machine.options.test) continue;

@@ -31,8 +31,7 @@ inline void* fillChecked(void* to, int byte, Size size, std::uintptr_t pc) {
 }
 
 int compareChecked(const void* a, const void* b, Size size, std::uintptr_t pc) {
-  noteRange(a, size, false, pc);
-  noteRange(b, size, false, pc);
+  if (running->quiet == 0) noteRange(a, size, false, pc), noteRange(b, size, false, pc);
   return heddle_real_memcmp(a, b, size);
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/machine/modules.hpp"
 #include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/memory/bulk_accesses.hpp"
 #include "runtime/memory/forgotten_reads.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/racy_accesses.hpp"
@@ -120,11 +121,13 @@ class FiberProgram final : public Program {
 
   [[nodiscard]] std::uint64_t localStateOf(const ThreadView& view) const override {
     const Thread& thread = threadOf(view);
-    if (thread.stack.end - thread.call.stackPointer > kMaxHashedStackBytes) return 0;
+    if (thread.localState != 0 || thread.stack.end - thread.call.stackPointer > kMaxHashedStackBytes)
+      return thread.localState;
     const Operation& operation = *thread.pending;
     const std::uint64_t ofOperation = mix(mix(operation.address, operation.operand), operation.expected);
-    return mix(ofOperation ^ shortHashOf({addressOf(&thread.call), addressOf(&thread.call + 1)}),
-               shortHashOf({thread.call.stackPointer, thread.stack.end}));
+    return thread.localState =
+               mix(ofOperation ^ shortHashOf({addressOf(&thread.call), addressOf(&thread.call + 1)}),
+                   shortHashOf({thread.call.stackPointer, thread.stack.end}));
   }
 
   [[nodiscard]] std::vector<const ThreadView*> waitersIn(Value queue) const override {
@@ -157,6 +160,26 @@ class FiberProgram final : public Program {
       return (record.writes || thread.pending->kind != OpKind::Load) && record.thread != thread.id &&
              record.epoch >= happensBefore[record.thread];
     });
+  }
+
+  [[nodiscard]] bool isTouched(const ThreadView& thread, Range bytes,
+                               const std::function<bool(ThreadId, EventId)>& matches) const override {
+    bool touched = false;
+    forEachPage(bytes, [&](const ShadowPage& page, Range part) {
+      if (page.owner == &thread && !page.exposed) return;
+      touched |= page.bulk != 0;
+      forEachWord(part.begin, touched ? 0 : part.size(), [&](std::uintptr_t word, std::uint8_t within) {
+        const Cell cell = page.cells != nullptr ? cellAsItIs(page, word) : Cell{};
+        for (std::uint32_t index : {page.plainList(cell), cell.atomic}) {
+          for (; index != 0 && !touched; index = accessRecords[index].next) {
+            const AccessRecord& record = accessRecords[index];
+            touched = (record.bytes & within) != 0 && record.thread != thread.id &&
+                      matches(record.thread, record.epoch);
+          }
+        }
+      });
+    });
+    return touched;
   }
 
   [[nodiscard]] bool isOverwritten(std::uintptr_t address,

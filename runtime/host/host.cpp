@@ -30,11 +30,10 @@ void trapRawInstructions() {
 
 }  // namespace
 
-Program& startTest(const std::string& test, const Settings& settings, Purpose purpose,
-                   std::function<bool(std::uintptr_t)> isLibraryCode) {
+Program& loadProgram(const Settings& settings, Purpose purpose,
+                     std::function<bool(std::uintptr_t)> isLibraryCode) {
   MachineOptions& options = machine.options;
   options.settings = settings;
-  options.test = test;
   options.explored = purpose != Purpose::DirectRun;
   options.listing = purpose == Purpose::Listing;
   options.allowsSpurious = settings.spurious != 0;
@@ -51,6 +50,13 @@ Program& startTest(const std::string& test, const Settings& settings, Purpose pu
   catchSignals(options.explored ? settings.stepSeconds : 0);
   startProgram();
   return fiberProgram();
+}
+
+bool awaitsTest() { return machine.awaitsTest; }
+
+void startTest(const std::string& test) {
+  machine.options.test = test;
+  continueProgram();
 }
 
 // The host has some thread's storage, so glibc's `fork` would take that thread for the real one.

@@ -12,11 +12,16 @@ enum class Purpose : std::uint8_t {
   Search,
 };
 
-/// Runs the program up to its first decision. Call once. An empty `test` runs them all. `isLibraryCode` tells
-/// whether the code at an address comes from the standard library's headers. Throws `Uncheckable`.
-Program& startTest(const std::string& test, const Settings& settings, Purpose purpose,
-                   std::function<bool(std::uintptr_t)> isLibraryCode);
-/// Call before `startTest`. `names` gives what a suppression may match at an address: a list for each
+/// Runs the program's constructors, or up to its first decision if that comes sooner. Call once.
+/// `isLibraryCode` tells whether the code at an address comes from the standard library's headers. Throws
+/// `Uncheckable`.
+Program& loadProgram(const Settings& settings, Purpose purpose,
+                     std::function<bool(std::uintptr_t)> isLibraryCode);
+/// Whether it has then come to `main`, and so has declared all its tests.
+bool awaitsTest();
+/// Runs it on to its first decision. An empty `test` runs them all.
+void startTest(const std::string& test);
+/// Call before `loadProgram`. `names` gives what a suppression may match at an address: a list for each
 /// inlined call, innermost first.
 void setNamesOfAddresses(std::function<std::vector<std::vector<std::string>>(std::uintptr_t)> names);
 /// As `fork`, between steps. The child dies with this process, and the test takes it for this process.

@@ -20,6 +20,7 @@
 #include "runtime/machine/regions.hpp"
 #include "runtime/machine/scrub.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/memory/load_buffering.hpp"
 #include "runtime/memory/locations.hpp"
 #include "runtime/memory/racy_accesses.hpp"
 #include "runtime/memory/split_locations.hpp"
@@ -61,6 +62,7 @@ inline void resume(Thread& thread) {
   threadPointer.set(thread.threadPointer);
   errnoOf(thread) = thread.savedErrno;
   running = &thread;
+  thread.localState = 0;
   machine.wordsInStep = 0;
   machine.accessesBeforeStep = machine.plainAccesses;
   machine.watchFrom = machine.plainAccesses + kAccessesBeforeWatch;
@@ -250,7 +252,8 @@ Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
   }
   const Performed performed = awaitHost(operation, loopPoint);
   if (operation.isChecked()) {
-    noteAtomicAccess(locationAt(running->location), performed.wrote());
+    watchForLoadBuffering(performed.wrote());
+    noteAtomicAccess(locationAt(running->location), performed.wrote(), running->epoch - 1);
   }
   const Repeat& repeat = running->repeat;
   if (repeat.since != kNoVisit && repeat.idleEvents != 0 && !repeat.sameState &&
@@ -320,6 +323,16 @@ void startProgram() {
   prepare(root);
   floatingPointStateOf(root.context) &= kFloatingPointModes;
   resume(root);
+}
+
+void awaitTest() {
+  if (!machine.solo) return;
+  machine.awaitsTest = true;
+  suspend();
+}
+
+void continueProgram() {
+  if (std::exchange(machine.awaitsTest, false)) resume(rootThread());
   machine.solo = false;
 }
 

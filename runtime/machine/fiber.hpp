@@ -36,6 +36,9 @@ void adoptRoot();
 /// What the root's fiber runs.
 void setProgram(void (*program)());
 
+/// Lets the host choose the test now, if the root still runs alone. Otherwise it has done so.
+void awaitTest();
+
 /// Runs `body` on the checker's stack with `owner`'s thread-local storage. False if it was stopped.
 bool runOnChecker(const Thread& owner, void (*body)(void*), void* argument);
 bool inRule();

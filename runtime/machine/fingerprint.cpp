@@ -31,8 +31,6 @@ Fingerprint hashOf(Range range, std::uint64_t seed) {
 /// Collects the parts that have a fixed order, to hash them at once.
 class Words {
  public:
-  Words() { words_.truncate(0); }
-
   Word* extend(std::size_t count) { return words_.extend(count); }
   void add(std::uint64_t word) { words_.push(word); }
   void add(const void* bytes, std::size_t size) {
@@ -51,8 +49,20 @@ class Words {
     __builtin_clear_padding(copy);
 #endif
   }
-  [[nodiscard]] Fingerprint hash() const {
-    return hashOf({addressOf(words_.begin()), addressOf(words_.end())}, 0);
+  /// Forgets them. Most are the same as the last ones in their `place`, and to compare costs far less.
+  Fingerprint takeHash(std::size_t place) {
+    struct Hashed {
+      std::vector<std::uint64_t> words;
+      Fingerprint hash;
+    };
+    static std::array<Hashed, 64>& recent = *new std::array<Hashed, 64>;
+    Hashed& last = recent[place % recent.size()];
+    if (!std::ranges::equal(last.words, std::span(words_.begin(), words_.end()))) {
+      last.words.assign(words_.begin(), words_.end());
+      last.hash = hashOf({addressOf(words_.begin()), addressOf(words_.end())}, 0);
+    }
+    words_.truncate(0);
+    return last.hash;
   }
 
  private:
@@ -84,13 +94,7 @@ void addStack(const Thread& thread, Words& words) {
     live[index] = stack[index - registers] & masks[index];
 }
 
-void addThread(const Thread& thread, Words& words) {
-  words.add(static_cast<std::uint64_t>(thread.claim));
-  if (thread.status == Status::Finished) {
-    words.add(thread.pathHash);
-    words.add(thread.timeSites);
-    return words.add(addressOf(thread.argument));
-  }
+void addUnfinishedThread(const Thread& thread, Words& words) {
   words.addStruct<ThreadState>(thread, &ThreadState::forgetHistory);
   if (thread.status != Status::Ready) return;
   words.addStruct(*thread.pending);
@@ -119,14 +123,26 @@ Fingerprint fingerprintOfProgram() {
   Words words;
   const ProgramState& program = machine.program;
   if (program.files != FileHistory::Untouched && !std::exchange(hasLeftOutFiles, true)) ++machine.discoveries;
+  const std::span threads(machine.threads.data(), program.threads);
+  Fingerprint print;
+  for (const Thread* thread : threads) {
+    if (thread->status == Status::Finished) continue;
+    addUnfinishedThread(*thread, words);
+    print.include(words.takeHash(thread->token));
+  }
   words.addStruct(program, [](ProgramState& copy) { copy.clockSite = 0; });
-  for (const Thread* thread : std::span(machine.threads.data(), program.threads)) addThread(*thread, words);
+  Word* next = words.extend(3 * threads.size());
+  for (const Thread* thread : threads) {
+    *next++ = thread->pathHash + static_cast<std::uint64_t>(thread->claim);
+    *next++ = thread->timeSites;
+    *next++ = addressOf(thread->argument);
+  }
   for (const Location& location : locations) {
     if (location.virtualValue == 0) continue;
     words.add(location.address);
     words.add(location.virtualValue);
   }
-  Fingerprint print = words.hash();
+  print.include(words.takeHash(0));
   // A page counts only once it has changed, since the search begins to watch it only then.
   forEachWatchedRange([&](Range range, const void* original) {
     if (std::memcmp(pointerTo(range.begin), original, range.size()) != 0)

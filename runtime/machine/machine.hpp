@@ -74,6 +74,7 @@ struct Machine : ProgramView {
 
   /// Until its first spawn, choice, rule or wait the root runs alone, once, and its steps are only counted.
   bool solo = true;
+  bool awaitsTest = false;    ///< It has come to `main` in that way.
   VectorClock happensBefore;  ///< The running step's clock.
   // None of these is restored.
   std::uint64_t accessesBeforeStep = 0;
@@ -118,8 +119,10 @@ inline bool othersAreJoined() {
   return true;
 }
 
-/// Runs the root until it can no longer run alone.
+/// Runs the root until it can no longer run alone, or `awaitsTest`.
 void startProgram();
+/// Runs it on from there until it can no longer run alone.
+void continueProgram();
 
 /// Completes the thread's pending operation as `machine.performed` says, and runs it to its next. If the
 /// operation writes, `newest` tells whether memory shows that, and `replaced` is the value before it.

@@ -49,6 +49,7 @@ struct ThreadState : HookState, ThreadView {
   /// A Bloom filter of the places where it has read a frozen clock or let time pass. A state search thus goes
   /// on apart from each such past, for the trials of other clocks to see.
   std::uint64_t timeSites = 0;
+  mutable std::uint64_t localState = 0;           ///< If it has been hashed since it last ran.
   FloatingPointState inheritedFloatingPoint = 0;  ///< From its parent, until it starts.
   void* context = nullptr;
   std::uintptr_t heapTop = 0;
@@ -60,7 +61,8 @@ struct ThreadState : HookState, ThreadView {
   void forgetHistory() {
     call = {}, hook = {}, repeat = {};
     pending = nullptr, context = nullptr;
-    drift = epoch = location = events = progress = heapDrift = visits = recordedWords = timeOuts = 0;
+    localState = drift = epoch = location = events = progress = heapDrift = visits = recordedWords =
+        timeOuts = 0;
   }
 };
 

@@ -11,7 +11,6 @@
 #include "runtime/memory/dead_locals.hpp"
 #include "runtime/memory/forgotten_reads.hpp"
 #include "runtime/memory/heap.hpp"
-#include "runtime/memory/load_buffering.hpp"
 #include "runtime/memory/long_lists.hpp"
 #include "runtime/memory/racy_accesses.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
@@ -86,6 +85,9 @@ bool endsOftenInStep(const MemoryAccess& variable) {
     std::uint64_t key;
     std::uint32_t ends;
   };
+  static Count inStep{};
+  inStep = {machine.stepsTaken, inStep.key == machine.stepsTaken ? inStep.ends + 1 : 0};
+  if (inStep.ends < kMaxScopeEndsInStep) return false;
   static std::array<Count, 1024> counts{};
   const std::uint64_t key = mix(mix(variable.pc, variable.address), machine.stepsTaken);
   Count& count = counts[(key >> 32) % counts.size()];
@@ -248,18 +250,18 @@ void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced) {
   fromValue(written, bytes, access.size);
 }
 
-void noteAtomicAccess(const Location& location, bool writes) {
+void noteAtomicAccess(const Location& location, bool writes, EventId epoch) {
   const Thread& self = *running;
-  watchForLoadBuffering(writes);
   const MemoryAccess access{location.address, location.size, writes};
   const std::uint64_t origin = originOf(wordAt(self.call.stackPointer));
-  const auto note = [&](const ShadowPage& page, Cell& cell, std::uint8_t bytes) {
+  const auto note = [&](const ShadowPage& page, Cell& cell, std::uint8_t bytes)
+      __attribute__((always_inline)) {
     checkList(page.plainList(cell), access, bytes, true);
     if (location.overlapped) [[unlikely]]
       refuseMixedSizes(location, cell, bytes, writes);
     const auto sizeClass = static_cast<std::uint8_t>(std::min(location.size, 255U));
-    const AccessRecord record{self.epoch - 1, cell.atomic, origin,         self.id,  bytes,
-                              writes,         true,        Boundary::None, sizeClass};
+    const AccessRecord record{epoch,  cell.atomic, origin,         self.id,  bytes,
+                              writes, true,        Boundary::None, sizeClass};
     setJournaled(&cell, pack(cell.plain, addRecord(record)));
   };
   if (location.address % 8 + location.size <= 8) {

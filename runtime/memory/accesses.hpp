@@ -37,7 +37,8 @@ extern Pool<LoggedWrite> writeLog;
 extern std::uint32_t settledWrites;
 
 void notePlainAccess(const MemoryAccess& access);
-void noteAtomicAccess(const Location& location, bool writes);
+/// It happens before whatever knows of an event of the thread after `epoch`.
+void noteAtomicAccess(const Location& location, bool writes, EventId epoch);
 /// For an operation on racy bytes, which is recorded as a plain access. Call right after it.
 void noteRacyAtomicAccess(const MemoryAccess& access, Value replaced);
 /// For bytes that a library may be about to change with no hook. They are logged, but not checked for races.

@@ -21,18 +21,20 @@ class LoadBuffering {
     }
     Users& users = users_[thread.location];
     LastRead& last = lastReads_[thread.token % 64];
-    if (wrote) {
-      users.writers |= self;
-      if (!releases(operation.order)) users.relaxedWriters |= self;
-      writesAfterRead_ |=
-          last.location != 0 && last.location != thread.location && last.events < thread.events;
-    }
-    if (operation.kind != OpKind::Store) {
-      users.readers |= self;
-      if (!acquires(wrote || operation.kind == OpKind::Load ? operation.order : operation.failureOrder))
-        users.relaxedReaders |= self;
-      last = {thread.location, thread.events};
-    }
+    const bool reads = operation.kind != OpKind::Store;
+    const Order readOrder =
+        wrote || operation.kind == OpKind::Load ? operation.order : operation.failureOrder;
+    std::uint64_t& readers = acquires(readOrder) ? users.readers : users.relaxedReaders;
+    std::uint64_t& writers = releases(operation.order) ? users.writers : users.relaxedWriters;
+    const bool followsRead =
+        wrote && last.location != 0 && last.location != thread.location && last.events < thread.events;
+    if (reads) last = {thread.location, thread.events};
+    if ((!reads || (readers & self) != 0) && (!wrote || (writers & self) != 0) &&
+        followsRead <= writesAfterRead_)
+      return;
+    if (reads) readers |= self, users.readers |= self;
+    if (wrote) writers |= self, users.writers |= self;
+    writesAfterRead_ |= followsRead;
     addEdges(thread.location, amongOthers(users.readers, users.relaxedWriters) |
                                   amongOthers(users.relaxedReaders, users.writers));
     isNoted_ = hasTwoEdges_ && writesAfterRead_;

@@ -5,6 +5,8 @@
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/memory/load_buffering.hpp"
+#include "runtime/memory/summed_locations.hpp"
 
 namespace heddle {
 namespace {
@@ -18,6 +20,7 @@ std::vector<SplitLocation> splitLocations;
 
 void markSplit(bool split) {
   for (const SplitLocation& location : splitLocations) {
+    if (location.isSum()) continue;
     forEachWord(location.address, location.size, [&](std::uintptr_t word, std::uint8_t bytes) {
       cellAt(word).splitBytes = split ? cellAt(word).splitBytes | bytes : 0;
     });
@@ -95,6 +98,7 @@ std::optional<Performed> performOnSplitLocation(const Operation& operation) {
            operation.address < location.address + location.size;
   });
   if (split == splitLocations.end()) return std::nullopt;
+  if (split->isSum()) return performOnSum(*split, operation);
   const auto writer = std::ranges::find(split->writers, running->pathHash);
   const bool stores = operation.kind == OpKind::Store;
   if (split->address != operation.address || split->size != operation.size ||
@@ -109,7 +113,8 @@ std::optional<Performed> performOnSplitLocation(const Operation& operation) {
   if (stores && kArena.contains(locationAt(locate(operation)).load() % (Value{1} << kCopyShift))) needOrder();
   const Performed performed =
       stores ? performOnCopy(operation, writer - split->writers.begin()) : loadSplit(*split, operation);
-  noteAtomicAccess(locationAt(locate(operation)), stores);
+  watchForLoadBuffering(stores);
+  noteAtomicAccess(locationAt(locate(operation)), stores, running->epoch - 1);
   machine.pruningUses.count(Pruning::ReadsFrom);
   return performed;
 }

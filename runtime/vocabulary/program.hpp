@@ -69,6 +69,7 @@ struct ProgramView {
   std::uint64_t sweptPages = 0;  ///< The sizes of the large ones.
   bool identityWasRead = false;  ///< By a thread other than the root.
   bool splitNeedsOrder = false;  ///< A split location was used in a way that the split does not cover.
+  bool sumNeedsOrder = false;    ///< The same for a sum.
   bool hasReadClock = false;     ///< Some run `readsClock`.
   bool changesFiles = false;     ///< It has written, made, removed or renamed one by name.
   PruningUses pruningUses{};
@@ -208,6 +209,11 @@ class Program {
   /// Whether the pending operation races with a plain access, unless the value that it reads orders them.
   [[nodiscard]] virtual bool mayRace(const ThreadView& /*thread*/, const EventId* /*happensBefore*/) const {
     return false;
+  }
+  /// Whether a step of another thread that `matches` may have touched the bytes.
+  [[nodiscard]] virtual bool isTouched(const ThreadView& /*thread*/, Range /*bytes*/,
+                                       const std::function<bool(ThreadId, EventId)>& /*matches*/) const {
+    return true;
   }
   /// Whether a step that `matches` has made a plain write to the address, or freed it.
   [[nodiscard]] virtual bool isOverwritten(std::uintptr_t /*address*/,

@@ -26,6 +26,30 @@ class Reduction(HeddleTestCase):
                 if name in saved:
                     self.assertEqual((test["executions"], optimal[name]["executions"]), (saved[name], 24))
 
+    def with_and_without(self, program, pruning, *options):
+        """Each test's name begins with its verdict or its violation. Returns their executions by name."""
+        binary = self.compile(pathlib.Path(__file__).with_name(program))
+        executions = {}
+        for switch in ((), ("--disable", pruning)):
+            for test in self.explore(binary, *options, *switch).report["tests"]:
+                found = [violation["kind"] for violation in test["violations"]] or [test["verdict"]]
+                self.assertEqual(found, [test["name"].split(":")[0]], (test["name"], switch))
+                executions.setdefault(test["name"], []).append(test["executions"])
+        return executions
+
+    def test_known_endings_keep_verdicts_and_counts(self):
+        executions = self.with_and_without("endings.cpp", "known-endings", "--reduction", "optimal")
+        self.assertEqual(len(executions), 9)
+        for name, (pruned, whole) in executions.items():
+            if name.startswith("verified"):
+                self.assertEqual(pruned, whole, name)
+
+    def test_unordered_additions_keep_verdicts(self):
+        executions = self.with_and_without("counters.cpp", "unordered-additions")
+        self.assertEqual(len(executions), 9)
+        self.assertEqual(executions["verified: two additions each"], [1, 90])
+        self.assertEqual(executions["verified: identical threads that lock and count"], [1, 6])
+
     def test_a_thread_local_address_tells_twins_apart(self):
         outcome = self.explore(self.compile(pathlib.Path(__file__).with_name("striped.c")))
         self.assertEqual(outcome.kinds, ["assertion"], outcome.output)

@@ -6,6 +6,7 @@
 #include <tbb/task_group.h>
 
 #include <atomic>
+#include <map>
 #include <utility>
 
 #include "explorer/coordinator/errors.hpp"
@@ -22,6 +23,8 @@ struct Worker {
   Assignment assignment;
   double started = now();
   std::atomic<bool> greeted = false;
+  bool knowsAssignment = false;
+  bool awaitsTest = false;
 };
 
 /// The worker that had the latest request comes last.
@@ -32,7 +35,7 @@ struct Completion {
   Response response;
 };
 
-std::optional<Reply> exchange(Worker& worker, const Request& request) {
+std::optional<Reply> replyOf(Worker& worker, const Request& request) {
   if (!worker.greeted) {
     std::optional<Reply> first = worker.connection->receive();
     const auto* greeting = first ? std::get_if<reply::Greeting>(&*first) : nullptr;
@@ -44,11 +47,16 @@ std::optional<Reply> exchange(Worker& worker, const Request& request) {
                       greeting->version, kProtocolVersion)};
     }
     worker.greeted = true;
-    worker.connection->send(worker.assignment);
   }
+  if (!std::exchange(worker.knowsAssignment, true)) worker.connection->send(worker.assignment);
   worker.connection->send(request);
   return worker.connection->receive();
 }
+
+struct Exchange {
+  std::shared_ptr<Worker> worker;  ///< Null after the last.
+  Request request;
+};
 
 }  // namespace pool
 
@@ -69,10 +77,21 @@ struct Pool::Parts {
   Assignment assignment;
   std::vector<Slot> slots{std::max(launcher.slots, 2U)};
   TimedQueue<Completion> completions;
-  // A task blocks while its worker computes, so each slot needs a thread, however many cores there are.
+  // Each slot has one task, which blocks while its worker computes, and so needs a thread of its own. With a
+  // task for each exchange, TBB's threads would spin between them.
+  std::map<unsigned, tbb::concurrent_bounded_queue<Exchange>> exchanges;
   tbb::global_control threads{tbb::global_control::max_allowed_parallelism, slots.size() + 1};
   tbb::task_arena arena{static_cast<int>(slots.size()), 0};
-  tbb::task_group exchanges;
+  tbb::task_group carriers;
+
+  // It gives the worker up with the response, so that every worker is reaped before the pool is gone.
+  void carry(unsigned slot, tbb::concurrent_bounded_queue<Exchange>& queue) {
+    for (Exchange next; queue.pop(next), next.worker;) {
+      Response response{slot, replyOf(*next.worker, next.request)};
+      if (!response.reply) response.exitReason = next.worker->connection->exitReason();
+      completions.push({std::move(next.worker), std::move(response)});
+    }
+  }
 };
 
 Pool::Pool(TestBinary binary, Launcher launcher)
@@ -80,7 +99,8 @@ Pool::Pool(TestBinary binary, Launcher launcher)
 
 Pool::~Pool() {
   assign({});
-  parts_->exchanges.wait();
+  for (auto& [slot, queue] : parts_->exchanges) queue.emplace();
+  parts_->carriers.wait();
 }
 
 const TestBinary& Pool::binary() const { return parts_->binary; }
@@ -91,7 +111,14 @@ bool Pool::isLocal() const { return parts_->launcher.isLocal; }
 
 void Pool::assign(Assignment assignment) {
   for (unsigned slot = 0; slot < parts_->slots.size(); ++slot) {
-    while (!parts_->slots[slot].empty()) terminate(slot);
+    const Slot& workers = parts_->slots[slot];
+    if (!workers.empty() && std::exchange(workers.back()->awaitsTest, false) && !assignment.test.empty() &&
+        workers.back()->assignment.settings == assignment.settings) {
+      workers.back()->assignment = assignment;
+      workers.back()->knowsAssignment = false;
+      continue;
+    }
+    while (!workers.empty()) terminate(slot);
   }
   parts_->assignment = std::move(assignment);
 }
@@ -120,14 +147,11 @@ void Pool::submit(unsigned slot, Request request, const Settings& settings) {
     workers.emplace_back(
         new Worker{parts_->launcher.start(parts_->binary, slot), {parts_->assignment.test, settings}});
   }
-  // The task gives the worker up with the response, so that every worker is reaped before the pool is gone.
-  const auto completion = std::make_shared<Completion>(Completion{workers.back(), {slot}});
-  parts_->arena.enqueue(parts_->exchanges.defer([this, completion, request = std::move(request)] {
-    auto& [worker, response] = *completion;
-    response.reply = exchange(*worker, request);
-    if (!response.reply) response.exitReason = worker->connection->exitReason();
-    parts_->completions.push(std::move(*completion));
-  }));
+  const auto [entry, isNew] = parts_->exchanges.try_emplace(slot);
+  entry->second.push({workers.back(), std::move(request)});
+  if (!isNew) return;
+  parts_->arena.enqueue(
+      parts_->carriers.defer([this, slot, &queue = entry->second] { parts_->carry(slot, queue); }));
 }
 
 void Pool::askToHandBack(unsigned slot) {
@@ -141,6 +165,8 @@ std::optional<Response> Pool::next(double seconds) {
     const Slot& workers = parts_->slots[response.slot];
     if (workers.empty() || worker != workers.back()) return std::nullopt;
     if (!response.reply) terminate(response.slot);
+    if (const auto* tests = response.reply ? std::get_if<reply::Tests>(&*response.reply) : nullptr)
+      worker->awaitsTest = tests->awaitsTest;
     return std::move(response);
   }
   for (const Slot& workers : parts_->slots) {

@@ -1,4 +1,4 @@
-// Carries requests to workers and their replies back. Each exchange is a TBB task, which does the coding and
+// Carries requests to workers and their replies back. Each slot has a TBB task, which does the coding and
 // the waiting, so that the one thread that uses the pool only makes decisions.
 #pragma once
 
@@ -39,7 +39,8 @@ class Pool {
   /// Whether a worker's helpers can use the other slots' cores.
   [[nodiscard]] bool isLocal() const;
 
-  /// Terminates all workers. Those that start from now on get this assignment.
+  /// Terminates all workers, except one that awaits its test with these settings. Those that start from now
+  /// on get this assignment.
   void assign(Assignment assignment);
   /// Kills the worker that had the slot's latest request. Its response, if one is owed, never comes.
   void terminate(unsigned slot);

@@ -85,7 +85,9 @@ class Reactions {
       case Op::PlainRead: return read(Order::Plain).registers.note(value_);
       case Op::Store: add(Kind::Write, order, operand); return;
       case Op::PlainWrite: add(Kind::Write, Order::Plain, operand); return;
-      case Op::FetchAdd: return update(order, value_ + operand).registers.note(value_);
+      case Op::FetchAdd:
+        if (instruction_.style == Style::Discards) return void(update(order, value_ + operand));
+        return update(order, value_ + operand).registers.note(value_);
       case Op::Exchange: return update(order, operand).registers.note(value_);
       case Op::CompareExchange:
         return (matches ? update(order, operand) : failToUpdate(instruction_.failureOrder))

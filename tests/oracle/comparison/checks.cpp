@@ -61,13 +61,17 @@ void requireSameFirstFault(const Behaviour& expected, const Behaviour& found) {
   }
 }
 
-void requireSameGraphs(const StateSpace& space, const Search& search) {
-  requireSame(space.graphs, search.graphs);
+void requireOneExecutionEach(const StateSpace& space, const Search& search) {
   requireSameBehaviour(space.behaviour, search.behaviour, Reduction::Optimal);
   if (search.tally.executions != space.graphs.size()) {
     throw Mismatch(fmt::format("the engine counts {} executions for {} graphs", search.tally.executions,
                                space.graphs.size()));
   }
+}
+
+void requireSameGraphs(const StateSpace& space, const Search& search) {
+  requireSame(space.graphs, search.graphs);
+  requireOneExecutionEach(space, search);
 }
 
 constexpr std::array kWeakestFirst = {Model::Rc11, Model::Tso, Model::Sc};
@@ -89,7 +93,7 @@ void compareGraphs(Engine& engine, const Program& program, const Settings& given
     Settings settings = given;
     settings.model = model;
     const StateSpace& space = spaces.at(model);
-    Search search = engine.search(program, settings);
+    Search search = engine.logGraphs(program, settings);
     requireSameGraphs(space, search);
     if (model != Model::Rc11 &&
         !std::includes(weaker.begin(), weaker.end(), search.graphs.begin(), search.graphs.end())) {
@@ -98,10 +102,11 @@ void compareGraphs(Engine& engine, const Program& program, const Settings& given
     counts[fmt::format("{} graphs", name(model))] += space.graphs.size();
     weaker = std::move(search.graphs);
     if (model != given.model) continue;
+    requireOneExecutionEach(space, engine.search(program, settings));
     settings.threadOrder = heddle::ThreadOrder::Newest;
-    requireSameGraphs(space, engine.search(program, settings));
+    requireSameGraphs(space, engine.logGraphs(program, settings));
     settings.threadOrder = heddle::ThreadOrder::Shuffled;
-    requireSameGraphs(space, engine.search(program, settings, 1 + space.graphs.size() % 4));
+    requireSameGraphs(space, engine.logGraphs(program, settings, 1 + space.graphs.size() % 4));
   }
 }
 
@@ -226,11 +231,11 @@ void checkTurns(Engine& engine, const Case& given, Counts& counts) {
   settings.keepGoing = true;
   Settings unreduced = settings;
   unreduced.disabled |= bitOf(heddle::Pruning::EquivalentTurns) | bitOf(heddle::Pruning::IdleTurns);
-  const Search all = engine.search(program, unreduced);
+  const Search all = engine.logGraphs(program, unreduced);
   const std::set<std::string> graphs(all.graphs.begin(), all.graphs.end());
   for (const bool keepGoing : {true, false}) {
     settings.keepGoing = keepGoing;
-    const Search reduced = engine.search(program, settings, keepGoing ? 0 : 3);
+    const Search reduced = engine.logGraphs(program, settings, keepGoing ? 0 : 3);
     if (keepGoing) requireSame(all.behaviour.faults, reduced.behaviour.faults);
     requireSameFirstFault(all.behaviour, reduced.behaviour);
     if (keepGoing || all.behaviour.faults.empty())
@@ -250,10 +255,11 @@ void checkGraphsOrBehaviour(Engine& engine, const Case& given, Counts& counts) {
   using enum heddle::ThreadOrder;
   for (const heddle::ThreadOrder order : {Oldest, Newest, Shuffled}) {
     settings.threadOrder = order;
-    const Search search = engine.search(withEpilogues(given.program), settings, order == Shuffled ? 3 : 0);
+    const Search search = engine.logGraphs(withEpilogues(given.program), settings, order == Shuffled ? 3 : 0);
     requireSameGraphs(space, search);
     counts["searches that found writes unordered"] += search.facts.count("unordered:atomics+0");
   }
+  requireOneExecutionEach(space, engine.search(withEpilogues(given.program), given.settings));
   counts["graphs"] += space.graphs.size();
 }
 

@@ -26,6 +26,9 @@ constexpr rlim_t kWorkerCpuSeconds = 120;
 constexpr std::uint64_t kMaxReducedExecutions = 1000000;
 /// A search of every interleaving that needs more is not waited for.
 constexpr std::uint64_t kMaxInterleavings = 10000;
+/// Nor is a state search that needs more, as one may with its prunings off.
+constexpr std::uint64_t kMaxStates = 200000;
+constexpr double kSecondsBetweenLooks = 1;
 
 class Worker {
  public:
@@ -63,6 +66,7 @@ bool exploreAll(Worker& worker, Search& search, std::uint64_t slice, std::uint64
   while (!pending.empty()) {
     request::Explore request{.work = {std::move(pending.back())},
                              .facts = search.facts,
+                             .seconds = kSecondsBetweenLooks,
                              .executions = slice != 0 ? slice : limit,
                              .known = search.findings};
     pending.pop_back();
@@ -70,6 +74,7 @@ bool exploreAll(Worker& worker, Search& search, std::uint64_t slice, std::uint64
     search.facts.insert(progress.facts.begin(), progress.facts.end());
     if (search.facts != request.facts) return false;
     search.tally.merge(progress.tally);
+    if (search.tally.states > kMaxStates) throw Unsuitable();
     search.findings.insert(search.findings.end(), progress.findings.begin(), progress.findings.end());
     for (Frontier& hand : progress.rest.frontier.deal(slice != 0 ? 3 : 1)) {
       if (!hand.empty()) pending.push_back(std::move(hand));
@@ -103,10 +108,15 @@ Engine::Engine(std::string interpreter) : interpreter_(std::move(interpreter)) {
   setenv(kOutcomesVariable, std::to_string(outcomes_.descriptor()).c_str(), 1);
 }
 
-Search Engine::search(const Program& program, Settings settings, std::uint64_t slice, heddle::Facts given) {
+Search Engine::logGraphs(const Program& program, Settings settings, std::uint64_t slice) {
+  settings.graphsFile = graphs_.path();
+  return search(program, settings, slice);
+}
+
+Search Engine::search(const Program& program, const Settings& settings, std::uint64_t slice,
+                      heddle::Facts given) {
   latestProgram_ = program;
   latestSettings_ = settings;
-  if (settings.reduction == Reduction::Optimal) settings.graphsFile = graphs_.path();
   Worker worker(interpreter_, program, settings);
   const bool reduced = settings.reduction != Reduction::None && !settings.preemptions;
   const std::uint64_t limit = reduced ? kMaxReducedExecutions : kMaxInterleavings;

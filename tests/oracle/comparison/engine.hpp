@@ -16,7 +16,7 @@ struct Mismatch : std::runtime_error {
 
 struct Search {
   Behaviour behaviour;
-  std::vector<std::string> graphs;  ///< Canonical and sorted, with any repeats. Only under `optimal`.
+  std::vector<std::string> graphs;  ///< Canonical and sorted, with any repeats. Only from `logGraphs`.
   std::vector<heddle::Finding> findings;
   heddle::Facts facts;
   heddle::Tally tally;
@@ -31,8 +31,10 @@ class Engine {
   explicit Engine(std::string interpreter);
 
   /// With a `slice`, the worker hands its frontier back after that many executions, and it is dealt anew.
-  Search search(const Program& program, heddle::Settings settings, std::uint64_t slice = 0,
+  Search search(const Program& program, const heddle::Settings& settings, std::uint64_t slice = 0,
                 heddle::Facts given = {});
+  /// The same under `optimal`, which then completes each execution.
+  Search logGraphs(const Program& program, heddle::Settings settings, std::uint64_t slice = 0);
   heddle::reply::Shrunk minimise(const Program& program, const heddle::Settings& settings,
                                  const heddle::Finding& finding, const heddle::Facts& facts);
   std::set<Fault> replay(const Program& program, const heddle::Script& script);

@@ -144,6 +144,8 @@ Case boundsCase(Dice& dice) {
 }
 
 Case reductionsCase(Dice& dice) {
+  if (dice.percent(25))
+    return withAnySettings(dice, generateCounters(dice, someOf(dice, 30, {kTwins, kAssertions, kLoops})));
   if (dice.percent(20)) return withAnySettings(dice, generateCrowd(dice));
   return withAnySettings(
       dice,
@@ -205,13 +207,14 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"graphs", graphsCase, checkGraphs},
     {"rules", rulesCase, checkBehaviour},
     {"scripts", scriptsCase, checkScripts},
-    {"races", racesCase, checkBehaviour},
+    {"races", racesCase, checkBehaviour, bitOf(KnownEndings)},
     {"blocking", blockingCase, checkBehaviour},
     {"loops", loopsCase, checkBehaviour,
      bitOf(Stutter) | bitOf(Parking) | bitOf(BlockedIterations) | bitOf(StutterCache)},
-    {"contenders", contendersCase, checkGraphsOrBehaviour, bitOf(DeferredReads)},
+    {"contenders", contendersCase, checkGraphsOrBehaviour, bitOf(DeferredReads) | bitOf(KnownEndings)},
     {"bounds", boundsCase, checkWriteBounds, bitOf(WriteBounds)},
-    {"reductions", reductionsCase, checkReductions, bitOf(Symmetry) | bitOf(ReadsFrom)},
+    {"reductions", reductionsCase, checkReductions,
+     bitOf(Symmetry) | bitOf(ReadsFrom) | bitOf(UnorderedAdditions)},
     {"preemptions", preemptionsCase, checkPreemptions, bitOf(EquivalentTurns) | bitOf(IdleTurns)},
     {"turns", turnsCase, checkTurns, bitOf(EquivalentTurns) | bitOf(IdleTurns)},
     {"explicit", explicitCase, checkBehaviour},

@@ -85,6 +85,10 @@ int ruleHolds(void* rule) {
   return 0;
 }
 
+[[gnu::noinline]] void addTo(int* atomic, int operand, int order) {
+  __atomic_fetch_add(atomic, operand, order);
+}
+
 void backOff(Style style) {
   if (style == Style::Yields) sched_yield();
   if (style == Style::Sleeps) usleep(10);
@@ -150,7 +154,9 @@ bool replace(int* atomic, int old, int desired, int order, Style style) {
   switch (instruction.op) {
     case Op::Load: return registers.note(__atomic_load_n(atomic, order));
     case Op::Store: return __atomic_store_n(atomic, operand, order);
-    case Op::FetchAdd: return registers.note(__atomic_fetch_add(atomic, operand, order));
+    case Op::FetchAdd:
+      if (instruction.style == Style::Discards) return addTo(atomic, operand, order);
+      return registers.note(__atomic_fetch_add(atomic, operand, order));
     case Op::Exchange: return registers.note(__atomic_exchange_n(atomic, operand, order));
     case Op::CompareExchange:
       __atomic_compare_exchange_n(atomic, &seen, operand, false, order, failureOrder);

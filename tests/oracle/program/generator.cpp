@@ -1,6 +1,7 @@
 #include "tests/oracle/program/generator.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace oracle {
 namespace {
@@ -52,6 +53,23 @@ class Generator {
       startsWithWrite = !endsWithWrite || dice_.percent(35);
     }
     spawnAndJoin(program);
+    return program;
+  }
+
+  Program counters() {
+    constexpr int kCounter = 3;
+    Program program = anyProgram();
+    for (Body& body : std::span(program).subspan(1)) {
+      for (int count = dice_.oneOf({1, 1, 2}); count > 0; --count) {
+        Instruction use = dice_.percent(85) ? access(kCounter, Op::FetchAdd) : access(kCounter);
+        if (use.op == Op::FetchAdd && dice_.percent(95)) use.style = Style::Discards;
+        if (dice_.percent(use.style == Style::Discards ? 15 : 80))
+          use.guard = Guard::IfEqual, use.guardValue = dice_.below(3);
+        body.insert(body.begin() + dice_.below(body.size() + 1), use);
+      }
+    }
+    Body& root = program[0];
+    root.insert(root.end() - dice_.oneOf({0, 0, 0, 1}), access(kCounter, Op::Load));
     return program;
   }
 
@@ -375,6 +393,7 @@ class Generator {
 
 Program generate(Dice& dice, unsigned features) { return Generator(dice, features).anyProgram(); }
 Program generateRing(Dice& dice) { return Generator(dice, 0).ring(); }
+Program generateCounters(Dice& dice, unsigned features) { return Generator(dice, features).counters(); }
 Program generateCrowd(Dice& dice) { return Generator(dice, 0).crowd(); }
 Program generateRetriers(Dice& dice) { return Generator(dice, 0).retriers(); }
 Program generateContenders(Dice& dice) { return Generator(dice, 0).contenders(); }

@@ -34,6 +34,9 @@ Program generateRing(Dice& dice);
 /// Three or four threads store to a variable that is loaded once, so its stores may need no order.
 Program generateCrowd(Dice& dice);
 
+/// Any program, whose threads also add to a counter. Now and then one could tell the order of the additions.
+Program generateCounters(Dice& dice, unsigned features);
+
 /// Writers beside loops whose iterations read twice, so that a later write can rescue a failed one.
 Program generateRetriers(Dice& dice);
 

@@ -73,13 +73,14 @@ enum class Guard : std::uint8_t { Always, IfEqual, IfDifferent };
 /// Selects among forms of an instruction.
 enum class Style : std::uint8_t {
   Ordinary,
-  AddsLast,    ///< A write adds the last value to its operand.
-  Timed,       ///< An attempt on a lock or semaphore has a deadline.
-  Yields,      ///< In each round of a loop.
-  Sleeps,      ///< Likewise.
-  Weak,        ///< A retry loop's compare-exchange.
-  Abandoned,   ///< A spawned thread need not be joined.
-  TakesResult  ///< A join adds the child's history to the parent's.
+  AddsLast,     ///< A write adds the last value to its operand.
+  Timed,        ///< An attempt on a lock or semaphore has a deadline.
+  Yields,       ///< In each round of a loop.
+  Sleeps,       ///< Likewise.
+  Weak,         ///< A retry loop's compare-exchange.
+  Abandoned,    ///< A spawned thread need not be joined.
+  TakesResult,  ///< A join adds the child's history to the parent's.
+  Discards,     ///< An addition's result is not used.
 };
 
 struct Instruction {

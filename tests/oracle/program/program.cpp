@@ -36,7 +36,8 @@ const char* remarkOn(Style style) {
                     " (sleeps)",
                     " (weak)",
                     " (not joined)",
-                    " (takes its history)"}
+                    " (takes its history)",
+                    " (leaves r as it is)"}
       .at(static_cast<std::size_t>(style));
 }
 
