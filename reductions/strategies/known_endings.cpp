@@ -26,10 +26,11 @@ void KnownEndings::begin(const Results& results) {
   longestRun_ = results.longestRun();
 }
 
+// A file that the test writes may be meant as a log of all executions.
 bool KnownEndings::isInReach() const {
   const Program& program = execution_.program();
   return execution_.graph().threads() <= Clock::kDenseThreads && execution_.uses(Pruning::KnownEndings) &&
-         !execution_.status().readsClock && !program.hasClockMoved() &&
+         !execution_.status().readsClock && !execution_.view().changesFiles && !program.hasClockMoved() &&
          program.stateOutsideFingerprint() == nullptr;
 }
 
@@ -41,7 +42,7 @@ bool KnownEndings::isKnown(const ThreadView& joiner, std::size_t alternatives) {
     return false;
   start_ = graph.size();
   joinersLast_ = joiner.epoch;
-  unjoined_ = unjoinedAt(joinersLast_, graph.threads());
+  unjoined_ = unjoinedBy(joiner);
   state_ =
       execution_.program().fingerprint().add(std::uint64_t{graph.spuriousEvents()} << 32 | graph.stalls());
   if (const std::uint64_t* index = known_.find(state_); index != nullptr && fits(endings_[*index], joiner)) {
@@ -57,13 +58,13 @@ bool KnownEndings::isKnown(const ThreadView& joiner, std::size_t alternatives) {
   return false;
 }
 
-std::uint32_t KnownEndings::unjoinedAt(EventId event, ThreadId threads) const {
+std::uint32_t KnownEndings::unjoinedBy(const ThreadView& joiner) const {
   const Graph& graph = execution_.graph();
-  const EventId* known = graph.happensBefore(event).words();
+  const EventId* known = graph.happensBefore(joiner.epoch).words();
   std::uint32_t unjoined = 0;
-  for (ThreadId other = threads; other-- != 0;)
+  for (ThreadId other = graph.threads(); other-- != 0;)
     unjoined = 2 * unjoined + (known[other] < graph.last(other) ? 1 : 0);
-  return unjoined & ~(1U << graph[event].thread());
+  return unjoined & ~(1U << joiner.id);
 }
 
 std::uint32_t KnownEndings::joinedUpTo(EventId last) const {
@@ -114,17 +115,6 @@ std::optional<KnownEndings::Ending> KnownEndings::watchedEnding() const {
   return ending;
 }
 
-bool KnownEndings::onlyJoinsBesideOthers() const {
-  const Graph& graph = execution_.graph();
-  for (EventId id = 1; id <= graph.size(); ++id) {
-    const Event& before = graph[graph[id].previous];
-    if (before.kind == OpKind::Join && graph[id].kind != OpKind::Join &&
-        unjoinedAt(graph[id].previous, before.threads) != 0)
-      return false;
-  }
-  return true;
-}
-
 // Whether a write keeps within its bound depends on the writes before it.
 void KnownEndings::finish(bool isClean, std::size_t alternatives) {
   if (!isWatching()) return;
@@ -134,7 +124,6 @@ void KnownEndings::finish(bool isClean, std::size_t alternatives) {
   const bool isReusable =
       isClean && execution_.status().exited && alternatives == alternatives_ && !mayBreakBound && isInReach();
   if (const std::optional<Ending> ending = isReusable ? watchedEnding() : std::nullopt) {
-    if (endings_.empty()) onlyJoinsBesideOthers_ = onlyJoinsBesideOthers();
     const std::size_t index = std::ranges::find(endings_, *ending) - endings_.begin();
     if (index == endings_.size() && index < kMostEndings) endings_.push_back(*ending);
     if (index < endings_.size()) known_.put(state_, index);

@@ -22,9 +22,12 @@ class KnownEndings final : Observer {
     finish(false, 0);
     credit_ = 0;
   }
-  /// Whether joins had best wait for the other threads, so that an ending has them all. The order of all
-  /// other events is the same either way.
-  [[nodiscard]] bool favoursLateJoins() const { return credit_ > 0 && onlyJoinsBesideOthers_; }
+  /// Whether joins had best wait for the other threads, so that an ending has them all. This must not depend
+  /// on what a worker has seen, or the count of blocked runs would.
+  [[nodiscard]] bool favoursLateJoins() const {
+    return execution_.settings().enables(Pruning::KnownEndings) && !execution_.splitsLocations() &&
+           execution_.symmetryUse() == SymmetryUse::Unused;
+  }
 
   /// Call before a join that extends a run. If the ending is new, it is watched until `finish`.
   bool isKnown(const ThreadView& joiner, std::size_t alternatives);
@@ -52,21 +55,18 @@ class KnownEndings final : Observer {
   void onImplicitWrite(Range bytes) override { onAccess({bytes.begin, bytes.size()}); }
   [[nodiscard]] bool isWatching() const { return joiner_ != nullptr; }
   [[nodiscard]] bool isInReach() const;
-  /// A bit for each of the first so many threads that is not the event's own, and may not have ended before
-  /// it.
-  [[nodiscard]] std::uint32_t unjoinedAt(EventId event, ThreadId threads) const;
+  /// A bit for each other thread that may not have ended before the thread's latest event.
+  [[nodiscard]] std::uint32_t unjoinedBy(const ThreadView& joiner) const;
   /// By the joins that follow `start_` in a row, up to `last`.
   [[nodiscard]] std::uint32_t joinedUpTo(EventId last) const;
   [[nodiscard]] bool mayRace(const Access& access, const ThreadView& joiner) const;
   [[nodiscard]] bool fits(const Ending& ending, const ThreadView& joiner) const;
   [[nodiscard]] std::optional<Ending> watchedEnding() const;
-  [[nodiscard]] bool onlyJoinsBesideOthers() const;
 
   Execution& execution_;
   Facts facts_;
   EventId longestRun_ = 0;
-  std::int64_t credit_ = 0;  ///< It is spent on new endings, and earned by known ones.
-  bool onlyJoinsBesideOthers_ = false;
+  std::int64_t credit_ = 0;                     ///< It is spent on new endings, and earned by known ones.
   FingerprintMap known_{std::size_t{1} << 16};  ///< Indices in `endings_`.
   std::vector<Ending> endings_;
 

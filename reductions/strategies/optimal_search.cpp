@@ -115,7 +115,7 @@ class OptimalSearch final : public TreeSearch {
     Plan& plan = workList_.plan();
     execution_.returnTo(workList_.takeUnchanged());
     awaits_.reset();
-    picker_.reset(!plan.empty(), knownEndings_.favoursLateJoins());
+    picker_.reset(plan.empty(), knownEndings_.favoursLateJoins());
     execution_.takeClash();
     if (takeFaults(results)) return Stop::Violation;
     const bool revisits = !plan.empty() && (plan.back().flags & Decision::kRevisited) != 0;

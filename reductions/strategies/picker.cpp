@@ -5,12 +5,6 @@
 #include "reductions/strategies/interleaving.hpp"
 
 namespace heddle {
-namespace {
-
-/// Each thread that has started adds its stack to every checkpoint.
-constexpr std::size_t kMostEarlyStarts = 32;
-
-}  // namespace
 
 ThreadView* Picker::findHalfway() const {
   return execution_.findLiveThread(
@@ -23,16 +17,12 @@ ThreadView* Picker::findHalfway() const {
          (parked_.empty() || std::ranges::find(parked_, &thread, &Parked::thread) == parked_.end());
 }
 
-// Starts and joins access nothing, so to move them leaves the order of the accesses as it is.
 ThreadView* Picker::pickOldest() const {
   const auto threads = execution_.threads();
-  const bool startsFirst =
-      startsEarly_ && threads.back()->status == Status::New && threads.size() <= kMostEarlyStarts;
-  if (ThreadView* thread = startsFirst ? execution_.findLiveThread([&](const ThreadView& each) {
-        return each.status == Status::New && isEager(each);
-      })
-                                       : nullptr)
-    return thread;
+  if (startsEarly_ && threads.back()->status == Status::New && threads.size() <= kMostRearranged) {
+    const auto mayStart = [&](const ThreadView& each) { return each.status == Status::New && isEager(each); };
+    if (ThreadView* thread = execution_.findLiveThread(mayStart)) return thread;
+  }
   ThreadView* reader = nullptr;
   bool passedJoin = false;
   ThreadView* first = findLive(threads, execution_.graph().endedThreads(), [&](ThreadView& thread) {

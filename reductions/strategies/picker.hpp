@@ -12,10 +12,11 @@ class Picker {
  public:
   explicit Picker(Execution& execution) : execution_(execution) {}
 
-  /// Call before each run. Threads that start early need not start again when the search goes back.
-  void reset(bool startsEarly, bool joinsLate) {
-    startsEarly_ = startsEarly;
-    joinsLate_ = joinsLate;
+  /// Call before each run. After the first, threads start early, so that they need not start again when the
+  /// search goes back.
+  void reset(bool isFirst, bool joinsLate) {
+    startsEarly_ = !isFirst;
+    joinsLate_ = joinsLate && !isFirst;
     parked_.clear();
     insistent_.clear();
   }
@@ -36,6 +37,9 @@ class Picker {
   void noteProgress();
 
  private:
+  /// Each thread that has started adds its stack to every checkpoint, and each late join is run again.
+  static constexpr ThreadId kMostRearranged = 32;
+
   struct Parked {
     const ThreadView* thread;
     LocationId location;
@@ -44,7 +48,8 @@ class Picker {
   [[nodiscard]] bool isEager(const ThreadView& thread) const;
   [[nodiscard]] ThreadView* findHalfway() const;
   [[nodiscard]] bool joinsLate(const ThreadView& thread) const {
-    return joinsLate_ && thread.pending->kind == OpKind::Join;
+    return joinsLate_ && thread.pending->kind == OpKind::Join &&
+           execution_.status().threads <= kMostRearranged;
   }
   [[nodiscard]] ThreadView* pickOldest() const;
   ThreadView* pickEager();

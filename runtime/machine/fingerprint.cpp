@@ -105,11 +105,19 @@ void addUnfinishedThread(const Thread& thread, Words& words) {
   addStack(thread, words);
 }
 
+// A suppression excuses a leak by where its block was allocated.
+std::uint64_t hashOfOrigin(const HeapBlock& block) {
+  if (machine.options.settings.suppressions.empty() || block.allocatedAt == kInternalBlock) return 0;
+  const std::uintptr_t* trace = &traces[block.allocatedAt];
+  return shortHashOf({addressOf(trace), addressOf(trace + 1 + *trace)});
+}
+
 void includeHeap(Fingerprint& print) {
   const Range early{rootThread().heap.begin, rootThread().heapFloor};
   for (const HeapBlock& block : heapBlocks) {
     const bool isEarly = early.contains(block.range.begin);
-    if (block.freedAt == 0 && !isEarly) print.include(hashOf(block.range, block.range.begin));
+    if (block.freedAt == 0 && !isEarly)
+      print.include(hashOf(block.range, block.range.begin + hashOfOrigin(block)));
     if (block.freedAt != 0 && isEarly)
       print.include(Fingerprint().add(block.range.begin).add(block.range.end));
   }

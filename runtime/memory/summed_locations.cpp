@@ -12,8 +12,10 @@ namespace {
   leave(Status::Stopped);
 }
 
-// A loop that only adds has no switch point, so it has to be caught by its number of accesses.
+// A loop that adds has to be caught by its number of accesses. A location that overlaps another does not keep
+// all its records.
 void requireOrderWithOtherKind(const Operation& operation, bool adds) {
+  if (locationAt(locate(operation)).overlapped) needOrderOfAdditions();
   std::size_t accesses = 0;
   for (std::uint32_t index = cellAt(operation.address).atomic; index != 0;
        index = accessRecords[index].next) {
@@ -31,13 +33,14 @@ Performed loadSum(const Operation& operation) {
   return performed;
 }
 
-// To loops and to the check of symmetry it is a plain write.
+// To the check of symmetry it is a plain write. A loop that adds has never stuttered.
 Performed addToSum(const Operation& operation) {
   const Location& location = locationAt(locate(operation));
   requireOrderWithOtherKind(operation, true);
   if (machine.observer != nullptr) machine.observer->onAccess({operation.address, operation.size, true});
   noteAtomicAccess(location, true, running->epoch);
   noteUnseenWrite(operation.address, operation.size);
+  ++running->progress;
   const Performed performed{.read = location.load(), .outcome = operation.outcome(location.load(), 0)};
   location.store(performed.outcome.written);
   machine.pruningUses.count(Pruning::UnorderedAdditions);

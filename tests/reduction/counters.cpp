@@ -87,3 +87,43 @@ HEDDLE_TEST("verified: a rare wait for the total") {
     while (counter != 6) std::this_thread::yield();
   });
 }
+
+HEDDLE_TEST("assertion: a loop that counts its attempts in a local") {
+  std::mutex mutex;
+  std::atomic<int> attempts{0};
+  std::thread other([&] {
+    attempts.fetch_add(1);
+    const std::lock_guard lock(mutex);
+  });
+  for (attempts.fetch_add(1); !mutex.try_lock();) attempts.fetch_add(1);
+  mutex.unlock();
+  other.join();
+  assert(attempts <= 3);
+}
+
+HEDDLE_TEST("assertion: a loop whose additions partly cancel") {
+  static std::mutex mutex;
+  std::thread other([] {
+    add(1);
+    const std::lock_guard lock(mutex);
+  });
+  do {
+    add(1), add(-1);
+    add(flag.load(std::memory_order_relaxed) + 1);
+  } while (!mutex.try_lock());
+  mutex.unlock();
+  other.join();
+  assert(counter <= 3);
+}
+
+HEDDLE_TEST("assertion: a rare load of a counter that has the place of a larger one") {
+  alignas(8) static std::array<char, 8> place;
+  (new (&place) std::atomic<long>(0))->store(0);
+  auto* small = new (&place) std::atomic<int>(0);
+  runThree([=](int index) {
+    if (index == 2) return flag.store(1, std::memory_order_relaxed);
+    if (flag.load(std::memory_order_relaxed) == 1 && index == 0)
+      assert(small->load(std::memory_order_relaxed) == 0);
+    small->fetch_add(1, std::memory_order_relaxed);
+  });
+}

@@ -46,7 +46,7 @@ class Reduction(HeddleTestCase):
 
     def test_unordered_additions_keep_verdicts(self):
         executions = self.with_and_without("counters.cpp", "unordered-additions")
-        self.assertEqual(len(executions), 9)
+        self.assertEqual(len(executions), 12)
         self.assertEqual(executions["verified: two additions each"], [1, 90])
         self.assertEqual(executions["verified: identical threads that lock and count"], [1, 6])
 

@@ -82,6 +82,20 @@ HEDDLE_TEST("own leak beside the library's") {
   std::thread([] { [[maybe_unused]] int* volatile lost = new int; }).join();
 }
 
+// Both leave the same bytes in the same place.
+HEDDLE_TEST("own leak in place of the library's") {
+  static std::atomic<int> phase{0};
+  static int** volatile lost;
+  together(
+      [] {
+        for (const int value : {1, 2, 3, 0}) phase = value;
+      },
+      [] {
+        lost = phase == 2 ? new int* : sloppy::makeTable();
+        lost = nullptr;
+      });
+}
+
 HEDDLE_TEST("leak before a bug") {
   leakTable();
   loseUpdate();

@@ -33,9 +33,14 @@ class Suppressions(HeddleTestCase):
             "own race on the library's variable": "data-race",
             "leak": "verified",
             "own leak beside the library's": "leak",
+            "own leak in place of the library's": "leak",
             "leak before a bug": "assertion",
             "exit": "exit",
             "exit before a bug": "exit"})
+
+    def test_a_state_has_the_origins_of_its_blocks(self):
+        self.assertEqual(self.results("own leak in place*", "leak:makeTable\n", "--reduction=states"),
+                         {"own leak in place of the library's": "leak"})
 
     def test_patterns_match_as_the_sanitizers_do(self):
         for line in ("race:sloppy.hpp", "race:/suppressions/sloppy.hpp$", "race:Gauge<int>::bump()",
