@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::size_t kPilotPlansPerLevel = 16;
 constexpr std::size_t kPilotRuns = 200;
+/// It ends after so many, if no loop has failed in any.
+constexpr std::size_t kRunsWithoutLoops = 24;
 /// By `ProgramView::work`. A run of as many events is given up, and nothing is guessed.
 constexpr std::uint64_t kPilotWork = 200'000;
 
@@ -90,8 +92,11 @@ class BoundedWrites final : public Assumption {
     search->reset();
     WriteCensus census;
     const std::uint64_t workLimit = view.work() + kPilotWork;
+    const auto& stutters = view.pruningUses[static_cast<std::size_t>(Pruning::Stutter)];
+    const std::uint64_t stuttersBefore = stutters;
     std::size_t runs = 0;
-    for (std::vector<Plan> level(1); !level.empty();) {
+    for (std::vector<Plan> level(1);
+         !level.empty() && (runs < kRunsWithoutLoops || stutters != stuttersBefore);) {
       std::vector<Plan> next;
       const std::size_t taken = std::min(level.size(), kPilotPlansPerLevel);
       for (std::size_t index = 0; index < taken && runs < kPilotRuns && view.work() < workLimit;

@@ -252,7 +252,7 @@ Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
   }
   const Performed performed = awaitHost(operation, loopPoint);
   if (operation.isChecked()) {
-    watchForLoadBuffering(performed.wrote());
+    watchForLoadBuffering(operation, running->location, performed.wrote());
     noteAtomicAccess(locationAt(running->location), performed.wrote(), running->epoch - 1);
   }
   const Repeat& repeat = running->repeat;

@@ -11,15 +11,14 @@ namespace {
 /// No checkpoint restores it: what several executions add up to can only make the caveat more likely.
 class LoadBuffering {
  public:
-  void add(const Thread& thread, bool wrote) {
-    const Operation& operation = *thread.pending;
+  void add(const Thread& thread, const Operation& operation, LocationId location, bool wrote) {
     if (isNoted_ || operation.action > Action::CompareExchange) return;
     const std::uint64_t self = std::uint64_t{1} << thread.token % 64;
-    if (thread.location >= users_.size()) {
+    if (location >= users_.size()) {
       const OutsideTest outside;
-      users_.resize(thread.location + 1);
+      users_.resize(location + 1);
     }
-    Users& users = users_[thread.location];
+    Users& users = users_[location];
     LastRead& last = lastReads_[thread.token % 64];
     const bool reads = operation.kind != OpKind::Store;
     const Order readOrder =
@@ -27,16 +26,16 @@ class LoadBuffering {
     std::uint64_t& readers = acquires(readOrder) ? users.readers : users.relaxedReaders;
     std::uint64_t& writers = releases(operation.order) ? users.writers : users.relaxedWriters;
     const bool followsRead =
-        wrote && last.location != 0 && last.location != thread.location && last.events < thread.events;
-    if (reads) last = {thread.location, thread.events};
+        wrote && last.location != 0 && last.location != location && last.events < thread.events;
+    if (reads) last = {location, thread.events};
     if ((!reads || (readers & self) != 0) && (!wrote || (writers & self) != 0) &&
         followsRead <= writesAfterRead_)
       return;
     if (reads) readers |= self, users.readers |= self;
     if (wrote) writers |= self, users.writers |= self;
     writesAfterRead_ |= followsRead;
-    addEdges(thread.location, amongOthers(users.readers, users.relaxedWriters) |
-                                  amongOthers(users.relaxedReaders, users.writers));
+    addEdges(location, amongOthers(users.readers, users.relaxedWriters) |
+                           amongOthers(users.relaxedReaders, users.writers));
     isNoted_ = hasTwoEdges_ && writesAfterRead_;
     if (isNoted_)
       noteCaveat(
@@ -78,8 +77,8 @@ class LoadBuffering {
 
 }  // namespace
 
-void watchForLoadBuffering(bool wrote) {
-  if (machine.options.settings.model == Model::Rc11) loadBuffering.add(*running, wrote);
+void watchForLoadBuffering(const Operation& operation, LocationId location, bool wrote) {
+  if (machine.options.settings.model == Model::Rc11) loadBuffering.add(*running, operation, location, wrote);
 }
 
 }  // namespace heddle

@@ -9,7 +9,7 @@
 
 namespace heddle {
 
-/// Of the running thread's pending operation, which has just been performed.
-void watchForLoadBuffering(bool wrote);
+/// Of an operation that the running thread has just performed.
+void watchForLoadBuffering(const Operation& operation, LocationId location, bool wrote);
 
 }  // namespace heddle

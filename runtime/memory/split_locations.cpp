@@ -58,26 +58,42 @@ bool isOverused(const SplitLocation& split, bool stores) {
   return stores ? count > kMaxStores : !splittingPays(split.writers.size(), count);
 }
 
-Performed performOnCopy(Operation operation, std::size_t copy) {
+Operation onCopy(Operation operation, std::size_t copy) {
   operation.address |= kVirtualBit | (copy + 1) << kCopyShift;
   operation.operand ^= kCopyMask;
-  return perform(operation);
+  return operation;
 }
 
-Performed loadSplit(const SplitLocation& split, const Operation& operation) {
+/// One past the writers' stands for the initial value. With no other thread left, only what has been stored
+/// can be read.
+std::size_t chooseCopy(const SplitLocation& split, const Operation& load) {
+  const std::size_t writers = split.writers.size();
+  const bool isAlone = othersAreJoined();
+  const auto mayBeRead = [&](std::size_t copy) {
+    return !isAlone || locationAt(locate(onCopy(load, copy))).load() != 0;
+  };
+  std::size_t choices = isAlone ? 0 : 1;
+  for (std::size_t copy = 0; copy < writers; ++copy) choices += mayBeRead(copy) ? 1 : 0;
   const auto transition = [](const Operation& choice, Value, std::uint32_t) {
     return Outcome{.variants = static_cast<std::uint32_t>(choice.operand)};
   };
   const Operation choice{.kind = OpKind::Choose,
                          .action = Action::Internal,
-                         .operand = split.writers.size() + 1,
+                         .operand = std::max<std::size_t>(choices, 1),
                          .transition = transition};
-  const std::size_t copy = perform(choice).variant;
+  std::size_t copy = 0;
+  for (std::size_t passed = perform(choice).variant; copy < writers && (!mayBeRead(copy) || passed-- != 0);)
+    ++copy;
+  return copy;
+}
+
+Performed loadSplit(const SplitLocation& split, const Operation& operation) {
+  const std::size_t copy = chooseCopy(split, operation);
   if (copy == split.writers.size()) {
     if (followsStore(operation, true)) giveUpRun();
     return {.read = locationAt(locate(operation)).load()};
   }
-  const Value read = performOnCopy(operation, copy).read;
+  const Value read = perform(onCopy(operation, copy)).read;
   if (read == 0) giveUpRun();
   return {.read = read ^ kCopyMask};
 }
@@ -112,9 +128,10 @@ std::optional<Performed> performOnSplitLocation(const Operation& operation) {
   }
   if (stores && kArena.contains(locationAt(locate(operation)).load() % (Value{1} << kCopyShift))) needOrder();
   const Performed performed =
-      stores ? performOnCopy(operation, writer - split->writers.begin()) : loadSplit(*split, operation);
-  watchForLoadBuffering(stores);
-  noteAtomicAccess(locationAt(locate(operation)), stores, running->epoch - 1);
+      stores ? perform(onCopy(operation, writer - split->writers.begin())) : loadSplit(*split, operation);
+  const LocationId location = locate(operation);
+  watchForLoadBuffering(operation, location, stores);
+  noteAtomicAccess(locationAt(location), stores, running->epoch - 1);
   machine.pruningUses.count(Pruning::ReadsFrom);
   return performed;
 }
