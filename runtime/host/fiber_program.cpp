@@ -37,8 +37,8 @@ class FiberProgram final : public Program {
  public:
   FiberProgram() : Program(machine) {}
 
-  HEDDLE_SPANS_SWITCH void advance(ThreadView& thread, EventId event, const EventId* happensBefore,
-                                   bool newest) override {
+  [[gnu::flatten]] HEDDLE_SPANS_SWITCH void advance(ThreadView& thread, EventId event,
+                                                    const EventId* happensBefore, bool newest) override {
     heddle::advance(threadOf(thread), event, happensBefore, newest, machine.performed.read);
   }
 

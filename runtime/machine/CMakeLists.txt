@@ -11,4 +11,4 @@ target_compile_options(heddle_machine PUBLIC -fno-threadsafe-statics -fcf-protec
 # One unit lets the compiler inline along the path of a step. gcc 12 sees unset strings in designated
 # initialisers where there are none.
 set_target_properties(heddle_machine PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(heddle_machine PUBLIC -O2 -march=x86-64-v2 -fno-tree-slp-vectorize $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+target_compile_options(heddle_machine PUBLIC -O2 -fno-plt -march=x86-64-v2 -fno-tree-slp-vectorize $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

@@ -106,16 +106,21 @@ void forEachThreadRange(Visit visit) {
 std::size_t saveCheckpoint() {
   if (checkpoints.empty()) trackExistingMemory();
   ++checkpointEra;
+  machine.program.faults = static_cast<std::uint32_t>(machine.faults.size());
   const std::uint32_t begin = copies.size();
   const auto save = [](Range range) {
     copyRange(copies.extend(range.size()), pointerTo(range.begin), range.size());
   };
   for (const HotRange& hot : hotRanges) save(hot.range);
   forEachThreadRange(save);
-  machine.program.faults = static_cast<std::uint32_t>(machine.faults.size());
-  checkpoints.push({machine.program, begin, copies.size(), hotRanges.size(), journal.size(),
-                    savedThreads.size(), accessRecords.size(), bulkRecords.size(), writeLog.size(),
-                    visitWords.size(), heapBlocks.size(), traces.size(), clockChanges.size()});
+  // In place: a wider copy of members that have just been stored stalls the processor.
+  new (checkpoints.extend(1)) Checkpoint{machine.program,      begin,
+                                         copies.size(),        hotRanges.size(),
+                                         journal.size(),       savedThreads.size(),
+                                         accessRecords.size(), bulkRecords.size(),
+                                         writeLog.size(),      visitWords.size(),
+                                         heapBlocks.size(),    traces.size(),
+                                         clockChanges.size()};
   visitsFrozen = visitWords.size();
   return copies.size() - begin +
          (machine.program.threads > kFewThreads ? machine.program.threads * kBytesPerThread : 0);

@@ -212,16 +212,6 @@ void fiberMain(context::transfer_t from) {
   finishThread(self.body(self.argument));
 }
 
-Performed perform(const Operation& operation, LoopPoint loopPoint) {
-  Thread& self = *running;
-  if (self.isInterruptible) [[unlikely]]
-    return performInterruptibly(operation, loopPoint);
-  if (machine.solo || self.quiet != 0 || &self == checker || machine.cooperative) [[unlikely]] {
-    if (const auto performed = performWithoutHost(operation, loopPoint)) return *performed;
-  }
-  return scrubbed([&operation, loopPoint] { return performOnHost(operation, loopPoint); });
-}
-
 [[gnu::always_inline]] inline Performed awaitHost(const Operation& operation, LoopPoint loopPoint) {
   Thread& self = *running;
   if (operation.accessesMemory()) self.location = locate(operation);
@@ -240,7 +230,7 @@ Performed handToHost(const Operation& operation, LoopPoint loopPoint) {
   return awaitHost(operation, loopPoint);
 }
 
-Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
+[[gnu::always_inline]] inline Performed awaitHostAndCheck(const Operation& operation, LoopPoint loopPoint) {
   if (running->repeatsSpinAttempt) [[unlikely]] {
     if (const auto performed = repeatSpinAttempt(operation)) return *performed;
   }
@@ -260,6 +250,23 @@ Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
       machine.uses(Pruning::BoundedSpins)) [[unlikely]]
     noteSpinAttempt(operation, performed);
   return performed;
+}
+
+Performed performOnHost(const Operation& operation, LoopPoint loopPoint) {
+  return awaitHostAndCheck(operation, loopPoint);
+}
+
+// Each frame that spans the switch costs an indirect jump, so the usual way has only this one.
+Performed perform(const Operation& operation, LoopPoint loopPoint) {
+  Thread& self = *running;
+  if (self.isInterruptible) [[unlikely]]
+    return performInterruptibly(operation, loopPoint);
+  if (machine.solo || self.quiet != 0 || &self == checker || machine.cooperative) [[unlikely]] {
+    if (const auto performed = performWithoutHost(operation, loopPoint)) return *performed;
+  }
+  if (!scrubsStacks()) [[likely]]
+    return awaitHostAndCheck(operation, loopPoint);
+  return scrubbed([&operation, loopPoint] { return performOnHost(operation, loopPoint); });
 }
 
 void leave(Status status) {

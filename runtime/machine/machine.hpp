@@ -139,7 +139,7 @@ Backtrace stackOf(Thread& thread);
 bool makeRacy(std::uintptr_t address, std::size_t size);
 
 /// Evaluates each rule in force, or `only` that one. One that has turned false adds a fault.
-void checkRules(EventId event, const void* only = nullptr);
+[[gnu::noinline]] void checkRules(EventId event, const void* only = nullptr);
 /// The words that rules have ever read, in order of discovery.
 const std::vector<std::uintptr_t>& wordsReadByRules();
 

@@ -26,7 +26,7 @@ bool mapHeap(const Thread& thread, std::uintptr_t end);
 /// Gives the thread the addresses of its stack and thread-local storage.
 void furnish(Thread& thread, std::size_t stackBytes);
 /// Maps both. That is needed when the thread starts, and when anything touches them after `releaseStack`.
-void mapStack(Thread& thread);
+[[gnu::noinline]] void mapStack(Thread& thread);
 /// False if the address is in no stack or storage that is yet to be mapped.
 bool mapStackAt(std::uintptr_t address);
 /// Unmaps those of a finished thread, if many are mapped. The thread pointer must be another's.
