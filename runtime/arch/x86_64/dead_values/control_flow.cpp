@@ -110,7 +110,9 @@ std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_
 const std::vector<Block>& blocksOfCallee(Address entry, const KnownCalls& known, Exceptions exceptions) {
   static auto& kept = *new std::map<std::pair<Address, Exceptions>, std::vector<Block>>;
   const auto [place, isNew] = kept.try_emplace({entry, exceptions});
-  if (isNew) place->second = findBlocks(entry, known, kLargestCallee, exceptions);
+  const auto module = isNew ? code::moduleAt(entry) : std::nullopt;
+  if (module && module->role() != code::Role::Heddle)
+    place->second = findBlocks(entry, known, kLargestCallee, exceptions);
   return place->second;
 }
 

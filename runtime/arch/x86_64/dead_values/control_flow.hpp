@@ -24,6 +24,7 @@ std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_
                               Exceptions exceptions = Exceptions::Followed);
 
 /// The same with the limit for callees. They are asked for again at each depth of calls, and so are kept.
+/// Heddle's own have none: what can be known of a hook is in `KnownCalls`, and its code is long.
 const std::vector<Block>& blocksOfCallee(Address entry, const KnownCalls& known, Exceptions exceptions);
 
 }  // namespace heddle::dead_values
