@@ -1,5 +1,6 @@
 #include "explorer/coordinator/check.hpp"
 
+#include <algorithm>
 #include <ctime>
 #include <filesystem>
 

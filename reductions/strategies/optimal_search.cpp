@@ -26,7 +26,7 @@ class OptimalSearch final : public TreeSearch {
 
   Work explore(const Work& work, Results& results) override {
     knownEndings_.begin(results);
-    const Work rest = TreeSearch::explore(work, results);
+    Work rest = TreeSearch::explore(work, results);
     knownEndings_.end();
     return rest;
   }

@@ -2,6 +2,7 @@
 #include <array>
 #include <atomic>
 #include <cassert>
+#include <fstream>
 #include <heddle/heddle.hpp>
 #include <memory>
 #include <thread>
@@ -67,6 +68,10 @@ HEDDLE_TEST("verified: a spurious failure before the joins or after them") {
     noise.compare_exchange_weak(expected, 0);
   };
   run(exchange, kNothing, exchange);
+}
+
+HEDDLE_TEST("verified: a log of all executions") {
+  run(kNothing, kNothing, [] { std::ofstream("log", std::ios::app) << '.'; });
 }
 
 HEDDLE_TEST("leak: a block that is dropped in a few executions") {

@@ -39,7 +39,9 @@ class Reduction(HeddleTestCase):
 
     def test_known_endings_keep_verdicts_and_counts(self):
         executions = self.with_and_without("endings.cpp", "known-endings", "--reduction", "optimal")
-        self.assertEqual(len(executions), 9)
+        self.assertEqual(len(executions), 10)
+        logged = executions["verified: a log of all executions"]
+        self.assertGreaterEqual((self.folder / "log").stat().st_size, sum(logged))
         for name, (pruned, whole) in executions.items():
             if name.startswith("verified"):
                 self.assertEqual(pruned, whole, name)
