@@ -1,5 +1,6 @@
 // What the C library and libstdc++.so read and write for their callers.
 #include <array>
+#include <atomic>
 #include <cfenv>
 #include <charconv>
 #include <cstdio>
@@ -196,6 +197,29 @@ HEDDLE_TEST("feof, before another thread's read of the standard input") {
 HEDDLE_TEST("feof_unlocked, which is inline, beside a read that meets the end") {
   together([] { std::getchar(); },                 // expect: data-race
            [] { assert(feof_unlocked(stdin)); });  // expect: data-race
+}
+
+HEDDLE_TEST("feof_unlocked, out of line, beside a read that meets the end") {
+  static int (*volatile const ask)(FILE*) = feof_unlocked;
+  together([] { std::getchar(); },       // expect: data-race
+           [] { assert(ask(stdin)); });  // expect: data-race
+}
+
+HEDDLE_TEST("feof_unlocked, out of line, orders no threads") {
+  static int (*volatile const ask)(FILE*) = feof_unlocked;
+  static std::atomic<bool> asked;
+  static int value;
+  together(
+      [] {
+        value = 1;  // expect: data-race
+        ask(stdin);
+        asked.store(true, std::memory_order_relaxed);
+      },
+      [] {
+        if (!asked.load(std::memory_order_relaxed)) return;
+        ask(stdin);
+        assert(value == 1);  // expect: data-race
+      });
 }
 
 HEDDLE_TEST("floating-point environment, which a thread inherits and keeps to itself") {
