@@ -1,6 +1,7 @@
 // Clocks, sleeps and yields. All clocks follow one virtual time, and nothing really waits.
 #include <sys/time.h>
 
+#include "runtime/arch/x86_64/system/cycle_counter.hpp"
 #include "runtime/hooks/hook.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/hooks/threading/locks.hpp"
@@ -59,6 +60,9 @@ HEDDLE_ENTRY(Nanoseconds, heddle_steady_now, ()) {
 }
 HEDDLE_ENTRY(Nanoseconds, heddle_system_now, ()) {
   return runsNatively ? native::readClock(CLOCK_REALTIME) : readClockFor(HEDDLE_CALLER, CLOCK_REALTIME);
+}
+HEDDLE_ENTRY(Nanoseconds, heddle_cycle_counter, ()) {
+  return running->outside || runsNatively ? realCycleCount() : readClock();
 }
 HEDDLE_LEAF(Nanoseconds, heddle_library_time, (int steady)) {
   const clockid_t clock = steady != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME;

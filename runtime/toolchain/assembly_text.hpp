@@ -8,6 +8,8 @@ namespace heddle {
 
 /// The hook takes an address, a size that is 0 if it is unknown, and whether the memory is written.
 constexpr const char* kAssemblyHook = "heddle_assembly_access";
+/// Takes the place of `rdtsc` in its usual forms. Any other is trapped, which takes a hundred times as long.
+constexpr const char* kCycleCounterHook = "heddle_cycle_counter";
 
 inline bool mentionsAny(const char* text, std::initializer_list<const char*> words) {
   for (const char* word : words) {

@@ -1,4 +1,4 @@
-// Hooks for the memory that inline assembly and the processor's intrinsics use.
+// Hooks for the memory and the clock that inline assembly and the processor's intrinsics use.
 #include <llvm/IR/InlineAsm.h>
 
 #include "runtime/toolchain/assembly_text.hpp"
@@ -40,10 +40,31 @@ void noteIntrinsic(CallBase& call, const std::string& name) {
   }
 }
 
+/// False if it is something else.
+bool replaceCycleCounter(CallInst& call) {
+  const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand());
+  const bool givesHalves = assembly != nullptr && StringRef(assembly->getAsmString()) == "rdtsc" &&
+                           StringRef(assembly->getConstraintString()).find("={ax},={dx},~") == 0 &&
+                           all_of(call.getType()->subtypes(), [](Type* half) { return half->isIntegerTy(); });
+  if (!givesHalves && !isCallOf(call, "llvm.x86.rdtsc")) return false;
+  IRBuilder<> builder(&call);
+  Value* cycles = callRuntime(builder, kCycleCounterHook, {}, builder.getInt64Ty());
+  Value* result = givesHalves ? UndefValue::get(call.getType()) : cycles;
+  for (unsigned index = 0; givesHalves && index < 2; ++index) {
+    Value* half = builder.CreateTrunc(builder.CreateLShr(cycles, 32ULL * index), builder.getInt32Ty());
+    result = builder.CreateInsertValue(
+        result, builder.CreateZExtOrTrunc(half, call.getType()->getStructElementType(index)), index);
+  }
+  call.replaceAllUsesWith(result);
+  call.eraseFromParent();
+  return true;
+}
+
 }  // namespace
 
 void addAssemblyHooks(Function& function) {
-  for (Instruction& instruction : instructions(function)) {
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    if (isa<CallInst>(instruction) && replaceCycleCounter(cast<CallInst>(instruction))) continue;
     auto* call = dyn_cast<CallBase>(&instruction);
     if (call == nullptr) continue;
     if (const auto* assembly = dyn_cast<InlineAsm>(call->getCalledOperand())) noteAssembly(*call, *assembly);

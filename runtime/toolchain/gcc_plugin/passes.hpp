@@ -19,7 +19,14 @@
 // clang-format on
 
 /// Declarations of the runtime's functions, made at first use. The garbage collector knows of them.
-enum RuntimeFunction { kBeginScope, kEndScope, kWeakExchangeFollows, kAssemblyAccess, kRuntimeFunctionCount };
+enum RuntimeFunction {
+  kBeginScope,
+  kEndScope,
+  kWeakExchangeFollows,
+  kAssemblyAccess,
+  kCycleCounter,
+  kRuntimeFunctionCount
+};
 tree runtimeFunction(RuntimeFunction which);
 
 /// The local whose scope begins or ends there, if the statement calls that hook.

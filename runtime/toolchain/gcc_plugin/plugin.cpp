@@ -78,6 +78,8 @@ tree runtimeFunction(RuntimeFunction which) {
         heddle::kAssemblyHook, build_function_type_list(void_type_node, ptr_type_node, size_type_node,
                                                         integer_type_node, NULL_TREE));
     declareAddressUnused(runtimeFunctions[kAssemblyAccess]);
+    runtimeFunctions[kCycleCounter] = build_fn_decl(
+        heddle::kCycleCounterHook, build_function_type_list(long_long_unsigned_type_node, NULL_TREE));
     runtimeFunctions[kWeakExchangeFollows] =
         build_fn_decl("heddle_weak_exchange_follows", build_function_type_list(void_type_node, NULL_TREE));
   }
