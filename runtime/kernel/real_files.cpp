@@ -89,6 +89,7 @@ void noteFileUse(FileUse use) {
   const bool isOutput = use == FileUse::Writes || use == FileUse::Closes;
   machine.rereadsFiles |=
       isOutput ? use == FileUse::Writes && history == FileHistory::Other : history != FileHistory::Untouched;
+  if (use == FileUse::Looks) return;
   // No checkpoint could put the file back, so from now on a run is repeated from an earlier one.
   if (history == FileHistory::Untouched) ++machine.program.openFiles;
   history = std::max(history, isOutput ? FileHistory::Written : FileHistory::Other);
@@ -106,8 +107,8 @@ void orderRealFiles(int number, FileUse use) {
       updating(wordIn(Table::Files, 0), transition, use == FileUse::Writes ? running->pathHash | 1 : 0);
   order.order = use == FileUse::Reads    ? Order::Acquire
                 : use == FileUse::Writes ? Order::Release
-                : use == FileUse::Other  ? Order::AcqRel
-                                         : Order::Relaxed;
+                : use == FileUse::Closes ? Order::Relaxed
+                                         : Order::AcqRel;
   perform(order);
 }
 
@@ -130,7 +131,8 @@ void useRealFile(int number, const char* call, FileUse use) {
 
 bool removeSocketName(const char* path) { return imports().binds && !usesRealKernel() && unlinkName(path); }
 
-Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest) {
+Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest,
+                    bool onlyReads) {
   const auto openOutside = [&] {
     const OutsideTest outside;
     return resultOf(open());
@@ -138,9 +140,10 @@ Result openRealFile(const Call& call, int flags, const std::function<int()>& ope
   if (usesRealKernel() || inRule()) return openOutside();
   constexpr Descriptor kChanging{.kind = Descriptor::Kind::Changing};
   const int number = call.install(kChanging, lowest);
-  orderRealFiles(number, FileUse::Other);
+  orderRealFiles(number, onlyReads ? FileUse::Looks : FileUse::Other);
   const Result opened = openOutside();
   if (opened >= 0) {
+    if (onlyReads && (!isStandardStream(number) || redirected[number])) noteFileUse(FileUse::Other);
     occupyReally(number, static_cast<int>(opened));
     const OutsideTest outside;
     close(static_cast<int>(opened));

@@ -11,7 +11,13 @@
 
 namespace heddle::kernel {
 
-enum class FileUse : std::uint8_t { Reads, Writes, Closes, Other };
+enum class FileUse : std::uint8_t {
+  Reads,
+  Writes,
+  Closes,
+  Looks,  ///< For a file to read, which leaves nothing to put back unless it is found.
+  Other,
+};
 
 /// For any call that may reach the file system. `orderRealFiles` includes it.
 void noteFileUse(FileUse use);
@@ -27,7 +33,8 @@ void useRealFile(int number, const char* call, FileUse use);
 bool removeSocketName(const char* path);
 
 /// `open` runs outside the test, and returns a real descriptor, or sets `errno`.
-Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest = 0);
+Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest = 0,
+                    bool onlyReads = false);
 /// The number must be `Changing`, and is free afterwards.
 void closeRealFile(int number);
 /// Has the real kernel do `dup2`. A negative `source` only closes.

@@ -71,7 +71,8 @@ HEDDLE_HOOK(int, openat, (int folder, const char* path, int flags, int mode)) {
                    (flags & O_TMPFILE) == O_DIRECTORY});
     return heddle_real_openat(folder, path, flags, mode);
   };
-  return returning(openRealFile(Call("open"), flags, std::ref(open)));
+  return returning(openRealFile(Call("open"), flags, std::ref(open), 0,
+                                (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY));
 }
 HEDDLE_HOOK(int, open, (const char* path, int flags, int mode)) {
   return heddle_hook_openat(AT_FDCWD, path, flags, mode);

@@ -81,6 +81,17 @@ std::string fullPath(int folder, const char* path, bool follows) {
   return std::filesystem::weakly_canonical(whole.parent_path(), error) / whole.filename();
 }
 
+/// The same, for a test that may ask in each execution. Until it changes a file, the answer stands.
+std::string knownFullPath(int folder, const char* path, bool follows) {
+  if (machine.changesFiles || *path != '/' || std::string_view(path).starts_with("/proc/") ||
+      std::string_view(path).starts_with("/dev/"))
+    return fullPath(folder, path, follows);
+  static auto& known = *new std::map<std::string, std::string>;
+  const auto [entry, isNew] = known.try_emplace(path);
+  if (isNew) entry->second = fullPath(folder, path, follows);
+  return entry->second;
+}
+
 // Until its first read is seen, it is left as a log of all executions.
 void noteRead(const std::string& path, NamedFile& file) {
   if (std::exchange(file.uses.reads, true) || !file.saved || file.firstEra == checkpointEra) return;
@@ -126,7 +137,7 @@ void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   if (changesName && checkpointEra == 0) return;
   const OutsideTest outside;
   const int error = errno;
-  const std::string path = fullPath(folder, name, !changesName);
+  const std::string path = knownFullPath(folder, name, !changesName);
   struct stat status {};
   lstat(path.c_str(), &status);
   const bool isPlain = status.st_mode == 0 || S_ISREG(status.st_mode);
