@@ -65,12 +65,17 @@ Operation onCopy(Operation operation, std::size_t copy) {
 }
 
 /// One past the writers' stands for the initial value. With no other thread left, only what has been stored
-/// can be read.
+/// can be read, and equal values are alike since none teaches anything.
 std::size_t chooseCopy(const SplitLocation& split, const Operation& load) {
   const std::size_t writers = split.writers.size();
   const bool isAlone = othersAreJoined();
+  const auto valueOf = [&](std::size_t copy) { return locationAt(locate(onCopy(load, copy))).load(); };
   const auto mayBeRead = [&](std::size_t copy) {
-    return !isAlone || locationAt(locate(onCopy(load, copy))).load() != 0;
+    if (!isAlone) return true;
+    const Value value = valueOf(copy);
+    std::size_t first = 0;
+    while (value != 0 && valueOf(first) != value) ++first;
+    return value != 0 && first == copy;
   };
   std::size_t choices = isAlone ? 0 : 1;
   for (std::size_t copy = 0; copy < writers; ++copy) choices += mayBeRead(copy) ? 1 : 0;

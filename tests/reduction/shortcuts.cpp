@@ -111,6 +111,14 @@ HEDDLE_TEST("loads after the stores agree") {
   storeFromFour([] { assert(cell.load() == cell.load()); });
 }
 
+HEDDLE_TEST("equal stores") {
+  static std::atomic<int> parity;
+  std::array<std::thread, 4> threads;
+  for (int index = 0; index < 4; ++index) threads[index] = std::thread([index] { parity = 1 + index % 2; });
+  for (std::thread& thread : threads) thread.join();
+  assert(parity != 0);
+}
+
 HEDDLE_TEST("twins ordered by their blocks") {
   static std::array<std::unique_ptr<int>, 4> blocks;
   runFour([] {

@@ -13,9 +13,10 @@ class Reduction(HeddleTestCase):
         auto, optimal = (
             {test["name"]: test for test in self.explore(binary, "--reduction", name).report["tests"]}
             for name in ("auto", "optimal"))
-        saved = {"twins": 1, "declared twins": 1, "unordered stores": 4, "loads after the stores agree": 24}
+        saved = {"twins": 1, "declared twins": 1, "unordered stores": 4, "loads after the stores agree": 24,
+                 "equal stores": 2}
         others = ("waiting for unordered stores", "twins that sleep", "twins that load")
-        self.assertEqual(len(auto), 21)
+        self.assertEqual(len(auto), 22)
         self.assertEqual([search["twins that load"]["executions"] for search in (auto, optimal)], [5, 16])
         self.assertEqual(optimal["twins that sleep"]["executions"],
                          24 * auto["twins that sleep"]["executions"])
