@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "explorer/protocol/counted.hpp"
 #include "explorer/protocol/names.hpp"
 
 namespace heddle {
 namespace {
 
-std::string atMost(std::uint32_t preemptions) {
-  return fmt::format("at most {} preemption{}", preemptions, preemptions == 1 ? "" : "s");
-}
+std::string atMost(std::uint32_t preemptions) { return "at most " + counted(preemptions, "preemption"); }
 
 bool ranAnything(const TestResult& test) {
   return test.tally.executions > 0 ||
@@ -26,9 +25,6 @@ void stateBudget(TestResult& test) {
   const std::uint64_t samples = sampled ? test.tally.executions : test.samples;
   std::vector<std::string> covered;
   if (test.coveredPreemptions) covered.push_back("every schedule with " + atMost(*test.coveredPreemptions));
-  const auto counted = [](std::uint64_t count, const char* noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
   if (samples > 0) covered.push_back(counted(samples, "sampled schedule"));
   if (!sampled) covered.push_back(counted(test.tally.executions, "execution") + " of the exhaustive search");
   // Not its states: they count again after each new start, and are analysed for races only now and then.

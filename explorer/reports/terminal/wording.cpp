@@ -44,10 +44,6 @@ std::string seeds(const Settings& settings) {
 
 }  // namespace
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string place(const SourceLine& where) {
   return where.file.empty() || where.line == 0 ? where.file : fmt::format("{}:{}", where.file, where.line);
 }

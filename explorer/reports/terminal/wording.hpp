@@ -6,12 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "explorer/protocol/counted.hpp"
 #include "explorer/protocol/result.hpp"
 
 namespace heddle {
 
-/// "1 turn", "12 turns".
-std::string counted(std::uint64_t count, std::string_view noun);
 /// "src/queue.cpp:12"; empty if the file is unknown.
 std::string place(const SourceLine& where);
 /// "queue.cpp:12".
