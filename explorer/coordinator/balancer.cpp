@@ -38,7 +38,8 @@ void Balancer::advance(const Stop& stop) {
   const bool makesWay = hasHelpers() || (slots_.back().task == Task::kMain && portfolio_.favoursStates() &&
                                          portfolio_.isOwedToStates());
   reclaim(Task::kMain, makesWay ? slots_.size() : idle);
-  if (std::optional<Response> response = pool_.next(idle > 0 ? kUninterruptedSeconds : secondsLeft_)) {
+  const bool wantsWorkBack = idle > 0 || (makesWay && count(Task::kMain) != 0);
+  if (std::optional<Response> response = pool_.next(wantsWorkBack ? kUninterruptedSeconds : secondsLeft_)) {
     take(std::move(*response));
   }
 }

@@ -7,25 +7,37 @@ namespace {
 
 /// For the stacks that helpers give back.
 constexpr std::size_t kSpareTasks = 1 << 18;
+/// A process claims at most one such share of a queue, and holds at most so many tasks.
+constexpr std::uint32_t kShares = 64;
+constexpr std::uint32_t kMostHeld = 256;
 
 }  // namespace
 
-void Backlog::Queue::push(const Task& task) {
+void Backlog::Queue::push(std::span<const Task> tasks) {
   try {
-    Entry& entry = entries_[entries_.extend(1)];
-    entry.task = task;
-    std::atomic_ref(entry.isWritten).store(true, std::memory_order_release);
+    std::uint32_t index = entries_.extend(tasks.size());
+    for (const Task& task : tasks) {
+      Entry& entry = entries_[index++];
+      entry.task = task;
+      std::atomic_ref(entry.isWritten).store(true, std::memory_order_release);
+    }
   } catch (const OutOfRoom&) {
     throw Crew::Lost{};
   }
 }
 
-std::optional<Task> Backlog::Queue::pop(std::uint32_t limit) {
-  for (std::uint32_t next = taken(); next < std::min(limit, pushed());) {
-    if (!std::atomic_ref(entries_[next].isWritten).load(std::memory_order_acquire)) break;
-    if (taken().compare_exchange_weak(next, next + 1)) return entries_[next].task;
+bool Backlog::Queue::pop(std::vector<Task>& tasks, std::uint32_t limit) {
+  for (std::uint32_t first = taken(); first < std::min(limit, pushed());) {
+    const std::uint32_t wanted = std::min(1 + (std::min(limit, pushed()) - first) / kShares, kMostHeld);
+    std::uint32_t end = first;
+    while (end < first + wanted && std::atomic_ref(entries_[end].isWritten).load(std::memory_order_acquire))
+      ++end;
+    if (end == first) break;
+    if (!taken().compare_exchange_weak(first, end)) continue;
+    while (end != first) tasks.push_back(entries_[--end].task);
+    return true;
   }
-  return std::nullopt;
+  return false;
 }
 
 Backlog::Backlog(const Sharing& sharing)
@@ -33,18 +45,40 @@ Backlog::Backlog(const Sharing& sharing)
 
 void Backlog::add(const Task& task) {
   ++counts().unfinished;
-  ready_.push(task);
+  ready_.push({&task, 1});
 }
 
 void Backlog::addForWorker(const Task& task) {
   ++counts().unfinished;
-  forWorker_.push(task);
+  forWorker_.push({&task, 1});
+}
+
+void Backlog::defer(const Task& task) {
+  deferring_.push_back(task);
+  if (deferring_.size() == kMostHeld) passOnDeferred();
+}
+
+void Backlog::passOnDeferred() {
+  if (!deferring_.empty()) deferred_.push(deferring_);
+  deferring_.clear();
+}
+
+void Backlog::finish() {
+  passOnDeferred();
+  --counts().unfinished;
 }
 
 std::optional<Task> Backlog::take(bool isWorker) {
-  std::optional<Task> task = isWorker ? forWorker_.pop() : std::nullopt;
-  if (!task) task = ready_.pop();
-  return task ? task : deferred_.pop(counts().released);
+  if (claimed_.empty() && !(isWorker && forWorker_.pop(claimed_)) && !ready_.pop(claimed_) &&
+      !deferred_.pop(claimed_, counts().released))
+    return std::nullopt;
+  const Task task = claimed_.back();
+  claimed_.pop_back();
+  return task;
+}
+
+void Backlog::giveBackClaims() {
+  for (; !claimed_.empty(); claimed_.pop_back()) ready_.push({&claimed_.back(), 1});
 }
 
 // Only the worker calls it. With nothing unfinished, no other process can add anything.

@@ -24,11 +24,15 @@ class Backlog {
   /// For one that a helper has failed at.
   void addForWorker(const Task& task);
   /// It waits until all others that are known now are finished.
-  void defer(const Task& task) { deferred_.push(task); }
+  void defer(const Task& task);
 
   /// The caller must call `finish` when all that it has led to is done, or is in the backlog.
   std::optional<Task> take(bool isWorker);
-  void finish() { --counts().unfinished; }
+  void finish();
+  /// Gives back those that this process has claimed and not taken.
+  void giveBackClaims();
+  /// In a new helper, which has a copy of what the worker holds.
+  void forgetHeldTasks() { claimed_.clear(), deferring_.clear(); }
   /// Whether nothing is left, here or with any process. If only deferred tasks are, it lets them go.
   bool isOver();
 
@@ -50,9 +54,9 @@ class Backlog {
    public:
     explicit Queue(const Sharing& sharing) : entries_(sharing), taken_(sizeof(Index), sharing.isPossible) {}
 
-    void push(const Task& task);
-    /// Of the first `limit` that were pushed.
-    std::optional<Task> pop(std::uint32_t limit = ~std::uint32_t{0});
+    void push(std::span<const Task> tasks);
+    /// Moves some of the first `limit` that were pushed to `tasks`, the oldest last. False if there are none.
+    bool pop(std::vector<Task>& tasks, std::uint32_t limit = ~std::uint32_t{0});
     [[nodiscard]] std::uint32_t pushed() const { return entries_.size(); }
     [[nodiscard]] std::uint32_t size() const { return pushed() - taken().load(std::memory_order_relaxed); }
     [[nodiscard]] std::size_t bytes() const { return entries_.bytes(); }
@@ -80,10 +84,13 @@ class Backlog {
     std::atomic<std::uint32_t> released;                ///< How many deferred ones have ceased to.
   };
 
+  void passOnDeferred();
   [[nodiscard]] Counts& counts() const { return *counts_.as<Counts>(); }
 
   Queue ready_, forWorker_, deferred_;
   Pages counts_;
+  // A process's tasks in a row share most of their paths, so it keeps them together both ways.
+  std::vector<Task> claimed_, deferring_;
 };
 
 }  // namespace heddle::states

@@ -77,6 +77,21 @@ std::vector<TransitionId> StateGraph::pathTo(StateId id) const {
   return path;
 }
 
+// A parent has a lower id than its children.
+std::vector<std::uint32_t> StateGraph::preorder() const {
+  std::vector<std::uint32_t> extents(size(), 1);
+  for (StateId id = size(); --id > kRoot;) extents[states_[id].parent.target] += extents[id];
+  std::vector<std::uint32_t> places(size());
+  extents[kRoot] = 1;
+  // From here on a state's extent is the place of its next child.
+  for (StateId id = kRoot + 1; id < size(); ++id) {
+    std::uint32_t& next = extents[states_[id].parent.target];
+    places[id] = std::exchange(next, next + extents[id]);
+    extents[id] = places[id] + 1;
+  }
+  return places;
+}
+
 std::size_t StateGraph::bytes() const {
   return states_.bytes() + edges_.bytes() + labels_.bytes() + accesses_.bytes() + transitions_.bytes() +
          steps_.bytes();

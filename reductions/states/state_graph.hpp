@@ -138,6 +138,8 @@ class StateGraph {
 
   /// The transitions by which the state was first reached.
   [[nodiscard]] std::vector<TransitionId> pathTo(StateId id) const;
+  /// Each state's place in the tree of those paths. Neighbours in it share most of theirs.
+  [[nodiscard]] std::vector<std::uint32_t> preorder() const;
   [[nodiscard]] std::size_t bytes() const;
   /// Call before it is shared. Returns how many states it has room for.
   std::size_t makeRoom();
