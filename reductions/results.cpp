@@ -137,7 +137,7 @@ void Results::noteSkippedTime() {
 // A search may move the execution on between the end of a run and `wantsAnswer`.
 void Results::keepTimedRun() {
   if (mayReadClock() && !isTrial_ && needsClockTrials(execution_, *this))
-    timedRun_ = execution_.trail().plan();
+    timedRun_ = progress.findings.empty() ? execution_.trail().plan() : progress.findings.front().plan;
 }
 
 void Results::checkClock() {

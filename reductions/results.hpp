@@ -81,10 +81,12 @@ class Results {
   void learnConflicts();
   void judgeLoops();
   void noteSkippedTime();
-  /// A run of the state search stops at a known state, and may have its readings still to come.
+  /// A run of the state search stops at a known state, and may have its readings still to come. A finding may
+  /// be of an earlier run.
   [[nodiscard]] bool mayReadClock() const {
     const ProgramView& view = execution_.view();
-    return view.findsLoopsByStates ? view.hasReadClock : execution_.status().readsClock;
+    return view.findsLoopsByStates || !progress.findings.empty() ? view.hasReadClock
+                                                                 : execution_.status().readsClock;
   }
   void keepTimedRun();
   void checkClock();

@@ -162,6 +162,7 @@ void Check::closeLoops(const Stop& stop) {
   balancer_.abandon();
   if (state_.states.begun) pool_.terminate(state_.states.settings);
   TestState trial{.main = {settings, {}, true, {}, {state_.main.whole()}}};
+  trial.main.settings.disabled |= bitOf(Pruning::IdleLoops);
   const PortfolioOptions only{.enabled = false, .facts = options_.portfolio.facts, .statesFirst = true};
   if (Portfolio(trial, only, 1).exclusive() == nullptr) return;
   Balancer balancer(pool_, trial, only, 1);

@@ -50,6 +50,7 @@ class ThreadedTest final : public StartedTest {
 
   reply::Forecast estimate(const request::Estimate& request) override {
     learn(request.facts);
+    freezeClockIfUnused(execution_, request.facts);
     return atBeginning(strategy().estimate(request));
   }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "reductions/assumptions/visible_steps.hpp"
 #include "reductions/results.hpp"
 #include "reductions/strategies/continuation.hpp"
 
@@ -62,7 +63,10 @@ bool hasNews(const Results& results) {
 
 class ClockTrials {
  public:
-  ClockTrials(Execution& execution, const Plan& plan) : execution_(execution), plan_(plan) {}
+  ClockTrials(Execution& execution, Plan plan) : execution_(execution), plan_(std::move(plan)) {}
+
+  /// After `run`: the run as it goes with a clock that moves.
+  [[nodiscard]] const Plan& plan() const { return plan_; }
 
   /// What the search has to learn from this run. With `failed`, only what bears on whether it is real.
   std::vector<Fact> run(bool failed) {
@@ -71,7 +75,7 @@ class ClockTrials {
     const std::vector<std::uint64_t> whileFrozen = std::exchange(steps_, {});
     time_.frozen = false;
     record();
-    if (frozen && steps_ != whileFrozen) return {{FactKind::TimeMatters}};
+    if (frozen && steps_ != whileFrozen && !thaw()) return {{FactKind::TimeMatters}};
     // A hand-written schedule has no statement for a stall.
     if (!view_.cooperative) {
       if (!time_.ordered && orderMatters(failed)) facts_.push_back({FactKind::OrderedReadings});
@@ -88,22 +92,31 @@ class ClockTrials {
   using Divergence = std::uint64_t;
 
   [[nodiscard]] std::uint64_t digestOfStep() const {
-    const ThreadView& thread = execution_.current();
-    const RunStatus& status = execution_.status();
-    std::uint64_t digest = mix(static_cast<unsigned>(thread.status), view_.faults.size());
-    digest = mix(digest, execution_.graph()[execution_.size()].writes + 2 * status.dropped +
-                             4 * status.futile + 8 * (execution_.stopping(thread) != nullptr));
-    if (!view_.faults.empty()) digest = mix(digest, static_cast<unsigned>(view_.faults.back().kind));
-    if (!view_.goals.empty())
-      digest = mix(digest, std::ranges::count_if(view_.goals, [](const auto& goal) { return goal.second; }));
-    if (thread.status != Status::Ready) return digest;
-    const Operation& next = *thread.pending;
-    // No plan has a step that only a larger count would allow.
-    if (next.action == Action::Choice || next.action == Action::Release || next.action == Action::Notify)
-      digest = mix(digest, next.operand);
-    return mix(mix(digest, next.address), execution_.program().callerOf(thread) ^
-                                              static_cast<std::uint64_t>(next.kind) << 56 ^
-                                              static_cast<std::uint64_t>(next.action) << 48);
+    return mix(digestOfOutcome(execution_) + execution_.graph()[execution_.size()].writes,
+               digestOfRequest(execution_, execution_.current()));
+  }
+
+  /// Takes the plan from a frozen clock to one that moves. False if that changes a visible step.
+  bool thaw() {
+    if (!VisibleSteps::applyTo(execution_)) return false;
+    time_.frozen = true;
+    VisibleSteps whileFrozen(execution_, plan_);
+    time_.frozen = false;
+    std::optional<Plan> thawed = whileFrozen.repeat();
+    if (!thawed) return false;
+    plan_ = std::move(*thawed);
+    steps_.clear();
+    record();
+    return true;
+  }
+
+  bool differsVisibly(ClockTrial& trial) {
+    if (!VisibleSteps::applyTo(execution_)) return true;
+    if (!visibleSteps_) visibleSteps_.emplace(execution_, plan_);
+    time_.trial = &trial;
+    const bool differs = !visibleSteps_->repeat();
+    time_.trial = nullptr;
+    return differs;
   }
 
   /// Calls `visit(index, digest)` after each step, for as long as it returns true.
@@ -137,7 +150,7 @@ class ClockTrials {
       if (index >= steps_.size() || digest != steps_[index]) divergence = mix(index + 1, digest) | 1;
       return divergence == 0;
     });
-    return divergence;
+    return divergence != 0 && differsVisibly(trial) ? divergence : 0;
   }
 
   // Causal time may contradict the order in which a run's loads and stores came, and so fail where no real
@@ -282,13 +295,14 @@ class ClockTrials {
   [[nodiscard]] bool isWithinBudget() const { return view_.work() - workBefore_ < kFreeTrialWork / 4; }
 
   Execution& execution_;
-  const Plan& plan_;
+  Plan plan_;
   ProgramView& view_ = execution_.view();
   TimeModel& time_ = view_.time;
   const std::uint64_t workBefore_ = view_.work();
   const std::vector<Nanoseconds> ladder_ = ladderOf(execution_.settings());
   std::map<std::uint32_t, std::set<Nanoseconds>> lengths_ = time_.stalls;
   std::vector<std::uint64_t> steps_;
+  std::optional<VisibleSteps> visibleSteps_;
   std::map<ReadingId, Reading> readings_;
   std::vector<Fact> facts_;
 };
@@ -303,15 +317,20 @@ std::vector<Fact> factsWithoutPruning(const Settings& settings) {
   return facts;
 }
 
-std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, const Results& results) {
+std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, Results& results) {
   ProgramView& view = execution.view();
   const std::uint64_t workBefore = view.work();
-  const std::vector<Finding>& findings = results.progress.findings;
+  std::vector<Finding>& findings = results.progress.findings;
   std::vector<Fact> facts;
   execution.runAside([&] {
     const bool frozen = view.time.frozen;
     if (!findings.empty()) {
-      facts = ClockTrials(execution, findings.front().plan).run(true);
+      ClockTrials trials(execution, findings.front().plan);
+      facts = trials.run(true);
+      // A script has no frozen clock, and only one plan has been tried without it.
+      if (trials.plan() != findings.front().plan && findings.size() > 1)
+        facts.push_back({FactKind::TimeMatters});
+      findings.front().plan = trials.plan();
     } else if (!view.findsLoopsByStates) {
       facts = ClockTrials(execution, plan).run(false);
     } else if (const Plan whole = continueAtRandom(execution, plan); execution.status().readsClock) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "reductions/execution.hpp"
+#include "reductions/loops/running_alone.hpp"
 
 namespace heddle {
 namespace {
@@ -37,12 +37,6 @@ struct Experiment {
   }
 };
 
-bool goesOnAlone(const Execution& execution, const ThreadView& thread) {
-  const Program& program = execution.program();
-  return execution.canRun(thread) && execution.stopping(thread) == nullptr && !program.status().conflicted &&
-         thread.pending->kind != OpKind::Spawn && thread.pending->kind != OpKind::Exit;
-}
-
 /// Whether it has gone round that often on a stale value, with as many threads started.
 bool keepsStartingThreads(Execution& execution, const ThreadView& thread) {
   const Graph& graph = execution.graph();
@@ -59,15 +53,10 @@ bool keepsStartingThreads(Execution& execution, const ThreadView& thread) {
 // Only coherence is heeded. The model's full check of a stale read takes time in proportion to the run.
 Decision moveThatKeepsLooping(Execution& execution, const ThreadView& thread) {
   const Pending pending = execution.pending(thread);
-  const Semantics semantics = execution.semantics();
   Decision decision = execution.newest(pending);
   if (pending.operation->kind == OpKind::Load)
-    decision.source = semantics.model.oldestVisible(execution.graph(), pending);
-  forEachVariant(execution.graph(), semantics, pending, decision.source,
-                 [&](std::uint32_t variant, const Outcome& outcome) {
-                   if (outcome.cause == Cause::TimeOut) decision.variant = variant;
-                 });
-  return decision;
+    decision.source = execution.semantics().model.oldestVisible(execution.graph(), pending);
+  return timingOut(execution, pending, decision);
 }
 
 Experiment runAlone(Execution& execution, const ThreadView& thread, EventId events) {

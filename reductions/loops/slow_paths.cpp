@@ -4,6 +4,7 @@
 #include <ctime>
 #include <tuple>
 
+#include "reductions/loops/running_alone.hpp"
 #include "reductions/results.hpp"
 
 namespace heddle {
@@ -34,22 +35,6 @@ class AccessHistory final : public Observer {
   std::map<std::tuple<const ThreadView*, std::uintptr_t, std::uintptr_t>, std::uint32_t> latest_;
 };
 
-/// Reads what the thread read there last, so that its loop goes round again.
-Decision repeatLastRead(Execution& execution, const ThreadView& thread, const Pending& pending,
-                        std::uint32_t lap) {
-  const Graph& graph = execution.graph();
-  Decision decision = execution.newest(pending);
-  if (pending.operation->kind != OpKind::Load && pending.operation->kind != OpKind::Update) return decision;
-  for (EventId id = thread.epoch; id != 0 && lap-- != 0; id = graph[id].previous) {
-    if (graph[id].location != pending.location || !graph[id].reads) continue;
-    const std::uint32_t source = graph[graph[id].source].rank;
-    const Effect effect = pending.operation->outcome(valueAt(graph, pending, source), 0).effect;
-    if (!graph[id].writes && effect == Effect::Reads) decision.source = source;
-    break;
-  }
-  return decision;
-}
-
 }  // namespace
 
 // A loop that was cut may touch ever new memory, and its verdict is bounded anyway.
@@ -73,8 +58,7 @@ void SlowPaths::examine(Execution& execution, const Loop& loop, const Plan& plan
   execution.view().time.addsUpShortWaits = false;
   while (execution.size() < plan.size() + kLongestDive && std::clock() - start < kLongestDiveTime &&
          execution.canRun(thread) && thread.pending->kind != OpKind::Exit) {
-    const Pending pending = execution.pending(thread);
-    execution.run(pending, repeatLastRead(execution, thread, pending, first.idleEvents));
+    execution.run(repeatLastRead(execution, thread, first.idleEvents));
     const bool isBack = thread.repeat.since != kNoVisit && thread.repeat.site == first.site;
     const bool isPatient = execution.program().remainingWait(thread) != 0;
     if (!isBack && !isPatient && thread.status != Status::Stopped) continue;

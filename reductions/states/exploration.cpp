@@ -13,14 +13,17 @@ namespace {
 constexpr std::size_t kLongTransition = 256;
 /// Between two looks at the graph's size.
 constexpr std::uint32_t kStepsPerWeighing = 64;
+/// After these a loop is examined for a counter. A helper leaves that to the worker, and so is slower to ask.
+constexpr std::uint32_t kLapsToExamine = 6;
+constexpr std::uint32_t kLapsToExamineInHelper = 24;
 
 }  // namespace
 
 // The order of two additions decides who learns of what time.
-Exploration::Exploration(Execution& execution, Contention& contention, const Precision& precision,
-                         bool isShared)
+Exploration::Exploration(Execution& execution, Contention& contention, Precision& precision, bool isShared)
     : execution_(execution),
       contention_(contention),
+      precision_(precision),
       subsumes_(!precision.isExact && execution.uses(Pruning::Subsumption)),
       followsTime_(precision.followsTime),
       sharing_{.isPossible = isShared},
@@ -55,7 +58,9 @@ void Exploration::checkAssumptions(Results& results) {
 }
 
 void Exploration::warmUp(Results& results) {
-  if (isEager_) states::warmUp(execution_, stepper_, contention_, [&] { checkAssumptions(results); });
+  if (!isEager_) return;
+  states::warmUp(execution_, stepper_, contention_, views_, [&] { checkAssumptions(results); });
+  precision_.staleness = views_.covered();
 }
 
 // An eager step that has only one move goes first, since it needs no state.
@@ -99,9 +104,17 @@ void Exploration::requireFingerprint() const {
   if (!followsTime_ && program_.hasClockMoved()) throw ClockMoved{};
 }
 
+void Exploration::watchForCounter() {
+  const std::uint32_t laps = stepper_.isInHelper() ? kLapsToExamineInHelper : kLapsToExamine;
+  if (!precision_.counters || !precision_.counters->isSuspect(execution_.current(), laps)) return;
+  if (stepper_.isInHelper()) throw Stepper::Discovery{};
+  precision_.counters->examine(execution_.current());
+}
+
 Fingerprint Exploration::programFingerprint(const Choice& choice) {
   requireFingerprint();
   Fingerprint print = program_.fingerprint();
+  if (program_.view().hasReadClock) precision_.pasts.addTo(print, program_.timePast(), graph_.size());
   if (choice.isMidStep) print.add(execution_.current().id).add(choice.eagerSite);
   stepper_.throwIfDiscovery();
   return print;
@@ -124,6 +137,7 @@ std::optional<StateId> Exploration::findSubsuming(const Fingerprint& key, std::u
 }
 
 StateId Exploration::arrive(Edge back, const Choice& choice, std::uint32_t spuriousBefore, Results& results) {
+  watchForCounter();
   State state{.parent = back,
               .time = followsTime_ ? hashOfKnownTimes(execution_, views_) | 1 : 0,
               .spurious = execution_.graph().spuriousEvents()};
@@ -215,14 +229,18 @@ Edge Exploration::runTransition(const Task& task, Results& results) {
       if (!choice.isMidStep && eagerSite != 0) execution_.countUse(Pruning::EagerSteps);
       continue;
     }
+    if (precision_.counters && precision_.counters->cuts(execution_.current())) {
+      moves_.resize(choice.first);
+      return endAt(StateGraph::kEnd);
+    }
     const TransitionId transition = graph_.intern(labels_);
     return {arrive({task.state, transition}, choice, spuriousBefore, results), transition};
   }
 }
 
-// States are numbered in the order of the search, so neighbours in it share most of their paths.
 void Exploration::reopen(std::vector<StateId> states) {
-  std::ranges::sort(states);
+  const std::vector<std::uint32_t> places = graph_.preorder();
+  std::ranges::sort(states, {}, [&](StateId state) { return places[state]; });
   states.erase(std::unique(states.begin(), states.end()), states.end());
   for (const StateId state : states) backlog_.add({state});
 }
@@ -311,11 +329,13 @@ void Exploration::giveBackStack() {
     for (std::uint32_t edge = frame.next; edge != frame.end; ++edge) backlog_.add(taskOf(frame, edge));
   });
   if (holdsTask_) backlog_.finish();
+  backlog_.giveBackClaims();
   forgetStack();
 }
 
 void Exploration::forgetStack() {
   stack_.clear();
+  backlog_.forgetHeldTasks();
   holdsTask_ = false;
 }
 

@@ -7,16 +7,20 @@
 
 #include "reductions/results.hpp"
 #include "reductions/states/backlog.hpp"
+#include "reductions/states/counters.hpp"
 #include "reductions/states/hand_over.hpp"
 #include "reductions/states/laps.hpp"
 #include "reductions/states/memory_share.hpp"
 #include "reductions/states/stepper.hpp"
+#include "reductions/states/time_pasts.hpp"
 
 namespace heddle::states {
 
-/// What a search has found its states to need. It only grows.
+/// What a search has found its states to need.
 struct Precision {
   Staleness staleness;
+  TimePasts pasts;
+  std::optional<Counters> counters;  ///< Empty if every local counts.
   bool isExact =
       false;  ///< Otherwise the graph may have paths that seem to race and that no execution takes.
   bool followsTime = false;
@@ -29,7 +33,7 @@ class Exploration {
   /// Thrown unless the precision `followsTime`.
   struct ClockMoved {};
 
-  Exploration(Execution& execution, Contention& contention, const Precision& precision, bool isShared);
+  Exploration(Execution& execution, Contention& contention, Precision& precision, bool isShared);
 
   [[nodiscard]] StateGraph& graph() { return graph_; }
   [[nodiscard]] Backlog& backlog() { return backlog_; }
@@ -84,6 +88,7 @@ class Exploration {
   Choice choose(Site stepSite);
   void addExits();
   void requireFingerprint() const;
+  void watchForCounter();
   Fingerprint programFingerprint(const Choice& choice);
   [[nodiscard]] bool makesMessage(const Label& label) const;
   std::optional<StateId> findSubsuming(const Fingerprint& key, std::uint32_t spurious);
@@ -101,6 +106,7 @@ class Exploration {
   Execution& execution_;
   Program& program_ = execution_.program();
   Contention& contention_;
+  Precision& precision_;
   std::uint64_t allowedBytes_ = memoryShare(execution_.settings());
   bool hasRules_ = execution_.sawRule();
   bool isEager_ = execution_.uses(Pruning::EagerSteps);

@@ -46,6 +46,7 @@ class Stepper final : public Observer {
 
   /// Call in a new helper.
   void forbidDiscoveries() { allowedDiscoveries_ = program_.view().discoveries; }
+  [[nodiscard]] bool isInHelper() const { return allowedDiscoveries_ != UINT64_MAX; }
   void throwIfDiscovery() const {
     if (program_.view().discoveries > allowedDiscoveries_) throw Discovery{};
   }

@@ -13,7 +13,7 @@ constexpr std::uint32_t kMaxAge = 64;
 bool Views::isSilent(EventId id) const {
   const Event& event = graph_[id];
   const EventDetail& detail = execution_.trail().details[id];
-  return id != 0 && event.updates() && detail.read == detail.written && !releases(event.order) &&
+  return id != 0 && detail.read == detail.written && event.updates() && !releases(event.order) &&
          event.releaseFence == 0 && !covered_.coarse && covered_.readers.contains(event.location);
 }
 
@@ -50,7 +50,7 @@ bool Views::isQueueOf(LocationId queue, LocationId location) const {
 
 std::uint32_t Views::ageNotified(LocationId location, std::uint32_t oldest) const {
   for (LocationId queue = 1; queue < graph_.locations(); ++queue) {
-    if (queue == location || !isQueueOf(queue, location)) continue;
+    if (graph_.newest(queue) == 0 || queue == location || !isQueueOf(queue, location)) continue;
     for (const Write& write : graph_.writes(queue)) {
       if (graph_[write.event].action == Action::Notify)
         oldest = ageSeenBy(graph_.happensBefore(write.event), location, oldest);
@@ -69,6 +69,18 @@ std::uint32_t Views::oldestVisible(const Pending& pending) const {
   const bool holdsQueue = operation.fresh && operation.continuesStep && graph_[last].updates() &&
                           isQueueOf(graph_[last].location, pending.location);
   return holdsQueue ? ageNotified(pending.location, oldest) : oldest;
+}
+
+bool Views::coverIfStale(const ThreadView& thread) {
+  const Operation& operation = *thread.pending;
+  if (empty() || covered_.coarse ||
+      (operation.kind != OpKind::Load && operation.action != Action::CompareExchange))
+    return false;
+  const Pending pending = execution_.pending(thread);
+  const std::uint32_t chain = execution_.program().callChainOf(thread);
+  if (execution_.semantics().model.oldestVisible(graph_, pending) < graph_.newest(pending.location))
+    staleChains_.insert(chain);
+  return staleChains_.contains(chain) && covered_.readers[pending.location].insert(thread.id).second;
 }
 
 void Views::addMoves(const ThreadView& thread, Site site, std::vector<Decision>& moves) const {
@@ -108,9 +120,11 @@ std::uint32_t Views::oldestKept(LocationId location) const {
 
 std::uint32_t Views::ageAcquirable(ThreadId thread, LocationId location, std::uint32_t oldest) const {
   for (const Event* event = &graph_[graph_.last(thread)];
-       event->kind != OpKind::Start && event->thread() == thread; event = &graph_[event->previous]) {
+       oldest != 0 && event->kind != OpKind::Start && event->thread() == thread;
+       event = &graph_[event->previous]) {
     if (event->kind == OpKind::Fence && acquires(event->order)) break;
-    if (event->reads) oldest = ageSeenBy(graph_.released(event->source), location, oldest);
+    if (event->reads && !acquires(event->order) && graph_[event->source].releasedRow != 0)
+      oldest = ageSeenBy(graph_.released(event->source), location, oldest);
   }
   return oldest;
 }

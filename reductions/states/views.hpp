@@ -34,6 +34,10 @@ class Views {
 
   [[nodiscard]] bool isCoarse() const { return !empty() && covered_.coarse; }
 
+  /// Has exact views cover the thread's pending load or compare-exchange too, if one with the same callers
+  /// has been seen to be stale. False if nothing has changed.
+  bool coverIfStale(const ThreadView& thread);
+
   /// Appends the ways in which the thread can go on, the ordinary one first. Only coarse views need its
   /// `site`.
   void addMoves(const ThreadView& thread, Site site, std::vector<Decision>& moves) const;
@@ -66,6 +70,7 @@ class Views {
   Execution& execution_;
   const Graph& graph_ = execution_.graph();
   Staleness covered_;
+  std::set<std::uint32_t> staleChains_;
 };
 
 /// Runs the execution again, and tells whether its memory model allows it. If so it is back where it was.

@@ -7,24 +7,28 @@ namespace {
 
 /// It ends after this many runs in a row that find nothing, or this many events in all.
 constexpr std::uint64_t kQuietRuns = 40;
+/// With exact views, where a rare find costs a whole search.
+constexpr std::uint64_t kQuietRunsWithViews = 400;
 constexpr EventId kWarmUpEvents = 200'000;
 constexpr std::uint64_t kWarmUpWork = 5'000'000;
 constexpr EventId kLongestWarmUpRun = 5'000;
 
 }  // namespace
 
-void warmUp(Execution& execution, Stepper& stepper, const Contention& contention,
+void warmUp(Execution& execution, Stepper& stepper, const Contention& contention, Views& views,
             const std::function<void()>& check) {
   const ProgramView& view = execution.view();
   std::uint64_t random = 0;
   const auto below = [&](std::size_t bound) { return (random = mix(random, 1)) % bound; };
   EventId events = 0;
   std::vector<Decision> moves;
-  const std::uint64_t quietRuns = std::min(kQuietRuns, execution.settings().iterations);
+  const std::uint64_t quietRuns = std::min(
+      views.empty() || views.isCoarse() ? kQuietRuns : kQuietRunsWithViews, execution.settings().iterations);
   const std::uint64_t workLimit = view.work() + kWarmUpWork;
   for (std::uint64_t quiet = 0; quiet < quietRuns && events < kWarmUpEvents && view.work() < workLimit;
        events += execution.size()) {
     const std::size_t known = contention.size();
+    bool hasNewViews = false;
     const std::uint64_t accessLimit = view.plainAccesses + kWarmUpWork;
     const std::size_t meanTurn = std::size_t{1} << below(6);
     stepper.reset();
@@ -40,6 +44,7 @@ void warmUp(Execution& execution, Stepper& stepper, const Contention& contention
         if (runnable == 0) break;
       }
       if (!continues) site = stepper.siteOf(*thread);
+      hasNewViews |= views.coverIfStale(*thread);
       moves.clear();
       stepper.addMoves(*thread, moves);
       stepper.run(moves[below(3) == 0 ? below(moves.size()) : 0], site);
@@ -48,7 +53,7 @@ void warmUp(Execution& execution, Stepper& stepper, const Contention& contention
     }
     if (execution.size() >= kLongestWarmUpRun && execution.program().hasLockCycle())
       throw HandOver{"a thread goes on and on beside a cycle of locks"};
-    quiet = contention.size() == known ? quiet + 1 : 0;
+    quiet = contention.size() == known && !hasNewViews ? quiet + 1 : 0;
   }
 }
 

@@ -68,6 +68,15 @@ class FiberProgram final : public Program {
     return heddle::stateOutsideFingerprint();
   }
   [[nodiscard]] Fingerprint fingerprint() const override { return fingerprintOfProgram(); }
+  [[nodiscard]] Locals localsOf(const ThreadView& thread) const override {
+    return heddle::localsOf(threadOf(thread));
+  }
+  [[nodiscard]] std::uint64_t timePast() const override {
+    std::uint64_t past = 0;
+    for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads))
+      past += thread->timeSites == 0 ? 0 : mix(thread->pathHash, thread->timeSites);
+    return past;
+  }
   [[nodiscard]] bool hasClockMoved() const override { return heddle::hasClockMoved(); }
   [[nodiscard]] KnownTime timeKnown(const EventId* causalPast, ThreadId own) const override {
     return heddle::timeKnown(VectorClock(causalPast), own);

@@ -1,9 +1,11 @@
 #include "runtime/loops/bounded_spins.hpp"
 
 #include <deque>
+#include <map>
 
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/fingerprint.hpp"
 
 namespace heddle {
 namespace {
@@ -22,6 +24,51 @@ struct BoundedSpin {
 
 /// A thread that has repeated this many is in a loop that may as well be endless.
 constexpr std::uint32_t kMostRepeatedTrials = 1'000'000;
+
+/// Repetitions in a row with no step or plain access between them. They depend only on the thread's locals
+/// and on the value, so those that have been checked once from a state need not be again.
+class Stretches {
+ public:
+  /// Call at each repetition that is checked. Returns how many more are known to follow it.
+  std::uint32_t note(const BoundedSpin& trial) {
+    const bool continues = machine.work() == work_ && trial.repeated == repeated_ + 1;
+    checked_ = continues ? checked_ + 1 : 0;
+    std::uint32_t known = 0;
+    if (checked_ < kShort) {
+      length_ = nullptr;
+    } else if (checked_ == kShort) {
+      length_ = lengthAfter(trial);
+      known = length_ != nullptr ? std::min(*length_, kMostRepeatedTrials - trial.repeated) : 0;
+    } else if (length_ != nullptr) {
+      ++*length_;
+    }
+    work_ = machine.work();
+    repeated_ = trial.repeated + known;
+    return known;
+  }
+
+ private:
+  static constexpr std::uint32_t kShort = 4;
+  static constexpr std::size_t kMostLocals = 1024;
+  static constexpr std::size_t kMostKept = 1024;
+
+  std::uint32_t* lengthAfter(const BoundedSpin& trial) {
+    if (running->stack.end - trial.stackPointer > kMostLocals * sizeof(Word)) return nullptr;
+    const Thread& self = *running;
+    const OutsideTest outside;
+    std::vector<std::uint64_t> key = localsOf(self).words;
+    key.insert(key.end(), {trial.pc, trial.stackPointer, trial.counter, trial.result.read});
+    if (lengths_.size() == kMostKept) lengths_.clear();
+    return &lengths_[std::move(key)];
+  }
+
+  std::map<std::vector<std::uint64_t>, std::uint32_t> lengths_;
+  std::uint32_t* length_ = nullptr;
+  std::uint64_t work_ = 0;
+  std::uint32_t repeated_ = 0;
+  std::uint32_t checked_ = 0;
+};
+Stretches stretches;
 
 /// By the thread's token. Journaled.
 std::deque<BoundedSpin> latestTrials;
@@ -66,6 +113,8 @@ bool onlyCounterHasMoved(const BoundedSpin& trial, const Operation& operation) {
 
 }  // namespace
 
+KnownSpinAttempts knownSpinAttempts;
+
 void noteSpinAttempt(const Operation& operation, const Performed& result) {
   Thread& self = *running;
   if (!operation.accessesMemory() || result.wrote() || result.outcome.cause != Cause::Ordinary) return;
@@ -90,8 +139,11 @@ std::optional<Performed> repeatSpinAttempt(const Operation& operation) {
   if (!running->repeatsSpinAttempt) return std::nullopt;
   trial.counter += trial.stride;
   ++trial.repeated;
+  knownSpinAttempts = {stretches.note(trial), trial.result};
+  trial.counter += knownSpinAttempts.count * trial.stride;
+  trial.repeated += knownSpinAttempts.count;
   remember(trial);
-  machine.pruningUses.count(Pruning::BoundedSpins);
+  machine.pruningUses[static_cast<std::size_t>(Pruning::BoundedSpins)] += 1 + knownSpinAttempts.count;
   return trial.result;
 }
 

@@ -18,6 +18,12 @@ void noteSpinAttempt(const Operation& operation, const Performed& result);
 /// Call before each operation while `running->repeatsSpinAttempt`. Empty if it has to be performed.
 std::optional<Performed> repeatSpinAttempt(const Operation& operation);
 
+/// The running thread's next operations, if they are sure to be such repetitions.
+extern struct KnownSpinAttempts {
+  std::uint32_t count = 0;
+  Performed result;
+} knownSpinAttempts;
+
 /// What the attempts read, while `thread.repeatsSpinAttempt`.
 std::uint64_t repeatedValueOf(const Thread& thread);
 

@@ -28,6 +28,25 @@ Fingerprint hashOf(Range range, std::uint64_t seed) {
   return Fingerprint{hash.low64, hash.high64}.add(seed);
 }
 
+/// Most of a large block is still as it was filled, and to see that a part only repeats itself costs far
+/// less.
+Fingerprint hashOfBlock(Range block, std::uint64_t seed) {
+  constexpr std::size_t kPart = 2048;
+  constexpr std::size_t kPeriod = 64;
+  Fingerprint print;
+  for (; block.size() > kPart + kPeriod; seed = mix(seed, 1)) {
+    const auto* bytes = pointerTo<const char>(block.begin);
+    std::size_t parts = 0;
+    while ((parts + 1) * kPart + kPeriod <= block.size() &&
+           std::memcmp(bytes + parts * kPart, bytes + parts * kPart + kPeriod, kPart) == 0)
+      ++parts;
+    print.include(hashOf({block.begin, block.begin + (parts != 0 ? kPeriod : kPart)}, seed).add(parts));
+    block.begin += std::max<std::size_t>(parts, 1) * kPart;
+  }
+  print.include(hashOf(block, seed));
+  return print;
+}
+
 /// Collects the parts that have a fixed order, to hash them at once.
 class Words {
  public:
@@ -77,6 +96,15 @@ bool addHookFrames(const Thread& thread, Words& words) {
   return frame + 8 == thread.call.stackPointer && wordAt(frame + 8) == thread.hook.returnAddress;
 }
 
+void copyLocals(const Thread& thread, std::span<const std::uint64_t> masks, Word* live) {
+  const std::size_t registers = thread.call.registers.size();
+  for (std::size_t index = 0; index < registers; ++index)
+    live[index] = thread.call.registers[index] & masks[index];
+  const Word* stack = pointerTo<Word>(thread.call.stackPointer);
+  for (std::size_t index = registers; index < masks.size(); ++index)
+    live[index] = stack[index - registers] & masks[index];
+}
+
 // A hook's own frames are full of history, so `HookCall` stands for them.
 void addStack(const Thread& thread, Words& words) {
   if (!addHookFrames(thread, words))
@@ -86,12 +114,10 @@ void addStack(const Thread& thread, Words& words) {
     words.add(thread.hook.arguments[index] & (*thread.hook.masks)[index]);
   const auto masks = liveMasksOf(thread);
   Word* live = words.extend(masks.size());
-  const std::size_t registers = thread.call.registers.size();
-  for (std::size_t index = 0; index < registers; ++index)
-    live[index] = thread.call.registers[index] & masks[index];
-  const Word* stack = pointerTo<Word>(thread.call.stackPointer);
-  for (std::size_t index = registers; index < masks.size(); ++index)
-    live[index] = stack[index - registers] & masks[index];
+  copyLocals(thread, masks, live);
+  const auto ignored = machine.ignoredLocals.find(masks.data());
+  if (ignored == machine.ignoredLocals.end()) return;
+  for (const auto& [index, bits] : ignored->second) live[index] &= ~bits;
 }
 
 void addUnfinishedThread(const Thread& thread, Words& words) {
@@ -117,7 +143,7 @@ void includeHeap(Fingerprint& print) {
   for (const HeapBlock& block : heapBlocks) {
     const bool isEarly = early.contains(block.range.begin);
     if (block.freedAt == 0 && !isEarly)
-      print.include(hashOf(block.range, block.range.begin + hashOfOrigin(block)));
+      print.include(hashOfBlock(block.range, block.range.begin + hashOfOrigin(block)));
     if (block.freedAt != 0 && isEarly)
       print.include(Fingerprint().add(block.range.begin).add(block.range.end));
   }
@@ -126,6 +152,13 @@ void includeHeap(Fingerprint& print) {
 }  // namespace
 
 std::uint64_t shortHashOf(Range range) { return XXH3_64bits(pointerTo(range.begin), range.size()); }
+
+Locals localsOf(const Thread& thread) {
+  const auto masks = liveMasksOf(thread);
+  Locals locals{masks.data(), std::vector<std::uint64_t>(masks.size())};
+  copyLocals(thread, masks, locals.words.data());
+  return locals;
+}
 
 Fingerprint fingerprintOfProgram() {
   Words words;
@@ -139,10 +172,9 @@ Fingerprint fingerprintOfProgram() {
     print.include(words.takeHash(thread->token));
   }
   words.addStruct(program, [](ProgramState& copy) { copy.clockSite = 0; });
-  Word* next = words.extend(3 * threads.size());
+  Word* next = words.extend(2 * threads.size());
   for (const Thread* thread : threads) {
     *next++ = thread->pathHash + static_cast<std::uint64_t>(thread->claim);
-    *next++ = thread->timeSites;
     *next++ = addressOf(thread->argument);
   }
   for (const Location& location : locations) {

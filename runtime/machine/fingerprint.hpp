@@ -8,6 +8,7 @@ namespace heddle {
 
 /// No thread may be running, and the first checkpoint must have been taken.
 Fingerprint fingerprintOfProgram();
+Locals localsOf(const Thread& thread);
 std::uint64_t shortHashOf(Range range);
 /// See `Program::stateOutsideFingerprint`.
 const char* stateOutsideFingerprint();

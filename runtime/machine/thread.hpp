@@ -43,12 +43,10 @@ struct ThreadState : HookState, ThreadView {
   std::uint32_t heapDrift =
       0;  ///< A hash of the net effect of its allocations, releases and unlogged writes.
   std::uint32_t visits = 0;
-  std::uint32_t recordedWords = 0;  ///< See bulk_accesses.hpp.
-  std::uint32_t timeOuts = 0;       ///< Waits that it has chosen to end that way.
-  std::uint64_t drift = 0;          ///< A hash of the net effect of its writes to atomics.
-  /// A Bloom filter of the places where it has read a frozen clock or let time pass. A state search thus goes
-  /// on apart from each such past, for the trials of other clocks to see.
-  std::uint64_t timeSites = 0;
+  std::uint32_t recordedWords = 0;                ///< See bulk_accesses.hpp.
+  std::uint32_t timeOuts = 0;                     ///< Waits that it has chosen to end that way.
+  std::uint64_t drift = 0;                        ///< A hash of the net effect of its writes to atomics.
+  std::uint64_t timeSites = 0;                    ///< A Bloom filter; see `Program::timePast`.
   mutable std::uint64_t localState = 0;           ///< If it has been hashed since it last ran.
   FloatingPointState inheritedFloatingPoint = 0;  ///< From its parent, until it starts.
   void* context = nullptr;
@@ -61,8 +59,8 @@ struct ThreadState : HookState, ThreadView {
   void forgetHistory() {
     call = {}, hook = {}, repeat = {};
     pending = nullptr, context = nullptr;
-    localState = drift = epoch = location = events = progress = heapDrift = visits = recordedWords =
-        timeOuts = 0;
+    localState = timeSites = drift = epoch = location = events = progress = heapDrift = visits =
+        recordedWords = timeOuts = 0;
   }
 };
 

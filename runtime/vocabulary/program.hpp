@@ -45,6 +45,14 @@ struct LocationView {
   const void* storage = nullptr;
 };
 
+/// A suspended thread's registers and stack, with 0 for what is dead.
+struct Locals {
+  const void* place = nullptr;  ///< Where this is the same, each word has the same meaning.
+  std::vector<std::uint64_t> words;
+};
+/// By place and index, some bits of those words.
+using IgnoredLocals = std::map<const void*, std::map<std::size_t, std::uint64_t>>;
+
 /// What a search reads at every step, as plain data that the program keeps up to date.
 struct ProgramView {
   const RunStatus* status = nullptr;
@@ -59,6 +67,7 @@ struct ProgramView {
   Observer* observer = nullptr;
   bool cooperative = false;         ///< The test has made a scheduler, or switches only at explicit points.
   bool findsLoopsByStates = false;  ///< No iteration stutters, and fingerprints may be taken.
+  IgnoredLocals ignoredLocals;      ///< By fingerprints.
   /// The root's steps before its first spawn, choice, rule or wait, which are run once and are no events.
   std::uint64_t soloSteps = 1;
 
@@ -167,6 +176,9 @@ class Program {
   /// What the test does that a fingerprint leaves out, to follow "the test"; or null.
   [[nodiscard]] virtual const char* stateOutsideFingerprint() const { return "has no fingerprint"; }
   [[nodiscard]] virtual Fingerprint fingerprint() const { return {}; }
+  [[nodiscard]] virtual Locals localsOf(const ThreadView& /*thread*/) const { return {}; }
+  /// A hash of the places where each thread has read the clock or let time pass; 0 if there are none.
+  [[nodiscard]] virtual std::uint64_t timePast() const { return 0; }
   /// Whether time has passed since the root ran alone. Who knows of how much is in no fingerprint.
   [[nodiscard]] virtual bool hasClockMoved() const { return false; }
   /// To whoever has this causal past, and all of the thread `own`'s.

@@ -84,11 +84,18 @@ struct Caller {
     }
   }
 
+  /// Steps that `unused-time` may pass over.
+  [[nodiscard]] bool pauseAndLoad() const {
+    std::this_thread::yield();
+    return shared.promised.load(std::memory_order_relaxed);
+  }
+
   bool callClock(unsigned which) {
     const Clock::duration limit = which / 4 % 2 == 0 ? Clock::duration(5ms) : 5s;
     if (which % 4 == 0) return reading = Clock::now(), true;
-    if (which % 4 == 1) return Clock::now() - reading > limit;
+    if (which % 4 == 1) return Clock::now() - reading > limit && (which / 8 % 2 == 0 || pauseAndLoad());
     if (which % 4 == 2) reading = Clock::now();
+    if (which % 16 == 3) shared.promised.store(true, std::memory_order_relaxed);
     const std::lock_guard lock(shared.mutex);
     return std::exchange(shared.stamp, reading) > reading;
   }

@@ -94,6 +94,12 @@ class RuntimeTest(HeddleTestCase):
     def test_pacing(self):
         self.check_file("pacing.cpp")
 
+    def test_calibration(self):
+        self.check_file("calibration.cpp")
+
+    def test_counting(self):
+        self.check_file("counting.cpp")
+
     def test_patience(self):
         self.check_file("patience.cpp")
 

@@ -1,0 +1,102 @@
+// The state search on loops that count their turns, and on what it skips or hashes in short.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <vector>
+
+#include "together.hpp"
+
+namespace {
+
+std::atomic<int> flag, noise;
+
+/// Returns the count, which stays below `period`.
+[[gnu::noinline]] unsigned awaitCounting(unsigned period) {
+  unsigned turns = 0;
+  while (flag == 0) turns = turns + 1 == period ? 0 : turns + 1;
+  return turns;
+}
+
+constexpr auto raiseFlag = [] { noise = 1, flag = 1; };
+
+[[gnu::noinline]] bool tryExactly(int trials) {
+  for (int trial = 0; trial != trials; ++trial) {
+    if (flag != 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+HEDDLE_TEST("a count that comes round is followed in full") {
+  // options: --reduction states
+  together([] { assert(awaitCounting(300) < 300); }, raiseFlag);
+}
+
+HEDDLE_TEST("so its last value is seen") {
+  // options: --reduction states --minimise-seconds 0
+  together([] { assert(awaitCounting(300) != 299); }, raiseFlag);  // expect: assertion
+}
+
+HEDDLE_TEST("a count that does not is a bound") {
+  // options: --reduction states
+  // verdict: bounded
+  // says: counting.cpp:17 waits while it counts its turns
+  together([] { assert(awaitCounting(~0U) != ~0U); }, raiseFlag);
+}
+
+HEDDLE_TEST("but its first values are seen") {
+  // options: --reduction states --minimise-seconds 0
+  together([] { assert(awaitCounting(~0U) != 100); }, raiseFlag);  // expect: assertion
+}
+
+HEDDLE_TEST("a count that ends its loop is kept") {
+  // options: --reduction states --minimise-seconds 0
+  const auto waiter = [] {
+    for (int turn = 0; turn < 300; ++turn) {
+      if (flag != 0) return;
+      noise.fetch_or(0);
+    }
+    assert(flag == 0);  // expect: assertion
+  };
+  together(waiter, raiseFlag);
+}
+
+HEDDLE_TEST("a spin that was longer last time gives up in time") {
+  // options: --reduction states --minimise-seconds 0
+  const auto waiter = [] {
+    const int trials = heddle::choose(2) == 0 ? 40 : 20;
+    heddle::choose(2);
+    if (!tryExactly(trials) && trials == 20) assert(flag == 0);  // expect: assertion
+  };
+  together(waiter, raiseFlag);
+}
+
+HEDDLE_TEST("one byte of a large block is state") {
+  // options: --reduction states --disable eager-steps
+  const auto marker = [] {
+    std::vector<char> block(20'000, 'x');
+    block[2048 * 3 + 63 * heddle::choose(3)] = 'y';
+    noise = 1;
+    assert(block[2048 * 3 + 126] == 'x');  // expect: assertion
+  };
+  together(marker, raiseFlag);
+}
+
+HEDDLE_TEST("a file that is not there leaves nothing to put back") {
+  // options: --reduction states
+  // says: --reduction states
+  twice([] { ++noise, assert(open("absent", O_RDONLY) < 0), ++noise, assert(open("absent", O_RDONLY) < 0); });
+}
+
+HEDDLE_TEST("a file that another thread makes is found") {
+  // options: --reduction states
+  unlink("made");
+  const auto looker = [] {
+    const bool wasAbsent = open("made", O_RDONLY) < 0;
+    ++noise;
+    assert(!wasAbsent || open("made", O_RDONLY) < 0);  // expect: assertion
+  };
+  together(looker, [] { ++noise, close(open("made", O_WRONLY | O_CREAT, 0600)); });
+}
