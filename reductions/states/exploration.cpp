@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reductions/states/diamonds.hpp"
 #include "reductions/states/known_times.hpp"
 #include "reductions/states/warm_up.hpp"
 #include "reductions/strategies/interleaving.hpp"
@@ -250,7 +251,7 @@ void Exploration::begin(const Task& task, Results& results) {
                                  ? findSubsuming(graph_.keyOf(task.state), graph_[task.state].spurious)
                                  : std::nullopt) {
     graph_.allocateEdges(graph_[task.state], 1);
-    graph_.edge(task.state, 0).target = *subsuming;
+    graph_.setEdge(task.state, 0, {*subsuming});
     return;
   }
   const Site site = stepper_.goTo(task.state);
@@ -278,6 +279,20 @@ Task Exploration::taskOf(const Frame& frame, std::uint32_t edge) const {
   return {frame.state, edge, moves_[frame.firstMove + edge - frame.firstEdge], frame.eagerSite};
 }
 
+// Each frame but the first was pushed by the last edge that the one below it has run.
+std::optional<Edge> Exploration::closeDiamond() const {
+  if (!closesDiamonds_ || stack_.size() < 2) return std::nullopt;
+  const Frame& parent = stack_[stack_.size() - 2];
+  if (parent.eagerSite != 0 || running_.eagerSite != 0) return std::nullopt;
+  const Decision& wanted = running_.decision;
+  for (std::uint32_t edge = parent.firstEdge; edge + 1 < parent.next; ++edge) {
+    const Decision& move = moves_[parent.firstMove + edge - parent.firstEdge];
+    if (move.thread == wanted.thread && move.source == wanted.source && move.variant == wanted.variant)
+      return oppositeSide(graph_, graph_.edges(parent.state)[edge], graph_[running_.state].parent.transition);
+  }
+  return std::nullopt;
+}
+
 void Exploration::resume() {
   stepper_.reset();
   if (!stack_.empty()) stepper_.goTo(stack_.back().state);
@@ -303,13 +318,19 @@ bool Exploration::step(Results& results, bool isWorker) {
   }
   Frame& frame = stack_.back();
   running_ = taskOf(frame, frame.next++);
+  if (const std::optional<Edge> known = closeDiamond()) {
+    execution_.countUse(Pruning::Diamonds);
+    results.isMidRun = true;
+    graph_.setEdge(running_.state, running_.edge, *known);
+    return true;
+  }
   execution_.returnTo(frame.size);
   stepper_.noteReturn(frame.size);
   if (frame.next != frame.end) stepper_.checkpoint();
   const std::size_t depth = stack_.size();
   const Edge edge = runTransition(running_, results);
   results.isMidRun = stack_.size() > depth;
-  graph_.edge(running_.state, running_.edge) = edge;
+  graph_.setEdge(running_.state, running_.edge, edge);
   return true;
 }
 

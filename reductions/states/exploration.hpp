@@ -97,6 +97,7 @@ class Exploration {
   void push(const Laps::Stop& stop, const Choice& choice, std::uint32_t firstEdge);
   void begin(const Task& task, Results& results);
   [[nodiscard]] Task taskOf(const Frame& frame, std::uint32_t edge) const;
+  [[nodiscard]] std::optional<Edge> closeDiamond() const;
   Edge runTransition(const Task& task, Results& results);
   Edge finish(Results& results);
   Edge endAt(StateId end);
@@ -112,6 +113,7 @@ class Exploration {
   bool isEager_ = execution_.uses(Pruning::EagerSteps);
   bool subsumes_;
   bool followsTime_;
+  bool closesDiamonds_ = !followsTime_ && execution_.uses(Pruning::Diamonds);
   bool usesFiles_ = false;
   Sharing sharing_;
   StateGraph graph_{sharing_};

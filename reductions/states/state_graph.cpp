@@ -77,6 +77,15 @@ std::vector<TransitionId> StateGraph::pathTo(StateId id) const {
   return path;
 }
 
+StateId StateGraph::targetOf(StateId id, TransitionId transition) const {
+  const auto [first, count] = std::atomic_ref(states_[id].edges).load(std::memory_order_acquire);
+  for (Edge& stored : std::span(edges_.data() + first, count)) {
+    const Edge edge = std::atomic_ref(stored).load(std::memory_order_acquire);
+    if (edge.transition == transition) return edge.target;
+  }
+  return kEnd;
+}
+
 // A parent has a lower id than its children.
 std::vector<std::uint32_t> StateGraph::preorder() const {
   std::vector<std::uint32_t> extents(size(), 1);

@@ -56,14 +56,16 @@ struct Label {
   }
 };
 
-struct Edge {
+struct alignas(8) Edge {
   StateId target = 0;
   TransitionId transition = 0;
 };
 
 struct State {
-  std::uint32_t firstEdge = 0;
-  std::uint32_t edges = 0;
+  struct alignas(8) Edges {
+    std::uint32_t first = 0;
+    std::uint32_t count = 0;
+  } edges;
   Edge parent;                    ///< Back along the edge by which it was first reached.
   std::uint64_t time = 0;         ///< See known_times.hpp. 0 if the search does not follow time.
   std::uint32_t spurious = 0;     ///< How many such events have led to it.
@@ -104,17 +106,21 @@ class StateGraph {
   [[nodiscard]] std::optional<StateId> find(const Fingerprint& key) const { return states_.find(key); }
   /// Replaces the state's edges by this many. Until it is set, each leads to the end, by no step.
   void allocateEdges(State& state, std::uint32_t count) {
-    state.firstEdge = edges_.extend(count);
-    state.edges = count;
+    std::atomic_ref(state.edges).store({edges_.extend(count), count}, std::memory_order_release);
   }
 
   [[nodiscard]] StateId size() const { return states_.size(); }
   State& operator[](StateId id) { return states_[id]; }
   const State& operator[](StateId id) const { return states_[id]; }
-  Edge& edge(StateId id, std::uint32_t index) { return edges_[states_[id].firstEdge + index]; }
-  [[nodiscard]] std::span<const Edge> edges(StateId id) const {
-    return {edges_.data() + states_[id].firstEdge, states_[id].edges};
+  void setEdge(StateId id, std::uint32_t index, Edge edge) {
+    std::atomic_ref(edges_[states_[id].edges.first + index]).store(edge, std::memory_order_release);
   }
+  [[nodiscard]] std::span<const Edge> edges(StateId id) const {
+    return {edges_.data() + states_[id].edges.first, states_[id].edges.count};
+  }
+  /// Where the transition leads from a state that another process may be at work on; `kEnd` if that is not
+  /// known.
+  [[nodiscard]] StateId targetOf(StateId id, TransitionId transition) const;
 
   [[nodiscard]] std::span<const Label> labels() const { return labels_.values(); }
   [[nodiscard]] std::span<const PlainAccess> accesses(LabelId id) const {

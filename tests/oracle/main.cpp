@@ -152,8 +152,10 @@ bool usedEach(const Engine& engine, heddle::PruningSet tested) {
 
 int compare(const Options& options) {
   Family family = *options.family;
-  if (options.searchesStates)
-    family = {family.name, family.make, checkStates, bitOf(heddle::Pruning::States)};
+  if (options.searchesStates) {
+    const heddle::PruningSet withoutRules = family.name == "rules" ? 0 : bitOf(heddle::Pruning::Diamonds);
+    family = {family.name, family.make, checkStates, bitOf(heddle::Pruning::States) | withoutRules};
+  }
   Engine engine(std::filesystem::read_symlink("/proc/self/exe").replace_filename("heddle_interpreter"));
   Counts counts;
   int mismatches = 0;

@@ -99,6 +99,19 @@ TEST_CASE("a pruning that is switched off is not used") {
   CHECK(without.outcomes.size() == 1);
 }
 
+TEST_CASE("closing diamonds keeps every state and outcome") {
+  const std::vector<Body> bodies{{{Store, 0, 1}, {Load, 1}, {Store, 0, 2}, {Load, 1}},
+                                 {{Store, 1, 1}, {Load, 0}, {Store, 1, 2}, {Load, 0}}};
+  Settings settings = with(Reduction::States);
+  const Searched closed = search(bodies, settings);
+  settings.disabled = bitOf(Pruning::Diamonds);
+  const Searched run = search(bodies, settings);
+  CHECK(closed.tally.pruned.contains("diamonds"));
+  CHECK(!run.tally.pruned.contains("diamonds"));
+  CHECK(closed.tally.states == run.tally.states);
+  CHECK(closed.outcomes == run.outcomes);
+}
+
 TEST_CASE("critical sections cost their states, not their orders") {
   Body body;
   for (int round = 0; round < 6; ++round) body.insert(body.end(), {{Lock}, {Write}, {Unlock}});

@@ -47,7 +47,7 @@ void Components::search(const StateGraph& graph, std::span<const StateId> roots,
     if (place[root] == kUnreached) enter(root);
     while (!path.empty()) {
       Visit& visit = path.back();
-      if (visit.nextEdge == graph[visit.state].edges) {
+      if (visit.nextEdge == graph[visit.state].edges.count) {
         leave();
         continue;
       }
