@@ -84,7 +84,7 @@ void occupyReally(int number, int source) {
 // A write's result depends only on how its descriptor was opened.
 void noteFileUse(FileUse use) {
   if (checkpointEra == 0) return;
-  leaveToWorker();
+  if (use != FileUse::Looks) leaveToWorker();
   FileHistory& history = machine.program.files;
   const bool isOutput = use == FileUse::Writes || use == FileUse::Closes;
   machine.rereadsFiles |=

@@ -56,8 +56,10 @@ int openTemporary(const char* call, char* pattern, int suffix, int flags) {
 HEDDLE_HOOK(int, openat, (int folder, const char* path, int flags, int mode)) {
   noteText(path, hookCaller());
   testCancel();
+  const bool onlyReads = (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY;
   struct stat status {};
-  if (!usesRealKernel()) {
+  if (!usesRealKernel() && !isKnownAbsent(path, flags)) {
+    leaveToWorker();
     const OutsideTest outside;
     fstatat(folder, path, &status, 0);
   }
@@ -65,14 +67,16 @@ HEDDLE_HOOK(int, openat, (int folder, const char* path, int flags, int mode)) {
     refuse("a named pipe is not modelled: have the test make one with pipe");
   }
   const auto open = [&] {
+    if (isKnownAbsent(path, flags)) return errno = ENOENT, -1;
     noteNamedFile(folder, path,
                   {(flags & O_ACCMODE) != O_WRONLY || (flags & O_EXCL) != 0,
                    (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY, (flags & O_TRUNC) != 0,
                    (flags & O_TMPFILE) == O_DIRECTORY});
-    return heddle_real_openat(folder, path, flags, mode);
+    const int descriptor = heddle_real_openat(folder, path, flags, mode);
+    if (descriptor < 0 && errno == ENOENT && onlyReads) noteAbsence(path, flags), errno = ENOENT;
+    return descriptor;
   };
-  return returning(openRealFile(Call("open"), flags, std::ref(open), 0,
-                                (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY));
+  return returning(openRealFile(Call("open"), flags, std::ref(open), 0, onlyReads));
 }
 HEDDLE_HOOK(int, open, (const char* path, int flags, int mode)) {
   return heddle_hook_openat(AT_FDCWD, path, flags, mode);

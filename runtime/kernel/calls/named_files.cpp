@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "runtime/machine/checkpoints.hpp"
 #include "runtime/machine/notices.hpp"
@@ -81,17 +82,6 @@ std::string fullPath(int folder, const char* path, bool follows) {
   return std::filesystem::weakly_canonical(whole.parent_path(), error) / whole.filename();
 }
 
-/// The same, for a test that may ask in each execution. Until it changes a file, the answer stands.
-std::string knownFullPath(int folder, const char* path, bool follows) {
-  if (machine.changesFiles || *path != '/' || std::string_view(path).starts_with("/proc/") ||
-      std::string_view(path).starts_with("/dev/"))
-    return fullPath(folder, path, follows);
-  static auto& known = *new std::map<std::string, std::string>;
-  const auto [entry, isNew] = known.try_emplace(path);
-  if (isNew) entry->second = fullPath(folder, path, follows);
-  return entry->second;
-}
-
 // Until its first read is seen, it is left as a log of all executions.
 void noteRead(const std::string& path, NamedFile& file) {
   if (std::exchange(file.uses.reads, true) || !file.saved || file.firstEra == checkpointEra) return;
@@ -137,7 +127,7 @@ void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   if (changesName && checkpointEra == 0) return;
   const OutsideTest outside;
   const int error = errno;
-  const std::string path = knownFullPath(folder, name, !changesName);
+  const std::string path = fullPath(folder, name, !changesName);
   struct stat status {};
   lstat(path.c_str(), &status);
   const bool isPlain = status.st_mode == 0 || S_ISREG(status.st_mode);
@@ -153,7 +143,28 @@ void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   errno = error;
 }
 
+/// With the flags of the attempt, which decide whether a link is followed.
+std::set<std::pair<std::string, int>>& absentFiles() {
+  static auto& files = *new std::set<std::pair<std::string, int>>;
+  return files;
+}
+
+/// Whether the path means now what it did before the first thread started.
+bool isAsAtStart(std::string_view path) {
+  return checkpointEra != 0 && !machine.changesFiles && machine.program.files == FileHistory::Untouched &&
+         path.starts_with('/') && !path.starts_with("/proc/") && !path.starts_with("/dev/");
+}
+
 }  // namespace
+
+void noteAbsence(const char* path, int flags) {
+  if (isAsAtStart(path)) absentFiles().emplace(path, flags);
+}
+
+bool isKnownAbsent(const char* path, int flags) {
+  const OutsideTest outside;
+  return path != nullptr && isAsAtStart(path) && absentFiles().contains({path, flags});
+}
 
 void noteNamedFile(int folder, const char* path, NamedUse use) { noteUse(folder, path, use, false); }
 

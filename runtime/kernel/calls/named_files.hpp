@@ -16,6 +16,9 @@ struct NamedUse {
 
 /// Call before the real call. `folder` is as for `openat`.
 void noteNamedFile(int folder, const char* path, NamedUse use);
+/// Libraries look for optional settings in every execution. Once that has failed, it needs no real call.
+void noteAbsence(const char* path, int flags);
+bool isKnownAbsent(const char* path, int flags);
 /// The same for one that removes, renames or makes a file or a folder.
 void noteChangeOfName(int folder, const char* path);
 /// Call after making one with a name that no other process has.

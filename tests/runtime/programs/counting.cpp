@@ -2,7 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <filesystem>
+#include <string>
 #include <vector>
 
 #include "together.hpp"
@@ -42,7 +43,7 @@ HEDDLE_TEST("so its last value is seen") {
 HEDDLE_TEST("a count that does not is a bound") {
   // options: --reduction states
   // verdict: bounded
-  // says: counting.cpp:17 waits while it counts its turns
+  // says: counting.cpp:18 waits while it counts its turns
   together([] { assert(awaitCounting(~0U) != ~0U); }, raiseFlag);
 }
 
@@ -87,7 +88,10 @@ HEDDLE_TEST("one byte of a large block is state") {
 HEDDLE_TEST("a file that is not there leaves nothing to put back") {
   // options: --reduction states
   // says: --reduction states
-  twice([] { ++noise, assert(open("absent", O_RDONLY) < 0), ++noise, assert(open("absent", O_RDONLY) < 0); });
+  twice([] {
+    ++noise, assert(open("/no such folder/absent", O_RDONLY) < 0), ++noise,
+        assert(open("/no such folder/absent", O_RDONLY) < 0);
+  });
 }
 
 HEDDLE_TEST("a file that another thread makes is found") {
@@ -99,4 +103,12 @@ HEDDLE_TEST("a file that another thread makes is found") {
     assert(!wasAbsent || open("made", O_RDONLY) < 0);  // expect: assertion
   };
   together(looker, [] { ++noise, close(open("made", O_WRONLY | O_CREAT, 0600)); });
+}
+
+HEDDLE_TEST("so is one that was not there in earlier runs") {
+  static const std::string path = std::filesystem::absolute("late");
+  together([] { ++noise, assert(open(path.c_str(), O_RDONLY) < 0); },  // expect: assertion
+           [] {
+             if (++noise == 1) close(open(path.c_str(), O_WRONLY | O_CREAT, 0600));
+           });
 }
