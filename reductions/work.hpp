@@ -95,6 +95,8 @@ struct Progress {
   std::vector<Finding> findings;
   /// If any is new, all that was explored is void: the search starts again with them added.
   Facts facts;
+  /// A new search with just these would be far smaller, and `bounded`.
+  Facts fallback;
 };
 struct Forecast {
   double executions = 0;

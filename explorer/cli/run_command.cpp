@@ -113,7 +113,11 @@ class Run {
                       '\n');
     };
     return {{name, options_.settings},
-            {options_.auxiliarySearches, options_.budget, options_.facts, options_.shard.value_or(Shard())},
+            {.enabled = options_.auxiliarySearches,
+             .budget = options_.budget,
+             .facts = options_.facts,
+             .shard = options_.shard.value_or(Shard()),
+             .acceptsFallback = !options_.requiresVerified},
             options_.minimiseSeconds,
             stop_,
             announce};

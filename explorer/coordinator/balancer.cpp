@@ -32,6 +32,7 @@ Balancer::Balancer(Pool& pool, TestState& test, const PortfolioOptions& portfoli
 void Balancer::advance(const Stop& stop) {
   secondsLeft_ = stop.secondsLeft();
   endOverdueTurns();
+  reviseStateSearch();
   handOut();
   const std::size_t idle = alone_ || hasHelpers() ? 0 : count(Task::kNone);
   // The state search takes every core, and its turn begins when the last slot is free.
@@ -42,6 +43,15 @@ void Balancer::advance(const Stop& stop) {
   if (std::optional<Response> response = pool_.next(wantsWorkBack ? kUninterruptedSeconds : secondsLeft_)) {
     take(std::move(*response));
   }
+}
+
+void Balancer::reviseStateSearch() {
+  const Settings before = test_.states.settings;
+  if (std::ranges::count(slots_, &test_.states, &Slot::search) != 0 ||
+      !portfolio_.reviseStateSearch(secondsNeeded()))
+    return;
+  leases_.erase(&test_.states);
+  pool_.terminate(before);
 }
 
 // Work goes to the lowest slot, which keeps the workers few.
@@ -193,6 +203,7 @@ void Balancer::take(Response response) {
 void Balancer::takeProgress(SearchState& search, std::size_t index, const reply::Progress& progress) {
   const bool isMain = &search == &test_.main;
   std::vector<Lease>& leases = leases_[&search];
+  portfolio_.noteFallback(progress.fallback);
   if (!test_.absorb(search, progress)) {
     cancel(search);
     leases.clear();

@@ -52,6 +52,7 @@ class Balancer {
     bool killedAWorker = false;
   };
 
+  void reviseStateSearch();
   void handOut();
   [[nodiscard]] bool hasHelpers() const;
   [[nodiscard]] bool wantsEstimate() const;

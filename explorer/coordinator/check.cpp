@@ -162,7 +162,6 @@ void Check::closeLoops(const Stop& stop) {
   balancer_.abandon();
   if (state_.states.begun) pool_.terminate(state_.states.settings);
   TestState trial{.main = {settings, {}, true, {}, {state_.main.whole()}}};
-  trial.main.settings.disabled |= bitOf(Pruning::IdleLoops);
   const PortfolioOptions only{.enabled = false, .facts = options_.portfolio.facts, .statesFirst = true};
   if (Portfolio(trial, only, 1).exclusive() == nullptr) return;
   Balancer balancer(pool_, trial, only, 1);
@@ -245,6 +244,8 @@ void Check::addStateSearch(TestResult& result) const {
       result.tally.merge({.executions = states.tally.executions, .caveats = states.tally.caveats});
   } else if (states.finished() && (options_.portfolio.statesFirst || !state_.over())) {
     result.handOver = *states.tally.limits.begin();
+  } else if (!states.error.empty() && !state_.over()) {
+    result.handOver = "The state search stopped with an error: " + states.error;
   }
   if (states.begun) result.tally.states = states.tally.states;
   result.stateSearchEndedRun = states.tally.executions > 0;

@@ -29,6 +29,10 @@ constexpr double kEstimateError = 10;
 constexpr double kSecondsWithoutEstimate = 1.5;
 /// One that has run this many executions by then will soon have one.
 constexpr std::uint64_t kBriskStart = 1000;
+/// The exact searches have this long before a fallback does, and as long as they like if they will end within
+/// that.
+constexpr double kSecondsBeforeFallback = 5;
+constexpr double kFeasibleSeconds = 60;
 /// A shorter turn would not repay the start of a process.
 constexpr double kShortestTurn = 0.03;
 /// A sampler that is owed this much goes first, or one with a far larger share would keep it waiting for
@@ -109,6 +113,24 @@ SearchState* Portfolio::exclusive() {
   if (!options_.statesFirst || !mayRememberStates()) return nullptr;
   if (!test_.states.begun) begin(test_.states);
   return &test_.states;
+}
+
+bool Portfolio::reviseStateSearch(std::optional<double> secondsNeeded) {
+  SearchState& states = test_.states;
+  if (!options_.acceptsFallback || test_.over()) return false;
+  if (displaced_) {
+    if (!states.finished() && states.error.empty()) return false;
+    states = displaced_->finished() ? *displaced_ : SearchState{};
+    displaced_.reset();
+    options_.acceptsFallback = false;
+  } else {
+    if (fallback_.empty() || test_.main.settings.preemptions || test_.seconds < kSecondsBeforeFallback ||
+        secondsNeeded.value_or(kFeasibleSeconds) < kFeasibleSeconds)
+      return false;
+    displaced_ = std::exchange(states, {});
+  }
+  secondsOnStates_ = 0;
+  return true;
 }
 
 bool Portfolio::mayBound() const {
@@ -192,6 +214,7 @@ void Portfolio::begin(SearchState& search) {
   } else if (&search == &test_.states) {
     settings.reduction = Reduction::States;
     settings.preemptions.reset();
+    if (displaced_) search.facts.insert(fallback_.begin(), fallback_.end());
     search.pending = {search.whole()};
   } else {
     settings.preemptions = test_.coveredPreemptions ? *test_.coveredPreemptions + 1 : 0;

@@ -11,6 +11,10 @@
 // The state search finishes what has few states, and the graph search what has few traces. Neither can be
 // told beforehand, so under `auto` both run, and the first to finish gives the verdict. The state search
 // may spend a part of the time that the other is expected to need. Its turns take all of one machine's slots.
+//
+// The state search may offer a fallback that is only `bounded`. That takes its place once both searches have
+// had some seconds and the graph search is far from its end. If the fallback hands over, the exact search has
+// its place back.
 #pragma once
 
 #include "explorer/coordinator/search_state.hpp"
@@ -24,6 +28,7 @@ struct PortfolioOptions {
   Shard shard;
   bool remembersStates = true;
   bool statesFirst = false;  ///< Nothing else runs until the state search has handed over.
+  bool acceptsFallback = false;
 };
 
 class Portfolio {
@@ -62,6 +67,9 @@ class Portfolio {
   SearchState* exclusive();
   /// The search that runs the first slice alone. It is begun.
   SearchState& leader();
+  void noteFallback(const Facts& facts) { fallback_.insert(facts.begin(), facts.end()); }
+  /// Call while the state search has no turn. True if it has been replaced, and needs a new worker.
+  bool reviseStateSearch(std::optional<double> secondsNeeded);
   /// Call when an auxiliary search has finished.
   void conclude(SearchState& search);
   /// Whether an auxiliary search that has finished makes the main one needless.
@@ -90,6 +98,8 @@ class Portfolio {
   Account unbounded_{test_.unbounded};
   Account states_{test_.states};
   std::array<Account*, 4> accounts_{&sampler_, &bounded_, &unbounded_, &states_};
+  Facts fallback_;
+  std::optional<SearchState> displaced_;  ///< The exact state search, while the fallback has its place.
   double secondsOnStates_ = 0;
   bool hasOneWorker_ = false;
   bool hasGivenHeadStart_ = false;

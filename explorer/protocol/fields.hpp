@@ -52,7 +52,7 @@ HEDDLE_FIELDS(reply::Greeting, version);
 HEDDLE_FIELDS(request::List, mayAwaitTest);
 HEDDLE_FIELDS(reply::Tests, names, awaitsTest);
 HEDDLE_FIELDS(reply::Fingerprint, hash, settings, steps, changesFiles);
-HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts);
+HEDDLE_FIELDS(reply::Progress, tally, rest, findings, facts, fallback);
 HEDDLE_FIELDS(reply::Forecast, executions, branchPoints, savings);
 HEDDLE_FIELDS(reply::Shrunk, script, minimal, alsoUnderSc, minimalWithout);
 HEDDLE_FIELDS(reply::Replayed, violations, tally);

@@ -38,6 +38,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"time:stall", Role::GuidesSearch, 2},
     {"idle-turns", Role::GuidesSearch},
     {"auto:ordered-sums", Role::GuidesSearch},
+    {"approximate", Role::GuidesSearch},
 });
 constexpr std::string_view kSeparators = ":@";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;

@@ -30,6 +30,7 @@ enum class FactKind : std::uint8_t {
   Stall,            ///< A site and a length; see `TimeModel::stalls`.
   IdleTurnsMatter,  ///< See `Turns::postponesIdleTurns`.
   OrderedSums,      ///< Withdraws each `Split` that has no writers.
+  Approximate,      ///< The state search may leave out counters, and invisible steps that depend on the time.
 };
 
 struct Fact {

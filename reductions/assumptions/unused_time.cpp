@@ -63,7 +63,13 @@ bool hasNews(const Results& results) {
 
 class ClockTrials {
  public:
-  ClockTrials(Execution& execution, Plan plan) : execution_(execution), plan_(std::move(plan)) {}
+  ClockTrials(Execution& execution, Plan plan, bool approximates)
+      : execution_(execution),
+        plan_(std::move(plan)),
+        approximates_(approximates && VisibleSteps::applyTo(execution)) {}
+
+  /// After `run`: whether a trial has differed in invisible steps alone.
+  [[nodiscard]] bool hasPassedOver() const { return hasPassedOver_; }
 
   /// After `run`: the run as it goes with a clock that moves.
   [[nodiscard]] const Plan& plan() const { return plan_; }
@@ -98,24 +104,26 @@ class ClockTrials {
 
   /// Takes the plan from a frozen clock to one that moves. False if that changes a visible step.
   bool thaw() {
-    if (!VisibleSteps::applyTo(execution_)) return false;
+    if (!approximates_) return false;
     time_.frozen = true;
     VisibleSteps whileFrozen(execution_, plan_);
     time_.frozen = false;
     std::optional<Plan> thawed = whileFrozen.repeat();
     if (!thawed) return false;
     plan_ = std::move(*thawed);
+    hasPassedOver_ = true;
     steps_.clear();
     record();
     return true;
   }
 
   bool differsVisibly(ClockTrial& trial) {
-    if (!VisibleSteps::applyTo(execution_)) return true;
+    if (!approximates_) return true;
     if (!visibleSteps_) visibleSteps_.emplace(execution_, plan_);
     time_.trial = &trial;
     const bool differs = !visibleSteps_->repeat();
     time_.trial = nullptr;
+    hasPassedOver_ |= !differs;
     return differs;
   }
 
@@ -296,6 +304,8 @@ class ClockTrials {
 
   Execution& execution_;
   Plan plan_;
+  bool approximates_;
+  bool hasPassedOver_ = false;
   ProgramView& view_ = execution_.view();
   TimeModel& time_ = view_.time;
   const std::uint64_t workBefore_ = view_.work();
@@ -317,24 +327,49 @@ std::vector<Fact> factsWithoutPruning(const Settings& settings) {
   return facts;
 }
 
+// A script has no frozen clock, so each finding gets the plan that it has without one.
+std::vector<Fact> tryFindings(Execution& execution, std::vector<Finding>& findings, bool approximates) {
+  const bool frozen = execution.view().time.frozen;
+  for (Finding& finding : findings) {
+    execution.view().time.frozen = frozen;
+    ClockTrials trials(execution, finding.plan, approximates);
+    if (std::vector<Fact> facts = trials.run(true); !facts.empty()) return facts;
+    finding.plan = trials.plan();
+  }
+  return {};
+}
+
+std::vector<Fact> tryRun(Execution& execution, const Plan& plan, Tally& tally, bool approximates) {
+  const bool frozen = execution.view().time.frozen;
+  ClockTrials trials(execution, plan, approximates);
+  std::vector<Fact> facts = trials.run(false);
+  if (trials.hasPassedOver()) {
+    tally.assumptions.insert(
+        "The time decides how often a thread sleeps, or whether it loads an atomic that no other is writing. "
+        "Those "
+        "branches were tried in single runs, and not in every schedule.");
+  }
+  if (frozen && !approximates && !facts.empty() && execution.settings().reduction == Reduction::States) {
+    execution.view().time.frozen = true;
+    execution.clockTrials().onlyInvisibleStepsMatter = ClockTrials(execution, plan, true).run(false).empty();
+  }
+  return facts;
+}
+
 std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, Results& results) {
   ProgramView& view = execution.view();
   const std::uint64_t workBefore = view.work();
-  std::vector<Finding>& findings = results.progress.findings;
+  const bool approximates = execution.settings().reduction == Reduction::States &&
+                            hasFact(results.knownFacts(), FactKind::Approximate);
   std::vector<Fact> facts;
   execution.runAside([&] {
     const bool frozen = view.time.frozen;
-    if (!findings.empty()) {
-      ClockTrials trials(execution, findings.front().plan);
-      facts = trials.run(true);
-      // A script has no frozen clock, and only one plan has been tried without it.
-      if (trials.plan() != findings.front().plan && findings.size() > 1)
-        facts.push_back({FactKind::TimeMatters});
-      findings.front().plan = trials.plan();
+    if (!results.progress.findings.empty()) {
+      facts = tryFindings(execution, results.progress.findings, approximates);
     } else if (!view.findsLoopsByStates) {
-      facts = ClockTrials(execution, plan).run(false);
+      facts = tryRun(execution, plan, results.progress.tally, approximates);
     } else if (const Plan whole = continueAtRandom(execution, plan); execution.status().readsClock) {
-      facts = ClockTrials(execution, whole).run(false);
+      facts = tryRun(execution, whole, results.progress.tally, approximates);
     }
     view.time.frozen = frozen;
     execution.stutters().slowPaths.forgetUnexamined();

@@ -5,12 +5,15 @@
 // another way adds a fact: that time matters, that readings need an order, or the length of a stall at a
 // site.
 //
-// Lemma (unused-time): if each run has the same visible events and faults under another clock (see
-// visible_steps.hpp), then so has the whole program, since the ways to extend a graph depend only on its
-// threads' pending operations. The premise is tested and not proved: only some lengths are tried, and in a
-// long search only some runs. The state search stops a run at a known state, which under another clock need
-// not be known, so that run is first continued in one way. So the verdict has a caveat. With the pruning off,
-// all readings are ordered and each has a stall of every power of ten.
+// Lemma (unused-time): if each run has the same events and faults under another clock, then so has the whole
+// program, since the ways to extend a graph depend only on its threads' pending operations. The premise is
+// tested and not proved: only some lengths are tried, and in a long search only some runs. The state
+// search stops a run at a known state, which under another clock need not be known, so that run is first
+// continued in one way. So the verdict has a caveat. With the pruning off, all readings are ordered and each
+// has a stall of every power of ten.
+//
+// A state search that approximates compares only the steps of visible_steps.hpp. Any other step may have been
+// the only sign of a branch on the time, so if that makes a difference the verdict is `bounded`.
 #pragma once
 
 #include <cstdint>
@@ -32,6 +35,7 @@ inline constexpr Nanoseconds kLongestStall = 40'000'000'000'000'000;
 struct ClockTrialBudget {
   std::uint64_t work = 0;  ///< Steps and plain accesses.
   std::set<std::uint32_t> scannedSites;
+  bool onlyInvisibleStepsMatter = false;  ///< In the run that showed a state search that time does.
 };
 
 /// Call at the program's beginning, before a search.

@@ -69,8 +69,12 @@ bool VisibleSteps::isInvisible(const Operation& operation, LocationId location, 
     return false;
   const std::uint32_t last = location < newestRanks_.size() ? newestRanks_[location] : 0;
   const Graph& graph = execution_.graph();
-  return last == 0 || (graph.newest(location) == last &&
-                       graph.contains(graph.happensBefore(previous), graph.writes(location)[last].event));
+  if (last == 0) return true;
+  // An update passes on what the writes before it have released.
+  return graph.newest(location) == last &&
+         std::ranges::all_of(graph.writes(location), [&](const Write& write) {
+           return graph.contains(graph.happensBefore(previous), write.event);
+         });
 }
 
 bool VisibleSteps::takeInvisibleStep(const ThreadView& thread) {

@@ -1,6 +1,5 @@
 #include "reductions/states/counters.hpp"
 
-#include <cmath>
 #include <unordered_set>
 
 #include "reductions/loops/running_alone.hpp"
@@ -8,14 +7,13 @@
 namespace heddle::states {
 namespace {
 
-/// A count that ends or comes round sooner costs less than a second search would.
+/// A count that ends or comes round sooner is worth its states.
 constexpr std::uint64_t kLongCount = 64;
 /// The thread may have been about to leave its loop each time.
 constexpr int kMostShortRuns = 16;
 
 struct LoneRun {
   bool isEndless = false;
-  bool comesRound = false;
   std::uint64_t laps = 0;  ///< With distinct locals.
   std::set<std::uint32_t> sites;
   IgnoredLocals changes;
@@ -41,7 +39,7 @@ LoneRun runAlone(Execution& execution, const ThreadView& thread) {
     execution.run(pending,
                   timingOut(execution, pending, repeatLastRead(execution, thread, first.idleEvents)));
     if (thread.status != Status::Ready || thread.repeat.since == kNoVisit) continue;
-    if (execution.stopping(thread) != nullptr) return run.isEndless = run.comesRound = true, run;
+    if (execution.stopping(thread) != nullptr) return run.isEndless = true, run;
     const bool isAtHead = thread.repeat.site == first.site;
     if (isAtHead && thread.repeat.idleEvents == 0) return run;
     if (!(isWarm |= isAtHead)) continue;
@@ -55,20 +53,13 @@ LoneRun runAlone(Execution& execution, const ThreadView& thread) {
         run.changes[locals.place][index] |= halvesOf(before[index] ^ locals.words[index]);
     }
     before = locals.words;
-    if (!isAtHead) continue;
-    run.comesRound = !heads.insert(hash).second;
-    run.laps = heads.size();
+    if (isAtHead && heads.insert(hash).second) ++run.laps;
   }
   run.isEndless = thread.repeat.since != kNoVisit && thread.repeat.idleEvents != 0;
   return run;
 }
 
 }  // namespace
-
-void Counters::keepCounts() {
-  keepsCounts_ = true;
-  execution_.view().ignoredLocals.clear();
-}
 
 void Counters::examine(const ThreadView& thread) {
   const std::uint32_t site = thread.repeat.site;
@@ -88,13 +79,12 @@ void Counters::examine(const ThreadView& thread) {
   if (!run.isEndless && run.laps < kLongCount && ++shortRuns_[site] < kMostShortRuns) return;
   settledSites_.insert(site);
   if (!run.isEndless || run.laps < kLongCount) return;
-  countingSites_.insert(run.sites.begin(), run.sites.end());
+  loops_.insert(shortLine(execution_.lineOf(thread)));
+  if (!leavesOut_) return;
   settledSites_.merge(run.sites);
   for (const auto& [place, words] : run.changes) {
     for (const auto& [index, bits] : words) execution_.view().ignoredLocals[place][index] |= bits;
   }
-  loops_.insert(shortLine(execution_.lineOf(thread)));
-  longestPeriod_ = std::max(longestPeriod_, run.comesRound ? static_cast<double>(run.laps) : HUGE_VAL);
   execution_.countUse(Pruning::IdleLoops);
 }
 

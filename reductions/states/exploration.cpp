@@ -14,9 +14,6 @@ namespace {
 constexpr std::size_t kLongTransition = 256;
 /// Between two looks at the graph's size.
 constexpr std::uint32_t kStepsPerWeighing = 64;
-/// After these a loop is examined for a counter. A helper leaves that to the worker, and so is slower to ask.
-constexpr std::uint32_t kLapsToExamine = 6;
-constexpr std::uint32_t kLapsToExamineInHelper = 24;
 
 }  // namespace
 
@@ -106,8 +103,7 @@ void Exploration::requireFingerprint() const {
 }
 
 void Exploration::watchForCounter() {
-  const std::uint32_t laps = stepper_.isInHelper() ? kLapsToExamineInHelper : kLapsToExamine;
-  if (!precision_.counters || !precision_.counters->isSuspect(execution_.current(), laps)) return;
+  if (followsTime_ || !precision_.counters->isSuspect(execution_.current(), stepper_.isInHelper())) return;
   if (stepper_.isInHelper()) throw Stepper::Discovery{};
   precision_.counters->examine(execution_.current());
 }
@@ -229,10 +225,6 @@ Edge Exploration::runTransition(const Task& task, Results& results) {
       eagerSite = choice.eagerSite;
       if (!choice.isMidStep && eagerSite != 0) execution_.countUse(Pruning::EagerSteps);
       continue;
-    }
-    if (precision_.counters && precision_.counters->cuts(execution_.current())) {
-      moves_.resize(choice.first);
-      return endAt(StateGraph::kEnd);
     }
     const TransitionId transition = graph_.intern(labels_);
     return {arrive({task.state, transition}, choice, spuriousBefore, results), transition};

@@ -20,7 +20,7 @@ namespace heddle::states {
 struct Precision {
   Staleness staleness;
   TimePasts pasts;
-  std::optional<Counters> counters;  ///< Empty if every local counts.
+  std::optional<Counters> counters;  ///< Made anew for each search.
   bool isExact =
       false;  ///< Otherwise the graph may have paths that seem to race and that no execution takes.
   bool followsTime = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reductions/assumptions/fact.hpp"
 #include "reductions/states/analysis/cycles.hpp"
 #include "reductions/states/analysis/ignorance.hpp"
 #include "reductions/states/analysis/witnesses.hpp"
@@ -23,11 +24,6 @@ constexpr StateId kGrowthBetweenPreviews = 6;
 constexpr std::uint64_t kComparisonsInPreview = 1000;
 /// A smaller graph is analysed in less time than a helper takes to start.
 constexpr StateId kStatesToAnalyseTogether = 10'000;
-/// After a search without counters, one with them runs to its end if it would have at most so many states
-/// even with a counter in each. Otherwise it only looks for a violation, in a few.
-constexpr double kFeasibleStates = 50'000'000;
-constexpr StateId kNoLimit = ~StateId{0};
-constexpr StateId kStatesToDeepen = 30'000;
 
 /// Those that may strike.
 struct Hazards {
@@ -49,8 +45,9 @@ class StateSearch final : public Strategy {
 
   Work explore(const Work& work, Results& results) override {
     if (results.knownFacts() != facts_) exploration_.reset();
-    if (!exploration_) allowCounters();
     facts_ = results.knownFacts();
+    const bool approximates = hasFact(facts_, FactKind::Approximate);
+    if (!exploration_) precision_.counters.emplace(execution_, approximates);
     execution_.checkRulesAtEachStep(true);
     execution_.findLoopsByStates(true);
     bool isOver = true;
@@ -59,6 +56,7 @@ class StateSearch final : public Strategy {
     } catch (const HandOver& handOver) {
       results.progress.tally.limits.insert("The state search stopped, since " + handOver.reason + ".");
     }
+    approximates ? nameCounters(results) : offerFallback(results);
     if (isOver) exploration_.reset(), precision_.counters.reset();
     execution_.settleGoals(true);
     execution_.restart();
@@ -78,11 +76,8 @@ class StateSearch final : public Strategy {
           nextPreview_ = kFirstPreview;
           exploration_->warmUp(results);
         }
-        if (states::explore(execution_, *exploration_, results, std::min(nextPreview_, mostStates_))) {
-          if (analyse(results) && !restoreCounters(true))
-            return mostStates_ == kNoLimit || settleForBound(results);
-        } else if (exploration_->graph().size() >= mostStates_ && results.progress.facts.empty()) {
-          return settleForBound(results);
+        if (states::explore(execution_, *exploration_, results, nextPreview_)) {
+          if (analyse(results)) return true;
         } else if (exploration_->graph().size() >= nextPreview_ && results.progress.facts.empty()) {
           preview(results);
         } else {
@@ -91,8 +86,8 @@ class StateSearch final : public Strategy {
       } catch (const Exploration::StartAgain&) {
         exploration_.reset();
       } catch (const Exploration::ClockMoved&) {
+        if (hasFact(facts_, FactKind::Approximate)) throw HandOver{"the result depends on the clock"};
         precision_.followsTime = true;
-        precision_.counters.reset();
         staleness_.coarse.reset();
         exploration_.reset();
       } catch (const Crew::Lost&) {
@@ -102,10 +97,7 @@ class StateSearch final : public Strategy {
       } catch (const std::bad_alloc&) {
         throw HandOver{"the system has refused it more memory"};
       } catch (const HandOver&) {
-        if (!results.progress.findings.empty()) throw;
-        if (refineViews() || restoreCounters(false)) continue;
-        if (boundedLoops_.empty()) throw;
-        return settleForBound(results);
+        if (!results.progress.findings.empty() || !refineViews()) throw;
       } catch (const Uncheckable&) {
         if (!refineViews()) throw;
         execution_.view().refusal.reset();
@@ -113,37 +105,16 @@ class StateSearch final : public Strategy {
     }
   }
 
-  void allowCounters() {
-    precision_.counters.reset();
-    boundedLoops_.clear();
-    mostStates_ = kNoLimit;
-    if (execution_.uses(Pruning::IdleLoops) && !precision_.followsTime)
-      precision_.counters.emplace(execution_);
+  void offerFallback(Results& results) {
+    if (!precision_.counters->loops().empty() || execution_.clockTrials().onlyInvisibleStepsMatter)
+      results.progress.fallback.insert(spell({FactKind::Approximate}, execution_.names()));
   }
 
-  /// Starts again with the counters that have been left out. False if none is.
-  bool restoreCounters(bool hasFinished) {
-    std::optional<Counters>& counters = precision_.counters;
-    if (!counters || counters->loops().empty() || counters->keepsCounts()) return false;
-    if (hasFinished) boundedLoops_ = counters->loops();
-    if (hasFinished && counters->longestPeriod() * exploration_->graph().size() > kFeasibleStates) {
-      counters->keepCounts();
-      mostStates_ = kStatesToDeepen;
-    } else {
-      counters.reset();
-    }
-    exploration_.reset();
-    return true;
-  }
-
-  bool settleForBound(Results& results) {
-    for (const std::string& line : boundedLoops_) {
+  void nameCounters(Results& results) {
+    for (const std::string& line : precision_.counters->loops()) {
       results.progress.tally.assumptions.insert(
-          "The loop at " + line +
-          " waits while it counts its turns, so it was followed for only a few of them; --disable idle-loops "
-          "follows all.");
+          "The loop at " + line + " counts its turns while it waits, and only a few counts were tried.");
     }
-    return true;
   }
 
   /// Whatever goes wrong under coarse views may be their doing. False if there are none.
@@ -327,7 +298,9 @@ class StateSearch final : public Strategy {
       for (std::size_t offset = 0; offset < execution_.threads().size(); ++offset)
         moved |= runUntilStuck(*execution_.threads()[(first + offset) % execution_.threads().size()]);
     }
+    forEachExitingThread(execution_, [&](const ThreadView& /*thread*/) { moved = true; });
     if (!moved && execution_.ending() >= Ending::Deadlock) results.finish();
+    execution_.findLoopsByStates(true);
     throw HandOver{results.progress.findings.empty()
                        ? "it has found a cycle with no way out, and can't show it"
                        : "it ends at the first violation"};
@@ -350,8 +323,6 @@ class StateSearch final : public Strategy {
   Facts facts_;
   Contention contention_;
   StateId nextPreview_ = 0;
-  std::set<std::string> boundedLoops_;  ///< A search that left out their counters has found nothing.
-  StateId mostStates_ = kNoLimit;
   Precision precision_;
   Staleness& staleness_ = precision_.staleness;
   bool trustsHelpers_ = true;

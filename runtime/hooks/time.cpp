@@ -62,7 +62,7 @@ HEDDLE_ENTRY(Nanoseconds, heddle_system_now, ()) {
   return runsNatively ? native::readClock(CLOCK_REALTIME) : readClockFor(HEDDLE_CALLER, CLOCK_REALTIME);
 }
 HEDDLE_ENTRY(Nanoseconds, heddle_cycle_counter, ()) {
-  return running->outside || runsNatively ? realCycleCount() : readClock();
+  return running->outside || runsNatively || !machine.options.explored ? realCycleCount() : readClock();
 }
 HEDDLE_LEAF(Nanoseconds, heddle_library_time, (int steady)) {
   const clockid_t clock = steady != 0 ? CLOCK_MONOTONIC : CLOCK_REALTIME;

@@ -110,6 +110,7 @@ void orderRealFiles(int number, FileUse use) {
                 : use == FileUse::Closes ? Order::Relaxed
                                          : Order::AcqRel;
   perform(order);
+  if (use == FileUse::Looks) noteFileUse(use);
 }
 
 // An attempt that fails changes nothing, so that a loop of them stutters.

@@ -115,9 +115,10 @@ void addStack(const Thread& thread, Words& words) {
   const auto masks = liveMasksOf(thread);
   Word* live = words.extend(masks.size());
   copyLocals(thread, masks, live);
+  if (thread.repeat.since == kNoVisit || thread.repeat.laps < kLapsWithLocals) return;
   const auto ignored = machine.ignoredLocals.find(masks.data());
   if (ignored == machine.ignoredLocals.end()) return;
-  for (const auto& [index, bits] : ignored->second) live[index] &= ~bits;
+  for (const auto& [index, bits] : ignored->second) live[index] |= bits;
 }
 
 void addUnfinishedThread(const Thread& thread, Words& words) {

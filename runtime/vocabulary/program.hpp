@@ -52,6 +52,8 @@ struct Locals {
 };
 /// By place and index, some bits of those words.
 using IgnoredLocals = std::map<const void*, std::map<std::size_t, std::uint64_t>>;
+/// They count until the thread has come back to their place this often.
+inline constexpr std::uint32_t kLapsWithLocals = 2;
 
 /// What a search reads at every step, as plain data that the program keeps up to date.
 struct ProgramView {

@@ -45,7 +45,7 @@ void replaceCycleCounter(gimple_stmt_iterator* position, const gasm* assembly) {
   tree low = outputIn(assembly, "=a");
   tree high = outputIn(assembly, "=d");
   if (strcmp(gimple_asm_string(assembly), "rdtsc") != 0 || gimple_asm_noutputs(assembly) != 2 ||
-      low == NULL_TREE || high == NULL_TREE)
+      gimple_asm_nlabels(assembly) != 0 || low == NULL_TREE || high == NULL_TREE)
     return;
   tree cycles = make_ssa_name(long_long_unsigned_type_node);
   gcall* call = gimple_build_call(runtimeFunction(kCycleCounter), 0);

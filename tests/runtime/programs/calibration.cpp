@@ -42,19 +42,46 @@ std::uint64_t cyclesFromHalves() {
 
 }  // namespace
 
-HEDDLE_TEST("a calibration and an unset hook add no executions") {
-  // says: (2 executions
-  // options: --reduction optimal
-  static std::mutex mutex;
+HEDDLE_TEST("a calibration and an unset hook are a bound") {
+  // options: --reduction states --fact approximate
+  // verdict: bounded
+  // says: The time decides how often a thread sleeps
   twice([] {
     const auto start = Clock::now();
     calibrate();
-    const std::lock_guard lock(mutex);
+    ++flag;
     reportIfSlow(start);
   });
 }
 
+HEDDLE_TEST("a clock that decides nothing is none") {
+  // options: --reduction states --fact approximate
+  twice([] { ++flag, isLate(); });
+}
+
+HEDDLE_TEST("by default a late sleep shows a branch") {
+  static std::mutex mutex;
+  static int slow = 0;
+  twice([] {
+    const bool wasLate = isLate();
+    if (wasLate) std::this_thread::yield();
+    const std::lock_guard lock(mutex);
+    slow += wasLate ? 1 : 0;
+    assert(slow < 2);  // expect: assertion
+  });
+}
+
+HEDDLE_TEST("each violation of a run is tried with a clock that moves") {
+  // options: --keep-going
+  together([] { assert(flag == 1); },  // expect: assertion
+           [] {
+             if (const auto start = Clock::now(); Clock::now() == start) std::this_thread::yield();
+             assert(flag == 2);  // expect: assertion
+           });
+}
+
 HEDDLE_TEST("a violation after a calibration replays") {
+  // options: --reduction states --fact approximate
   together([] { calibrate(), flag = 1; },
            [] {
              reportIfSlow(Clock::now());
@@ -63,26 +90,20 @@ HEDDLE_TEST("a violation after a calibration replays") {
            });
 }
 
-HEDDLE_TEST("so does one that the state search finds") {
-  // options: --reduction states
-  together([] { calibrate(), flag = 1; },
-           [] {
-             calibrate();
-             assert(flag == 0);  // expect: assertion
-           });
-}
-
 HEDDLE_TEST("a hook that is set is called") {
+  // options: --reduction states --fact approximate
   profiler = [] { assert(false); };  // expect: assertion
   twice([] { reportIfSlow(Clock::now()); });
 }
 
 HEDDLE_TEST("a late load beside a store that has yet to run") {
+  // options: --reduction states --fact approximate
   together([] { assert(!isLate() || flag.load(kRelaxed) == 0); },  // expect: assertion
            [] { flag.store(1, kRelaxed); });
 }
 
 HEDDLE_TEST("a late load beside a store that has run") {
+  // options: --reduction states --fact approximate
   static std::atomic<bool> isStored;
   together([] { flag.store(1, kRelaxed), isStored.store(true, kRelaxed); },
            [] {
@@ -90,7 +111,23 @@ HEDDLE_TEST("a late load beside a store that has run") {
            });
 }
 
+HEDDLE_TEST("a load that ends a release sequence is seen") {
+  // options: --reduction states --fact approximate
+  static std::atomic<int> data, done;
+  together([] { data.store(1, kRelaxed), flag.store(1, std::memory_order_release); },
+           [] {
+             if (flag.load(kRelaxed) == 1)
+               flag.fetch_add(1, kRelaxed), done.store(1, std::memory_order_release);
+           },
+           [] {
+             if (done.load(std::memory_order_acquire) == 0) return;
+             if (!isLate()) static_cast<void>(flag.load(std::memory_order_acquire));
+             assert(data.load(kRelaxed) == 1);  // expect: assertion
+           });
+}
+
 HEDDLE_TEST("a late sleep lets a rule see what is between") {
+  // options: --reduction states --fact approximate
   static int first = 0;
   static int second = 0;
   HEDDLE_ALWAYS(first + second < 2);  // expect: invariant
@@ -100,6 +137,14 @@ HEDDLE_TEST("a late sleep lets a rule see what is between") {
     own = 0;
   };
   together([&] { raiseBriefly(first); }, [&] { second = 1, flag = 1, second = 0; });
+}
+
+HEDDLE_TEST("rdtsc with a label") {
+  unsigned low = 0;
+  unsigned high = 0;
+  asm goto("rdtsc" : "=a"(low), "=d"(high) : : : done);
+done:
+  assert((low | high) != 0);
 }
 
 HEDDLE_TEST("each form of rdtsc reads one clock") {

@@ -40,20 +40,44 @@ HEDDLE_TEST("so its last value is seen") {
   together([] { assert(awaitCounting(300) != 299); }, raiseFlag);  // expect: assertion
 }
 
-HEDDLE_TEST("a count that does not is a bound") {
-  // options: --reduction states
+HEDDLE_TEST("a count that is left out is a bound") {
+  // options: --reduction states --fact approximate
   // verdict: bounded
-  // says: counting.cpp:18 waits while it counts its turns
-  together([] { assert(awaitCounting(~0U) != ~0U); }, raiseFlag);
+  // says: counting.cpp:18 counts its turns
+  together([] { assert(awaitCounting(~0U) != 100); }, raiseFlag);
 }
 
-HEDDLE_TEST("but its first values are seen") {
-  // options: --reduction states --minimise-seconds 0
-  together([] { assert(awaitCounting(~0U) != 100); }, raiseFlag);  // expect: assertion
+HEDDLE_TEST("but its first values are kept") {
+  // options: --reduction states --fact approximate
+  together([] { assert(awaitCounting(~0U) != 1); }, raiseFlag);  // expect: assertion
+}
+
+HEDDLE_TEST("a short one is not left out") {
+  // options: --reduction states --fact approximate
+  together([] { assert(awaitCounting(20) < 20); }, raiseFlag);
+}
+
+HEDDLE_TEST("a way out that needs the count is no livelock") {
+  // options: --reduction states --fact approximate
+  // verdict: bounded
+  // says: cycle with no way out
+  const auto poller = [] {
+    for (unsigned turn = 0; flag == 0 || turn != 99;) turn = turn == 99 ? 0 : turn + 1;
+  };
+  together(poller, raiseFlag);
+}
+
+HEDDLE_TEST("the fallback answers when no exact search can") {
+  // verdict: bounded
+  // says: counts its turns
+  const auto count = [] {
+    for (int round = 0; round < 8; ++round) flag.fetch_or(noise.exchange(0));
+  };
+  together([] { assert(awaitCounting(~0U) != ~0U); }, count, count, [&] { count(), flag = 1; });
 }
 
 HEDDLE_TEST("a count that ends its loop is kept") {
-  // options: --reduction states --minimise-seconds 0
+  // options: --reduction states --fact approximate --minimise-seconds 0
   const auto waiter = [] {
     for (int turn = 0; turn < 300; ++turn) {
       if (flag != 0) return;
