@@ -29,9 +29,9 @@ constexpr double kEstimateError = 10;
 constexpr double kSecondsWithoutEstimate = 1.5;
 /// One that has run this many executions by then will soon have one.
 constexpr std::uint64_t kBriskStart = 1000;
-/// The exact searches have this long before a fallback does, and as long as they like if they will end within
-/// that.
+/// The exact searches have this long before a fallback does.
 constexpr double kSecondsBeforeFallback = 5;
+/// None is used beside a graph search that should end within this time.
 constexpr double kFeasibleSeconds = 60;
 /// A shorter turn would not repay the start of a process.
 constexpr double kShortestTurn = 0.03;

@@ -345,9 +345,8 @@ std::vector<Fact> tryRun(Execution& execution, const Plan& plan, Tally& tally, b
   std::vector<Fact> facts = trials.run(false);
   if (trials.hasPassedOver()) {
     tally.assumptions.insert(
-        "The time decides how often a thread sleeps, or whether it loads an atomic that no other is writing. "
-        "Those "
-        "branches were tried in single runs, and not in every schedule.");
+        "The time decides how often a thread sleeps, or whether it loads an atomic that no other is "
+        "writing. Those branches were tried in single runs, and not in every schedule.");
   }
   if (frozen && !approximates && !facts.empty() && execution.settings().reduction == Reduction::States) {
     execution.view().time.frozen = true;

@@ -2,9 +2,8 @@
 //
 // A pause or a sleep orders nothing. A load of a location whose writes all happen before it has one value and
 // teaches nothing, like a plain read that does not race. So a run that has more or fewer of these, as after a
-// calibration or a check for a profiler's hook, offers the same choices (stuttering equivalence; Lamport,
-// 1983). That does not hold where a switch point matters by itself: for a rule, a bound on preemptions, a
-// hand-written schedule or `--patience`.
+// calibration or a check for a profiler's hook, offers the same choices. That does not hold where a switch
+// point matters by itself: for a rule, a bound on preemptions, a hand-written schedule or `--patience`.
 #pragma once
 
 #include <optional>
