@@ -51,7 +51,8 @@ void Balancer::reviseStateSearch() {
       !portfolio_.reviseStateSearch(secondsNeeded()))
     return;
   leases_.erase(&test_.states);
-  pool_.terminate(before);
+  // One that has not begun has the default settings, which may be those of the main search.
+  if (before.reduction == Reduction::States) pool_.terminate(before);
 }
 
 // Work goes to the lowest slot, which keeps the workers few.

@@ -56,6 +56,8 @@ void Portfolio::keepToOneWorker() {
   coresForStates_ = 1;
   options_.enabled = false;
   options_.remembersStates &= options_.statesFirst;
+  options_.acceptsFallback = false;
+  displaced_.reset();
 }
 
 void Portfolio::setShares(std::optional<double> secondsNeeded, double secondsLeft) {
@@ -117,7 +119,7 @@ SearchState* Portfolio::exclusive() {
 
 bool Portfolio::reviseStateSearch(std::optional<double> secondsNeeded) {
   SearchState& states = test_.states;
-  if (!options_.acceptsFallback || test_.over()) return false;
+  if (!options_.acceptsFallback || options_.statesFirst || test_.over()) return false;
   if (displaced_) {
     if (!states.finished() && states.error.empty()) return false;
     states = displaced_->finished() ? *displaced_ : SearchState{};

@@ -68,9 +68,6 @@ class ClockTrials {
         plan_(std::move(plan)),
         approximates_(approximates && VisibleSteps::applyTo(execution)) {}
 
-  /// After `run`: whether a trial has differed in invisible steps alone.
-  [[nodiscard]] bool hasPassedOver() const { return hasPassedOver_; }
-
   /// After `run`: the run as it goes with a clock that moves.
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
@@ -111,7 +108,6 @@ class ClockTrials {
     std::optional<Plan> thawed = whileFrozen.repeat();
     if (!thawed) return false;
     plan_ = std::move(*thawed);
-    hasPassedOver_ = true;
     steps_.clear();
     record();
     return true;
@@ -123,7 +119,6 @@ class ClockTrials {
     time_.trial = &trial;
     const bool differs = !visibleSteps_->repeat();
     time_.trial = nullptr;
-    hasPassedOver_ |= !differs;
     return differs;
   }
 
@@ -305,7 +300,6 @@ class ClockTrials {
   Execution& execution_;
   Plan plan_;
   bool approximates_;
-  bool hasPassedOver_ = false;
   ProgramView& view_ = execution_.view();
   TimeModel& time_ = view_.time;
   const std::uint64_t workBefore_ = view_.work();
@@ -339,19 +333,22 @@ std::vector<Fact> tryFindings(Execution& execution, std::vector<Finding>& findin
   return {};
 }
 
-std::vector<Fact> tryRun(Execution& execution, const Plan& plan, Tally& tally, bool approximates) {
+// It must leave no trace in the budget, or the search's own trials would take its sites for scanned.
+void probeApproximation(Execution& execution, const Plan& plan) {
+  const ClockTrialBudget before = execution.clockTrials();
+  const std::uint64_t workBefore = execution.view().work();
+  execution.view().time.frozen = true;
+  const bool staysFrozen = ClockTrials(execution, plan, true).run(false).empty();
+  execution.clockTrials() = before;
+  execution.clockTrials().work -= execution.view().work() - workBefore;
+  execution.clockTrials().onlyInvisibleStepsMatter = staysFrozen;
+}
+
+std::vector<Fact> tryRun(Execution& execution, const Plan& plan, bool approximates) {
   const bool frozen = execution.view().time.frozen;
-  ClockTrials trials(execution, plan, approximates);
-  std::vector<Fact> facts = trials.run(false);
-  if (trials.hasPassedOver()) {
-    tally.assumptions.insert(
-        "The time decides how often a thread sleeps, or whether it loads an atomic that no other is "
-        "writing. Those branches were tried in single runs, and not in every schedule.");
-  }
-  if (frozen && !approximates && !facts.empty() && execution.settings().reduction == Reduction::States) {
-    execution.view().time.frozen = true;
-    execution.clockTrials().onlyInvisibleStepsMatter = ClockTrials(execution, plan, true).run(false).empty();
-  }
+  std::vector<Fact> facts = ClockTrials(execution, plan, approximates).run(false);
+  if (frozen && !approximates && !facts.empty() && execution.settings().reduction == Reduction::States)
+    probeApproximation(execution, plan);
   return facts;
 }
 
@@ -360,15 +357,16 @@ std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, Result
   const std::uint64_t workBefore = view.work();
   const bool approximates = execution.settings().reduction == Reduction::States &&
                             hasFact(results.knownFacts(), FactKind::Approximate);
+  if (approximates) results.progress.tally.assumptions.insert(kApproximateTime);
   std::vector<Fact> facts;
   execution.runAside([&] {
     const bool frozen = view.time.frozen;
     if (!results.progress.findings.empty()) {
       facts = tryFindings(execution, results.progress.findings, approximates);
     } else if (!view.findsLoopsByStates) {
-      facts = tryRun(execution, plan, results.progress.tally, approximates);
+      facts = tryRun(execution, plan, approximates);
     } else if (const Plan whole = continueAtRandom(execution, plan); execution.status().readsClock) {
-      facts = tryRun(execution, whole, results.progress.tally, approximates);
+      facts = tryRun(execution, whole, approximates);
     }
     view.time.frozen = frozen;
     execution.stutters().slowPaths.forgetUnexamined();

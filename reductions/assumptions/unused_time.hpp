@@ -13,7 +13,7 @@
 // has a stall of every power of ten.
 //
 // A state search that approximates compares only the steps of visible_steps.hpp. Any other step may have been
-// the only sign of a branch on the time, so if that makes a difference the verdict is `bounded`.
+// the only sign of a branch on the time, so its verdict is `bounded`.
 #pragma once
 
 #include <cstdint>
@@ -30,6 +30,9 @@ class Results;
 
 /// A little over a year.
 inline constexpr Nanoseconds kLongestStall = 40'000'000'000'000'000;
+
+inline constexpr const char* kApproximateTime =
+    "The clock was kept frozen. Branches on the time were tried in single runs, and not in every schedule.";
 
 /// What one worker's trials have cost and covered.
 struct ClockTrialBudget {

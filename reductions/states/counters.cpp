@@ -1,5 +1,6 @@
 #include "reductions/states/counters.hpp"
 
+#include <cmath>
 #include <unordered_set>
 
 #include "reductions/loops/running_alone.hpp"
@@ -14,6 +15,7 @@ constexpr int kMostShortRuns = 16;
 
 struct LoneRun {
   bool isEndless = false;
+  bool comesRound = false;
   std::uint64_t laps = 0;  ///< With distinct locals.
   std::set<std::uint32_t> sites;
   IgnoredLocals changes;
@@ -39,7 +41,7 @@ LoneRun runAlone(Execution& execution, const ThreadView& thread) {
     execution.run(pending,
                   timingOut(execution, pending, repeatLastRead(execution, thread, first.idleEvents)));
     if (thread.status != Status::Ready || thread.repeat.since == kNoVisit) continue;
-    if (execution.stopping(thread) != nullptr) return run.isEndless = true, run;
+    if (execution.stopping(thread) != nullptr) return run.isEndless = run.comesRound = true, run;
     const bool isAtHead = thread.repeat.site == first.site;
     if (isAtHead && thread.repeat.idleEvents == 0) return run;
     if (!(isWarm |= isAtHead)) continue;
@@ -53,7 +55,9 @@ LoneRun runAlone(Execution& execution, const ThreadView& thread) {
         run.changes[locals.place][index] |= halvesOf(before[index] ^ locals.words[index]);
     }
     before = locals.words;
-    if (isAtHead && heads.insert(hash).second) ++run.laps;
+    if (!isAtHead) continue;
+    run.comesRound = !heads.insert(hash).second;
+    run.laps = heads.size();
   }
   run.isEndless = thread.repeat.since != kNoVisit && thread.repeat.idleEvents != 0;
   return run;
@@ -80,6 +84,7 @@ void Counters::examine(const ThreadView& thread) {
   settledSites_.insert(site);
   if (!run.isEndless || run.laps < kLongCount) return;
   loops_.insert(shortLine(execution_.lineOf(thread)));
+  longestPeriod_ = std::max(longestPeriod_, run.comesRound ? static_cast<double>(run.laps) : HUGE_VAL);
   if (!leavesOut_) return;
   settledSites_.merge(run.sites);
   for (const auto& [place, words] : run.changes) {

@@ -36,6 +36,8 @@ class Counters {
 
   /// Those that have counters, each by its line.
   [[nodiscard]] const std::set<std::string>& loops() const { return loops_; }
+  /// The most values that one of those takes before it comes round; infinite if one was not seen to.
+  [[nodiscard]] double longestPeriod() const { return longestPeriod_; }
 
  private:
   static constexpr std::uint32_t kFewLaps = 6;
@@ -46,6 +48,7 @@ class Counters {
   std::set<std::uint32_t> settledSites_;
   std::map<std::uint32_t, int> shortRuns_;  ///< By site, how often the thread has soon left the loop.
   std::set<std::string> loops_;
+  double longestPeriod_ = 0;
 };
 
 }  // namespace heddle::states

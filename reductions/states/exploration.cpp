@@ -111,7 +111,9 @@ void Exploration::watchForCounter() {
 Fingerprint Exploration::programFingerprint(const Choice& choice) {
   requireFingerprint();
   Fingerprint print = program_.fingerprint();
-  if (program_.view().hasReadClock) precision_.pasts.addTo(print, program_.timePast(), graph_.size());
+  // A frozen clock leaves no trace in a state, so the trials of other clocks would see only the first way to
+  // it.
+  if (const std::uint64_t past = precision_.approximates ? 0 : program_.timePast()) print.add(past);
   if (choice.isMidStep) print.add(execution_.current().id).add(choice.eagerSite);
   stepper_.throwIfDiscovery();
   return print;

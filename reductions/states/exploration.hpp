@@ -12,14 +12,13 @@
 #include "reductions/states/laps.hpp"
 #include "reductions/states/memory_share.hpp"
 #include "reductions/states/stepper.hpp"
-#include "reductions/states/time_pasts.hpp"
 
 namespace heddle::states {
 
 /// What a search has found its states to need.
 struct Precision {
   Staleness staleness;
-  TimePasts pasts;
+  bool approximates = false;
   std::optional<Counters> counters;  ///< Made anew for each search.
   bool isExact =
       false;  ///< Otherwise the graph may have paths that seem to race and that no execution takes.

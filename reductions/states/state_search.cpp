@@ -24,6 +24,8 @@ constexpr StateId kGrowthBetweenPreviews = 6;
 constexpr std::uint64_t kComparisonsInPreview = 1000;
 /// A smaller graph is analysed in less time than a helper takes to start.
 constexpr StateId kStatesToAnalyseTogether = 10'000;
+/// With a counter in every state, which overrates it.
+constexpr double kFeasibleStates = 20'000'000;
 
 /// Those that may strike.
 struct Hazards {
@@ -46,8 +48,8 @@ class StateSearch final : public Strategy {
   Work explore(const Work& work, Results& results) override {
     if (results.knownFacts() != facts_) exploration_.reset();
     facts_ = results.knownFacts();
-    const bool approximates = hasFact(facts_, FactKind::Approximate);
-    if (!exploration_) precision_.counters.emplace(execution_, approximates);
+    precision_.approximates = hasFact(facts_, FactKind::Approximate);
+    if (!exploration_) precision_.counters.emplace(execution_, precision_.approximates);
     execution_.checkRulesAtEachStep(true);
     execution_.findLoopsByStates(true);
     bool isOver = true;
@@ -56,7 +58,7 @@ class StateSearch final : public Strategy {
     } catch (const HandOver& handOver) {
       results.progress.tally.limits.insert("The state search stopped, since " + handOver.reason + ".");
     }
-    approximates ? nameCounters(results) : offerFallback(results);
+    precision_.approximates ? nameApproximations(results) : offerFallback(results);
     if (isOver) exploration_.reset(), precision_.counters.reset();
     execution_.settleGoals(true);
     execution_.restart();
@@ -86,7 +88,7 @@ class StateSearch final : public Strategy {
       } catch (const Exploration::StartAgain&) {
         exploration_.reset();
       } catch (const Exploration::ClockMoved&) {
-        if (hasFact(facts_, FactKind::Approximate)) throw HandOver{"the result depends on the clock"};
+        if (precision_.approximates) throw HandOver{"the result depends on the clock"};
         precision_.followsTime = true;
         staleness_.coarse.reset();
         exploration_.reset();
@@ -110,7 +112,8 @@ class StateSearch final : public Strategy {
       results.progress.fallback.insert(spell({FactKind::Approximate}, execution_.names()));
   }
 
-  void nameCounters(Results& results) {
+  void nameApproximations(Results& results) {
+    if (execution_.view().hasReadClock) results.progress.tally.assumptions.insert(kApproximateTime);
     for (const std::string& line : precision_.counters->loops()) {
       results.progress.tally.assumptions.insert(
           "The loop at " + line + " counts its turns while it waits, and only a few counts were tried.");
@@ -193,6 +196,9 @@ class StateSearch final : public Strategy {
     if (cycles.livelock) showLivelock(*cycles.livelock, results);
     coverStaleReads(hazards.staleness, components, results, Analysis::Final);
     if (exploration_->views().isCoarse()) execution_.countUse(Pruning::CoarseViews);
+    if (precision_.approximates && !precision_.counters->loops().empty() && !execution_.view().hasReadClock &&
+        precision_.counters->longestPeriod() * graph.size() < kFeasibleStates)
+      throw HandOver{"a search that keeps every count is within reach"};
     return true;
   }
 

@@ -45,7 +45,7 @@ std::uint64_t cyclesFromHalves() {
 HEDDLE_TEST("a calibration and an unset hook are a bound") {
   // options: --reduction states --fact approximate
   // verdict: bounded
-  // says: The time decides how often a thread sleeps
+  // says: The clock was kept frozen
   twice([] {
     const auto start = Clock::now();
     calibrate();
@@ -54,9 +54,17 @@ HEDDLE_TEST("a calibration and an unset hook are a bound") {
   });
 }
 
-HEDDLE_TEST("a clock that decides nothing is none") {
-  // options: --reduction states --fact approximate
-  twice([] { ++flag, isLate(); });
+HEDDLE_TEST("the look for a fallback does not cost the exact search a length of stall") {
+  // options: --reduction states
+  const auto timer = [] {
+    if (const auto start = Clock::now(); Clock::now() == start) std::this_thread::yield();
+    const auto start = Clock::now();
+    const auto took = Clock::now() - start;
+    if (took > 5ms && took < 50ms) std::this_thread::yield(), assert(flag != 3);  // expect: assertion
+  };
+  together(timer, [] {
+    for (int value = 1; value < 8; ++value) flag = value;
+  });
 }
 
 HEDDLE_TEST("by default a late sleep shows a branch") {

@@ -52,6 +52,13 @@ HEDDLE_TEST("but its first values are kept") {
   together([] { assert(awaitCounting(~0U) != 1); }, raiseFlag);  // expect: assertion
 }
 
+HEDDLE_TEST("one that an exact search could follow is left to it") {
+  // options: --reduction states --fact approximate
+  // verdict: bounded
+  // says: keeps every count is within reach
+  together([] { assert(awaitCounting(70) < 70); }, raiseFlag);
+}
+
 HEDDLE_TEST("a short one is not left out") {
   // options: --reduction states --fact approximate
   together([] { assert(awaitCounting(20) < 20); }, raiseFlag);
