@@ -15,6 +15,7 @@ namespace {
 /// Trials may take this much work, and beyond that a fifth of the whole.
 constexpr std::uint64_t kFreeTrialWork = 3'000'000;
 constexpr std::uint64_t kWorkPerTrialWork = 5;
+constexpr std::uint64_t kWorkPerTrialWorkInFallback = 25;
 /// Until they have taken this much, each run has every rung tried.
 constexpr std::uint64_t kThoroughTrialWork = 100'000;
 /// A sample of more events is only bisected: a scan would cost as much as dozens of others.
@@ -355,8 +356,7 @@ std::vector<Fact> tryRun(Execution& execution, const Plan& plan, bool approximat
 std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, Results& results) {
   ProgramView& view = execution.view();
   const std::uint64_t workBefore = view.work();
-  const bool approximates = execution.settings().reduction == Reduction::States &&
-                            hasFact(results.knownFacts(), FactKind::Approximate);
+  const bool approximates = execution.clockTrials().approximates;
   if (approximates) results.progress.tally.assumptions.insert(kApproximateTime);
   std::vector<Fact> facts;
   execution.runAside([&] {
@@ -378,6 +378,8 @@ std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, Result
 }  // namespace
 
 void freezeClockIfUnused(Execution& execution, const Facts& facts) {
+  execution.clockTrials().approximates =
+      execution.settings().reduction == Reduction::States && hasFact(facts, FactKind::Approximate);
   execution.view().time.frozen = execution.uses(Pruning::UnusedTime) && !execution.settings().patience &&
                                  !hasFact(facts, FactKind::TimeMatters);
 }
@@ -385,9 +387,10 @@ void freezeClockIfUnused(Execution& execution, const Facts& facts) {
 bool needsClockTrials(Execution& execution, const Results& results) {
   const ProgramView& view = execution.view();
   if (!execution.uses(Pruning::UnusedTime)) return !view.time.ordered && !view.cooperative;
+  const std::uint64_t ratio =
+      execution.clockTrials().approximates ? kWorkPerTrialWorkInFallback : kWorkPerTrialWork;
   return hasNews(results) || !results.progress.tally.caveats.contains(caveatFor(view)) ||
-         view.status->futile ||
-         execution.clockTrials().work < kFreeTrialWork + view.work() / kWorkPerTrialWork;
+         view.status->futile || execution.clockTrials().work < kFreeTrialWork + view.work() / ratio;
 }
 
 void runClockTrials(Execution& execution, const Plan& plan, Results& results) {

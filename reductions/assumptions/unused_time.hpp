@@ -38,6 +38,7 @@ inline constexpr const char* kApproximateTime =
 struct ClockTrialBudget {
   std::uint64_t work = 0;  ///< Steps and plain accesses.
   std::set<std::uint32_t> scannedSites;
+  bool approximates = false;
   bool onlyInvisibleStepsMatter = false;  ///< In the run that showed a state search that time does.
 };
 

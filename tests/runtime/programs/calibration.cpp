@@ -54,17 +54,19 @@ HEDDLE_TEST("a calibration and an unset hook are a bound") {
   });
 }
 
+// The writes use up the work within which every reading is tried with every length.
 HEDDLE_TEST("the look for a fallback does not cost the exact search a length of stall") {
   // options: --reduction states
+  static std::array<volatile int, 2000> padding;
   const auto timer = [] {
+    for (volatile int& word : padding) word = 1;
     if (const auto start = Clock::now(); Clock::now() == start) std::this_thread::yield();
     const auto start = Clock::now();
     const auto took = Clock::now() - start;
-    if (took > 5ms && took < 50ms) std::this_thread::yield(), assert(flag != 3);  // expect: assertion
+    assert(took < 5ms || took > 50ms);  // expect: assertion
+    ++flag;
   };
-  together(timer, [] {
-    for (int value = 1; value < 8; ++value) flag = value;
-  });
+  together(timer, [] { ++flag; });
 }
 
 HEDDLE_TEST("by default a late sleep shows a branch") {
