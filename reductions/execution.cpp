@@ -91,6 +91,10 @@ bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decis
     trail_.details[id].commutes =
         symmetryUse_ == SymmetryUse::Surveyed && operation.adds && program_.discardsResult(thread);
   }
+  if (operation.action == Action::CompareExchange && outcome.effect == Effect::Reads &&
+      !writeBounds_.bounds.empty()) [[unlikely]]
+    trail_.details[id].failsBlindly = failsBlindly(thread, decision);
+  accessesBeforeStep_ = view_.plainAccesses;
   sawRule_ |= operation.action == Action::BeginRule;
   // No real execution has such a step. Its code could race with, and so stop, a thread whose writes are
   // needed.
@@ -99,7 +103,15 @@ bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decis
   return true;
 }
 
+bool Execution::failsBlindly(const ThreadView& thread, const Decision& decision) const {
+  const auto overwritten = trail_.graph.writes(thread.location).first(decision.source);
+  return writeBounds_.boundOf(thread.location, program_).hasDistinctValues &&
+         std::ranges::count(overwritten, thread.pending->expected, &Write::value) != 0 &&
+         program_.discardsResult(thread);
+}
+
 void Execution::finishEvent(const ThreadView& thread) {
+  trail_.details[size()].touchesPlainMemory = view_.plainAccesses != accessesBeforeStep_;
   if (symmetryUse_ != SymmetryUse::Unused) symmetry_.noteEvent(thread);
 
   if (thread.repeat.since != kNoVisit && thread.status == Status::Ready && !view_.findsLoopsByStates)

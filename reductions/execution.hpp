@@ -199,6 +199,7 @@ class Execution {
   [[noreturn]] void throwNondeterministic(const Decision& decision);
   /// False if the thread is to run no code.
   bool addEvent(ThreadView& thread, const Pending& pending, const Decision& decision);
+  [[nodiscard]] bool failsBlindly(const ThreadView& thread, const Decision& decision) const;
   void finishEvent(const ThreadView& thread);
   [[nodiscard]] bool findStoppedThread() const;
   const Fault* takeNextFault();
@@ -243,6 +244,7 @@ class Execution {
   EventId nextCheckpoint_ = ~EventId{0};
   EventId checkpointSpacing_ = 1;
   CheckpointCredits checkpointCredits_;
+  std::uint64_t accessesBeforeStep_ = 0;
   std::size_t takenFaults_ = 0;
   std::size_t firstPassedOver_ = SIZE_MAX;
   std::vector<EventId> clash_;

@@ -30,6 +30,7 @@ void applyFacts(const Facts& facts, Execution& execution) {
   Stutters& stutters = execution.stutters();
   TimeModel& time = program.view().time = {};
   WriteBounds bounds;
+  std::vector<std::uintptr_t> unbounded;
   std::vector<SplitLocation> split;
   for (const std::string& word : facts) {
     const auto [kind, values] = parseFact(word, execution.names());
@@ -42,7 +43,9 @@ void applyFacts(const Facts& facts, Execution& execution) {
       case FactKind::BusyLoop: stutters.busySites.insert(first); [[fallthrough]];
       case FactKind::IdleLoop: stutters.cutSites.insert(first); break;
       case FactKind::Unordered: execution.deferredReads().unordered.insert(values[0]); break;
-      case FactKind::AtMostWrites: bounds.bounds[values[1]] = first; break;
+      case FactKind::AtMostWrites: bounds.bounds[values[1]].mostWrites = first; break;
+      case FactKind::DistinctValues: bounds.bounds[values[0]].hasDistinctValues = true; break;
+      case FactKind::AnyWritesAt: unbounded.push_back(values[0]); break;
       case FactKind::LateReader: bounds.readers.insert(values[0]); break;
       case FactKind::Split:
         split.push_back({values.back(), first, {values.begin() + 1, values.end() - 1}});
@@ -57,6 +60,8 @@ void applyFacts(const Facts& facts, Execution& execution) {
       default: break;
     }
   }
+  for (const std::uintptr_t address : unbounded) bounds.bounds.erase(address);
+  if (bounds.bounds.empty() || hasFact(facts, FactKind::NoLateReaders)) bounds.readers.clear();
   const bool bounded = !hasFact(facts, FactKind::AnyWrites) && execution.uses(Pruning::WriteBounds);
   execution.writeBounds() = bounded ? std::move(bounds) : WriteBounds{};
   if (hasFact(facts, FactKind::OrderedSums)) std::erase_if(split, std::mem_fn(&SplitLocation::isSum));

@@ -39,6 +39,9 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"idle-turns", Role::GuidesSearch},
     {"auto:ordered-sums", Role::GuidesSearch},
     {"approximate", Role::GuidesSearch},
+    {"writes:distinct", Role::GuidesSearch, 1, true},
+    {"writes:any-at", Role::GuidesSearch, 1, true},
+    {"writes:no-readers", Role::GuidesSearch},
 });
 constexpr std::string_view kSeparators = ":@";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;

@@ -20,7 +20,7 @@ enum class FactKind : std::uint8_t {
   Unordered,     ///< Place; see `DeferredReads::unordered`.
   AtMostWrites,  ///< Count, place; see `WriteBounds`.
   LateReader,    ///< A thread's path hash; likewise.
-  AnyWrites,     ///< Withdraws those two.
+  AnyWrites,     ///< Withdraws all that `WriteBounds` assumes.
   Symmetric,
   Split,            ///< Size, the writers' path hashes, place; see `SplitLocation`.
   Exact,            ///< Withdraws those two.
@@ -31,6 +31,9 @@ enum class FactKind : std::uint8_t {
   IdleTurnsMatter,  ///< See `Turns::postponesIdleTurns`.
   OrderedSums,      ///< Withdraws each `Split` that has no writers.
   Approximate,      ///< The state search may leave out counters, and invisible steps that depend on the time.
+  DistinctValues,   ///< Place; see `WriteBounds`.
+  AnyWritesAt,      ///< Withdraws the bounds of one place.
+  NoLateReaders,    ///< Withdraws each `LateReader`.
 };
 
 struct Fact {

@@ -19,13 +19,16 @@ constexpr std::uint64_t kPilotWork = 200'000;
 class WriteCensus {
  public:
   void add(Execution& execution, bool complete) {
-    const Graph& graph = execution.graph();
-    completeRuns_ += complete ? 1 : 0;
+    const Trail& trail = execution.trail();
+    const Graph& graph = trail.graph;
     for (const EventId id : graph.allWrites()) {
       Use& use = uses_[graph[id].location];
-      use.writers.insert(execution.trail().details[id].thread->pathHash);
-      if (graph[id].rank == graph.newest(graph[id].location))
-        use.completeRunsByCount[graph[id].rank] += complete ? 1 : 0;
+      use.writers.insert(trail.details[id].thread->pathHash);
+      use.mayHaveAba = use.mayHaveAba || WriteBounds::mayCauseAba(id, trail);
+      use.isOverwritten =
+          use.isOverwritten || (graph[id].rank == 1 && WriteBounds::isOverwrittenAfter(id, trail));
+      use.mostWrites = std::max(use.mostWrites, graph[id].rank);
+      if (complete) use.fewestWrites = std::min(use.fewestWrites, graph.newest(graph[id].location));
     }
     for (const ThreadView* thread : execution.threads()) {
       const Iteration* iteration = execution.stopping(*thread);
@@ -33,22 +36,26 @@ class WriteCensus {
       const Event* laterRead = nullptr;
       execution.stutters().forEachEvent(*iteration, [&](EventId id) {
         if (!graph[id].reads) return;
-        if (laterRead != nullptr) uses_[laterRead->location].awaiters.insert(thread->pathHash);
+        if (laterRead != nullptr) {
+          Use& use = uses_[laterRead->location];
+          use.awaiters.insert(thread->pathHash);
+          use.failsExchanges |= laterRead->action == Action::CompareExchange;
+        }
         laterRead = &graph[id];
       });
     }
   }
 
-  /// Only a location that every complete run wrote equally often gets a bound.
+  /// A location gets a count only if all complete runs that wrote it did so equally often.
   void guess(const Program& program, Results& results) const {
     std::set<std::uint64_t> awaiters;
     std::set<std::uint64_t> writers;
     for (const auto& [id, use] : uses_) {
       const std::uintptr_t address = program.location(id).address;
-      if (use.awaiters.empty() || use.writers.empty() || isVirtual(address)) continue;
-      const auto [count, runs] = *use.completeRunsByCount.rbegin();
-      if (runs == 0 || runs != completeRuns_) continue;
-      results.learn({FactKind::AtMostWrites, {count, address}});
+      if (use.awaiters.empty() || use.writers.empty() || use.isOverwritten || isVirtual(address)) continue;
+      if (use.failsExchanges && !use.mayHaveAba) results.learn({FactKind::DistinctValues, {address}});
+      if (use.fewestWrites != use.mostWrites) continue;
+      results.learn({FactKind::AtMostWrites, {use.mostWrites, address}});
       awaiters.insert(use.awaiters.begin(), use.awaiters.end());
       writers.insert(use.writers.begin(), use.writers.end());
     }
@@ -59,13 +66,16 @@ class WriteCensus {
 
  private:
   struct Use {
-    std::map<std::uint32_t, std::size_t> completeRunsByCount;
+    std::uint32_t mostWrites = 0;
+    std::uint32_t fewestWrites = ~std::uint32_t{0};  ///< In a complete run that has any.
     std::set<std::uint64_t> writers;
     std::set<std::uint64_t> awaiters;  ///< Threads whose failed iteration read it after another read.
+    bool failsExchanges = false;       ///< One of those reads was a compare-exchange.
+    bool mayHaveAba = false;
+    bool isOverwritten = false;
   };
 
   std::map<LocationId, Use> uses_;
-  std::size_t completeRuns_ = 0;
 };
 
 class BoundedWrites final : public Assumption {
@@ -75,13 +85,19 @@ class BoundedWrites final : public Assumption {
   void propose(Results& results) override {
     const auto isKnown = [&](FactKind kind) { return hasFact(results.knownFacts(), kind); };
     if (!results.isTrial() && execution_.uses(Pruning::WriteBounds) && !isKnown(FactKind::AtMostWrites) &&
-        !isKnown(FactKind::LateReader) && !isKnown(FactKind::AnyWrites)) {
+        !isKnown(FactKind::DistinctValues) && !isKnown(FactKind::LateReader) &&
+        !isKnown(FactKind::AnyWrites)) {
       runPilot(results);
     }
   }
 
   void check(const RunSummary& /*run*/, Results& results) override {
-    if (!execution_.writeBounds().holdIn(execution_.trail())) results.learn({FactKind::AnyWrites});
+    const WriteBounds& bounds = execution_.writeBounds();
+    if (bounds.bounds.empty()) return;
+    for (const std::uintptr_t address : bounds.brokenIn(execution_.trail()))
+      results.learn({FactKind::AnyWritesAt, {address}});
+    if (execution_.symmetryUse() == SymmetryUse::Used && bounds.anyWriteFollowsReader(execution_.trail()))
+      results.learn({FactKind::NoLateReaders});
   }
 
  private:

@@ -2,10 +2,12 @@
 //
 // An iteration that read an overwritten value and went on to read others is kept blocked, in case a later
 // write revisits one of those. Each such thread multiplies the blocked executions. So the search assumes
-// that some locations get only so many writes, and checks that in every run.
+// that some locations get only so many writes, and that others never get an old value back (no ABA, which
+// Awamoche, CAV 2023, takes on trust). It checks both in every run.
 //
-// Lemma (write-bounds): a pruned subtree can hold a further write only if one that is explored does too: that
-// in which the thread read the newest values.
+// Lemma (write-bounds): let a thread fail where it would first break a bound. In that program the bounds
+// hold, so nothing but blocked executions is pruned, and the search comes to such a failure if there is one.
+// Up to there it is the search of the real program.
 #pragma once
 
 #include <map>
@@ -17,46 +19,43 @@ namespace heddle {
 
 class WriteBounds {
  public:
-  /// The most writes in any execution, by address.
-  std::map<std::uintptr_t, std::uint32_t> bounds;
+  struct Bound {
+    std::uint32_t mostWrites = ~std::uint32_t{0};
+    bool hasDistinctValues = false;  ///< Beside other threads it is only updated, and only to new values.
+
+    bool operator==(const Bound&) const = default;
+  };
+
+  /// By address.
+  std::map<std::uintptr_t, Bound> bounds;
   /// Threads, by path hash, that run after the others so as to find the writes done.
   std::set<std::uint64_t> readers;
 
   [[nodiscard]] bool isReader(const ThreadView& thread) const {
     return !readers.empty() && readers.contains(thread.pathHash);
   }
+  [[nodiscard]] const Bound& boundOf(LocationId location, const Program& program) const;
 
-  /// A plain write or a release beside other threads breaks a bound too: it may race with a pruned read.
-  [[nodiscard]] bool holdIn(const Trail& trail) const { return bounds.empty() || check(trail); }
+  /// The addresses whose bounds this run breaks, or that it overwrites.
+  [[nodiscard]] std::vector<std::uintptr_t> brokenIn(const Trail& trail) const;
+  /// Whether a write that could revisit a read has one of the `readers` in its causal past.
+  [[nodiscard]] bool anyWriteFollowsReader(const Trail& trail) const;
 
-  /// Whether the iteration ends in an notMoMaximal read and then only reads of locations that have had all
-  /// their writes. They were added in a row, so no revisit can delete those writes or the later reads.
-  [[nodiscard]] bool ruleOutRescue(const Iteration& iteration, const Trail& trail) const {
-    const Graph& graph = trail.graph;
-    if (bounds.empty() || iteration.writes || iteration.isCut) return false;
-    for (EventId id = iteration.to; id > iteration.from; --id) {
-      const Event& event = graph[id];
-      if (event.decision.stamp != event.highestStamp) return false;
-      if (event.reads && event.notMoMaximal) return true;
-      if (event.reads && graph.newest(event.location) < boundOf(event.location, trail.program)) return false;
-      if (event.previous != id - 1) return false;
-    }
-    return false;
-  }
+  /// A read of the iteration that no revisit can change or delete, after which no revisit could change what
+  /// the thread does; or 0. Under symmetry other threads follow a thread's first operation, and their
+  /// revisits would keep it but delete the rest. So it then serves only for one of the `readers`.
+  [[nodiscard]] EventId findDoomingRead(const Iteration& iteration, const Trail& trail,
+                                        bool usesSymmetry) const;
+
+  /// Whether the write is a store, or repeats a value, where another thread could see that.
+  [[nodiscard]] static bool mayCauseAba(EventId write, const Trail& trail);
+  /// Whether a plain write or a release follows it beside other threads. That may race with a pruned read.
+  [[nodiscard]] static bool isOverwrittenAfter(EventId write, const Trail& trail);
 
  private:
-  static constexpr std::uint32_t kUnbounded = ~std::uint32_t{0};
+  [[nodiscard]] bool isBeyondRescue(EventId read, bool isLast, const Trail& trail) const;
 
-  [[nodiscard]] bool check(const Trail& trail) const;
-  [[nodiscard]] std::uint32_t boundOf(LocationId location, const Program& program) const {
-    while (byLocation_.size() <= location) {
-      const auto bound = bounds.find(program.location(static_cast<LocationId>(byLocation_.size())).address);
-      byLocation_.push_back(bound == bounds.end() ? kUnbounded : bound->second);
-    }
-    return byLocation_[location];
-  }
-
-  mutable std::vector<std::uint32_t> byLocation_;
+  mutable std::vector<Bound> byLocation_;
 };
 
 }  // namespace heddle

@@ -12,7 +12,6 @@ bool Awaits::tryOut(const Pending& pending, const Decision& decision, bool wasRe
   const Graph& graph = execution_.graph();
   const ThreadView& thread = execution_.thread(pending.thread);
   const std::uint64_t key = cache_.keyOf(thread);
-  const std::uint64_t plainAccesses = execution_.view().plainAccesses;
   stalePath_.run(pending, decision, true);
   const EventId id = execution_.size();
   const bool isFinal = graph[id].isFinal();
@@ -22,7 +21,7 @@ bool Awaits::tryOut(const Pending& pending, const Decision& decision, bool wasRe
   const Iteration* iteration = execution_.view().faults.empty() ? execution_.stopping(thread) : nullptr;
   const bool blocked = iteration != nullptr && isBlockedForGood(*iteration);
   if (blocked && isFinal) {
-    if (execution_.view().plainAccesses == plainAccesses && graph[id].previous == iteration->from &&
+    if (!touchesPlainMemory(*iteration, id) && graph[id].previous == iteration->from &&
         decision.variant == 0) {
       cache_.watch(thread);
       if (key != 0) cache_.remember(key, execution_.trail().details[id].read);
@@ -83,11 +82,22 @@ void Awaits::dropStutteringReads(const ThreadView& thread, std::uint64_t key, st
   });
 }
 
+bool Awaits::touchesPlainMemory(const Iteration& iteration, EventId from) const {
+  const Trail& trail = execution_.trail();
+  for (EventId id = iteration.to; id >= from; id = trail.graph[id].previous) {
+    if (trail.details[id].touchesPlainMemory) return true;
+  }
+  return false;
+}
+
 bool Awaits::isBlockedForGood(const Iteration& iteration) const {
-  if (!stalePath_.showsNothing(iteration)) return false;
-  if (execution_.uses(Pruning::BlockedIterations) && execution_.stutters().isBlockedForGood(iteration))
+  const bool showsNothing = stalePath_.showsNothing(iteration);
+  if (showsNothing && execution_.uses(Pruning::BlockedIterations) &&
+      execution_.stutters().isBlockedForGood(iteration))
     return execution_.countUse(Pruning::BlockedIterations), true;
-  if (!execution_.writeBounds().ruleOutRescue(iteration, execution_.trail())) return false;
+  const EventId dooming = execution_.writeBounds().findDoomingRead(
+      iteration, execution_.trail(), execution_.symmetryUse() == SymmetryUse::Used);
+  if (dooming == 0 || (!showsNothing && touchesPlainMemory(iteration, dooming))) return false;
   return execution_.countUse(Pruning::WriteBounds), true;
 }
 

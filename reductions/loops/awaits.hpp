@@ -43,6 +43,8 @@ class Awaits {
   void parkIfFresh(Iteration iteration, EventId planned);
 
  private:
+  /// In the step of the event `from`, or a later one.
+  [[nodiscard]] bool touchesPlainMemory(const Iteration& iteration, EventId from) const;
   void runYields(const ThreadView& thread);
   void deferRevisitedRead(Iteration iteration, EventId read);
   void takeBack(const Iteration& iteration, EventId first);

@@ -266,8 +266,11 @@ std::span<const std::uint64_t> liveMasksOf(const Thread& thread) {
 }
 
 bool discardsResult(const Thread& thread) {
-  return thread.stack.contains(thread.call.stackPointer) &&
-         analysisForStateOf(thread).isResultDead(thread.call, thread.stack.end);
+  if (!thread.stack.contains(thread.call.stackPointer)) return false;
+  DeadValues& analysis = analysisForStateOf(thread);
+  return thread.pending->action == Action::CompareExchange
+             ? analysis.isFailureValueDead(thread.call, thread.stack.end, thread.hook.arguments[1])
+             : analysis.isResultDead(thread.call, thread.stack.end);
 }
 
 const void* spinCounterOf(const Thread& thread) {

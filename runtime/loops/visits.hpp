@@ -32,7 +32,7 @@ bool holdsLiveValue(const Thread& thread, const std::function<bool(std::int64_t)
 /// See `DeadValues::liveMasks`.
 std::span<const std::uint64_t> liveMasksOf(const Thread& thread);
 
-/// See `DeadValues::isResultDead`.
+/// See `Program::discardsResult`.
 bool discardsResult(const Thread& thread);
 
 /// See `DeadValues::spinCounter`.

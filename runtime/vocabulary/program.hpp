@@ -189,7 +189,8 @@ class Program {
   }
   /// Names the calls that have led to the thread's pending operation.
   [[nodiscard]] virtual std::uint32_t callChainOf(const ThreadView& /*thread*/) const { return 0; }
-  /// Whether nothing can depend on the value that the thread's pending atomic operation returns.
+  /// Whether nothing can depend on the value that the thread's pending atomic operation finds, except
+  /// whether a compare-exchange succeeds.
   [[nodiscard]] virtual bool discardsResult(const ThreadView& /*thread*/) const { return false; }
   /// Whether any access to it would be a use after free.
   [[nodiscard]] virtual bool isFreed(LocationId /*location*/) const { return false; }

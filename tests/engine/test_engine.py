@@ -137,12 +137,13 @@ class KnownAnswers(HeddleTestCase):
             #include <thread>
             int gate, cell;
             int main() {
+              __atomic_store_n(&cell, 2, __ATOMIC_SEQ_CST);
+              const std::jthread opener([] { __atomic_store_n(&gate, 1, __ATOMIC_SEQ_CST); });
               const std::jthread waiter([] {
                 while (__atomic_load_n(&gate, __ATOMIC_SEQ_CST) == 0)
                   __atomic_load_n(&cell, __ATOMIC_SEQ_CST);
               });
-              const std::jthread opener([] { __atomic_store_n(&gate, 1, __ATOMIC_SEQ_CST); });
               const std::jthread writer([] { cell = 1; });
             }
         """)
-        self.assert_violation(self.explore(binary, "--fact", "writes:at-most:0@cell+0"), "data-race")
+        self.assert_violation(self.explore(binary, "--fact", "writes:at-most:1@cell+0"), "data-race")

@@ -78,6 +78,20 @@ class Reduction(HeddleTestCase):
         self.assertEqual(self.counts("loops/seqlock.c", 2, *options),
                          self.counts("loops/seqlock.c", 2, "--reduction", "optimal", "--fact", "writes:any"))
 
+    def test_bounds_on_writes_keep_verdicts_and_counts(self):
+        for guess in ((), ("--fact", "writes:distinct:top+0", "--fact", "writes:at-most:1:second+0")):
+            executions = self.with_and_without("retries.cpp", "write-bounds", "--workers", "1", *guess)
+            self.assertEqual(len(executions), 7)
+            for name, (bounded, unbounded) in executions.items():
+                if name.startswith("verified"):
+                    self.assertEqual(bounded, unbounded, (name, guess))
+
+    def test_an_exchange_whose_value_has_gone_for_good_is_given_up(self):
+        executions, blocked = self.counts("loops/ms_queue.c", 5, "--reduction", "optimal")
+        unbounded = self.counts("loops/ms_queue.c", 5, "--reduction", "optimal", "--disable", "write-bounds")
+        self.assertEqual(executions, unbounded[0])
+        self.assertLess(blocked, 0.75 * unbounded[1])
+
     def test_locks_and_await_loops_block_nothing(self):
         for program in ("counts/mutex_counter.c", "loops/ticket_lock.c"):
             self.assertEqual(self.counts(program, 5, "--reduction", "optimal"), (120, 0))

@@ -72,8 +72,8 @@ struct State {
       return threads[thread.children[thread.instruction()->object]].status != Status::Ended;
     if (thread.location() == kNone) return false;
     // In mid-round it is not known to spin: the state in which it has not begun the round decides.
-    const bool hasRounds =
-        thread.isAt(Op::AwaitBoth) || thread.isAt(Op::TestThenSet) || thread.isAt(Op::ReloadLoop);
+    const bool hasRounds = thread.isAt(Op::AwaitBoth) || thread.isAt(Op::TestThenSet) ||
+                           thread.isAt(Op::PeekLoop) || thread.isAt(Op::ReloadLoop);
     if (hasRounds && thread.phase != 0) return false;
     const std::vector<Reaction> reactions = react(thread, newestValue(thread.location()));
     if (thread.isAt(Op::AwaitBoth) && !reactions.empty()) {

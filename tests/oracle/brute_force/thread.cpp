@@ -9,6 +9,9 @@ constexpr int kBeingTested = 1 << 8;
 enum AtomicWaitPhase : std::uint8_t { kEntering, kComparing, kStaying, kAsleep, kLeaving };
 enum WaitPhase : std::uint8_t { kTesting, kQueueing, kUnlocking, kSleeping, kRelocking };
 
+/// Part of a `PeekLoop`'s phase between its two loads.
+constexpr std::uint8_t kPeeking = 0x80;
+
 bool doesNothing(const Thread& thread, const Instruction& instruction) {
   switch (instruction.op) {
     case Op::Assume:
@@ -198,9 +201,14 @@ class Reactions {
   /// A load, and an update that finds the same value. Between them the phase is that value plus 1.
   void confirm() {
     const bool locks = instruction_.op == Op::TestThenSet;
+    const int peeks = instruction_.op == Op::PeekLoop ? kPeeking : 0;
     if (thread_.phase == 0) {
       if (!locks || value_ == 0)
-        read(instruction_.failureOrder).phase = static_cast<std::uint8_t>(value_ + 1);
+        read(instruction_.failureOrder).phase = static_cast<std::uint8_t>(value_ + 1 + peeks);
+    } else if (thread_.phase >= kPeeking && value_ == instruction_.expected) {
+      read(Order::Relaxed).registers.note(thread_.phase - kPeeking - 1 + kGaveUp);
+    } else if (thread_.phase >= kPeeking) {
+      read(Order::Relaxed).phase -= kPeeking;
     } else if (value_ + 1 == thread_.phase) {
       Thread& after = update(instruction_.order, locks ? 1 : scramble(value_, instruction_.value));
       if (!locks) after.registers.note(value_);
@@ -221,6 +229,7 @@ class Reactions {
         if (value_ != 1) update(order, 1);
         break;
       case Op::TestThenSet:
+      case Op::PeekLoop:
       case Op::ReloadLoop: confirm(); break;
       default: update(order, scramble(value_, instruction_.value)).registers.note(value_);
     }
@@ -256,6 +265,7 @@ int Thread::location() const {
   const Op op = instruction()->op;
   const int object = instruction()->object;
   if (op == Op::AwaitBoth) return object ^ phase;
+  if (op == Op::PeekLoop && phase >= kPeeking) return object ^ 1;
   if (op < Op::Fence || op >= Op::Await) return object;
   if (op == Op::PlainRead || op == Op::PlainWrite) return kAtomics + object;
   if (op < Op::Lock) return kNone;

@@ -1,6 +1,7 @@
 #include "tests/oracle/comparison/checks.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -267,19 +268,28 @@ void checkWriteBounds(Engine& engine, const Case& given, Counts& counts) {
   const Behaviour expected = expectedBehaviour(given);
   const Program program = withEpilogues(given.program);
   const Search unbounded = engine.search(program, given.settings, 0, {"writes:any"});
-  for (int bound = 0; bound <= 3; ++bound) {
-    for (int variable = 0; variable < 2; ++variable) {
-      const std::string fact = fmt::format("writes:at-most:{}@atomics+{}", bound, variable * sizeof(int));
-      const Search search = engine.search(program, given.settings, 0, {fact});
-      requireSameBehaviour(expected, search.behaviour, Reduction::Optimal);
-      if (search.tally.executions != unbounded.tally.executions)
-        throw Mismatch("the number of executions changes with --fact " + fact);
-      if (search.facts.contains("writes:any")) {
-        ++counts["bounds found wrong"];
-      } else if (search.tally.blocked < unbounded.tally.blocked) {
-        ++counts["bounds that saved runs"];
-      }
-    }
+  const auto shortcutsOf = [](heddle::Facts facts) {
+    std::erase_if(facts, [](const std::string& fact) { return !fact.starts_with("auto:"); });
+    return facts;
+  };
+  std::vector<heddle::Facts> guesses{{}};
+  for (int bound = 1; bound <= 3; ++bound) {
+    const auto atMost = [&](int offset) {
+      return fmt::format("writes:at-most:{}@atomics+{}", bound, offset);
+    };
+    guesses.insert(guesses.end(), {{atMost(0)}, {atMost(4)}, {atMost(4), "writes:distinct:atomics+0"}});
+  }
+  for (const heddle::Facts& guess : guesses) {
+    const Search search = engine.search(program, given.settings, 0, guess);
+    requireSameBehaviour(expected, search.behaviour, given.settings.reduction);
+    if (search.tally.executions != unbounded.tally.executions &&
+        shortcutsOf(search.facts) == shortcutsOf(unbounded.facts))
+      throw Mismatch(fmt::format("the number of executions changes with {}", search.facts));
+    const auto withdraws = [](const std::string& fact) { return fact.starts_with("writes:any-at"); };
+    counts["searches that found a bound wrong"] += std::ranges::any_of(search.facts, withdraws) ? 1 : 0;
+    if (search.tally.blocked >= unbounded.tally.blocked) continue;
+    ++counts[search.facts.contains("auto:symmetric") ? "symmetric searches with fewer runs"
+                                                     : "other searches with fewer runs"];
   }
   count(expected, counts);
 }

@@ -138,8 +138,8 @@ Case contendersCase(Dice& dice) {
 }
 
 Case boundsCase(Dice& dice) {
-  Case made = withAnySettings(dice, generateRetriers(dice));
-  made.settings.reduction = Reduction::Optimal;
+  Case made = withAnySettings(dice, dice.percent(30) ? generateRetriers(dice) : generateConfirmers(dice));
+  made.settings.reduction = dice.percent(50) ? Reduction::Auto : Reduction::Optimal;
   return made;
 }
 

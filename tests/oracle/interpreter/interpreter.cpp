@@ -125,6 +125,12 @@ bool replace(int* atomic, int old, int desired, int order, Style style) {
       while (__atomic_load_n(atomic, failureOrder) != 0 || !replace(atomic, 0, 1, order, style))
         backOff(style);
       break;
+    case Op::PeekLoop:
+      for (;; backOff(style)) {
+        const int old = __atomic_load_n(atomic, failureOrder);
+        if (__atomic_load_n(next, __ATOMIC_RELAXED) == expected) return registers.note(old + kGaveUp);
+        if (replace(atomic, old, scramble(old, value), order, style)) return registers.note(old);
+      }
     case Op::ReloadLoop:
       for (;; backOff(style)) {
         const int old = __atomic_load_n(atomic, failureOrder);

@@ -109,6 +109,29 @@ class Generator {
     return program;
   }
 
+  Program confirmers() {
+    Program program(dice_.oneOf({3, 4, 4, 5}));
+    const auto write = [&](int variable) {
+      Instruction one =
+          access(variable, variable == 0 ? Op::Exchange : dice_.oneOf({Op::Store, Op::Exchange}));
+      one.value = dice_.oneOf<std::uint8_t>({0, 1, 2, 4});
+      return one;
+    };
+    for (std::size_t index = 1; index < program.size(); ++index) {
+      Body& body = program[index];
+      Instruction retrier = access(0, dice_.oneOf({Op::PeekLoop, Op::PeekLoop, Op::PeekLoop, Op::ReloadLoop,
+                                                   Op::ReloadLoop, Op::AwaitBoth}));
+      retrier.style = retrier.op != Op::AwaitBoth && dice_.percent(15) ? Style::Weak : backOff();
+      if (retrier.op == Op::AwaitBoth) retrier.order = loadOrder();
+      if (dice_.percent(20)) body.push_back(access(dice_.between(1, 2), Op::Load));
+      body.push_back(dice_.percent(index == 1 ? 40 : 85) ? retrier : write(dice_.below(2)));
+      if (dice_.percent(45)) body.push_back(write(dice_.below(3)));
+    }
+    spawnAndJoin(program);
+    if (dice_.percent(50)) makeLastTwoTwins(program);
+    return program;
+  }
+
   Program contenders() {
     Program program(dice_.oneOf({3, 4, 4, 4, 5}));
     const int lockPercent = dice_.oneOf({0, 70, 100});
@@ -171,6 +194,14 @@ class Generator {
                               .value = static_cast<std::uint8_t>(index),
                               .style = op == Op::Join ? Style::TakesResult : Style::Ordinary});
       }
+    }
+  }
+
+  static void makeLastTwoTwins(Program& program) {
+    program.pop_back();
+    for (Instruction& one : program[0]) {
+      one.value = std::min(one.value, static_cast<std::uint8_t>(program.size() - 1));
+      one.style = Style::Ordinary;
     }
   }
 
@@ -396,6 +427,7 @@ Program generateRing(Dice& dice) { return Generator(dice, 0).ring(); }
 Program generateCounters(Dice& dice, unsigned features) { return Generator(dice, features).counters(); }
 Program generateCrowd(Dice& dice) { return Generator(dice, 0).crowd(); }
 Program generateRetriers(Dice& dice) { return Generator(dice, 0).retriers(); }
+Program generateConfirmers(Dice& dice) { return Generator(dice, 0).confirmers(); }
 Program generateContenders(Dice& dice) { return Generator(dice, 0).contenders(); }
 Program generateHandOver(Dice& dice) { return Generator(dice, 0).handOver(); }
 

@@ -40,6 +40,9 @@ Program generateCounters(Dice& dice, unsigned features);
 /// Writers beside loops whose iterations read twice, so that a later write can rescue a failed one.
 Program generateRetriers(Dice& dice);
 
+/// Loops that confirm what they have loaded with a compare-exchange, beside writers. Two may be identical.
+Program generateConfirmers(Dice& dice);
+
 /// Threads that contend for a spin lock or a compare-exchange, and access other atomics on the way.
 Program generateContenders(Dice& dice);
 

@@ -61,6 +61,7 @@ enum class Op : std::uint8_t {
   AwaitBoth,    ///< Spins until one round reads `value` from the atomic and then `expected` from the next.
   TestAndSet,   ///< Exchanges in 1 until it gets something else.
   TestThenSet,  ///< Loads until it gets 0, and starts again unless a compare-exchange then makes that 1.
+  PeekLoop,     ///< Like the next, but gives up if after its load the next atomic holds `expected`.
   ReloadLoop,   ///< Like the next, but loads afresh after each failure.
   RetryLoop,    ///< Applies `scramble` with a compare-exchange loop.
 };
@@ -103,6 +104,8 @@ struct Instruction {
 /// Never 0, so that a list of digits shows its length.
 constexpr std::uint64_t digitOf(int value) { return static_cast<std::uint64_t>(value % 15) + 1; }
 constexpr std::uint64_t digitAt(std::uint64_t pattern, int index) { return pattern >> (4 * index) & 15; }
+/// What a `PeekLoop` adds to the value that it has loaded, if it leaves that in place.
+inline constexpr int kGaveUp = 7;
 constexpr int scramble(int old, int value) { return (2 * old + value) % 5; }
 
 /// All that a thread remembers.

@@ -80,6 +80,9 @@ const char* formatOf(Op op) {
     case Op::AwaitBoth: return "while (x{0}.load({3}) != {1} || x({0} ^ 1).load({3}) != {2})";
     case Op::TestAndSet: return "while (x{0}.exchange(1, {3}) == 1)";
     case Op::TestThenSet: return "while (x{0}.load({4}) != 0 || !x{0}.compare_exchange(0, 1, {3}))";
+    case Op::PeekLoop:
+      return "do r = x{0}.load({4}); while (x({0} ^ 1).load(relaxed) != {2} && "
+             "!x{0}.compare_exchange(r, scramble(r, {1}), {3}))";
     case Op::ReloadLoop:
       return "do r = x{0}.load({4}); while (!x{0}.compare_exchange(r, scramble(r, {1}), {3}))";
     case Op::RetryLoop:

@@ -156,12 +156,13 @@ struct DeadValues::Implementation {
     Function& function = *site.function;
     const Fate fate = offset >= -kWord ? kUsed : function.values.ofByte(site.block, offset);
     if ((fate & kUsed) != 0 || offset >= function.flow.frame.localsEnd) return fate;
+    return isExposed(function, {offset, offset + 1}) ? kUsed : fate;
+  }
+
+  bool isExposed(Function& function, const dead_values::Range& bytes) {
     if (!function.exposed) function.exposed = exposure.exposedBytes(function.entry, function.flow.frame);
-    const bool exposed =
-        std::any_of(function.exposed->begin(), function.exposed->end(), [&](const dead_values::Range& bytes) {
-          return bytes.overlaps({offset, offset + 1});
-        });
-    return exposed ? kUsed : fate;
+    return std::ranges::any_of(*function.exposed,
+                               [&](const dead_values::Range& exposed) { return exposed.overlaps(bytes); });
   }
 
   std::uint64_t fatesOfWord(Site& site, Offset offset) {
@@ -223,6 +224,25 @@ bool DeadValues::isResultDead(const CallState& call, std::uintptr_t stackTop) {
     if (site.result != ResultUse::Returned) return site.result == ResultUse::Dead;
   }
   return false;
+}
+
+bool DeadValues::isFailureValueDead(const CallState& call, std::uintptr_t stackTop, std::uintptr_t expected) {
+  Implementation& self = implementation();
+  const Cursor frame = self.innermost(call, stackTop);
+  if (frame.site == nullptr) return false;
+  Function& function = *frame.site->function;
+  const std::size_t block = frame.site->block;
+  const KnownCall* hook = self.addresses.known().find(function.flow.blocks[block].instructions.back().target);
+  if (hook == nullptr || hook->trial != Trial::TrueOnSuccess) return false;
+  const auto offset = static_cast<Offset>(expected - frame.cfa);
+  const dead_values::Range bytes{offset, offset + hook->size};
+  const auto holdsBytes = [&](const dead_values::Range& read) {
+    return read.begin <= bytes.begin && bytes.end <= read.end;
+  };
+  return bytes.end <= function.flow.frame.localsEnd &&
+         std::ranges::any_of(function.flow.effects[block].effects.back().read, holdsBytes) &&
+         !self.reachesUse(function.values.ofOperandsAfter(block), frame, stackTop) &&
+         !self.isExposed(function, bytes);
 }
 
 const void* DeadValues::spinCounter(const CallState& call, std::uintptr_t stackTop) {

@@ -27,6 +27,9 @@ class DeadValues {
   std::uint8_t deadBytes(const CallState& call, std::uintptr_t stackTop, std::uintptr_t word);
   /// Whether the integer that the hook returns is dead.
   bool isResultDead(const CallState& call, std::uintptr_t stackTop);
+  /// Whether the hook is a compare-exchange that takes its expected value by the address `expected`, and what
+  /// it leaves there on failure is dead.
+  bool isFailureValueDead(const CallState& call, std::uintptr_t stackTop, std::uintptr_t expected);
   /// `isDead` and `deadBytes` all at once, as masks of the live bits: the saved registers, then each word of
   /// the stack.
   std::span<const std::uint64_t> liveMasks(const CallState& call, std::uintptr_t stackTop);

@@ -162,6 +162,9 @@ ValueFlow::Fates ValueFlow::runBackwards(const FunctionFlow& function, std::size
     undoUnlessInert(function.blocks[block].instructions[left], effect, decisions_[block], fates);
   };
   if (effects.call) {
+    Fate& operands = operandsAfterCall_[block] = 0;
+    for (const Range& bytes : effects.effects.back().read)
+      forEach({0, bytes}, fates, [&operands](Fate one) { operands |= one; });
     undoLast();
     for (std::size_t number = 0; number < kSavedRegisters.size(); ++number) {
       mark(effects.call->saved[number], 1U << number, fates);

@@ -26,6 +26,8 @@ class ValueFlow {
   /// `block` ends in a call.
   [[nodiscard]] Fate ofRegister(std::size_t block, Register index) const;
   [[nodiscard]] Fate ofByte(std::size_t block, Offset offset) const;
+  /// Of all that the call reads in the frame, once it has returned.
+  [[nodiscard]] Fate ofOperandsAfter(std::size_t block) const { return operandsAfterCall_[block]; }
 
   // These need a branch that gives up.
   /// The fates, at the start of `at`, of all that the block writes.
@@ -59,6 +61,7 @@ class ValueFlow {
 
   std::vector<Offset> cellBounds_;  ///< No access begins or ends within a cell.
   std::vector<Fates> atCall_;
+  std::vector<Fate> operandsAfterCall_ = std::vector<Fate>(atCall_.size());
   bool ignoresDelays_ = false;
   std::vector<Range> exposed_;
   std::vector<Fate> decisions_;  ///< By block, of what its branch tests.
