@@ -1,8 +1,8 @@
 #include "runtime/arch/x86_64/thread_storage.hpp"
 
+#include <linux/futex.h>
 #include <malloc.h>
 #include <pthread.h>
-#include <sched.h>
 #include <sys/syscall.h>
 
 #include <atomic>
@@ -23,15 +23,21 @@ std::uintptr_t vectorOf(std::uintptr_t threadPointer) {
   return wordAt(threadPointer + kVectorOffset) - kVectorEntryBytes;
 }
 
+// Not through the C library, which is hooked and would touch the storage that is being copied.
+void callKernel(long number, void* word = nullptr, long operation = 0, long value = 0) {
+  asm volatile("xor %%r10d, %%r10d; syscall"
+               : "+a"(number)
+               : "D"(word), "S"(operation), "d"(value)
+               : "rcx", "r10", "r11", "memory");
+}
+
 void* parkForever(void* parked) {
   // Gives the thread its cache, which each copy would otherwise make and lose.
   void* volatile block = std::malloc(1);
   std::free(block);
-  static_cast<std::atomic<bool>*>(parked)->store(true);
-  for (;;) {
-    long call = SYS_pause;
-    asm volatile("syscall" : "+a"(call) : : "rcx", "r11", "memory");
-  }
+  static_cast<std::atomic<int>*>(parked)->store(1);
+  callKernel(SYS_futex, parked, FUTEX_WAKE_PRIVATE, 1);
+  for (;;) callKernel(SYS_pause);
 }
 
 }  // namespace
@@ -45,11 +51,11 @@ ThreadStorage::ThreadStorage(Range memory) : memory_(memory) {
   pthread_attr_init(&attributes);
   pthread_attr_setstack(&attributes, pointerTo(memory.begin), memory.size());
   pthread_attr_setsigmask_np(&attributes, &all);
-  std::atomic<bool> parked{false};
+  std::atomic<int> parked{0};
   if (pthread_create(&threadPointer_, &attributes, parkForever, &parked) != 0)
     giveUp("the system refused another thread");
   pthread_attr_destroy(&attributes);
-  while (!parked.load()) sched_yield();
+  while (parked.load() == 0) callKernel(SYS_futex, &parked, FUTEX_WAIT_PRIVATE, 0);
   lowestVariable_ = alignDown(threadPointer_ - threadLocalBytes(), 8);
 }
 
