@@ -78,6 +78,8 @@ struct Explore {
   std::vector<Finding> known;    ///< Kinds and lines not to report again. Their plans are not read.
   double longestSeconds = 0;     ///< What `seconds` may be raised to, if the first run is dear.
   unsigned helpers = 0;          ///< How many more cores it may use.
+  bool mayGetHelpers = false;    ///< In a later request, so what it builds has to be fit for them.
+  bool mayChangeFiles = true;    ///< If not, it fails with `kWouldChangeFile` instead.
 };
 /// Samples the work without exploring it. Answered by `Forecast`.
 struct Estimate {

@@ -33,6 +33,7 @@ void Balancer::advance(const Stop& stop) {
   secondsLeft_ = stop.secondsLeft();
   endOverdueTurns();
   reviseStateSearch();
+  settleEarlyTurn();
   handOut();
   const std::size_t idle = alone_ || hasHelpers() ? 0 : count(Task::kNone);
   // The state search takes every core, and its turn begins when the last slot is free.
@@ -40,19 +41,39 @@ void Balancer::advance(const Stop& stop) {
                                          portfolio_.isOwedToStates());
   reclaim(Task::kMain, makesWay ? slots_.size() : idle);
   const bool wantsWorkBack = idle > 0 || (makesWay && count(Task::kMain) != 0);
-  if (std::optional<Response> response = pool_.next(wantsWorkBack ? kUninterruptedSeconds : secondsLeft_)) {
+  const double wait =
+      std::min(secondsLeft_, std::max(portfolio_.secondsToEarlyTurn(), kUninterruptedSeconds));
+  if (std::optional<Response> response = pool_.next(wantsWorkBack ? kUninterruptedSeconds : wait))
     take(std::move(*response));
-  }
 }
 
 void Balancer::reviseStateSearch() {
+  if (std::ranges::count(slots_, &test_.states, &Slot::search) != 0) return;
   const Settings before = test_.states.settings;
-  if (std::ranges::count(slots_, &test_.states, &Slot::search) != 0 ||
-      !portfolio_.reviseStateSearch(secondsNeeded()))
-    return;
+  if (!portfolio_.reviseStateSearch(secondsNeeded())) return;
   leases_.erase(&test_.states);
   // One that has not begun has the default settings, which may be those of the main search.
   if (before.reduction == Reduction::States) pool_.terminate(before);
+}
+
+// If the state search is chosen, it comes back for a turn with helpers.
+void Balancer::settleEarlyTurn() {
+  const bool isEstimated = estimatedExecutions().has_value();
+  if (isEstimated) portfolio_.endEarlyTurns();
+  if (!slots_.back().isEarly) return;
+  if (portfolio_.favoursStates()) {
+    pool_.askToHandBack(slots() - 1);
+  } else if (isEstimated) {
+    dropEarlyTurn();
+  }
+}
+
+void Balancer::dropEarlyTurn() {
+  cancel(test_.states);
+  pool_.terminate(test_.states.settings);
+  leases_.erase(&test_.states);
+  test_.states = {};
+  portfolio_.endEarlyTurns();
 }
 
 // Work goes to the lowest slot, which keeps the workers few.
@@ -73,6 +94,9 @@ void Balancer::handOut() {
       requestEstimate(slot, false);
       continue;
     }
+    if (slot + 1 == slots_.size() && portfolio_.secondsToEarlyTurn() <= 0 &&
+        lease(slot, portfolio_.earlyTurn(), 0))
+      continue;
     const auto leases = [&](const Portfolio::Turn& turn) { return lease(slot, turn, 0); };
     if (std::ranges::any_of(portfolio_.due(slot), leases)) continue;
     // Slices are short while another search is likely to want its turn soon.
@@ -107,11 +131,14 @@ bool Balancer::lease(unsigned slot, const Portfolio::Turn& turn, std::uint64_t e
   if (index == 0) return false;
   leases[--index].slot = slot;
   const bool isMain = &search == &test_.main;
-  slots_[slot] = {isMain ? Task::kMain : Task::kAuxiliary, &search, now(), seconds, now(), turn.cores};
-  slotsUsed_.insert(slot);
+  slots_[slot] = {
+      isMain ? Task::kMain : Task::kAuxiliary, &search, now(), seconds, now(), turn.cores, turn.isEarly};
+  if (!turn.isEarly) slotsUsed_.insert(slot);
   if (!isMain) portfolio_.charge(search, seconds * turn.cores);
   request::Explore request = test_.explore(search, search.pending[index], seconds, executions);
   request.helpers = turn.cores - 1;
+  request.mayGetHelpers = portfolio_.turnOf(search).cores > 1;
+  request.mayChangeFiles = !turn.isEarly;
   if (isMain) request.longestSeconds = std::min(kLongestSliceSeconds, secondsLeft_ / 3);
   pool_.submit(slot, std::move(request), search.settings);
   return true;
@@ -179,8 +206,14 @@ void Balancer::take(Response response) {
   SearchState& search = *slots_[response.slot].search;
   if (slots_[response.slot].task == Task::kEstimate && response.reply)
     estimator_.endSample(response.take<reply::Forecast>());
+  const bool isEarly = slots_[response.slot].isEarly;
   const std::optional<std::size_t> index = release(response.slot);
   if (!index) return;
+  if (isEarly) {
+    const auto* progress = response.reply ? std::get_if<reply::Progress>(&*response.reply) : nullptr;
+    const bool startsAgain = progress != nullptr && !std::ranges::includes(search.facts, progress->facts);
+    if (!startsAgain && (progress == nullptr || !portfolio_.favoursStates())) return dropEarlyTurn();
+  }
   try {
     if (response.reply) {
       const auto progress = response.take<reply::Progress>();

@@ -45,6 +45,7 @@ class Balancer {
     double allowed = 0;      ///< The seconds that the request may take.
     double interrupted = 0;  ///< When it was given work, or last asked to hand it back.
     unsigned cores = 1;      ///< With its worker's helpers. While there are any, no other slot gets work.
+    bool isEarly = false;
   };
   /// Goes with the element of a search's `pending` that has the same index.
   struct Lease {
@@ -53,6 +54,8 @@ class Balancer {
   };
 
   void reviseStateSearch();
+  void settleEarlyTurn();
+  void dropEarlyTurn();
   void handOut();
   [[nodiscard]] bool hasHelpers() const;
   [[nodiscard]] bool wantsEstimate() const;

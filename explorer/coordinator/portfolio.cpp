@@ -29,6 +29,8 @@ constexpr double kEstimateError = 10;
 constexpr double kSecondsWithoutEstimate = 1.5;
 /// One that has run this many executions by then will soon have one.
 constexpr std::uint64_t kBriskStart = 1000;
+/// A search that ends sooner than this would not repay another process.
+constexpr double kSecondsBeforeEarlyTurn = 0.015;
 /// The exact searches have this long before a fallback does.
 constexpr double kSecondsBeforeFallback = 5;
 /// None is used beside a graph search that should end within this time.
@@ -115,6 +117,18 @@ SearchState* Portfolio::exclusive() {
   if (!options_.statesFirst || !mayRememberStates()) return nullptr;
   if (!test_.states.begun) begin(test_.states);
   return &test_.states;
+}
+
+double Portfolio::secondsToEarlyTurn() const {
+  const bool mayCome = allowsEarlyTurn_ && coresForStates_ > 1 && mayRememberStates() &&
+                       !test_.states.begun && !mayDropBound() && !hasGivenHeadStart_ &&
+                       test_.seconds < kSecondsWithoutEstimate;
+  return mayCome ? kSecondsBeforeEarlyTurn - test_.seconds : std::numeric_limits<double>::infinity();
+}
+
+Portfolio::Turn Portfolio::earlyTurn() {
+  begin(test_.states);
+  return {.search = &test_.states, .seconds = kSecondsWithoutEstimate, .isEarly = true};
 }
 
 bool Portfolio::reviseStateSearch(std::optional<double> secondsNeeded) {

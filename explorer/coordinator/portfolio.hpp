@@ -11,6 +11,8 @@
 // The state search finishes what has few states, and the graph search what has few traces. Neither can be
 // told beforehand, so under `auto` both run, and the first to finish gives the verdict. The state search
 // may spend a part of the time that the other is expected to need. Its turns take all of one machine's slots.
+// Until the first estimate it has an early turn on a spare one, which counts only if it is then chosen. So
+// the verdict and the counts of a short search do not depend on which is quicker.
 //
 // The state search may offer a fallback that is only `bounded`. That takes its place once both searches have
 // had some seconds and the graph search is far from its end. If the fallback hands over, the exact search has
@@ -38,6 +40,7 @@ class Portfolio {
     SearchState* search;
     double seconds;
     unsigned cores = 1;
+    bool isEarly = false;
   };
 
   Portfolio(TestState& test, PortfolioOptions options, unsigned slots, bool isLocal = false);
@@ -65,6 +68,12 @@ class Portfolio {
   [[nodiscard]] Turn turnOf(SearchState& search) const;
   /// The state search, begun, if it is to run alone.
   SearchState* exclusive();
+  /// How long it is until the state search may have its early turn; infinite if it is to have none.
+  [[nodiscard]] double secondsToEarlyTurn() const;
+  /// It begins the state search.
+  Turn earlyTurn();
+  /// Call once the main search has an estimate, or an early turn has come to nothing.
+  void endEarlyTurns() { allowsEarlyTurn_ = false; }
   /// The search that runs the first slice alone. It is begun.
   SearchState& leader();
   void noteFallback(const Facts& facts) { fallback_.insert(facts.begin(), facts.end()); }
@@ -103,6 +112,7 @@ class Portfolio {
   double secondsOnStates_ = 0;
   bool hasOneWorker_ = false;
   bool hasGivenHeadStart_ = false;
+  bool allowsEarlyTurn_ = true;
 };
 
 }  // namespace heddle

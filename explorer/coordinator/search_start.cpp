@@ -5,6 +5,7 @@
 
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/files.hpp"
+#include "runtime/vocabulary/shared_files.hpp"
 
 namespace heddle {
 namespace {
@@ -41,12 +42,26 @@ std::uint64_t checksumOf(const Work& work, const Facts& facts) {
   return checksum({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
-// In turn, the worker that stays comes last, so that the files which it has made are still its own.
-// At once they could be in each other's files.
-std::pair<reply::Fingerprint, reply::Fingerprint> askTwo(Pool& pool, const request::Probe& probe,
-                                                         const Stop& stop) {
+using Fingerprints = std::pair<reply::Fingerprint, reply::Fingerprint>;
+
+// The worker that stays comes last, so that the files which it has made are still its own.
+Fingerprints askInTurn(Pool& pool, const request::Probe& probe, const Stop& stop) {
   auto first = pool.askEach(1, 2, probe, stop).front().take<reply::Fingerprint>();
   return {std::move(first), pool.askEach(0, 1, probe, stop).front().take<reply::Fingerprint>()};
+}
+
+// At once the two could be in each other's files, so they stop short of changing any.
+Fingerprints askTwo(Pool& pool, const Assignment& assignment, const Stop& stop) {
+  if (pool.slots() == 1) return askInTurn(pool, {}, stop);
+  std::vector<Response> responses = pool.askEach(0, 2, request::Probe{.mayChangeFiles = false}, stop);
+  const auto wouldChangeFile = [](const Response& response) {
+    const auto* failure = std::get_if<reply::Failure>(&response.reply.value());
+    return failure != nullptr && failure->message == kWouldChangeFile;
+  };
+  if (std::ranges::none_of(responses, wouldChangeFile))
+    return {responses[0].take<reply::Fingerprint>(), responses[1].take<reply::Fingerprint>()};
+  pool.assign(assignment);
+  return askInTurn(pool, {}, stop);
 }
 
 bool agree(const reply::Fingerprint& one, const reply::Fingerprint& other) {
@@ -57,13 +72,13 @@ bool agree(const reply::Fingerprint& one, const reply::Fingerprint& other) {
 
 void probe(Pool& pool, const Assignment& assignment, TestState& test, const Stop& stop) {
   pool.assign(assignment);
-  auto [one, other] = askTwo(pool, {}, stop);
+  auto [one, other] = askTwo(pool, assignment, stop);
   // The first may only have met other files than those that every run leaves.
   if (!agree(one, other) && one.changesFiles) {
     pool.assign(assignment);
-    std::tie(one, other) = askTwo(pool, {}, stop);
+    std::tie(one, other) = askInTurn(pool, {}, stop);
   }
-  if (one.steps != other.steps) askTwo(pool, {other.steps}, stop);
+  if (one.steps != other.steps) askInTurn(pool, {other.steps}, stop);
   if (!agree(one, other)) {
     throw CheckError(
         "the test is not deterministic: two processes ran the same schedule and behaved differently.\n"

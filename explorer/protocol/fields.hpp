@@ -42,8 +42,9 @@ HEDDLE_FIELDS(Work, frontier, firstSeed, seeds);
 HEDDLE_FIELDS(Finding, kind, where, plan);
 HEDDLE_FIELDS(Assignment, test, settings);
 
-HEDDLE_FIELDS(request::Probe, otherSteps);
-HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known, longestSeconds, helpers);
+HEDDLE_FIELDS(request::Probe, otherSteps, mayChangeFiles);
+HEDDLE_FIELDS(request::Explore, work, facts, seconds, executions, known, longestSeconds, helpers,
+              mayGetHelpers, mayChangeFiles);
 HEDDLE_FIELDS(request::Estimate, work, facts, seconds, namesBranches);
 HEDDLE_FIELDS(request::Minimise, finding, facts, seconds);
 HEDDLE_FIELDS(request::Replay, script, stopForDebugger, seconds);

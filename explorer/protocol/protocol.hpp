@@ -39,6 +39,7 @@ struct Probe {
   /// In a second request, another process's `Fingerprint::steps`. A `Failure` then names the first that
   /// differs.
   std::vector<std::uint32_t> otherSteps;
+  bool mayChangeFiles = true;  ///< As in `Explore`.
 };
 /// Answered by `Shrunk`.
 struct Minimise {

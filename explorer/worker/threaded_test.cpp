@@ -44,7 +44,7 @@ class ThreadedTest final : public StartedTest {
     freezeClockIfUnused(execution_, request.facts);
     Results results(execution_, request, settings().keepGoing, handBackWanted);
     Helpers helpers(execution_, request, results);
-    if (request.helpers != 0) results.crew = &helpers;
+    if (request.helpers != 0 || request.mayGetHelpers) results.crew = &helpers;
     return atBeginning(results.answer(strategy().explore(request.work, results)));
   }
 

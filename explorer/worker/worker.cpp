@@ -19,6 +19,7 @@ std::optional<Channel> channel;
 bool greeted = false;
 /// Received while the program ran natively.
 std::optional<Assignment> earlyAssignment;
+bool leavesFilesAlone = false;
 volatile std::sig_atomic_t handBack = 0;
 
 class Worker {
@@ -42,6 +43,7 @@ class Worker {
   }
 
   std::optional<Reply> operator()(const request::Probe& request) {
+    leavesFilesAlone = !request.mayChangeFiles;
     if (request.otherSteps.empty()) return test().probe();
     test().compareSteps(request.otherSteps);
     return reply::Fingerprint{};
@@ -50,6 +52,7 @@ class Worker {
   std::optional<Reply> operator()(const request::Minimise& request) { return test().minimise(request); }
 
   std::optional<Reply> operator()(const request::Explore& request) {
+    leavesFilesAlone = !request.mayChangeFiles;
     reply::Progress progress = test().explore(request);
     handBack = 0;
     addKnowledgeOfProcess(progress.tally);
@@ -104,6 +107,7 @@ void greet() {
   try {
     while (const std::optional<Request> request = channel->receiveRequest()) {
       if (const std::optional<Reply> reply = std::visit(worker, *request)) channel->send(*reply);
+      leavesFilesAlone = false;
     }
   } catch (const Uncheckable& error) {
     channel->send(reply::Failure{error.what(), error.scriptLine()});
@@ -122,6 +126,8 @@ void connect() {
 }  // namespace
 
 bool handBackWanted() { return handBack != 0; }
+
+bool mayChangeFiles() { return !leavesFilesAlone; }
 
 void reportFailure(const std::string& message) {
   connect();

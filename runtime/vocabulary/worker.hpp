@@ -23,6 +23,9 @@ std::optional<std::string> awaitAssignment();
 /// In a forked worker: takes `socket` in place of any that the parent had.
 void connectTo(int socket);
 
+/// False during a request that may be running beside the first of another worker.
+bool mayChangeFiles();
+
 /// Tells `explorer`, or the user, why the test can't be checked, and ends the process.
 [[noreturn]] void reportFailure(const std::string& message);
 

@@ -11,8 +11,10 @@
 #include <set>
 
 #include "runtime/machine/checkpoints.hpp"
+#include "runtime/machine/faults.hpp"
 #include "runtime/machine/notices.hpp"
 #include "runtime/vocabulary/shared_files.hpp"
+#include "runtime/vocabulary/worker.hpp"
 
 namespace heddle::kernel {
 namespace {
@@ -123,6 +125,7 @@ void noteListing(const std::string& folder) {
 
 void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   if (name == nullptr || !machine.options.explored) return;
+  if (use.writes && !mayChangeFiles()) giveUp(kWouldChangeFile);
   machine.changesFiles |= use.writes;
   if (changesName && checkpointEra == 0) return;
   const OutsideTest outside;
