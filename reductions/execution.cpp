@@ -18,6 +18,7 @@ Execution::Execution(const Settings& settings, Program& program, SourceNames& na
   useModel(settings.model);
   if (!rewinds) return;
   keepGoals();
+  goalsAtBeginning_ = keptGoals_;
   program_.saveCheckpoint();
   checkpoints_.push_back(0);
   nextCheckpoint_ = 1;
@@ -151,6 +152,11 @@ void Execution::takeBackGoals() {
   bool changed = false;
   for (auto& [goal, met] : view_.goals) changed |= !keptGoals_.contains(goal) && std::exchange(met, false);
   if (changed) restart();
+}
+
+void Execution::forgetGoals() {
+  keptGoals_ = goalsAtBeginning_;
+  takeBackGoals();
 }
 
 void Execution::addDeferral(const Decision& decision) {

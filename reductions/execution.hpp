@@ -181,6 +181,8 @@ class Execution {
   void settleGoals(bool counts) {
     if (!view_.goals.empty()) counts ? keepGoals() : takeBackGoals();
   }
+  /// Takes back all that were met after the program's beginning.
+  void forgetGoals();
 
   /// May run further steps, which it takes back.
   Ending ending();
@@ -247,6 +249,7 @@ class Execution {
   std::size_t firstPassedOver_ = SIZE_MAX;
   std::vector<EventId> clash_;
   std::set<const char*> keptGoals_;
+  std::set<const char*> goalsAtBeginning_;
   Plan rerun_;
 };
 

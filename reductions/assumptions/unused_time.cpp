@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "reductions/assumptions/footprint.hpp"
 #include "reductions/assumptions/visible_steps.hpp"
 #include "reductions/results.hpp"
 #include "reductions/strategies/continuation.hpp"
@@ -26,27 +28,6 @@ constexpr std::uint32_t kStalledReadingsPerSite = 3;
 constexpr std::size_t kMostLengthsPerSite = 4;
 /// Readings further apart than this change places only by a stall.
 constexpr Nanoseconds kLongestSkew = 500'000;
-constexpr Nanoseconds kShortestStall = 1000;
-
-/// In tenths of each power of ten.
-constexpr auto kRungs = std::to_array<Nanoseconds>({10, 11, 12, 15, 20, 25, 30, 40, 50, 60, 80});
-
-/// The lengths that a stall may have, from 0. The last is just within the patience.
-std::vector<Nanoseconds> ladderOf(const Settings& settings) {
-  const Nanoseconds longest =
-      std::min(kLongestStall, settings.patience.value_or(2 * kLongestStall) / 100 * 99);
-  std::vector<Nanoseconds> ladder{0};
-  Nanoseconds tenth = kShortestStall / 10;
-  for (; tenth * 10 <= longest; tenth *= 10) {
-    for (const Nanoseconds rung : kRungs) {
-      if (rung * tenth <= longest) ladder.push_back(rung * tenth);
-    }
-  }
-  tenth /= 10;
-  if (longest >= kShortestStall && longest / tenth * tenth != ladder.back())
-    ladder.push_back(longest / tenth * tenth);
-  return ladder;
-}
 
 const std::string& caveatFor(const ProgramView& view) {
   static const std::string kScheduled =
@@ -62,6 +43,10 @@ bool hasNews(const Results& results) {
   return !progress.findings.empty() || !progress.facts.empty() || !progress.tally.limits.empty();
 }
 
+bool hasUntriedGoal(Execution& execution) {
+  return !std::ranges::includes(execution.clockTrials().triedGoals, execution.view().recentGoals);
+}
+
 class ClockTrials {
  public:
   ClockTrials(Execution& execution, Plan plan, bool approximates)
@@ -75,14 +60,20 @@ class ClockTrials {
   /// What the search has to learn from this run. With `failed`, only what bears on whether it is real.
   std::vector<Fact> run(bool failed) {
     const bool frozen = time_.frozen;
+    comparesMemory_ =
+        (!failed || execution_.settings().keepGoing) && !approximates_ && Footprint::isNeeded(execution_);
     if (frozen) record();
-    const std::vector<std::uint64_t> whileFrozen = std::exchange(steps_, {});
+    const Record whileFrozen = std::exchange(usual_, {});
     time_.frozen = false;
     record();
-    if (frozen && steps_ != whileFrozen && !thaw()) return {{FactKind::TimeMatters}};
+    const bool meetsGoal = std::ranges::any_of(view_.recentGoals, [](auto goal) { return goal.second; });
+    if (!view_.status->dropped)
+      execution_.clockTrials().triedGoals.insert(view_.recentGoals.begin(), view_.recentGoals.end());
+    if (frozen && (usual_.steps != whileFrozen.steps ? !thaw() : usual_.differenceFrom(whileFrozen) != 0))
+      return {{FactKind::TimeMatters}};
     // A hand-written schedule has no statement for a stall.
     if (!view_.cooperative) {
-      if (!time_.ordered && orderMatters(failed)) facts_.push_back({FactKind::OrderedReadings});
+      if (!time_.ordered && orderMatters(failed, meetsGoal)) facts_.push_back({FactKind::OrderedReadings});
       if (!failed || execution_.settings().keepGoing) findStalls();
     }
     const bool triesStalls = !view_.cooperative && execution_.settings().stalls != 0 && !failed;
@@ -94,6 +85,16 @@ class ClockTrials {
  private:
   /// Tells how a trial first differs from the run; 0 if it does not.
   using Divergence = std::uint64_t;
+
+  struct Record {
+    std::vector<std::uint64_t> steps;
+    std::unique_ptr<Footprint> memory;
+
+    /// Of one that has the same steps.
+    [[nodiscard]] Divergence differenceFrom(const Record& other, bool hasLongestStall = false) const {
+      return memory && other.memory ? memory->differenceFrom(*other.memory, hasLongestStall) : 0;
+    }
+  };
 
   [[nodiscard]] std::uint64_t digestOfStep() const {
     return mix(digestOfOutcome(execution_) + execution_.graph()[execution_.size()].writes,
@@ -109,7 +110,6 @@ class ClockTrials {
     std::optional<Plan> thawed = whileFrozen.repeat();
     if (!thawed) return false;
     plan_ = std::move(*thawed);
-    steps_.clear();
     record();
     return true;
   }
@@ -123,48 +123,51 @@ class ClockTrials {
     return differs;
   }
 
-  /// Calls `visit(index, digest)` after each step, for as long as it returns true.
-  template <typename Visit>
-  void play(ClockTrial& trial, Visit visit) {
+  /// It ends at the first step that differs from the usual run's, if there is such a run.
+  Record play(ClockTrial& trial) {
     const UncountedGoals goals(view_);
-    execution_.restart();
+    restartForComparison(execution_);
+    Record made{.memory = comparesMemory_ ? std::make_unique<Footprint>(execution_) : nullptr};
+    const ScopedObserver observing(execution_.program(), made.memory.get());
     time_.trial = &trial;
-    std::size_t index = 0;
     try {
-      for (; index < plan_.size(); ++index) {
+      for (std::size_t index = 0; index < plan_.size(); ++index) {
         execution_.run(plan_[index]);
-        if (!visit(index, digestOfStep())) break;
+        made.steps.push_back(digestOfStep());
+        if (made.memory) made.memory->addEvent();
+        if (index < usual_.steps.size() && made.steps[index] != usual_.steps[index]) break;
       }
     } catch (const Uncheckable&) {
       view_.refusal.reset();
-      visit(index, 0);
+      made.steps.push_back(0);
+      made.memory.reset();
     }
     time_.trial = nullptr;
+    return made;
   }
 
   void record() {
     ClockTrial trial;
-    play(trial, [&](std::size_t, std::uint64_t digest) { return steps_.push_back(digest), true; });
+    usual_ = {};
+    usual_ = play(trial);
     readings_ = std::move(trial.readings);
   }
 
   Divergence diverge(ClockTrial trial) {
-    Divergence divergence = 0;
-    play(trial, [&](std::size_t index, std::uint64_t digest) {
-      if (index >= steps_.size() || digest != steps_[index]) divergence = mix(index + 1, digest) | 1;
-      return divergence == 0;
-    });
-    return divergence != 0 && differsVisibly(trial) ? divergence : 0;
+    const Record made = play(trial);
+    if (made.steps == usual_.steps)
+      return made.differenceFrom(usual_, trial.stall >= std::max(ladder_.back(), kLongestSkew + 1));
+    return differsVisibly(trial) ? mix(made.steps.size(), made.steps.back()) | 1 : 0;
   }
 
-  // Causal time may contradict the order in which a run's loads and stores came, and so fail where no real
-  // clock would.
-  bool orderMatters(bool failed) {
+  // Causal time may contradict the order in which a run's loads and stores came, and so fail or meet a goal
+  // where no real clock would.
+  bool orderMatters(bool failed, bool meetsGoal) {
     std::map<ThreadId, Nanoseconds> ticks;
     Nanoseconds allTicks = 0;
     for (const auto& [id, reading] : readings_) ticks[id.first] += reading.tick, allTicks += reading.tick;
     if (ticks.size() < 2) return false;
-    if (failed && diverge({.followsTheRun = true}) != 0) return true;
+    if ((failed || meetsGoal) && diverge({.followsTheRun = true}) != 0) return true;
     // One stall makes every later reading late, in any thread.
     const std::vector<ReadingId> sampled = sampledReadings();
     const auto spreads = [&](ReadingId id) {
@@ -306,7 +309,8 @@ class ClockTrials {
   const std::uint64_t workBefore_ = view_.work();
   const std::vector<Nanoseconds> ladder_ = ladderOf(execution_.settings());
   std::map<std::uint32_t, std::set<Nanoseconds>> lengths_ = time_.stalls;
-  std::vector<std::uint64_t> steps_;
+  bool comparesMemory_ = false;
+  Record usual_;
   std::optional<VisibleSteps> visibleSteps_;
   std::map<ReadingId, Reading> readings_;
   std::vector<Fact> facts_;
@@ -382,6 +386,10 @@ void freezeClockIfUnused(Execution& execution, const Facts& facts) {
       execution.settings().reduction == Reduction::States && hasFact(facts, FactKind::Approximate);
   execution.view().time.frozen = execution.uses(Pruning::UnusedTime) && !execution.settings().patience &&
                                  !hasFact(facts, FactKind::TimeMatters);
+  const std::pair clock(execution.view().time.frozen, execution.view().time.ordered);
+  if (std::exchange(execution.clockTrials().clockOfGoals, clock) == clock) return;
+  execution.clockTrials().triedGoals.clear();
+  execution.forgetGoals();
 }
 
 bool needsClockTrials(Execution& execution, const Results& results) {
@@ -389,8 +397,9 @@ bool needsClockTrials(Execution& execution, const Results& results) {
   if (!execution.uses(Pruning::UnusedTime)) return !view.time.ordered && !view.cooperative;
   const std::uint64_t ratio =
       execution.clockTrials().approximates ? kWorkPerTrialWorkInFallback : kWorkPerTrialWork;
-  return hasNews(results) || !results.progress.tally.caveats.contains(caveatFor(view)) ||
-         view.status->futile || execution.clockTrials().work < kFreeTrialWork + view.work() / ratio;
+  return hasNews(results) || hasUntriedGoal(execution) ||
+         !results.progress.tally.caveats.contains(caveatFor(view)) || view.status->futile ||
+         execution.clockTrials().work < kFreeTrialWork + view.work() / ratio;
 }
 
 void runClockTrials(Execution& execution, const Plan& plan, Results& results) {

@@ -12,6 +12,11 @@
 // continued in one way. So the verdict has a caveat. With the pruning off, all readings are ordered and each
 // has a stall of every power of ten.
 //
+// Where a run stands for other interleavings too, what it does to memory is compared as well (footprint.hpp).
+//
+// A goal counts only under a real clock. So the first run to meet it is always tried, a trial has to meet the
+// same goals, and a search whose clock changes forgets those that it has met.
+//
 // A state search that approximates compares only the steps of visible_steps.hpp. Any other step may have been
 // the only sign of a branch on the time, so its verdict is `bounded`.
 #pragma once
@@ -19,6 +24,7 @@
 #include <cstdint>
 #include <set>
 
+#include "reductions/assumptions/stall_lengths.hpp"
 #include "reductions/graph/plan.hpp"
 #include "runtime/vocabulary/settings.hpp"
 #include "runtime/vocabulary/time_model.hpp"
@@ -28,9 +34,6 @@ namespace heddle {
 class Execution;
 class Results;
 
-/// A little over a year.
-inline constexpr Nanoseconds kLongestStall = 40'000'000'000'000'000;
-
 inline constexpr const char* kApproximateTime =
     "The clock was kept frozen. Branches on the time were tried in single runs, and not in every schedule.";
 
@@ -38,6 +41,8 @@ inline constexpr const char* kApproximateTime =
 struct ClockTrialBudget {
   std::uint64_t work = 0;  ///< Steps and plain accesses.
   std::set<std::uint32_t> scannedSites;
+  std::set<std::pair<const char*, bool>> triedGoals;  ///< As in `ProgramView::recentGoals`.
+  std::pair<bool, bool> clockOfGoals;                 ///< Whether that was frozen, and whether ordered.
   bool approximates = false;
   bool onlyInvisibleStepsMatter = false;  ///< In the run that showed a state search that time does.
 };

@@ -27,7 +27,14 @@ std::uint64_t digestOfOutcome(const Execution& execution) {
   const ProgramView& view = execution.view();
   std::uint64_t digest = mix(view.faults.size(), view.status->dropped + 2 * view.status->futile);
   if (!view.faults.empty()) digest = mix(digest, static_cast<unsigned>(view.faults.back().kind));
-  return mix(digest, std::ranges::count_if(view.goals, [](const auto& goal) { return goal.second; }));
+  for (const auto& [goal, holds] : view.recentGoals)
+    digest = holds ? mix(digest, reinterpret_cast<std::uintptr_t>(goal)) : digest;
+  return digest;
+}
+
+void restartForComparison(Execution& execution) {
+  execution.restart();
+  execution.view().recentGoals.clear();
 }
 
 bool VisibleSteps::applyTo(const Execution& execution) {
@@ -38,7 +45,7 @@ bool VisibleSteps::applyTo(const Execution& execution) {
 VisibleSteps::VisibleSteps(Execution& execution, const Plan& plan) : execution_(execution) {
   const UncountedGoals goals(execution.view());
   const Graph& graph = execution.graph();
-  execution.restart();
+  restartForComparison(execution);
   std::vector<Operation> operations;
   for (const Decision& decision : plan) {
     const Pending pending = execution.expect(decision);
@@ -116,7 +123,7 @@ std::uint64_t VisibleSteps::digestOfEnd() const {
 
 std::optional<Plan> VisibleSteps::repeat() {
   const UncountedGoals goals(execution_.view());
-  execution_.restart();
+  restartForComparison(execution_);
   try {
     if (!std::ranges::all_of(steps_, [&](const Step& step) { return follow(step); })) return std::nullopt;
     for (ThreadId id = 0; id < endsInvisibly_.size(); ++id) {

@@ -47,7 +47,8 @@ class VisibleSteps {
 
 /// Tells apart the pending operations that extend a graph in different ways.
 std::uint64_t digestOfRequest(const Execution& execution, const ThreadView& thread);
-/// The same for what has come of the run so far.
+/// The same for what has come of the run so far, if that began with `restartForComparison`.
 std::uint64_t digestOfOutcome(const Execution& execution);
+void restartForComparison(Execution& execution);
 
 }  // namespace heddle

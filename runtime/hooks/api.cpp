@@ -10,6 +10,14 @@ namespace {
 
 constexpr long long kMaxChoices = 1'000'000;
 
+// It counts as an access, so that no memo of a loop's iterations passes over it.
+void noteGoal(const char* goal, bool holds) {
+  if (runsNatively) return;
+  ++machine.plainAccesses, ++machine.watchFrom;
+  machine.goals[goal] |= holds;
+  machine.recentGoals.insert({goal, holds});
+}
+
 }  // namespace
 
 HEDDLE_ENTRY(void, heddle_fail, (const char* message, const char* file, int line)) {
@@ -35,12 +43,8 @@ HEDDLE_ENTRY(void, heddle_begin_rule,
 
 HEDDLE_ENTRY(void, heddle_end_rule, (void* rule)) { endRule(rule); }
 
-HEDDLE_LEAF(void, heddle_declare_goal, (const char* goal)) {
-  if (!runsNatively) machine.goals.try_emplace(goal, false);
-}
-HEDDLE_LEAF(void, heddle_meet_goal, (const char* goal)) {
-  if (!runsNatively) machine.goals[goal] = true;
-}
+HEDDLE_LEAF(void, heddle_declare_goal, (const char* goal)) { noteGoal(goal, false); }
+HEDDLE_LEAF(void, heddle_meet_goal, (const char* goal)) { noteGoal(goal, true); }
 
 HEDDLE_ENTRY(unsigned, heddle_choose, (long long count)) {
   if (count < 1) fail(ViolationKind::Misuse, "choose(" + std::to_string(count) + ") has no value to return");

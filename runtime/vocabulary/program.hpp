@@ -75,6 +75,8 @@ struct ProgramView {
 
   // None of these is restored.
   std::map<const char*, bool> goals;  ///< By the text that `heddle_declare_goal` takes; true once met.
+  /// The goals that were evaluated, and to what, since someone last emptied this.
+  std::set<std::pair<const char*, bool>> recentGoals;
   std::uint64_t stepsTaken = 0;
   std::uint64_t plainAccesses = 0;
   std::uint64_t sweptPages = 0;  ///< The sizes of the large ones.

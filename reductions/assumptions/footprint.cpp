@@ -1,0 +1,201 @@
+#include "reductions/assumptions/footprint.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <iterator>
+#include <span>
+
+namespace heddle {
+namespace {
+
+/// Flags and enumerators are less, and the characters of a text are not.
+constexpr Value kSmallValues = 32;
+
+template <typename Entry>
+struct Changes {
+  std::vector<Entry> added, removed;  ///< Sorted.
+};
+
+/// Neither the order within a step counts, nor a repetition.
+template <typename Entry>
+Changes<Entry> changesBetween(std::span<const Entry> usual, std::span<const Entry> tried,
+                              std::uint32_t steps) {
+  const auto take = [](std::span<const Entry>& rest, std::uint32_t step) {
+    const std::span taken(rest.begin(), std::ranges::find_if(rest, [&](auto& e) { return e.step != step; }));
+    rest = rest.subspan(taken.size());
+    return taken;
+  };
+  const auto setOf = [](std::span<const Entry> entries) {
+    std::vector<Entry> set(entries.begin(), entries.end());
+    std::ranges::sort(set);
+    set.erase(std::unique(set.begin(), set.end()), set.end());
+    return set;
+  };
+  Changes<Entry> changes;
+  for (std::uint32_t step = 0; step < steps; ++step) {
+    const auto before = take(usual, step);
+    const auto after = take(tried, step);
+    if (std::ranges::equal(before, after)) continue;
+    const std::vector<Entry> one = setOf(before);
+    const std::vector<Entry> other = setOf(after);
+    std::ranges::set_difference(other, one, std::back_inserter(changes.added));
+    std::ranges::set_difference(one, other, std::back_inserter(changes.removed));
+  }
+  return changes;
+}
+
+bool overlap(const auto& one, const auto& other) { return one.begin < other.end && other.begin < one.end; }
+bool covers(const auto& outer, const auto& inner) {
+  return outer.begin <= inner.begin && inner.end <= outer.end;
+}
+
+}  // namespace
+
+bool Footprint::isNeeded(const Execution& execution) {
+  return execution.view().findsLoopsByStates || execution.sawRule();
+}
+
+Footprint::Footprint(const Execution& execution)
+    : execution_(execution), plainWrites_(execution.program().plainWriteCount()) {}
+
+void Footprint::onAccess(const MemoryAccess& access) {
+  add({step(), !access.writes, access.writes, access.address, access.address + access.size,
+       access.writes ? access.pc : 0});
+}
+
+void Footprint::onImplicitWrite(Range bytes) { add({step(), false, true, bytes.begin, bytes.end}); }
+
+// Under `--patience` an event may run others, and take them back.
+void Footprint::add(const Access& access) {
+  if (execution_.size() == step() + 1) accesses_.push_back(access);
+}
+
+void Footprint::addEvent() {
+  const Program& program = execution_.program();
+  const Graph& graph = execution_.trail().graph;
+  const Event& event = graph[graph.size()];
+  if (event.location != 0 && (event.reads || event.writes)) {
+    const LocationView& at = program.location(event.location);
+    add({step(), event.reads, event.writes, at.address, at.address + at.size});
+    if (event.writes && event.action == Action::Atomic)
+      stored_.push_back(
+          {step(), at.address, at.address + at.size, graph.writes(event.location)[event.rank].value});
+  }
+  for (const WriteView& write : program.plainWrites(plainWrites_)) {
+    const int below = std::countr_zero(write.mask);
+    stored_.push_back({step(), write.word + below / 8, write.word + std::bit_width(write.mask) / 8,
+                       (write.value & write.mask) >> below});
+  }
+  plainWrites_ = program.plainWriteCount();
+  steps_.push_back({event.thread(), pastOf(event)});
+}
+
+// Event n begins step n - 1, so a spawn orders only the steps before its own.
+std::uint32_t Footprint::pastOf(const Event& event) {
+  if (event.previous == 0) return 0;
+  const Step& previous = steps_[event.previous - 1];
+  const bool joins = event.kind == OpKind::Join && event.source != 0;
+  if (previous.thread == event.thread() && !joins) return previous.past;
+  auto past = pasts_[previous.past];
+  if (joins) {
+    const Step& end = steps_[event.source - 1];
+    for (const auto& [thread, known] : pasts_[end.past]) past[thread] = std::max(past[thread], known);
+    past[end.thread] = event.source;
+  } else {
+    past[previous.thread] = event.previous - 1;
+  }
+  pasts_.push_back(std::move(past));
+  return static_cast<std::uint32_t>(pasts_.size() - 1);
+}
+
+std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestStall) const {
+  std::uint64_t difference = 0;
+  const auto count = [&](const auto& entry, std::uint64_t what) {
+    difference = mix(mix(mix(difference, entry.step), entry.begin), what) | 1;
+  };
+  const auto values = changesBetween<Stored>(usual.stored_, stored_, step());
+  for (const auto* entries : {&values.added, &values.removed}) {
+    for (const Stored& stored : *entries) {
+      if (execution_.sawRule() && execution_.program().isReadByRule(stored.begin, stored.end - stored.begin))
+        count(stored, stored.value);
+    }
+  }
+  if (!execution_.view().findsLoopsByStates) return difference;
+
+  const auto accesses = changesBetween<Access>(usual.accesses_, accesses_, step());
+  std::vector<Access> changes = accesses.added;
+  std::ranges::copy_if(accesses.removed, std::back_inserter(changes), &Access::writes);
+  for (const Stored& stored : values.added) {
+    const std::size_t size = stored.end - stored.begin;
+    if (stored.value >= kSmallValues || size > sizeof(Word) || (size > 1 && !hasLongestStall)) continue;
+    const auto was = std::ranges::lower_bound(values.removed, Stored{stored.step, stored.begin, stored.end});
+    if (was != values.removed.end() && *was < Stored{stored.step, stored.begin, stored.end, kSmallValues})
+      changes.push_back({stored.step, false, true, stored.begin, stored.end, stored.value});
+  }
+  const std::vector<Access> near = accessesNear(changes);
+  for (std::size_t index = 0; index < changes.size(); ++index) {
+    const Access& change = changes[index];
+    if ((change.writes && isReadLater(change, near)) ||
+        (index < accesses.added.size() && mayRace(change, near, accesses.added)))
+      count(change, change.pc);
+  }
+  return difference;
+}
+
+std::vector<Footprint::Access> Footprint::accessesNear(const std::vector<Access>& changes) const {
+  if (changes.empty()) return {};
+  std::vector<Range> ranges;
+  for (const Access& change : changes) ranges.push_back({change.begin, change.end});
+  std::ranges::sort(ranges, {}, &Range::begin);
+  for (std::size_t index = 1; index < ranges.size(); ++index)
+    ranges[index].end = std::max(ranges[index].end, ranges[index - 1].end);
+  std::vector<Access> near;
+  std::ranges::copy_if(accesses_, std::back_inserter(near), [&](const Access& access) {
+    const auto range = std::ranges::upper_bound(ranges, access.begin, {}, &Range::end);
+    return range != ranges.end() && range->begin < access.end;
+  });
+  return near;
+}
+
+// Another thread's write hides it only in this order of the two.
+bool Footprint::isReadLater(const Access& write, const std::vector<Access>& near) const {
+  for (auto next = std::ranges::upper_bound(near, write.step, {}, &Access::step); next != near.end();
+       ++next) {
+    if (steps_[next->step].thread != steps_[write.step].thread) {
+      if (next->reads && overlap(*next, write)) return true;
+    } else if (next->writes && !next->reads && covers(*next, write)) {
+      break;
+    }
+  }
+  return false;
+}
+
+// If a usual access of the thread's lies in between and conflicts too, the search has checked the order.
+bool Footprint::mayRace(const Access& access, const std::vector<Access>& near,
+                        const std::vector<Access>& added) const {
+  const auto findsConflict = [&](auto next, auto end) {
+    for (bool readsAnyway = false; next != end; ++next) {
+      if (!overlap(*next, access)) continue;
+      if (steps_[next->step].thread != steps_[access.step].thread) {
+        if ((next->writes ? !readsAnyway : access.writes) &&
+            !areOrdered(std::min(next->step, access.step), std::max(next->step, access.step)))
+          return true;
+      } else if (covers(*next, access) && !std::ranges::binary_search(added, *next)) {
+        if (next->writes) break;
+        readsAnyway = true;
+      }
+    }
+    return false;
+  };
+  const auto own = std::ranges::equal_range(near, access.step, {}, &Access::step);
+  return findsConflict(own.begin(), near.end()) ||
+         findsConflict(std::make_reverse_iterator(own.end()), near.rend());
+}
+
+bool Footprint::areOrdered(std::uint32_t earlier, std::uint32_t later) const {
+  const auto& past = pasts_[steps_[later].past];
+  const auto known = past.find(steps_[earlier].thread);
+  return known != past.end() && earlier < known->second;
+}
+
+}  // namespace heddle

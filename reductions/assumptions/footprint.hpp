@@ -1,0 +1,77 @@
+// Compares what two runs with the same events have done to memory.
+//
+// The same events are not enough where one run stands for others that are never run with another clock: the
+// states that a rule sees in a trace's other interleavings, and the other paths to a state of the state
+// search. Most differences, as in formatting a date, stay within one thread. So one counts only if
+//  - a rule reads the bytes;
+//  - it is a write, or the value of a flag or a small number, and another thread reads the bytes later; or
+//  - it is an added access that could race where the thread's other accesses could not.
+// Larger values are taken for measurements, which only a branch can give an effect.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "reductions/execution.hpp"
+
+namespace heddle {
+
+class Footprint final : public Observer {
+ public:
+  [[nodiscard]] static bool isNeeded(const Execution& execution);
+
+  /// At the beginning of a run, which it then has to observe.
+  explicit Footprint(const Execution& execution);
+
+  void onAccess(const MemoryAccess& access) override;
+  void onImplicitWrite(Range bytes) override;
+  /// Call after each event.
+  void addEvent();
+
+  /// A hash of the differences that count; 0 if there are none. Only after the longest stall is every
+  /// measurement large.
+  [[nodiscard]] std::uint64_t differenceFrom(const Footprint& usual, bool hasLongestStall) const;
+
+ private:
+  struct Access {
+    std::uint32_t step = 0;
+    bool reads = false;
+    bool writes = false;
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    std::uintptr_t pc = 0;  ///< Of a plain write, since two branches may store different constants.
+
+    auto operator<=>(const Access&) const = default;
+  };
+  struct Stored {
+    std::uint32_t step = 0;
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    Value value = 0;
+
+    auto operator<=>(const Stored&) const = default;
+  };
+  struct Step {
+    ThreadId thread = 0;
+    std::uint32_t past = 0;  ///< In `pasts_`.
+  };
+
+  [[nodiscard]] std::uint32_t step() const { return static_cast<std::uint32_t>(steps_.size()); }
+  void add(const Access& access);
+  std::uint32_t pastOf(const Event& event);
+  [[nodiscard]] std::vector<Access> accessesNear(const std::vector<Access>& changes) const;
+  [[nodiscard]] bool isReadLater(const Access& write, const std::vector<Access>& near) const;
+  [[nodiscard]] bool mayRace(const Access& access, const std::vector<Access>& near,
+                             const std::vector<Access>& added) const;
+  [[nodiscard]] bool areOrdered(std::uint32_t earlier, std::uint32_t later) const;
+
+  const Execution& execution_;
+  std::size_t plainWrites_;
+  std::vector<Step> steps_;
+  std::vector<Access> accesses_;  ///< By step, as is `stored_`.
+  std::vector<Stored> stored_;
+  /// By thread, the step before which its accesses are ordered by spawns and joins alone.
+  std::vector<std::map<ThreadId, std::uint32_t>> pasts_{1};
+};
+
+}  // namespace heddle

@@ -1,0 +1,134 @@
+// Branches on the time that change no operation, except in schedules that a trial is unlikely to take.
+#include <mutex>
+
+#include "../../runtime/programs/together.hpp"
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+std::mutex mutex;
+std::atomic<int> turn;
+std::atomic<bool> busy;
+std::atomic<bool> marked;
+volatile int mark;
+volatile bool flag;
+
+[[gnu::noinline]] bool isLate() {
+  const auto start = Clock::now();
+  return Clock::now() - start > 1s;
+}
+
+void markIfLate() {
+  if (isLate()) mark = 1000;
+}
+
+template <typename Action>
+void underLock(Action action) {
+  const std::lock_guard lock(mutex);
+  action();
+}
+
+/// The frozen clock has one state after both orders of `write` and `read`. Few ways on from it use the value.
+template <typename Write, typename Read>
+void useRarely(Write write, Read read) {
+  bool seen = false;
+  const auto writer = [&] { underLock(write); };
+  const auto reader = [&] { underLock([&] { seen = read(); }); };
+  together(reader, writer);
+  if (heddle::choose(500) == 321) assert(!seen);
+}
+
+/// The lock orders the accesses only if the late thread has it first.
+template <typename Access>
+void raceRarely(Access access) {
+  const auto late = [&] {
+    access();
+    underLock([] {});
+    turn.fetch_add(1, kRelaxed);
+  };
+  const auto other = [] {
+    underLock([] {});
+    if (turn.load(kRelaxed) == 1 && heddle::choose(500) == 321) mark = 2;
+  };
+  together(late, other);
+}
+
+/// Sets something for a moment, while another thread is busy for a moment.
+template <typename Set, typename Clear>
+void overlap(Set set, Clear clear) {
+  together(
+      [&] {
+        set();
+        turn = 1;
+        clear();
+      },
+      [] {
+        busy = true;
+        busy = false;
+      });
+}
+
+}  // namespace
+
+HEDDLE_TEST("late_write") {
+  useRarely(markIfLate, [] { return mark != 0; });
+}
+
+HEDDLE_TEST("write_unless_late") {
+  mark = 1000;
+  const auto clear = [] {
+    if (!isLate()) mark = 0;
+    flag = true;
+  };
+  useRarely(clear, [] { return flag && mark != 0; });
+}
+
+HEDDLE_TEST("flag_without_a_branch") {
+  useRarely([] { flag = isLate(); }, [] { return flag; });
+}
+
+HEDDLE_TEST("number_without_a_branch") {
+  useRarely([] { mark = 2 * static_cast<int>(isLate()); }, [] { return mark != 0; });
+}
+
+HEDDLE_TEST("atomic_without_a_branch") {
+  useRarely([] { marked = isLate(); }, [] { return marked.load(); });
+}
+
+HEDDLE_TEST("late_write_races") { raceRarely(markIfLate); }
+
+HEDDLE_TEST("late_read_races") {
+  raceRarely([] { flag = isLate() && mark != 0; });
+}
+
+HEDDLE_TEST("rule_sees_a_late_write") {
+  HEDDLE_ALWAYS(!(mark != 0 && busy));
+  overlap(markIfLate, [] { mark = 0; });
+}
+
+HEDDLE_TEST("rule_sees_a_duration") {
+  HEDDLE_ALWAYS(!(mark > 1000 && busy));
+  overlap(
+      [] {
+        const auto start = Clock::now();
+        mark = static_cast<int>(std::min<long>((Clock::now() - start) / 1ms, 5000));
+      },
+      [] { mark = 0; });
+}
+
+HEDDLE_TEST("rule_sees_an_atomic") {
+  HEDDLE_ALWAYS(!(marked && busy));
+  overlap([] { marked = isLate(); }, [] { marked = false; });
+}
+
+// Neither a cache of one thread's own nor a measurement makes the search follow time.
+HEDDLE_TEST("private_cache_and_shared_total") {
+  Clock::duration total{};
+  twice([&] {
+    static thread_local volatile int cache;
+    const auto start = Clock::now();
+    if (isLate()) cache = cache + 1;
+    underLock([&] { total += Clock::now() - start; });
+  });
+}
