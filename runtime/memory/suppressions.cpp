@@ -142,7 +142,7 @@ void checkRacyAccess(const MemoryAccess& access, bool atomic) {
 // Call chains are kept only in a replay, which learns nothing.
 bool isRaceExcused(const MemoryAccess& access, const AccessRecord& other) {
   if (!machine.options.settings.suppressesRaces()) return false;
-  if (!machine.options.keepsTraces && !isRacy(access.address, access.size)) return false;
+  if (!machine.options.keepsTraces && !isWhollyRacy(access.address, access.size)) return false;
   if (runningAccessMatches(access)) return true;
   const OutsideTest outside;
   return matchesRace(stackOf(other));

@@ -41,6 +41,24 @@ HEDDLE_TEST("race that loses an update") {
   assert(gauge.value == 2);
 }
 
+// The first race makes only one half a switch point, and the write of the whole has to add the other.
+HEDDLE_TEST("race of a wide access after a narrow one") {
+  static union {
+    volatile long whole;
+    volatile int halves[2];
+  } word;
+  const auto overwrite = [] {
+    sloppy::callBack([] {
+      word.halves[0] = 1;
+      word.whole = -1;
+    });
+  };
+  together(overwrite, [] {
+    assert(word.halves[1] == 0);
+    word.halves[0] = 2;
+  });
+}
+
 HEDDLE_TEST("race with one side in the library") {
   together([] { gauge.set(1); }, [] { gauge.value = 2; });
 }

@@ -26,6 +26,7 @@ class Suppressions(HeddleTestCase):
         self.assertEqual(self.results("*", "race:sloppy::\nleak:makeTable\n"), {
             "race": "verified",
             "race that loses an update": "assertion",
+            "race of a wide access after a narrow one": "assertion",
             "race with one side in the library": "verified",
             "race below the library": "verified",
             "race with an atomic": "verified",
