@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <utility>
 
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/checkpoints.hpp"
@@ -139,12 +140,31 @@ std::optional<Performed> repeatSpinAttempt(const Operation& operation) {
   if (!running->repeatsSpinAttempt) return std::nullopt;
   trial.counter += trial.stride;
   ++trial.repeated;
-  knownSpinAttempts = {stretches.note(trial), trial.result};
+  knownSpinAttempts = {stretches.note(trial), trial.result, machine.stepsTaken, machine.work()};
   trial.counter += knownSpinAttempts.count * trial.stride;
   trial.repeated += knownSpinAttempts.count;
   remember(trial);
-  machine.pruningUses[static_cast<std::size_t>(Pruning::BoundedSpins)] += 1 + knownSpinAttempts.count;
+  machine.pruningUses.count(Pruning::BoundedSpins);
   return trial.result;
+}
+
+// The loop may end sooner than last time if its limit is read with no hook, as a constant is.
+bool takeKnownSpinAttempt(const Operation& operation) {
+  KnownSpinAttempts& known = knownSpinAttempts;
+  const std::uint32_t left = std::exchange(known.count, 0);
+  if (machine.stepsTaken != known.step) return false;
+  const BoundedSpin& last = latestTrialOf(*running);
+  if (machine.work() == known.work && isSameTrial(last, operation) &&
+      counterOf(last) == last.counter - (left - 1) * last.stride) {
+    known.count = left - 1;
+    machine.pruningUses.count(Pruning::BoundedSpins);
+    return true;
+  }
+  BoundedSpin trial = last;
+  trial.counter -= left * trial.stride;
+  trial.repeated -= left;
+  remember(trial);
+  return false;
 }
 
 std::uint64_t repeatedValueOf(const Thread& thread) { return latestTrialOf(thread).result.read; }

@@ -18,11 +18,17 @@ void noteSpinAttempt(const Operation& operation, const Performed& result);
 /// Call before each operation while `running->repeatsSpinAttempt`. Empty if it has to be performed.
 std::optional<Performed> repeatSpinAttempt(const Operation& operation);
 
-/// The running thread's next operations, if they are sure to be such repetitions.
+/// The repetitions that followed from the same locals before. They hold only within one step, so no
+/// checkpoint has them.
 extern struct KnownSpinAttempts {
   std::uint32_t count = 0;
   Performed result;
+  std::uint64_t step = 0;
+  std::uint64_t work = 0;
 } knownSpinAttempts;
+
+/// Call before each operation while there are any. False if this is not the next of them, which ends them.
+bool takeKnownSpinAttempt(const Operation& operation);
 
 /// What the attempts read, while `thread.repeatsSpinAttempt`.
 std::uint64_t repeatedValueOf(const Thread& thread);

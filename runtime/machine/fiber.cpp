@@ -264,8 +264,8 @@ Performed perform(const Operation& operation, LoopPoint loopPoint) {
   if (machine.solo || self.quiet != 0 || &self == checker || machine.cooperative) [[unlikely]] {
     if (const auto performed = performWithoutHost(operation, loopPoint)) return *performed;
   }
-  if (knownSpinAttempts.count != 0) [[unlikely]]
-    return --knownSpinAttempts.count, knownSpinAttempts.result;
+  if (knownSpinAttempts.count != 0 && takeKnownSpinAttempt(operation)) [[unlikely]]
+    return knownSpinAttempts.result;
   if (!scrubsStacks()) [[likely]]
     return awaitHostAndCheck(operation, loopPoint);
   return scrubbed([&operation, loopPoint] { return performOnHost(operation, loopPoint); });

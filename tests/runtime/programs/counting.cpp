@@ -105,6 +105,22 @@ HEDDLE_TEST("a spin that was longer last time gives up in time") {
   together(waiter, raiseFlag);
 }
 
+// gcc has no hook for a read of a constant.
+[[gnu::section(".data.limit")]] extern const volatile int unseenLimit = 100;
+
+HEDDLE_TEST("so does one whose limit has changed unseen") {
+  const auto waiter = [] {
+    const_cast<volatile int&>(unseenLimit) = heddle::choose(2) == 0 ? 100 : 20;
+    [&]() __attribute__((noinline)) {
+      for (int trial = 0; trial < unseenLimit && flag == 0;) ++trial;
+    }
+    ();
+    noise = 1;
+  };
+  together(waiter, [] {});
+  assert(noise == 1);
+}
+
 HEDDLE_TEST("one byte of a large block is state") {
   // options: --reduction states --disable eager-steps
   const auto marker = [] {
