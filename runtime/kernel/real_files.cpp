@@ -79,6 +79,33 @@ void occupyReally(int number, int source) {
   checkpointEra == 0 ? earlyFiles.add(number) : undoOnRestore(undoOpen, number);
 }
 
+bool isOrdered(int number) { return !isStandardStream(number) || redirected[number]; }
+
+Result openOutside(const std::function<int()>& open) {
+  const OutsideTest outside;
+  return resultOf(open());
+}
+
+template <typename Open>
+Result openInOrder(const Call& call, int flags, int lowest, FileUse use, Open open) {
+  if (usesRealKernel() || inRule()) return open();
+  constexpr Descriptor kChanging{.kind = Descriptor::Kind::Changing};
+  const int number = call.install(kChanging, lowest);
+  orderRealFiles(number, use);
+  const Result opened = open();
+  if (opened >= 0) {
+    if (use == FileUse::Looks && isOrdered(number)) noteFileUse(FileUse::Other);
+    occupyReally(number, static_cast<int>(opened));
+    const OutsideTest outside;
+    close(static_cast<int>(opened));
+  }
+  replaceDescriptor(
+      number, kChanging,
+      opened < 0 ? Descriptor{} : Descriptor::of(Descriptor::Kind::RealFile, 0, flags & O_CLOEXEC));
+  if (opened >= 0 && (flags & (O_CREAT | O_TRUNC)) != 0) noteNewName();
+  return opened < 0 ? opened : number;
+}
+
 }  // namespace
 
 // A write's result depends only on how its descriptor was opened.
@@ -97,7 +124,7 @@ void noteFileUse(FileUse use) {
 
 // A write changes the word, so that a loop which writes has not stuttered. The order of writes does not.
 void orderRealFiles(int number, FileUse use) {
-  if (isStandardStream(number) && !redirected[number]) return;
+  if (!isOrdered(number)) return;
   noteFileUse(use);
   if (inRule() || othersAreJoined()) return;
   const auto transition = [](const Operation& operation, Value read, std::uint32_t) {
@@ -132,28 +159,14 @@ void useRealFile(int number, const char* call, FileUse use) {
 
 bool removeSocketName(const char* path) { return imports().binds && !usesRealKernel() && unlinkName(path); }
 
-Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest,
-                    bool onlyReads) {
-  const auto openOutside = [&] {
-    const OutsideTest outside;
-    return resultOf(open());
-  };
-  if (usesRealKernel() || inRule()) return openOutside();
-  constexpr Descriptor kChanging{.kind = Descriptor::Kind::Changing};
-  const int number = call.install(kChanging, lowest);
-  orderRealFiles(number, onlyReads ? FileUse::Looks : FileUse::Other);
-  const Result opened = openOutside();
-  if (opened >= 0) {
-    if (onlyReads && (!isStandardStream(number) || redirected[number])) noteFileUse(FileUse::Other);
-    occupyReally(number, static_cast<int>(opened));
-    const OutsideTest outside;
-    close(static_cast<int>(opened));
-  }
-  replaceDescriptor(
-      number, kChanging,
-      opened < 0 ? Descriptor{} : Descriptor::of(Descriptor::Kind::RealFile, 0, flags & O_CLOEXEC));
-  if (opened >= 0 && (flags & (O_CREAT | O_TRUNC)) != 0) noteNewName();
-  return opened < 0 ? opened : number;
+Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest) {
+  return openInOrder(call, flags, lowest, FileUse::Other, [&] { return openOutside(open); });
+}
+
+Result openNamedFile(const Call& call, int flags, const std::function<bool()>& mayExist,
+                     const std::function<int()>& open) {
+  return openInOrder(call, flags, 0, onlyReads(flags) ? FileUse::Looks : FileUse::Other,
+                     [&] { return mayExist() ? openOutside(open) : -ENOENT; });
 }
 
 void closeRealFile(int number) {

@@ -5,6 +5,8 @@
 // orders, and acts at once.
 #pragma once
 
+#include <fcntl.h>
+
 #include <functional>
 
 #include "runtime/kernel/descriptors.hpp"
@@ -33,8 +35,11 @@ void useRealFile(int number, const char* call, FileUse use);
 bool removeSocketName(const char* path);
 
 /// `open` runs outside the test, and returns a real descriptor, or sets `errno`.
-Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest = 0,
-                    bool onlyReads = false);
+Result openRealFile(const Call& call, int flags, const std::function<int()>& open, int lowest = 0);
+/// The same by name. `mayExist` runs in the test, right before `open`, which it may spare.
+Result openNamedFile(const Call& call, int flags, const std::function<bool()>& mayExist,
+                     const std::function<int()>& open);
+inline bool onlyReads(int flags) { return (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY; }
 /// The number must be `Changing`, and is free afterwards.
 void closeRealFile(int number);
 /// Has the real kernel do `dup2`. A negative `source` only closes.

@@ -47,6 +47,13 @@ class Reduction(HeddleTestCase):
             if name.startswith("verified"):
                 self.assertEqual(pruned, whole, name)
 
+    def test_absent_files_keep_verdicts_and_counts(self):
+        executions = self.with_and_without("absences.cpp", "absent-files", "--reduction", "optimal",
+                                           "--workers", 1)
+        self.assertEqual(len(executions), 6)
+        for name, (pruned, whole) in executions.items():
+            self.assertEqual(pruned, whole, name)
+
     def test_unordered_additions_keep_verdicts(self):
         executions = self.with_and_without("counters.cpp", "unordered-additions")
         self.assertEqual(len(executions), 12)

@@ -39,6 +39,13 @@ Result setCloseOnExec(int number, Descriptor descriptor, bool closes) {
   return 0;
 }
 
+bool isNamedPipe(int folder, const char* path) {
+  const OutsideTest outside;
+  struct stat status {};
+  fstatat(folder, path, &status, 0);
+  return S_ISFIFO(status.st_mode) && !std::string_view(path).starts_with("/dev/");
+}
+
 int openTemporary(const char* call, char* pattern, int suffix, int flags) {
   noteText(pattern, hookCaller());
   noteRange(pattern, std::strlen(pattern), true, hookCaller());
@@ -56,27 +63,23 @@ int openTemporary(const char* call, char* pattern, int suffix, int flags) {
 HEDDLE_HOOK(int, openat, (int folder, const char* path, int flags, int mode)) {
   noteText(path, hookCaller());
   testCancel();
-  const bool onlyReads = (flags & (O_ACCMODE | O_CREAT | O_TRUNC)) == O_RDONLY;
-  struct stat status {};
-  if (!usesRealKernel() && !isKnownAbsent(path, flags)) {
+  const auto mayExist = [&] {
+    if (usesRealKernel()) return true;
+    if (isKnownAbsent(path, flags)) return false;
     leaveToWorker();
-    const OutsideTest outside;
-    fstatat(folder, path, &status, 0);
-  }
-  if (S_ISFIFO(status.st_mode) && !std::string_view(path).starts_with("/dev/")) {
-    refuse("a named pipe is not modelled: have the test make one with pipe");
-  }
+    if (isNamedPipe(folder, path)) refuse("a named pipe is not modelled: have the test make one with pipe");
+    return true;
+  };
   const auto open = [&] {
-    if (isKnownAbsent(path, flags)) return errno = ENOENT, -1;
     noteNamedFile(folder, path,
                   {(flags & O_ACCMODE) != O_WRONLY || (flags & O_EXCL) != 0,
                    (flags & (O_ACCMODE | O_CREAT)) != O_RDONLY, (flags & O_TRUNC) != 0,
                    (flags & O_TMPFILE) == O_DIRECTORY});
     const int descriptor = heddle_real_openat(folder, path, flags, mode);
-    if (descriptor < 0 && errno == ENOENT && onlyReads) noteAbsence(path, flags), errno = ENOENT;
+    if (descriptor < 0 && errno == ENOENT && onlyReads(flags)) noteAbsence(path, flags), errno = ENOENT;
     return descriptor;
   };
-  return returning(openRealFile(Call("open"), flags, std::ref(open), 0, onlyReads));
+  return returning(openNamedFile(Call("open"), flags, std::ref(mayExist), std::ref(open)));
 }
 HEDDLE_HOOK(int, open, (const char* path, int flags, int mode)) {
   return heddle_hook_openat(AT_FDCWD, path, flags, mode);

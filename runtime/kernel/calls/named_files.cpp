@@ -158,12 +158,14 @@ bool isAsAtStart(std::string_view path) {
 }  // namespace
 
 void noteAbsence(const char* path, int flags) {
-  if (isAsAtStart(path)) absentFiles().emplace(path, flags);
+  if (machine.uses(Pruning::AbsentFiles) && isAsAtStart(path)) absentFiles().emplace(path, flags);
 }
 
 bool isKnownAbsent(const char* path, int flags) {
   const OutsideTest outside;
-  return path != nullptr && isAsAtStart(path) && absentFiles().contains({path, flags});
+  if (path == nullptr || !isAsAtStart(path) || !absentFiles().contains({path, flags})) return false;
+  machine.pruningUses.count(Pruning::AbsentFiles);
+  return true;
 }
 
 void noteNamedFile(int folder, const char* path, NamedUse use) { noteUse(folder, path, use, false); }
