@@ -59,14 +59,10 @@ Decision moveThatKeepsLooping(Execution& execution, const ThreadView& thread) {
   return timingOut(execution, pending, decision);
 }
 
-Experiment runAlone(Execution& execution, const ThreadView& thread, EventId events) {
+Experiment experimentOn(Execution& execution, const ThreadView& thread, EventId events) {
   Experiment experiment;
   const EventId start = execution.size();
-  const UncountedGoals goals(execution.view());
-  const std::size_t faults = execution.view().faults.size();
-  execution.view().time.addsUpShortWaits = false;
-  while (execution.size() < start + events && execution.view().faults.size() == faults &&
-         goesOnAlone(execution, thread)) {
+  experiment.endless = runAlone(execution, thread, events, [&] {
     const bool isLate = execution.size() > start + events / 2;
     if (thread.repeat.since != kNoVisit) {
       LoopPlace& place = experiment.places[thread.repeat.site];
@@ -80,9 +76,8 @@ Experiment runAlone(Execution& execution, const ThreadView& thread, EventId even
     const Event& event = execution.graph()[execution.size()];
     experiment.listens |= isLate && (action == Action::Yield || action == Action::Lock ||
                                      event.cause == Cause::TimeOut || (event.reads && event.source <= start));
-  }
-  execution.view().time.addsUpShortWaits = true;
-  experiment.endless = execution.size() == start + events;
+    return true;
+  });
   execution.returnTo(start);
   return experiment;
 }
@@ -106,7 +101,7 @@ std::optional<Fact> EndlessLoops::examine(Execution& execution, const ThreadView
     return std::nullopt;
 
   const Experiment experiment =
-      experiments ? runAlone(execution, thread, Repeat::kEndlessEvents) : Experiment{};
+      experiments ? experimentOn(execution, thread, Repeat::kEndlessEvents) : Experiment{};
   if (const LoopPlace* head = experiment.endless ? experiment.head() : nullptr) {
     if (head->repeat.idleEvents > Repeat::kEndlessEvents / 2)
       return Fact{FactKind::IdleLoop, {head->repeat.site}};
@@ -126,14 +121,14 @@ std::optional<Fact> EndlessLoops::examineAtLimit(Execution& execution, const Thr
       thread.events < Repeat::kEndlessEvents || execution.findLiveThread(isPassedOver) == nullptr) {
     return std::nullopt;
   }
-  const Experiment experiment = runAlone(execution, thread, kEventsToFindHead);
+  const Experiment experiment = experimentOn(execution, thread, kEventsToFindHead);
   const LoopPlace* head = experiment.endless ? experiment.head() : nullptr;
   return head != nullptr ? std::optional(Fact{FactKind::BusyLoop, {head->repeat.site}}) : std::nullopt;
 }
 
 SourceLine EndlessLoops::headOfLoop(Execution& execution, const ThreadView& thread) {
   if (execution.stopping(thread) != nullptr) return execution.lineOf(thread);
-  const Experiment experiment = runAlone(execution, thread, kEventsToFindHead);
+  const Experiment experiment = experimentOn(execution, thread, kEventsToFindHead);
   const LoopPlace* head = experiment.head();
   return head != nullptr ? execution.names().userLine(head->stack) : execution.lineOf(thread);
 }

@@ -11,6 +11,33 @@ inline bool goesOnAlone(const Execution& execution, const ThreadView& thread) {
          thread.pending->kind != OpKind::Exit;
 }
 
+/// While it exists, a thread's short waits do not add up to the patience: it has nobody to wait for.
+class Solitude {
+ public:
+  explicit Solitude(ProgramView& view) : time_(view.time) { time_.addsUpShortWaits = false; }
+  Solitude(const Solitude&) = delete;
+  Solitude& operator=(const Solitude&) = delete;
+  ~Solitude() { time_.addsUpShortWaits = true; }
+
+ private:
+  TimeModel& time_;
+};
+
+/// Has `runEvent` run the thread, until that returns false or the thread faults or can't go on alone. True if
+/// it has had all the events. They meet no goal, and the caller takes them back.
+template <typename RunEvent>
+bool runAlone(Execution& execution, const ThreadView& thread, EventId events, RunEvent runEvent) {
+  const EventId end = execution.size() + events;
+  const std::size_t faults = execution.view().faults.size();
+  const UncountedGoals goals(execution.view());
+  const Solitude solitude(execution.view());
+  while (execution.size() < end) {
+    if (execution.view().faults.size() != faults || !goesOnAlone(execution, thread) || !runEvent())
+      return false;
+  }
+  return true;
+}
+
 /// Reads what the thread read there in its last `lap` events, so that its loop goes round again.
 inline Decision repeatLastRead(Execution& execution, const ThreadView& thread, std::uint32_t lap) {
   const Graph& graph = execution.graph();

@@ -55,7 +55,7 @@ void SlowPaths::examine(Execution& execution, const Loop& loop, const Plan& plan
   }
   const std::size_t faults = execution.view().faults.size();
   const std::clock_t start = std::clock();
-  execution.view().time.addsUpShortWaits = false;
+  const Solitude solitude(execution.view());
   while (execution.size() < plan.size() + kLongestDive && std::clock() - start < kLongestDiveTime &&
          execution.canRun(thread) && thread.pending->kind != OpKind::Exit) {
     execution.run(repeatLastRead(execution, thread, first.idleEvents));
@@ -70,7 +70,6 @@ void SlowPaths::examine(Execution& execution, const Loop& loop, const Plan& plan
       break;
     }
   }
-  execution.view().time.addsUpShortWaits = true;
 }
 
 // Any other thread's write counts, as the log does not say when it was made. The end of a lifetime counts if

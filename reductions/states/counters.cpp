@@ -27,24 +27,21 @@ std::uint64_t halvesOf(std::uint64_t difference) {
   return ((difference & kLowHalf) != 0 ? kLowHalf : 0) | ((difference & ~kLowHalf) != 0 ? ~kLowHalf : 0);
 }
 
-LoneRun runAlone(Execution& execution, const ThreadView& thread) {
+LoneRun followCount(Execution& execution, const ThreadView& thread) {
   const Repeat first = thread.repeat;
-  const EventId start = execution.size();
-  const std::size_t faults = execution.view().faults.size();
   LoneRun run;
   std::map<const void*, std::vector<std::uint64_t>> lastSeen;
   std::unordered_set<std::uint64_t> heads;
-  // The first lap may still hold what was read before.
-  for (bool isWarm = false; execution.size() < start + Repeat::kEndlessEvents;) {
-    if (!goesOnAlone(execution, thread) || execution.view().faults.size() != faults) return run;
+  bool isWarm = false;  // The first lap may still hold what was read before.
+  const bool lasts = runAlone(execution, thread, Repeat::kEndlessEvents, [&] {
     const Pending pending = execution.pending(thread);
     execution.run(pending,
                   timingOut(execution, pending, repeatLastRead(execution, thread, first.idleEvents)));
-    if (thread.status != Status::Ready || thread.repeat.since == kNoVisit) continue;
-    if (execution.stopping(thread) != nullptr) return run.isEndless = run.comesRound = true, run;
+    if (thread.status != Status::Ready || thread.repeat.since == kNoVisit) return true;
+    if (execution.stopping(thread) != nullptr) return run.isEndless = run.comesRound = true, false;
     const bool isAtHead = thread.repeat.site == first.site;
-    if (isAtHead && thread.repeat.idleEvents == 0) return run;
-    if (!(isWarm |= isAtHead)) continue;
+    if (isAtHead && thread.repeat.idleEvents == 0) return false;
+    if (!(isWarm |= isAtHead)) return true;
     const Locals locals = execution.program().localsOf(thread);
     run.sites.insert(thread.repeat.site);
     std::vector<std::uint64_t>& before = lastSeen[locals.place];
@@ -55,11 +52,12 @@ LoneRun runAlone(Execution& execution, const ThreadView& thread) {
         run.changes[locals.place][index] |= halvesOf(before[index] ^ locals.words[index]);
     }
     before = locals.words;
-    if (!isAtHead) continue;
+    if (!isAtHead) return true;
     run.comesRound = !heads.insert(hash).second;
     run.laps = heads.size();
-  }
-  run.isEndless = thread.repeat.since != kNoVisit && thread.repeat.idleEvents != 0;
+    return true;
+  });
+  run.isEndless |= lasts && thread.repeat.since != kNoVisit && thread.repeat.idleEvents != 0;
   return run;
 }
 
@@ -68,12 +66,11 @@ LoneRun runAlone(Execution& execution, const ThreadView& thread) {
 void Counters::examine(const ThreadView& thread) {
   const std::uint32_t site = thread.repeat.site;
   const EventId start = execution_.size();
-  const UncountedGoals goals(execution_.view());
   const ScopedObserver unobserved(execution_.program(), nullptr);
   execution_.findLoopsByStates(false);
   LoneRun run;
   try {
-    run = runAlone(execution_, thread);
+    run = followCount(execution_, thread);
   } catch (const Uncheckable&) {
     execution_.view().refusal.reset();  // The search will meet it for itself.
   }

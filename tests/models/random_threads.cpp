@@ -84,7 +84,7 @@ struct Caller {
     }
   }
 
-  /// Steps that `unused-time` may pass over.
+  /// Steps that only the fallback may pass over. An exact search has to see that time adds them.
   [[nodiscard]] bool pauseAndLoad() const {
     std::this_thread::yield();
     return shared.promised.load(std::memory_order_relaxed);
