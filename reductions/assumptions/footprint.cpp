@@ -51,7 +51,7 @@ bool covers(const auto& outer, const auto& inner) {
 
 }  // namespace
 
-bool Footprint::isNeeded(const Execution& execution) {
+bool Footprint::mayCount(const Execution& execution) {
   return execution.view().findsLoopsByStates || execution.sawRule();
 }
 
@@ -113,11 +113,13 @@ std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestS
   const auto count = [&](const auto& entry, std::uint64_t what) {
     difference = mix(mix(mix(difference, entry.step), entry.begin), what) | 1;
   };
-  const auto values = changesBetween<Stored>(usual.stored_, stored_, step());
-  for (const auto* entries : {&values.added, &values.removed}) {
-    for (const Stored& stored : *entries) {
-      if (execution_.sawRule() && execution_.program().isReadByRule(stored.begin, stored.end - stored.begin))
-        count(stored, stored.value);
+  if (execution_.sawRule()) {
+    const auto values = changesBetween<Stored>(usual.stored_, stored_, step());
+    for (const auto* entries : {&values.added, &values.removed}) {
+      for (const Stored& stored : *entries) {
+        if (execution_.program().isReadByRule(stored.begin, stored.end - stored.begin))
+          count(stored, stored.value);
+      }
     }
   }
   if (!execution_.view().findsLoopsByStates) return difference;
@@ -125,13 +127,7 @@ std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestS
   const auto accesses = changesBetween<Access>(usual.accesses_, accesses_, step());
   std::vector<Access> changes = accesses.added;
   std::ranges::copy_if(accesses.removed, std::back_inserter(changes), &Access::writes);
-  for (const Stored& stored : values.added) {
-    const std::size_t size = stored.end - stored.begin;
-    if (stored.value >= kSmallValues || size > sizeof(Word) || (size > 1 && !hasLongestStall)) continue;
-    const auto was = std::ranges::lower_bound(values.removed, Stored{stored.step, stored.begin, stored.end});
-    if (was != values.removed.end() && *was < Stored{stored.step, stored.begin, stored.end, kSmallValues})
-      changes.push_back({stored.step, false, true, stored.begin, stored.end, stored.value});
-  }
+  std::ranges::copy(changedDecisions(usual, hasLongestStall), std::back_inserter(changes));
   const std::vector<Access> near = accessesNear(changes);
   for (std::size_t index = 0; index < changes.size(); ++index) {
     const Access& change = changes[index];
@@ -140,6 +136,25 @@ std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestS
       count(change, change.pc);
   }
   return difference;
+}
+
+bool Footprint::showsBranchFrom(const Footprint& usual) const {
+  return accesses_ != usual.accesses_ || !changedDecisions(usual, true).empty();
+}
+
+/// The writes of one small value in place of another.
+std::vector<Footprint::Access> Footprint::changedDecisions(const Footprint& usual,
+                                                           bool hasLongestStall) const {
+  const auto values = changesBetween<Stored>(usual.stored_, stored_, step());
+  std::vector<Access> changes;
+  for (const Stored& stored : values.added) {
+    const std::size_t size = stored.end - stored.begin;
+    if (stored.value >= kSmallValues || size > sizeof(Word) || (size > 1 && !hasLongestStall)) continue;
+    const auto was = std::ranges::lower_bound(values.removed, Stored{stored.step, stored.begin, stored.end});
+    if (was != values.removed.end() && *was < Stored{stored.step, stored.begin, stored.end, kSmallValues})
+      changes.push_back({stored.step, false, true, stored.begin, stored.end, stored.value});
+  }
+  return changes;
 }
 
 std::vector<Footprint::Access> Footprint::accessesNear(const std::vector<Access>& changes) const {

@@ -18,7 +18,8 @@ namespace heddle {
 
 class Footprint final : public Observer {
  public:
-  [[nodiscard]] static bool isNeeded(const Execution& execution);
+  /// Otherwise no difference counts.
+  [[nodiscard]] static bool mayCount(const Execution& execution);
 
   /// At the beginning of a run, which it then has to observe.
   explicit Footprint(const Execution& execution);
@@ -31,6 +32,8 @@ class Footprint final : public Observer {
   /// A hash of the differences that count; 0 if there are none. Only after the longest stall is every
   /// measurement large.
   [[nodiscard]] std::uint64_t differenceFrom(const Footprint& usual, bool hasLongestStall) const;
+  /// After the longest stall: whether any access, flag or small number differs, whether that counts or not.
+  [[nodiscard]] bool showsBranchFrom(const Footprint& usual) const;
 
  private:
   struct Access {
@@ -57,6 +60,7 @@ class Footprint final : public Observer {
   };
 
   [[nodiscard]] std::uint32_t step() const { return static_cast<std::uint32_t>(steps_.size()); }
+  [[nodiscard]] std::vector<Access> changedDecisions(const Footprint& usual, bool hasLongestStall) const;
   void add(const Access& access);
   std::uint32_t pastOf(const Event& event);
   [[nodiscard]] std::vector<Access> accessesNear(const std::vector<Access>& changes) const;

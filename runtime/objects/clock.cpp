@@ -149,7 +149,8 @@ void takeTurnToRead(Nanoseconds tick) {
 Nanoseconds exploreReading(ReadingId id, Reading reading) {
   reading.stall = chooseStall(reading.site);
   if (ClockTrial* trial = machine.time.trial) {
-    if (trial->heldUp == id || trial->stallsEveryReading) reading.stall = trial->stall;
+    if (trial->heldUp == id || trial->alsoHeldUp.contains(id) || trial->stallsEveryReading)
+      reading.stall = trial->stall;
     if (trial->followsTheRun) passTime(latestKnown(&ClockChange::reading, true) - currentTime());
     const OutsideTest outside;
     trial->readings[id] = reading;

@@ -34,8 +34,9 @@ struct Reading {
 /// Changes the clock for a run that is no part of the search.
 struct ClockTrial {
   ReadingId heldUp{kNoThread, 0};
-  Nanoseconds stall = 0;       ///< Replaces that reading's.
-  bool followsTheRun = false;  ///< No reading is behind one that ran before it.
+  Nanoseconds stall = 0;           ///< Replaces that reading's.
+  std::set<ReadingId> alsoHeldUp;  ///< For as long.
+  bool followsTheRun = false;      ///< No reading is behind one that ran before it.
   bool stallsEveryReading = false;
   std::map<ReadingId, Reading> readings;  ///< Filled by the run.
 };

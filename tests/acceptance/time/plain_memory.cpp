@@ -102,6 +102,12 @@ HEDDLE_TEST("late_read_races") {
   raceRarely([] { flag = isLate() && mark != 0; });
 }
 
+// No run with one thread held up has the two late writes, unless the threads take turns between readings.
+HEDDLE_TEST("one_stall_makes_two_late_writes") {
+  together([] { markIfLate(); }, [] { flag = isLate(); });
+  assert(mark == 0 || !flag);
+}
+
 HEDDLE_TEST("rule_sees_a_late_write") {
   HEDDLE_ALWAYS(!(mark != 0 && busy));
   overlap(markIfLate, [] { mark = 0; });
