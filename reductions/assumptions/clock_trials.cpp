@@ -190,7 +190,7 @@ class ClockTrials {
   // Few orders of readings may show it, and not every run is tried, so the stalls are learnt here.
   bool learnFromGroup(const std::set<ReadingId>& group) {
     const auto isHarmless = [&](Nanoseconds stall) {
-      ClockTrial trial{.stall = stall, .alsoHeldUp = group};
+      ClockTrial trial{.stall = stall, .lateTogether = group};
       return play(trial, false).steps == usual_.steps;
     };
     if (isHarmless(ladder_.back())) return false;

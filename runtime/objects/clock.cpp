@@ -149,8 +149,11 @@ void takeTurnToRead(Nanoseconds tick) {
 Nanoseconds exploreReading(ReadingId id, Reading reading) {
   reading.stall = chooseStall(reading.site);
   if (ClockTrial* trial = machine.time.trial) {
-    if (trial->heldUp == id || trial->alsoHeldUp.contains(id) || trial->stallsEveryReading)
-      reading.stall = trial->stall;
+    if (trial->heldUp == id || trial->stallsEveryReading) reading.stall = trial->stall;
+    if (trial->lateTogether.contains(id)) {
+      if (trial->endOfStall == 0) trial->endOfStall = currentTime() + trial->stall;
+      passTime(trial->endOfStall - currentTime());
+    }
     if (trial->followsTheRun) passTime(latestKnown(&ClockChange::reading, true) - currentTime());
     const OutsideTest outside;
     trial->readings[id] = reading;

@@ -34,9 +34,11 @@ struct Reading {
 /// Changes the clock for a run that is no part of the search.
 struct ClockTrial {
   ReadingId heldUp{kNoThread, 0};
-  Nanoseconds stall = 0;           ///< Replaces that reading's.
-  std::set<ReadingId> alsoHeldUp;  ///< For as long.
-  bool followsTheRun = false;      ///< No reading is behind one that ran before it.
+  Nanoseconds stall = 0;  ///< Replaces that reading's.
+  /// The first of these has the stall, and the others come no earlier than its end.
+  std::set<ReadingId> lateTogether;
+  Nanoseconds endOfStall = 0;  ///< Of theirs. Filled by the run.
+  bool followsTheRun = false;  ///< No reading is behind one that ran before it.
   bool stallsEveryReading = false;
   std::map<ReadingId, Reading> readings;  ///< Filled by the run.
 };

@@ -39,19 +39,19 @@ HEDDLE_TEST("verified: every way to open it fails") {
 }
 
 HEDDLE_TEST("assertion: a stream makes it") {
-  lookBeside("streamed", [] { std::ofstream{path}; });
+  lookBeside("streamed.made", [] { std::ofstream{path}; });
 }
 
 HEDDLE_TEST("assertion: a folder takes its name") {
-  lookBeside("folder", [] { mkdir(path.c_str(), S_IRWXU); });
+  lookBeside("folder.made", [] { mkdir(path.c_str(), S_IRWXU); });
 }
 
 HEDDLE_TEST("assertion: a link takes its name") {
-  lookBeside("link", [] { std::filesystem::create_symlink("/", path); });
+  lookBeside("link.made", [] { std::filesystem::create_symlink("/", path); });
 }
 
 HEDDLE_TEST("assertion: a temporary file takes its name") {
-  lookBeside("renamed", [] {
+  lookBeside("renamed.made", [] {
     std::string pattern = "temporaryXXXXXX";
     close(mkstemp(pattern.data()));
     std::rename(pattern.c_str(), path.c_str());
@@ -59,7 +59,7 @@ HEDDLE_TEST("assertion: a temporary file takes its name") {
 }
 
 HEDDLE_TEST("assertion: it is made between two looks") {
-  path = std::filesystem::absolute("between");
+  path = std::filesystem::absolute("between.made");
   together([] { assert(!isAbsent() || isAbsent()); },
            [] { close(open(path.c_str(), O_WRONLY | O_CREAT, S_IRWXU)); });
 }

@@ -27,11 +27,13 @@ class Reduction(HeddleTestCase):
                 if name in saved:
                     self.assertEqual((test["executions"], optimal[name]["executions"]), (saved[name], 24))
 
-    def with_and_without(self, program, pruning, *options):
+    def with_and_without(self, program, pruning, *options, leftovers=None):
         """Each test's name begins with its verdict or its violation. Returns their executions by name."""
         binary = self.compile(pathlib.Path(__file__).with_name(program))
         executions = {}
         for switch in ((), ("--disable", pruning)):
+            for path in self.folder.glob(leftovers) if leftovers else ():
+                path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink()
             for test in self.explore(binary, *options, *switch).report["tests"]:
                 found = [violation["kind"] for violation in test["violations"]] or [test["verdict"]]
                 self.assertEqual(found, [test["name"].split(":")[0]], (test["name"], switch))
@@ -49,7 +51,7 @@ class Reduction(HeddleTestCase):
 
     def test_absent_files_keep_verdicts_and_counts(self):
         executions = self.with_and_without("absences.cpp", "absent-files", "--reduction", "optimal",
-                                           "--workers", 1)
+                                           "--workers", 1, leftovers="*.made")
         self.assertEqual(len(executions), 6)
         for name, (pruned, whole) in executions.items():
             self.assertEqual(pruned, whole, name)

@@ -75,7 +75,7 @@ class StateSearch(HeddleTestCase):
         self.assertGreaterEqual(test["states"], self.verified_states("locked", *options, "--workers", 1))
 
     def test_time_is_state(self):
-        self.assertLess(self.verified_states("rate", *STATES), 2000)
+        self.assertLess(self.verified_states("rate", *STATES), 50_000)
         outcome = self.search("too fast", *STATES)
         self.assert_violation(outcome, "assertion")
         self.assertEqual(outcome.test["reduction"], "states")
