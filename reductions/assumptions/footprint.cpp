@@ -202,9 +202,10 @@ bool Footprint::mayRace(const Access& access, const std::vector<Access>& near,
     }
     return false;
   };
-  const auto own = std::ranges::equal_range(near, access.step, {}, &Access::step);
-  return findsConflict(own.begin(), near.end()) ||
-         findsConflict(std::make_reverse_iterator(own.end()), near.rend());
+  const auto stepBegins = std::ranges::lower_bound(near, access.step, {}, &Access::step);
+  const auto stepEnds = std::ranges::upper_bound(near, access.step, {}, &Access::step);
+  return findsConflict(stepBegins, near.end()) ||
+         findsConflict(std::make_reverse_iterator(stepEnds), near.rend());
 }
 
 bool Footprint::areOrdered(std::uint32_t earlier, std::uint32_t later) const {
