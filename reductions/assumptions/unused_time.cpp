@@ -1,53 +1,18 @@
 #include "reductions/assumptions/unused_time.hpp"
 
 #include <algorithm>
-#include <map>
 #include <string>
 #include <vector>
 
-#include "reductions/assumptions/visible_steps.hpp"
+#include "reductions/assumptions/clock_trials.hpp"
 #include "reductions/results.hpp"
 #include "reductions/strategies/continuation.hpp"
 
 namespace heddle {
 namespace {
 
-/// Trials may take this much work, and beyond that a fifth of the whole.
-constexpr std::uint64_t kFreeTrialWork = 3'000'000;
 constexpr std::uint64_t kWorkPerTrialWork = 5;
 constexpr std::uint64_t kWorkPerTrialWorkInFallback = 25;
-/// Until they have taken this much, each run has every rung tried.
-constexpr std::uint64_t kThoroughTrialWork = 100'000;
-/// A sample of more events is only bisected: a scan would cost as much as dozens of others.
-constexpr std::size_t kLongSample = 50'000;
-/// Of a thread's readings at one site, trials stall the first few and the last. The rest get as much work
-/// again.
-constexpr std::uint32_t kStalledReadingsPerSite = 3;
-constexpr std::size_t kMostLengthsPerSite = 4;
-/// Readings further apart than this change places only by a stall.
-constexpr Nanoseconds kLongestSkew = 500'000;
-constexpr Nanoseconds kShortestStall = 1000;
-
-/// In tenths of each power of ten.
-constexpr auto kRungs = std::to_array<Nanoseconds>({10, 11, 12, 15, 20, 25, 30, 40, 50, 60, 80});
-
-/// The lengths that a stall may have, from 0. The last is just within the patience.
-std::vector<Nanoseconds> ladderOf(const Settings& settings) {
-  const Nanoseconds longest =
-      std::min(kLongestStall, settings.patience.value_or(2 * kLongestStall) / 100 * 99);
-  std::vector<Nanoseconds> ladder{0};
-  Nanoseconds tenth = kShortestStall / 10;
-  for (; tenth * 10 <= longest; tenth *= 10) {
-    for (const Nanoseconds rung : kRungs) {
-      if (rung * tenth <= longest) ladder.push_back(rung * tenth);
-    }
-  }
-  tenth /= 10;
-  if (longest >= kShortestStall && longest / tenth * tenth != ladder.back())
-    ladder.push_back(longest / tenth * tenth);
-  return ladder;
-}
-
 const std::string& caveatFor(const ProgramView& view) {
   static const std::string kScheduled =
       "With a scheduler or --switch-at explicit, no thread stalls before it reads the clock.";
@@ -62,255 +27,9 @@ bool hasNews(const Results& results) {
   return !progress.findings.empty() || !progress.facts.empty() || !progress.tally.limits.empty();
 }
 
-class ClockTrials {
- public:
-  ClockTrials(Execution& execution, Plan plan, bool approximates)
-      : execution_(execution),
-        plan_(std::move(plan)),
-        approximates_(approximates && VisibleSteps::applyTo(execution)) {}
-
-  /// After `run`: the run as it goes with a clock that moves.
-  [[nodiscard]] const Plan& plan() const { return plan_; }
-
-  /// What the search has to learn from this run. With `failed`, only what bears on whether it is real.
-  std::vector<Fact> run(bool failed) {
-    const bool frozen = time_.frozen;
-    if (frozen) record();
-    const std::vector<std::uint64_t> whileFrozen = std::exchange(steps_, {});
-    time_.frozen = false;
-    record();
-    if (frozen && steps_ != whileFrozen && !thaw()) return {{FactKind::TimeMatters}};
-    // A hand-written schedule has no statement for a stall.
-    if (!view_.cooperative) {
-      if (!time_.ordered && orderMatters(failed)) facts_.push_back({FactKind::OrderedReadings});
-      if (!failed || execution_.settings().keepGoing) findStalls();
-    }
-    const bool triesStalls = !view_.cooperative && execution_.settings().stalls != 0 && !failed;
-    if (!facts_.empty() || (frozen && !triesStalls && anyStallMatters()))
-      facts_.push_back({FactKind::TimeMatters});
-    return facts_;
-  }
-
- private:
-  /// Tells how a trial first differs from the run; 0 if it does not.
-  using Divergence = std::uint64_t;
-
-  [[nodiscard]] std::uint64_t digestOfStep() const {
-    return mix(digestOfOutcome(execution_) + execution_.graph()[execution_.size()].writes,
-               digestOfRequest(execution_, execution_.current()));
-  }
-
-  /// Takes the plan from a frozen clock to one that moves. False if that changes a visible step.
-  bool thaw() {
-    if (!approximates_) return false;
-    time_.frozen = true;
-    VisibleSteps whileFrozen(execution_, plan_);
-    time_.frozen = false;
-    std::optional<Plan> thawed = whileFrozen.repeat();
-    if (!thawed) return false;
-    plan_ = std::move(*thawed);
-    steps_.clear();
-    record();
-    return true;
-  }
-
-  bool differsVisibly(ClockTrial& trial) {
-    if (!approximates_) return true;
-    if (!visibleSteps_) visibleSteps_.emplace(execution_, plan_);
-    time_.trial = &trial;
-    const bool differs = !visibleSteps_->repeat();
-    time_.trial = nullptr;
-    return differs;
-  }
-
-  /// Calls `visit(index, digest)` after each step, for as long as it returns true.
-  template <typename Visit>
-  void play(ClockTrial& trial, Visit visit) {
-    const UncountedGoals goals(view_);
-    execution_.restart();
-    time_.trial = &trial;
-    std::size_t index = 0;
-    try {
-      for (; index < plan_.size(); ++index) {
-        execution_.run(plan_[index]);
-        if (!visit(index, digestOfStep())) break;
-      }
-    } catch (const Uncheckable&) {
-      view_.refusal.reset();
-      visit(index, 0);
-    }
-    time_.trial = nullptr;
-  }
-
-  void record() {
-    ClockTrial trial;
-    play(trial, [&](std::size_t, std::uint64_t digest) { return steps_.push_back(digest), true; });
-    readings_ = std::move(trial.readings);
-  }
-
-  Divergence diverge(ClockTrial trial) {
-    Divergence divergence = 0;
-    play(trial, [&](std::size_t index, std::uint64_t digest) {
-      if (index >= steps_.size() || digest != steps_[index]) divergence = mix(index + 1, digest) | 1;
-      return divergence == 0;
-    });
-    return divergence != 0 && differsVisibly(trial) ? divergence : 0;
-  }
-
-  // Causal time may contradict the order in which a run's loads and stores came, and so fail where no real
-  // clock would.
-  bool orderMatters(bool failed) {
-    std::map<ThreadId, Nanoseconds> ticks;
-    Nanoseconds allTicks = 0;
-    for (const auto& [id, reading] : readings_) ticks[id.first] += reading.tick, allTicks += reading.tick;
-    if (ticks.size() < 2) return false;
-    if (failed && diverge({.followsTheRun = true}) != 0) return true;
-    // One stall makes every later reading late, in any thread.
-    const std::vector<ReadingId> sampled = sampledReadings();
-    const auto spreads = [&](ReadingId id) {
-      const Nanoseconds stall = ladder_.back();
-      return diverge({.heldUp = id, .stall = stall, .followsTheRun = true}) !=
-             diverge({.heldUp = id, .stall = stall});
-    };
-    if (!failed && stalls() < execution_.settings().stalls && std::ranges::any_of(sampled, spreads))
-      return true;
-    for (const auto& [stalled, reading] : readings_) {
-      for (const ReadingId& id : sampled) {
-        if (reading.stall != 0 && id.first != stalled.first &&
-            diverge({.heldUp = id, .stall = reading.stall}) != 0)
-          return true;
-      }
-    }
-    return std::ranges::any_of(ticks, [&](const auto& own) {
-      const auto& [id, first] = *readings_.lower_bound({own.first, 0});
-      return diverge({.heldUp = id, .stall = first.stall + std::min(allTicks - own.second, kLongestSkew)}) !=
-             0;
-    });
-  }
-
-  // Ticks alone end a loop that waits for a deadline, in time.
-  bool anyStallMatters() {
-    return std::ranges::any_of(sampledReadings(), [&](ReadingId id) {
-      return diverge({.heldUp = id, .stall = kLongestStall}) != 0;
-    });
-  }
-
-  [[nodiscard]] std::vector<ReadingId> sampledReadings() const {
-    std::map<std::pair<ThreadId, std::uint32_t>, std::vector<ReadingId>> bySite;
-    for (const auto& [id, reading] : readings_) {
-      std::vector<ReadingId>& ids = bySite[{id.first, reading.site}];
-      if (ids.size() > kStalledReadingsPerSite) ids.pop_back();
-      ids.push_back(id);
-    }
-    std::vector<ReadingId> sampled;
-    for (const auto& [site, ids] : bySite) sampled.insert(sampled.end(), ids.begin(), ids.end());
-    return sampled;
-  }
-
-  [[nodiscard]] std::uint32_t stalls() const {
-    return std::ranges::count_if(readings_, [](const auto& entry) { return entry.second.stall != 0; });
-  }
-
-  void findStalls() {
-    for (const auto& [id, reading] : readings_) {
-      if (reading.stall != 0) findLengths(id, reading);
-    }
-    if (stalls() >= execution_.settings().stalls) return;
-    const std::uint64_t workBefore = view_.work();
-    const std::vector<ReadingId> sampled = sampledReadings();
-    for (const ReadingId& id : sampled) findLengths(id, readings_.at(id));
-    const std::uint64_t workLimit = view_.work() + std::max(view_.work() - workBefore, kThoroughTrialWork);
-    for (const auto& [id, reading] : readings_) {
-      if (view_.work() < workLimit && std::ranges::find(sampled, id) == sampled.end() &&
-          diverge({.heldUp = id, .stall = ladder_.back()}) != 0)
-        findLengths(id, reading);
-    }
-    // Several stalls may change what no single one does.
-    if (stalls() + 1 == execution_.settings().stalls || !facts_.empty() ||
-        diverge({.stall = ladder_.back(), .stallsEveryReading = true}) == 0)
-      return;
-    for (const auto& [id, reading] : readings_) {
-      if (lengths_[reading.site].empty()) learnStall(reading.site, ladder_.back());
-    }
-  }
-
-  void learnStall(std::uint32_t site, Nanoseconds length) {
-    lengths_[site].insert(length);
-    facts_.push_back({FactKind::Stall, {site, static_cast<std::uint64_t>(length)}});
-  }
-
-  // Learns the shortest stall for each way in which this reading can turn the run, and that none known does.
-  // It bisects between lengths that differ. A site's first reading has every rung tried, as have
-  // those of the first runs.
-  void findLengths(ReadingId id, const Reading& reading) {
-    const std::set<Nanoseconds>& known = lengths_[reading.site];
-    if (known.size() >= kMostLengthsPerSite) return;
-    std::map<std::size_t, Divergence> results;
-    const auto tryRung = [&](std::size_t rung) {
-      const auto [entry, isNew] = results.try_emplace(rung);
-      if (isNew && ladder_[rung] != reading.stall)
-        entry->second = diverge({.heldUp = id, .stall = ladder_[rung]});
-      return entry->second;
-    };
-    const bool isLongSample =
-        execution_.settings().strategy != StrategyKind::Exhaustive && plan_.size() > kLongSample;
-    const bool scans =
-        !isLongSample && (execution_.clockTrials().scannedSites.insert(reading.site).second ||
-                          execution_.clockTrials().work + view_.work() - workBefore_ < kThoroughTrialWork);
-    std::set<Divergence> covered;
-    for (std::size_t rung = 0; rung < ladder_.size(); ++rung) {
-      const bool isKnown = rung == 0 || known.contains(ladder_[rung]);
-      if (isKnown) covered.insert(tryRung(rung));
-      if (rung + 1 == ladder_.size() || (scans && (isWithinBudget() || rung % kRungs.size() == 1)))
-        tryRung(rung);
-    }
-    for (auto low = results.begin(); std::next(low) != results.end();) {
-      const auto high = std::next(low);
-      if (low->second != high->second && low->first + 1 != high->first) {
-        tryRung((low->first + high->first) / 2);
-      } else {
-        ++low;
-      }
-    }
-    const auto learn = [&](const auto& result) {
-      if (known.size() >= kMostLengthsPerSite || !covered.insert(result.second).second) return;
-      learnStall(reading.site, ladder_[result.first]);
-    };
-    learn(*std::ranges::find(results, results.rbegin()->second,
-                             [](const auto& result) { return result.second; }));
-    std::ranges::for_each(results, learn);
-    if (scans && !time_.ordered && facts_.empty() &&
-        readings_.begin()->first.first != readings_.rbegin()->first.first)
-      findSpreadingLength(id, reading, results);
-  }
-
-  // A stall of some lengths, but not the longest, may matter only once another thread's reading is late too.
-  void findSpreadingLength(ReadingId id, const Reading& reading,
-                           const std::map<std::size_t, Divergence>& alone) {
-    for (const auto& [rung, divergence] : alone) {
-      if (rung == 0 || !(isWithinBudget() || rung % kRungs.size() == 1) ||
-          diverge({.heldUp = id, .stall = ladder_[rung], .followsTheRun = true}) == divergence)
-        continue;
-      facts_.push_back({FactKind::OrderedReadings});
-      return learnStall(reading.site, ladder_[rung]);
-    }
-  }
-
-  [[nodiscard]] bool isWithinBudget() const { return view_.work() - workBefore_ < kFreeTrialWork / 4; }
-
-  Execution& execution_;
-  Plan plan_;
-  bool approximates_;
-  ProgramView& view_ = execution_.view();
-  TimeModel& time_ = view_.time;
-  const std::uint64_t workBefore_ = view_.work();
-  const std::vector<Nanoseconds> ladder_ = ladderOf(execution_.settings());
-  std::map<std::uint32_t, std::set<Nanoseconds>> lengths_ = time_.stalls;
-  std::vector<std::uint64_t> steps_;
-  std::optional<VisibleSteps> visibleSteps_;
-  std::map<ReadingId, Reading> readings_;
-  std::vector<Fact> facts_;
-};
+bool hasUntriedGoal(Execution& execution) {
+  return !std::ranges::includes(execution.clockTrials().triedGoals, execution.view().recentGoals);
+}
 
 std::vector<Fact> factsWithoutPruning(const Settings& settings) {
   std::vector<Fact> facts{{FactKind::OrderedReadings}};
@@ -327,19 +46,18 @@ std::vector<Fact> tryFindings(Execution& execution, std::vector<Finding>& findin
   const bool frozen = execution.view().time.frozen;
   for (Finding& finding : findings) {
     execution.view().time.frozen = frozen;
-    ClockTrials trials(execution, finding.plan, approximates);
-    if (std::vector<Fact> facts = trials.run(true); !facts.empty()) return facts;
-    finding.plan = trials.plan();
+    if (auto facts = tryOtherClocks(execution, finding.plan, approximates, true); !facts.empty())
+      return facts;
   }
   return {};
 }
 
 // It must leave no trace in the budget, or the search's own trials would take its sites for scanned.
-void probeApproximation(Execution& execution, const Plan& plan) {
+void probeApproximation(Execution& execution, Plan plan) {
   const ClockTrialBudget before = execution.clockTrials();
   const std::uint64_t workBefore = execution.view().work();
   execution.view().time.frozen = true;
-  const bool staysFrozen = ClockTrials(execution, plan, true).run(false).empty();
+  const bool staysFrozen = tryOtherClocks(execution, plan, true, false).empty();
   execution.clockTrials() = before;
   execution.clockTrials().work -= execution.view().work() - workBefore;
   execution.clockTrials().onlyInvisibleStepsMatter = staysFrozen;
@@ -347,7 +65,8 @@ void probeApproximation(Execution& execution, const Plan& plan) {
 
 std::vector<Fact> tryRun(Execution& execution, const Plan& plan, bool approximates) {
   const bool frozen = execution.view().time.frozen;
-  std::vector<Fact> facts = ClockTrials(execution, plan, approximates).run(false);
+  Plan thawed = plan;
+  std::vector<Fact> facts = tryOtherClocks(execution, thawed, approximates, false);
   if (frozen && !approximates && !facts.empty() && execution.settings().reduction == Reduction::States)
     probeApproximation(execution, plan);
   return facts;
@@ -382,6 +101,10 @@ void freezeClockIfUnused(Execution& execution, const Facts& facts) {
       execution.settings().reduction == Reduction::States && hasFact(facts, FactKind::Approximate);
   execution.view().time.frozen = execution.uses(Pruning::UnusedTime) && !execution.settings().patience &&
                                  !hasFact(facts, FactKind::TimeMatters);
+  const std::pair clock(execution.view().time.frozen, execution.view().time.ordered);
+  if (std::exchange(execution.clockTrials().clockOfGoals, clock) == clock) return;
+  execution.clockTrials().triedGoals.clear();
+  execution.forgetGoals();
 }
 
 bool needsClockTrials(Execution& execution, const Results& results) {
@@ -389,8 +112,9 @@ bool needsClockTrials(Execution& execution, const Results& results) {
   if (!execution.uses(Pruning::UnusedTime)) return !view.time.ordered && !view.cooperative;
   const std::uint64_t ratio =
       execution.clockTrials().approximates ? kWorkPerTrialWorkInFallback : kWorkPerTrialWork;
-  return hasNews(results) || !results.progress.tally.caveats.contains(caveatFor(view)) ||
-         view.status->futile || execution.clockTrials().work < kFreeTrialWork + view.work() / ratio;
+  return hasNews(results) || hasUntriedGoal(execution) ||
+         !results.progress.tally.caveats.contains(caveatFor(view)) || view.status->futile ||
+         execution.clockTrials().work < kFreeTrialWork + view.work() / ratio;
 }
 
 void runClockTrials(Execution& execution, const Plan& plan, Results& results) {
