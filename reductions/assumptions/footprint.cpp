@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
+#include <set>
 #include <span>
 
 namespace heddle {
@@ -10,6 +11,8 @@ namespace {
 
 /// Flags and enumerators are less, and the characters of a text are not.
 constexpr Value kSmallValues = 32;
+/// In place of the code of an access that is an event.
+constexpr std::uintptr_t kAtomicCode = 1;
 
 template <typename Entry>
 struct Changes {
@@ -59,8 +62,7 @@ Footprint::Footprint(const Execution& execution)
     : execution_(execution), plainWrites_(execution.program().plainWriteCount()) {}
 
 void Footprint::onAccess(const MemoryAccess& access) {
-  add({step(), !access.writes, access.writes, access.address, access.address + access.size,
-       access.writes ? access.pc : 0});
+  add({step(), !access.writes, access.writes, access.address, access.address + access.size, access.pc});
 }
 
 void Footprint::onImplicitWrite(Range bytes) { add({step(), false, true, bytes.begin, bytes.end}); }
@@ -76,7 +78,7 @@ void Footprint::addEvent() {
   const Event& event = graph[graph.size()];
   if (event.location != 0 && (event.reads || event.writes)) {
     const LocationView& at = program.location(event.location);
-    add({step(), event.reads, event.writes, at.address, at.address + at.size});
+    add({step(), event.reads, event.writes, at.address, at.address + at.size, kAtomicCode});
     if (event.writes && event.action == Action::Atomic)
       stored_.push_back(
           {step(), at.address, at.address + at.size, graph.writes(event.location)[event.rank].value});
@@ -124,7 +126,9 @@ std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestS
   }
   if (!execution_.view().findsLoopsByStates) return difference;
 
-  const auto accesses = changesBetween<Access>(usual.accesses_, accesses_, step());
+  auto accesses = changesBetween<Access>(usual.accesses_, accesses_, step());
+  dropRefreshes(accesses.added, usual);
+  usual.dropRefreshes(accesses.removed, *this);
   std::vector<Access> changes = accesses.added;
   std::ranges::copy_if(accesses.removed, std::back_inserter(changes), &Access::writes);
   std::ranges::copy(changedDecisions(usual, hasLongestStall), std::back_inserter(changes));
@@ -136,6 +140,38 @@ std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestS
       count(change, change.pc);
   }
   return difference;
+}
+
+// A text or a block moves with what comes before it. So a copy is known by its code alone, and the end of a
+// lifetime by its step and size.
+void Footprint::dropRefreshes(std::vector<Access>& own, const Footprint& other) const {
+  if (own.empty()) return;
+  const auto siteOf = [](const Access& access) -> std::array<std::uintptr_t, 3> {
+    const std::size_t size = access.end - access.begin;
+    if (access.pc == 0) return {0, access.step, size};
+    if (size > sizeof(Word)) return {access.pc};
+    return {access.pc, access.begin, size};
+  };
+  std::set<decltype(siteOf({}))> unmatched;
+  for (const Access& access : own) unmatched.insert(siteOf(access));
+  for (const Access& access : other.accesses_) unmatched.erase(siteOf(access));
+  std::erase_if(own, [&](const Access& access) {
+    return !unmatched.contains(siteOf(access)) && !(access.writes && leavesNewSmallValue(access));
+  });
+}
+
+bool Footprint::leavesNewSmallValue(const Access& write) const {
+  if (write.end - write.begin > sizeof(Word)) return false;
+  const auto lastBefore = [&](std::uint32_t step) {
+    const auto end = std::ranges::lower_bound(stored_, step, {}, &Stored::step);
+    const auto found = std::find_if(std::make_reverse_iterator(end), stored_.rend(),
+                                    [&](const Stored& stored) { return covers(stored, write); });
+    if (found == stored_.rend()) return std::optional<Value>();
+    const Value mask = ~Value{0} >> 8 * (sizeof(Value) - (write.end - write.begin));
+    return std::optional(found->value >> 8 * (write.begin - found->begin) & mask);
+  };
+  const std::optional<Value> left = lastBefore(write.step + 1);
+  return !left || (*left < kSmallValues && left != lastBefore(write.step));
 }
 
 bool Footprint::showsBranchFrom(const Footprint& usual) const {

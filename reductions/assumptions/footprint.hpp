@@ -6,7 +6,9 @@
 //  - a rule reads the bytes;
 //  - it is a write, or the value of a flag or a small number, and another thread reads the bytes later; or
 //  - it is an added access that could race where the thread's other accesses could not.
-// Larger values are taken for measurements, which only a branch can give an effect.
+// Larger values are taken for measurements, which only a branch can give an effect. Nor does it count if
+// code that runs anyway runs once more on the same bytes and leaves no new small value, as when a logger
+// refreshes its cached date: that is a stored measurement too.
 #pragma once
 
 #include <map>
@@ -42,7 +44,7 @@ class Footprint final : public Observer {
     bool writes = false;
     std::uintptr_t begin = 0;
     std::uintptr_t end = 0;
-    std::uintptr_t pc = 0;  ///< Of a plain write, since two branches may store different constants.
+    std::uintptr_t pc = 0;  ///< 0 at the end of a lifetime. Two branches may store different constants.
 
     auto operator<=>(const Access&) const = default;
   };
@@ -61,6 +63,8 @@ class Footprint final : public Observer {
 
   [[nodiscard]] std::uint32_t step() const { return static_cast<std::uint32_t>(steps_.size()); }
   [[nodiscard]] std::vector<Access> changedDecisions(const Footprint& usual, bool hasLongestStall) const;
+  void dropRefreshes(std::vector<Access>& own, const Footprint& other) const;
+  [[nodiscard]] bool leavesNewSmallValue(const Access& write) const;
   void add(const Access& access);
   std::uint32_t pastOf(const Event& event);
   [[nodiscard]] std::vector<Access> accessesNear(const std::vector<Access>& changes) const;

@@ -128,6 +128,20 @@ HEDDLE_TEST("rule_sees_an_atomic") {
   overlap([] { marked = isLate(); }, [] { marked = false; });
 }
 
+// The first call adds in any run, so only the number tells a late one.
+HEDDLE_TEST("late_refill") {
+  static Clock::time_point last;
+  static volatile int tokens;
+  static volatile int calls = 2;
+  const auto refill = [] {
+    if (const auto now = Clock::now(); tokens == 0 || now - last > 1s) tokens = tokens + 1, last = now;
+  };
+  const auto refillTwice = [&] {
+    for (int call = 0; call < calls; ++call) refill(), turn.fetch_add(1, kRelaxed);
+  };
+  useRarely(refillTwice, [] { return tokens == 2; });
+}
+
 // Neither a cache of one thread's own nor a measurement makes the search follow time.
 HEDDLE_TEST("private_cache_and_shared_total") {
   Clock::duration total{};
@@ -136,5 +150,16 @@ HEDDLE_TEST("private_cache_and_shared_total") {
     const auto start = Clock::now();
     if (isLate()) cache = cache + 1;
     underLock([&] { total += Clock::now() - start; });
+  });
+}
+
+// Nor does a shared cache of the date, which the first thread to come fills in any case.
+HEDDLE_TEST("shared_cache") {
+  static volatile long cachedSecond;
+  twice([] {
+    const long second = std::chrono::system_clock::now().time_since_epoch() / 1s;
+    underLock([&] {
+      if (cachedSecond != second) cachedSecond = second;
+    });
   });
 }
