@@ -50,7 +50,7 @@ void Balancer::advance(const Stop& stop) {
 void Balancer::reviseStateSearch() {
   if (std::ranges::count(slots_, &test_.states, &Slot::search) != 0) return;
   const Settings before = test_.states.settings;
-  if (!portfolio_.reviseStateSearch(secondsNeeded())) return;
+  if (!portfolio_.reviseStateSearch(secondsNeededAlone())) return;
   leases_.erase(&test_.states);
   // One that has not begun has the default settings, which may be those of the main search.
   if (before.reduction == Reduction::States) pool_.terminate(before);
@@ -184,6 +184,7 @@ void Balancer::endOverdueTurns() {
 std::optional<std::size_t> Balancer::release(unsigned slot) {
   const Slot ended = std::exchange(slots_[slot], {});
   const double seconds = now() - ended.started;
+  if (ended.task == Task::kMain) slotSecondsOnMain_ += seconds;
   if (ended.task == Task::kAuxiliary)
     portfolio_.charge(*ended.search, (seconds - ended.allowed) * ended.cores);
   portfolio_.accrue(seconds * ended.cores, secondsNeeded(), secondsLeft_);
@@ -244,6 +245,7 @@ void Balancer::takeProgress(SearchState& search, std::size_t index, const reply:
     if (!isMain) return;
     estimator_ = {};
     begunAt_ = countedFrom_ = test_.seconds;
+    slotSecondsOnMain_ = 0;
     alone_ = true;
     return;
   }
@@ -304,11 +306,11 @@ std::optional<double> Balancer::estimatedExecutions() const {
   return static_cast<double>(total);
 }
 
-std::optional<double> Balancer::secondsNeeded() const {
+std::optional<double> Balancer::secondsNeededAfter(double secondsSpent) const {
   const auto done = static_cast<double>(test_.main.tally.executions);
   const std::optional<double> total = estimatedExecutions();
   if (!total) return std::nullopt;
-  return (test_.seconds - countedFrom_) * (*total - done) / std::max(done, 1.0);
+  return secondsSpent * (*total - done) / std::max(done, 1.0);
 }
 
 std::size_t Balancer::count(Task task) const { return std::ranges::count(slots_, task, &Slot::task); }

@@ -68,7 +68,15 @@ class Balancer {
   void cancel(const SearchState& search);
   void take(Response response);
   void takeProgress(SearchState& search, std::size_t index, const reply::Progress& progress);
-  [[nodiscard]] std::optional<double> secondsNeeded() const;
+  /// By the main search, at its present share of the time.
+  [[nodiscard]] std::optional<double> secondsNeeded() const {
+    return secondsNeededAfter(test_.seconds - countedFrom_);
+  }
+  /// If it had every slot.
+  [[nodiscard]] std::optional<double> secondsNeededAlone() const {
+    return secondsNeededAfter(slotSecondsOnMain_ / slots());
+  }
+  [[nodiscard]] std::optional<double> secondsNeededAfter(double secondsSpent) const;
   [[nodiscard]] std::size_t count(Task task) const;
 
   Pool& pool_;
@@ -80,6 +88,7 @@ class Balancer {
   Estimator estimator_;
   double begunAt_ = test_.seconds;  ///< On the test's clock, when the main search last started or resumed.
   double countedFrom_ = 0;          ///< Likewise, when its count of executions was last 0.
+  double slotSecondsOnMain_ = test_.seconds * slots();  ///< Since then. Those before a resumption all count.
   double secondsLeft_ = 0;
   bool alone_ = true;  ///< Until the leading search's first reply.
 };

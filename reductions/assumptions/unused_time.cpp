@@ -90,7 +90,8 @@ std::vector<Fact> factsFromTrials(Execution& execution, const Plan& plan, Result
     view.time.frozen = frozen;
     execution.stutters().slowPaths.forgetUnexamined();
   });
-  execution.clockTrials().work += view.work() - workBefore;
+  ClockTrialBudget& budget = execution.clockTrials();
+  budget.work += (view.work() - workBefore) * (budget.work < kFreeTrialWork ? budget.sharers : 1);
   return facts;
 }
 

@@ -40,6 +40,7 @@ inline constexpr const char* kApproximateTime =
 /// What one worker's trials have cost and covered.
 struct ClockTrialBudget {
   std::uint64_t work = 0;  ///< Steps and plain accesses.
+  unsigned sharers = 1;    ///< The processes that are spending the first, free work together.
   std::set<std::uint32_t> scannedSites;
   std::set<std::pair<const char*, bool>> triedGoals;  ///< As in `ProgramView::recentGoals`.
   std::pair<bool, bool> clockOfGoals;                 ///< Whether that was frozen, and whether ordered.

@@ -9,6 +9,8 @@ namespace {
 
 /// A smaller graph is searched in less time than a helper takes to start.
 constexpr StateId kStatesToShare = 500;
+/// Unless its runs are so dear that this much work has gone into a tenth as many.
+constexpr std::uint64_t kWorkToShare = 1'000'000;
 /// Between two new helpers, and two looks for ones that have ended. A fork costs about a fifth of it.
 constexpr std::uint64_t kWorkPerHelper = 40'000;
 constexpr std::uint32_t kStepsPerLook = 64;
@@ -65,10 +67,14 @@ void help(Exploration& exploration, Results& results) {
 class Leader {
  public:
   Leader(Execution& execution, Exploration& exploration, Results& results)
-      : view_(execution.view()), exploration_(exploration), results_(results) {}
+      : view_(execution.view()),
+        trials_(execution.clockTrials()),
+        exploration_(exploration),
+        results_(results) {}
   Leader(const Leader&) = delete;
   Leader& operator=(const Leader&) = delete;
   ~Leader() {
+    trials_.sharers = 1;
     if (!exploration_.isShared()) return;
     crew_->dismiss();
     exploration_.share(false);
@@ -115,11 +121,14 @@ class Leader {
   }
 
   void fillVacancy() {
-    if (exploration_.graph().size() < kStatesToShare) return;
+    if (exploration_.graph().size() < kStatesToShare / (view_.work() < kWorkToShare ? 1 : 10)) return;
     nextHiring_ = view_.work() + kWorkPerHelper;
     crew_->collect(false);
     if (crew_->vacancies() == 0 || !exploration_.mayBeShared()) return;
-    if (!exploration_.isShared()) exploration_.share(true);
+    if (!exploration_.isShared()) {
+      trials_.sharers = 1 + crew_->vacancies();
+      exploration_.share(true);
+    }
     crew_->hire([&](Results& own) { help(exploration_, own); });
   }
 
@@ -133,6 +142,7 @@ class Leader {
   }
 
   const ProgramView& view_;
+  ClockTrialBudget& trials_;
   Exploration& exploration_;
   Backlog& backlog_ = exploration_.backlog();
   Results& results_;
