@@ -37,6 +37,9 @@ class Pages {
   }
   ~Pages();
 
+  /// Maps the first `bytes` at once, which is cheaper than a fault for each page.
+  void prefault(std::size_t bytes) const;
+
   template <typename T>
   [[nodiscard]] T* as() const {
     return static_cast<T*>(data_);
@@ -62,7 +65,10 @@ class SharedArray {
       return first;
     }
     do {
-      if (first + count > capacity_) throw OutOfRoom{};
+      if (first + count > capacity_) {
+        header().wanted.store(first + count, std::memory_order_relaxed);
+        throw OutOfRoom{};
+      }
     } while (!header().size.compare_exchange_weak(first, first + count, std::memory_order_relaxed));
     return first;
   }
@@ -75,14 +81,15 @@ class SharedArray {
   void reserve(std::size_t capacity) {
     if (capacity <= capacity_) return;
     Pages larger(sizeof(Header) + capacity * sizeof(T), sharing_.isPossible);
+    larger.prefault(sizeof(Header) + bytes());
     std::memcpy(larger.as<char>(), pages_.as<char>(), sizeof(Header) + size() * sizeof(T));
     pages_ = std::move(larger);
     capacity_ = capacity;
   }
-  /// Lets it at least double while it is shared.
+  /// Call before it is shared.
   void makeRoom() {
-    if (capacity_ < std::max<std::size_t>(2 * size(), kLeastShared))
-      reserve(std::max<std::size_t>(4 * size(), kLeastShared));
+    const std::size_t needed = std::max<std::size_t>(size(), header().wanted.load(std::memory_order_relaxed));
+    if (capacity_ < std::max(needed + needed / 8, kLeastShared)) reserve(std::max(4 * needed, kLeastShared));
   }
 
   [[nodiscard]] std::uint32_t size() const { return header().size.load(std::memory_order_relaxed); }
@@ -96,6 +103,7 @@ class SharedArray {
 
   struct alignas(64) Header {
     std::atomic<std::size_t> size;
+    std::atomic<std::size_t> wanted;  ///< By the last `extend` that found no room.
   };
 
   [[nodiscard]] Header& header() const { return *pages_.as<Header>(); }
@@ -172,11 +180,13 @@ class SharedTable {
   void fitSlots(std::uint32_t entries = 0) {
     capacity_ = values_.capacity();
     Pages keys(capacity_ * sizeof(Fingerprint), sharing_.isPossible);
+    keys.prefault(entries * sizeof(Fingerprint));
     std::copy_n(keys_.as<Fingerprint>(), entries, keys.as<Fingerprint>());
     keys_ = std::move(keys);
     const std::size_t count = std::bit_ceil(capacity_ + capacity_ / 3);
     const std::size_t oldCount = std::exchange(mask_, count - 1) + 1;
     const Pages old = std::exchange(slots_, Pages(count * sizeof(Slot), sharing_.isPossible));
+    if (entries != 0) slots_.prefault(count * sizeof(Slot));
     for (const Slot& slot : std::span(old.as<Slot>(), entries == 0 ? 0 : oldCount)) {
       if (slot != 0) publish(idIn(slot));
     }

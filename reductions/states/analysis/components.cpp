@@ -20,8 +20,10 @@ void Components::search(const StateGraph& graph, std::span<const StateId> roots,
     std::uint32_t nextEdge;
     std::uint32_t lowest;  ///< The deepest place in `open` that it leads back to.
   };
+  members_.reserve(graph.size());
+  bounds_.reserve(graph.size() + 1);
   finished_.assign(graph.size(), kUnreached);
-  std::vector<std::uint32_t> place(graph.size(), kUnreached);
+  LargeVector<std::uint32_t> place(graph.size(), kUnreached);
   std::vector<StateId> open;
   std::vector<Visit> path;
   const auto enter = [&](StateId state) {

@@ -1,6 +1,7 @@
 // The strongly connected components of a state graph (Tarjan, 1972).
 #pragma once
 
+#include "reductions/states/analysis/large_vector.hpp"
 #include "reductions/states/state_graph.hpp"
 
 namespace heddle::states {
@@ -27,9 +28,9 @@ class Components {
   void search(const StateGraph& graph, std::span<const StateId> roots, const std::vector<bool>& ignored);
 
   // In the order in which the search finishes them, which is the reverse.
-  std::vector<StateId> members_;
-  std::vector<std::uint32_t> bounds_{0};
-  std::vector<std::uint32_t> finished_;
+  LargeVector<StateId> members_;
+  LargeVector<std::uint32_t> bounds_{0};
+  LargeVector<std::uint32_t> finished_;
 };
 
 /// Calls `visit(state, revisit)` for each state of the component, and again for each of them for which

@@ -112,9 +112,9 @@ class Pass {
   std::size_t width_ = flow_.carriers();
   std::vector<Marks> marks_{graph_.labels().size()};
   std::vector<Lanes> ignorant_ = std::vector<Lanes>(width_);
-  std::vector<std::uint32_t> rows_ = std::vector(graph_.size(), kNoRow);
+  LargeVector<std::uint32_t> rows_ = LargeVector<std::uint32_t>(graph_.size(), kNoRow);
   std::vector<std::uint32_t> freeRows_;
-  std::vector<Lanes> table_;
+  LargeVector<Lanes> table_;
 };
 
 }  // namespace

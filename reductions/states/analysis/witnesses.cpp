@@ -246,8 +246,8 @@ class ProductSearch {
   std::vector<const Knowledge*> knowledge_;
   std::unordered_map<TransitionId, std::vector<KnowledgeId>> starts_;
   std::unordered_map<std::uint64_t, KnowledgeId> results_;  ///< By knowledge and transition.
-  std::vector<std::uint32_t> first_ = std::vector<std::uint32_t>(graph_.size());
-  std::vector<Node> nodes_{1};
+  LargeVector<std::uint32_t> first_ = LargeVector<std::uint32_t>(graph_.size());
+  LargeVector<Node> nodes_ = LargeVector<Node>(1);
   Witness witness_;
 };
 
