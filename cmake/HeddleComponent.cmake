@@ -1,3 +1,4 @@
+set(Boost_USE_STATIC_LIBS ON)  # One library fewer to load for each small test.
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

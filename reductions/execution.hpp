@@ -3,8 +3,10 @@
 
 #include <memory>
 #include <span>
+#include <unordered_set>
 
 #include "reductions/assumptions/symmetry.hpp"
+#include "reductions/assumptions/thread_groups.hpp"
 #include "reductions/assumptions/unused_time.hpp"
 #include "reductions/assumptions/write_bounds.hpp"
 #include "reductions/checkpoint_credits.hpp"
@@ -44,12 +46,15 @@ class Execution {
   [[nodiscard]] Stutters& stutters() { return stutters_; }
   [[nodiscard]] EndlessLoops& endlessLoops() { return endlessLoops_; }
   [[nodiscard]] WriteBounds& writeBounds() { return writeBounds_; }
+  [[nodiscard]] ThreadGroups& threadGroups() { return threadGroups_; }
   [[nodiscard]] DeferredReads& deferredReads() { return deferredReads_; }
   [[nodiscard]] ClockTrialBudget& clockTrials() { return clockTrials_; }
   [[nodiscard]] Semantics semantics() const { return {*model_, settings_.spurious, settings_.stalls}; }
   [[nodiscard]] Model model() const { return modelName_; }
   void useModel(Model model);
   [[nodiscard]] const Symmetry& symmetry() const { return symmetry_; }
+  /// See `PermutationCheck`.
+  [[nodiscard]] std::unordered_set<std::uint64_t>& checkedParts() { return checkedParts_; }
   [[nodiscard]] SymmetryUse symmetryUse() const { return symmetryUse_; }
   void useSymmetry(SymmetryUse use);
   void splitLocations(std::vector<SplitLocation> split);
@@ -230,9 +235,11 @@ class Execution {
   Stutters stutters_{trail_, settings_};
   EndlessLoops endlessLoops_;
   WriteBounds writeBounds_;
+  ThreadGroups threadGroups_;
   DeferredReads deferredReads_;
   ClockTrialBudget clockTrials_;
   Symmetry symmetry_{trail_};
+  std::unordered_set<std::uint64_t> checkedParts_;
   SymmetryUse symmetryUse_ = SymmetryUse::Unused;
   Model modelName_ = Model::Sc;
   std::unique_ptr<MemoryModel> model_;

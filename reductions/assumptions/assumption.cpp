@@ -29,6 +29,7 @@ void applyFacts(const Facts& facts, Execution& execution) {
   Program& program = execution.program();
   Stutters& stutters = execution.stutters();
   TimeModel& time = program.view().time = {};
+  execution.threadGroups() = {};
   WriteBounds bounds;
   std::vector<std::uintptr_t> unbounded;
   std::vector<SplitLocation> split;
@@ -46,6 +47,7 @@ void applyFacts(const Facts& facts, Execution& execution) {
       case FactKind::AtMostWrites: bounds.bounds[values[1]].mostWrites = first; break;
       case FactKind::DistinctValues: bounds.bounds[values[0]].hasDistinctValues = true; break;
       case FactKind::AnyWritesAt: unbounded.push_back(values[0]); break;
+      case FactKind::ThreadGroups: execution.threadGroups() = ThreadGroups(values); break;
       case FactKind::LateReader: bounds.readers.insert(values[0]); break;
       case FactKind::Split:
         split.push_back({values.back(), first, {values.begin() + 1, values.end() - 1}});

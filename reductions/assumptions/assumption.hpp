@@ -30,10 +30,11 @@ class Assumption {
 std::unique_ptr<Assumption> makeWriteBoundsAssumption(Execution& execution);
 std::unique_ptr<Assumption> makeOrderedWritesAssumption(Execution& execution);
 std::unique_ptr<Assumption> makeEquivalencesAssumption(Execution& execution);
+std::unique_ptr<Assumption> makeGrouping(Execution& execution);
 
 /// In the order in which they are proposed and checked.
 inline constexpr std::array kAssumptions = {makeWriteBoundsAssumption, makeOrderedWritesAssumption,
-                                            makeEquivalencesAssumption};
+                                            makeEquivalencesAssumption, makeGrouping};
 
 /// Puts the facts into force, and the execution at its beginning. Only speculative ones can be taken back.
 /// Throws `Uncheckable` for one that makes no sense for this binary.

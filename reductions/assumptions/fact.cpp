@@ -42,6 +42,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"writes:distinct", Role::GuidesSearch, 1, true},
     {"writes:any-at", Role::GuidesSearch, 1, true},
     {"writes:no-readers", Role::GuidesSearch},
+    {"groups", Role::GuidesSearch, 1},
 });
 constexpr std::string_view kSeparators = ":@";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;
@@ -87,8 +88,9 @@ Fact parseFact(const std::string& word, SourceNames& names) {
     fact.values.back() = *address;
     break;
   }
+  const bool hasList = fact.kind == FactKind::Split || fact.kind == FactKind::ThreadGroups;
   require(fact.values.size() == spelling->fewestValues ||
-          (fact.kind == FactKind::Split && fact.values.size() > spelling->fewestValues));
+          (hasList && fact.values.size() > spelling->fewestValues));
   require(fact.kind != FactKind::Racy || fact.values[0] <= kMaxRacyBytes);
   require(fact.kind != FactKind::Stall || fact.values[1] <= kLongestStall);
   return fact;

@@ -34,6 +34,7 @@ enum class FactKind : std::uint8_t {
   DistinctValues,   ///< Place; see `WriteBounds`.
   AnyWritesAt,      ///< Withdraws the bounds of one place.
   NoLateReaders,    ///< Withdraws each `LateReader`.
+  ThreadGroups,     ///< Path hashes; see `ThreadGroups`.
 };
 
 struct Fact {

@@ -29,7 +29,7 @@ class PermutationCheck {
   void play(const std::vector<Cue>& cues, const SymmetryClass& members, std::size_t shift);
 
   Execution& execution_;
-  std::unordered_set<std::uint64_t> checkedParts_;
+  std::unordered_set<std::uint64_t>& checkedParts_ = execution_.checkedParts();  ///< By the pilot too.
 };
 
 }  // namespace heddle

@@ -14,9 +14,15 @@ std::vector<std::uint64_t> Symmetry::partsOf(const SymmetryClass& members) const
   const auto isOwn = [&](ThreadId id, std::uintptr_t address) {
     return births_[id].origin.region.contains(address) || births_[id].ownBlock.contains(address);
   };
+  Range regions = originOf(*members.front()).region;
+  for (const ThreadView* member : members) {
+    const Range own = originOf(*member).region;
+    regions = {std::min(regions.begin, own.begin), std::max(regions.end, own.end)};
+  }
   const auto relative = [&](ThreadId id, Value value) -> Value {
     if (const Range block = births_[id].ownBlock; block.contains(value)) return ~(value - block.begin);
     const std::uintptr_t address = value & ~kVirtualBit;
+    if (!regions.contains(address)) return value;
     const auto owner = std::ranges::find_if(
         members, [&](const ThreadView* member) { return originOf(*member).region.contains(address); });
     if (owner == members.end()) return value;
@@ -28,7 +34,7 @@ std::vector<std::uint64_t> Symmetry::partsOf(const SymmetryClass& members) const
     return mix((*owner)->id == id ? 1 : 2, address - base);
   };
   const auto add = [&](ThreadId id, Value first, Value second) {
-    parts[roles[id]] = mix(mix(parts[roles[id]], relative(id, first)), relative(id, second));
+    parts[roles[id]] = mix(parts[roles[id]], mix(mix(0, relative(id, first)), relative(id, second)));
   };
 
   for (EventId id = 1; id <= trail_.graph.size(); ++id) {
@@ -38,9 +44,12 @@ std::vector<std::uint64_t> Symmetry::partsOf(const SymmetryClass& members) const
     const std::uintptr_t address =
         event.reads || event.writes ? trail_.program.location(event.location).address : 0;
     const std::uint32_t variant = detail.action == Action::Notify ? 0 : event.decision.variant;
-    const std::uint64_t deed = mix(static_cast<unsigned>(event.kind), static_cast<unsigned>(detail.action));
-    add(event.thread(), address,
-        mix(mix(deed, variant), static_cast<unsigned>(event.order) << 1 | (event.writes ? 1 : 0)));
+    std::uint64_t deed = variant;
+    for (const auto byte : {std::uint8_t(event.kind), std::uint8_t(detail.action), std::uint8_t(event.order),
+                            std::uint8_t(event.writes)})
+      deed = deed << 8 | byte;
+    std::uint64_t& part = parts[roles[event.thread()]];
+    part = mix(part, mix(mix(0, deed), relative(event.thread(), address)));
     // Locks and queues hold the names of threads.
     if (detail.action <= Action::CompareExchange)
       add(event.thread(), event.reads ? detail.read : 0, detail.written);

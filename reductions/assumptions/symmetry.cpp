@@ -195,6 +195,7 @@ bool Symmetry::touchesWhatMembersDo(const SymmetryClass& members, const ThreadVi
     return std::ranges::any_of(
         members, [&](const ThreadView* member) { return overlap(births_[member->id].ownBlock, range); });
   };
+  const bool isMember = descends(&thread);
   const auto isShared = [&](Range range, bool writes) {
     for (const LoggedAccess& other : accesses_) {
       if (other.thread != &thread && (writes || other.access.writes) &&
@@ -203,19 +204,27 @@ bool Symmetry::touchesWhatMembersDo(const SymmetryClass& members, const ThreadVi
     }
     for (EventId id = 1; id <= trail_.graph.size(); ++id) {
       const Event& event = trail_.graph[id];
-      if ((!event.reads && !event.writes) || (trail_.details[id].thread == &thread && !descends(&thread)))
-        continue;
+      if ((!event.reads && !event.writes) || (trail_.details[id].thread == &thread && !isMember)) continue;
       const LocationView& location = trail_.program.location(event.location);
       if (overlap(range, {location.address, location.address + location.size})) return true;
     }
     return false;
   };
+  const auto isBetween = [&](const LoggedAccess& logged) {
+    return logged.thread == &thread && logged.epoch >= from && logged.epoch < to &&
+           !isOwnBlock(rangeOfAccess(logged.access));
+  };
+  // Mostly they are all to the threads' handles, which one look clears.
+  Range hull{~std::uintptr_t{0}, 0};
   for (const LoggedAccess& logged : accesses_) {
     const Range range = rangeOfAccess(logged.access);
-    if (logged.thread == &thread && logged.epoch >= from && logged.epoch < to && !isOwnBlock(range) &&
-        isShared(range, logged.access.writes))
-      return true;
+    if (isBetween(logged)) hull = {std::min(hull.begin, range.begin), std::max(hull.end, range.end)};
   }
+  if (hull.end != 0 && isShared(hull, true) &&
+      std::ranges::any_of(accesses_, [&](const LoggedAccess& logged) {
+        return isBetween(logged) && isShared(rangeOfAccess(logged.access), logged.access.writes);
+      }))
+    return true;
   return std::ranges::any_of(trail_.program.heapBlocks(), [&](const BlockView& block) {
     if (block.freedBy == kNoThread) return false;
     const bool freedBetween = block.freedBy == thread.id && block.freedIn >= from && block.freedIn < to;

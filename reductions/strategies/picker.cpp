@@ -31,6 +31,13 @@ ThreadView* Picker::pickOldest() const {
     if (reader == nullptr) reader = &thread;
     return !execution_.writeBounds().isReader(thread);
   });
+  if (first != nullptr && first->id != kRootThread) {
+    const auto mayGoFirst = [&](const ThreadView& thread) {
+      return isEager(thread) && !joinsLate(thread) && !execution_.writeBounds().isReader(thread);
+    };
+    if (ThreadView* grouped = execution_.threadGroups().find(threads, mayGoFirst))
+      return execution_.countUse(Pruning::ThreadGroups), grouped;
+  }
   if (first != nullptr || reader != nullptr || !passedJoin) return first != nullptr ? first : reader;
   return execution_.findLiveThread([&](const ThreadView& thread) { return isEager(thread); });
 }
