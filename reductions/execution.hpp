@@ -122,7 +122,9 @@ class Execution {
             .source = operation.accessesMemory() ? trail_.graph.newest(pending.location) : 0,
             .stamp = trail_.graph[size()].highestStamp + 1,
             .signature = signatureOf(operation),
-            .flags = static_cast<std::uint8_t>(operation.kind == OpKind::Spawn ? Decision::kSpawns : 0)};
+            .flags = static_cast<std::uint8_t>(operation.kind == OpKind::Spawn ? Decision::kSpawns
+                                               : operation.kind == OpKind::End ? Decision::kEnds
+                                                                               : 0)};
   }
 
   /// The operation that a decision from an earlier run is about. Throws if the test has changed its mind.

@@ -34,6 +34,8 @@ class Estimator {
   double nextGlanceAt_ = 0.05;
   double sampleSeconds_ = 0;
   std::uint64_t doneAtSample_ = 0;
+  std::optional<double> doubtfulTotal_;  ///< From this on, for the glance that is out.
+  std::optional<double> doubted_;        ///< What the last one gave, if it has yet to be repeated.
   double weight_ = 0;
   double total_ = 0;
   Savings savings_;

@@ -121,7 +121,7 @@ void Dpor::offerRevisits(const Pending& pending, Decision write, std::uint32_t o
     };
     WorkList::Revisit revisit{.read = read, .firstDeleted = read, .kept = prefix};
     for (EventId id = read - 1; graph_[id].highestStamp >= stamp; --id) {
-      if (deleted(id)) revisit.firstDeleted = id;
+      if (deleted(id) && graph_[id].kind != OpKind::End) revisit.firstDeleted = id;
     }
     std::uint32_t newestKept = graph_.newest(pending.location);
     while (deleted(writes[newestKept].event)) --newestKept;

@@ -64,6 +64,8 @@ void WorkList::returnTo(std::uint32_t era) {
 }
 
 // Deleted writes are the newest of their locations, so each kept decision's `source` stays right.
+// A thread's end has no choice and touches nothing, so it counts as part of the event before it. Otherwise
+// each later run would have to add it again.
 void WorkList::revisit(const Alternative& alternative) {
   const EventId from = alternative.firstDeleted - 1;
   const EventId* kept = &clocks_[alternative.clockEnd - alternative.threads];
@@ -73,6 +75,7 @@ void WorkList::revisit(const Alternative& alternative) {
   unchanged_ = std::min(unchanged_, from);
 
   renumbered_.clear();
+  isCut_.assign(alternative.threads, 0);
   ThreadId nextThread = alternative.threadsBefore;
   const auto renumber = [&](Decision& decision) {
     if (decision.thread >= alternative.threadsBefore) {
@@ -82,7 +85,9 @@ void WorkList::revisit(const Alternative& alternative) {
   EventId size = from;
   for (EventId index = from; index < alternative.at; ++index) {
     Decision decision = plan_[index];
-    const bool keep = decision.stamp < read.stamp || index < kept[decision.thread];
+    const bool keep = decision.stamp < read.stamp || index < kept[decision.thread] ||
+                      ((decision.flags & Decision::kEnds) != 0 && isCut_[decision.thread] == 0);
+    isCut_[decision.thread] = keep ? 0 : 1;
     if ((decision.flags & Decision::kSpawns) != 0) renumbered_.push_back(keep ? nextThread++ : kNoThread);
     if (!keep) continue;
     renumber(decision);

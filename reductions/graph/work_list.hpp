@@ -77,6 +77,7 @@ class WorkList {
   std::vector<Era> eras_;
   Plan saved_;
   std::vector<ThreadId> renumbered_;
+  std::vector<std::uint8_t> isCut_;  ///< By thread: whether the revisit deletes an event of it.
 };
 
 }  // namespace heddle

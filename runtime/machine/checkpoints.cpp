@@ -91,6 +91,8 @@ void forEachThreadRange(Visit visit) {
   for (const Thread* thread : std::span(machine.threads.data(), machine.program.threads)) {
     if (thread->heapTop != thread->heapFloor) forEachPartInUse({thread->heapFloor, thread->heapTop}, visit);
     if (thread->status != Status::Ready && thread->status != Status::Stopped) continue;
+    // One that has only to end runs no more code, and only those of many give up their stacks.
+    if (thread->pending == &kEnd && thread->id < kFewThreads) continue;
     // A crash leaves the context on the signal stack.
     const std::uintptr_t context = addressOf(thread->context);
     visit(

@@ -18,6 +18,9 @@ struct ThreadExtras;
 /// What finished threads leave behind is tidied only for those after the first few.
 inline constexpr ThreadId kFewThreads = 32;
 
+/// Each thread's last operation.
+inline constexpr Operation kEnd{.kind = OpKind::End};
+
 /// What the entry stubs of the hooks read and write. They depend on these offsets.
 struct HookState {
   CallState call;

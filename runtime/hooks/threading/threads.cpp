@@ -98,7 +98,6 @@ int joinThread(pthread_t handle, void** result, kernel::InterruptibleCall* call)
 }
 
 void finishThread(void* result) {
-  static constexpr Operation kEnd{.kind = OpKind::End};
   if (running->parent == nullptr)
     noteCaveat(
         "the root thread ends by pthread_exit, so exit handlers were not run and leaks not looked for");
