@@ -45,7 +45,8 @@ void Execution::useSymmetry(SymmetryUse use) {
 }
 
 void Execution::splitLocations(std::vector<SplitLocation> split) {
-  splitsStores_ = !std::ranges::all_of(split, &SplitLocation::isSum);
+  splitsStores_ = !std::ranges::all_of(split, &SplitLocation::commutes);
+  hasEqualStores_ = std::ranges::any_of(split, &SplitLocation::isSiteOfEqualStores);
   splitsSums_ = std::ranges::any_of(split, &SplitLocation::isSum);
   program_.splitLocations(std::move(split));
 }
@@ -89,8 +90,11 @@ bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decis
   view_.causalPast = graph.porf(id).words();
   if (symmetryUse_ != SymmetryUse::Unused) [[unlikely]] {
     symmetry_.forgetAccessesFrom(id);
-    trail_.details[id].commutes =
-        symmetryUse_ == SymmetryUse::Surveyed && operation.adds && program_.discardsResult(thread);
+    if (symmetryUse_ == SymmetryUse::Surveyed) {
+      trail_.details[id].commutes = operation.adds && program_.discardsResult(thread);
+      trail_.sites.resize(id);
+      trail_.sites.push_back(program_.callerOf(thread));
+    }
   }
   if (operation.action == Action::CompareExchange && outcome.effect == Effect::Reads &&
       !writeBounds_.bounds.empty()) [[unlikely]]

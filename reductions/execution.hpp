@@ -60,7 +60,8 @@ class Execution {
   void splitLocations(std::vector<SplitLocation> split);
   [[nodiscard]] bool splitsStores() const { return splitsStores_; }
   [[nodiscard]] bool splitsSums() const { return splitsSums_; }
-  [[nodiscard]] bool splitsLocations() const { return splitsStores_ || splitsSums_; }
+  [[nodiscard]] bool hasEqualStores() const { return hasEqualStores_; }
+  [[nodiscard]] bool splitsLocations() const { return splitsStores_ || splitsSums_ || hasEqualStores_; }
   [[nodiscard]] bool awaitsPredecessor(const ThreadView& thread) const {
     return symmetryUse_ == SymmetryUse::Used && thread.status == Status::New &&
            !symmetry_.startsAfter(thread);
@@ -247,6 +248,7 @@ class Execution {
   std::unique_ptr<MemoryModel> model_;
   bool splitsStores_ = false;
   bool splitsSums_ = false;
+  bool hasEqualStores_ = false;
   bool sawRule_ = false;
   bool checksRules_ = false;
   bool splitsSteps_ = false;

@@ -66,7 +66,7 @@ void applyFacts(const Facts& facts, Execution& execution) {
   if (bounds.bounds.empty() || hasFact(facts, FactKind::NoLateReaders)) bounds.readers.clear();
   const bool bounded = !hasFact(facts, FactKind::AnyWrites) && execution.uses(Pruning::WriteBounds);
   execution.writeBounds() = bounded ? std::move(bounds) : WriteBounds{};
-  if (hasFact(facts, FactKind::OrderedSums)) std::erase_if(split, std::mem_fn(&SplitLocation::isSum));
+  if (hasFact(facts, FactKind::OrderedSums)) std::erase_if(split, std::mem_fn(&SplitLocation::commutes));
   const bool exact = hasFact(facts, FactKind::Exact);
   execution.splitLocations(exact ? std::vector<SplitLocation>{} : std::move(split));
   execution.useSymmetry(!exact && hasFact(facts, FactKind::Symmetric) ? SymmetryUse::Used

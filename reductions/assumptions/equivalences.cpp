@@ -13,7 +13,60 @@
 namespace heddle {
 namespace {
 
-void proposeSplits(Execution& execution, bool symmetric, Results& results) {
+/// The events that access each location.
+std::map<LocationId, std::vector<EventId>> accessesIn(const Graph& graph) {
+  std::map<LocationId, std::vector<EventId>> accesses;
+  for (EventId id = 1; id <= graph.size(); ++id) {
+    if (graph[id].reads || graph[id].writes) accesses[graph[id].location].push_back(id);
+  }
+  return accesses;
+}
+
+/// Calls `visit(earlier, later)` for each two of the events that nothing orders before the later one runs.
+template <typename Visit>
+void forEachUnordered(const Graph& graph, std::span<const EventId> events, Visit visit) {
+  for (std::size_t later = 0; later < events.size(); ++later) {
+    for (const EventId earlier : events.first(later)) {
+      if (!graph.contains(graph.happensBefore(graph[events[later]].previous), earlier))
+        visit(earlier, events[later]);
+    }
+  }
+}
+
+/// Which location a thread marks may depend on the schedule, so it is the code that is proposed. Returns the
+/// locations that it has stored to.
+std::set<LocationId> proposeEqualStores(Execution& execution, Results& results) {
+  const Trail& trail = execution.trail();
+  const Graph& graph = trail.graph;
+  const auto isStore = [&](EventId id) {
+    return graph[id].kind == OpKind::Store && graph[id].action == Action::Atomic;
+  };
+  std::set<std::uintptr_t> sites;
+  std::set<LocationId> unsuited;
+  for (const auto& [id, events] : accessesIn(graph)) {
+    std::set<std::uintptr_t> own;
+    bool suits = events.size() < kMostAccessesOfSum;
+    forEachUnordered(
+        graph, std::span(events).first(suits ? events.size() : 0), [&](EventId one, EventId other) {
+          if (!graph[one].writes && !graph[other].writes) return;
+          suits &=
+              isStore(one) && isStore(other) && trail.details[one].written == trail.details[other].written;
+          own.insert({trail.sites[one], trail.sites[other]});
+        });
+    suits ? sites.merge(own) : void(unsuited.insert(id));
+  }
+  std::set<LocationId> stored;
+  for (const EventId write : graph.allWrites()) {
+    if (!isStore(write) || !sites.contains(trail.sites[write])) continue;
+    if (unsuited.contains(graph[write].location)) return {};
+    stored.insert(graph[write].location);
+  }
+  for (const std::uintptr_t site : sites) results.learn({FactKind::Split, {0, site}});
+  return stored;
+}
+
+void proposeSplits(Execution& execution, bool symmetric, const std::set<LocationId>& taken,
+                   Results& results) {
   struct Use {
     std::set<std::uint64_t> writers;
     unsigned loads = 0;
@@ -38,7 +91,8 @@ void proposeSplits(Execution& execution, bool symmetric, Results& results) {
   }
   for (const auto& [id, use] : uses) {
     const LocationView& location = execution.program().location(id);
-    if (!use.suits || location.size > sizeof(Value) || !splittingPays(use.writers.size(), use.loads))
+    if (!use.suits || taken.contains(id) || location.size > sizeof(Value) ||
+        !splittingPays(use.writers.size(), use.loads))
       continue;
     Fact fact{FactKind::Split, {location.size}};
     fact.values.insert(fact.values.end(), use.writers.begin(), use.writers.end());
@@ -50,11 +104,7 @@ void proposeSplits(Execution& execution, bool symmetric, Results& results) {
 void proposeSums(Execution& execution, Results& results) {
   const Trail& trail = execution.trail();
   const Graph& graph = trail.graph;
-  std::map<LocationId, std::vector<EventId>> accesses;
-  for (EventId id = 1; id <= graph.size(); ++id) {
-    if (graph[id].reads || graph[id].writes) accesses[graph[id].location].push_back(id);
-  }
-  for (const auto& [id, events] : accesses) {
+  for (const auto& [id, events] : accessesIn(graph)) {
     const LocationView& location = execution.program().location(id);
     const auto fits = [&](EventId event) {
       return trail.details[event].commutes || graph[event].kind == OpKind::Load;
@@ -64,13 +114,10 @@ void proposeSums(Execution& execution, Results& results) {
       continue;
     bool pays = false;
     bool suits = true;
-    for (auto later = events.begin(); later != events.end(); ++later) {
-      for (const EventId earlier : std::span(events.begin(), later)) {
-        if (graph.contains(graph.happensBefore(graph[*later].previous), earlier)) continue;
-        pays |= graph[earlier].writes && graph[*later].writes;
-        suits &= graph[earlier].writes == graph[*later].writes;
-      }
-    }
+    forEachUnordered(graph, events, [&](EventId earlier, EventId later) {
+      pays |= graph[earlier].writes && graph[later].writes;
+      suits &= graph[earlier].writes == graph[later].writes;
+    });
     if (pays && suits) results.learn({FactKind::Split, {location.size, location.address}});
   }
 }
@@ -83,7 +130,7 @@ class Equivalences final : public Assumption {
     const auto isKnown = [&](FactKind kind) { return hasFact(results.knownFacts(), kind); };
     if (execution_.settings().reduction == Reduction::Auto && execution_.view().observer == nullptr &&
         (execution_.uses(Pruning::Symmetry) || execution_.uses(Pruning::ReadsFrom) ||
-         execution_.uses(Pruning::UnorderedAdditions)) &&
+         execution_.uses(Pruning::UnorderedAdditions) || execution_.uses(Pruning::EqualStores)) &&
         !isKnown(FactKind::Symmetric) && !isKnown(FactKind::Split) && !isKnown(FactKind::Exact)) {
       execution_.useSymmetry(SymmetryUse::Surveyed);
     }
@@ -93,8 +140,11 @@ class Equivalences final : public Assumption {
     if (execution_.symmetryUse() == SymmetryUse::Surveyed) return survey(run, results);
     if (!isInForce()) return;
     const bool symmetric = execution_.symmetryUse() == SymmetryUse::Used;
-    if (execution_.splitsSums() &&
-        (execution_.view().sumNeedsOrder || !execution_.uses(Pruning::UnorderedAdditions))) {
+    const auto fails = [&](Pruning pruning) {
+      return execution_.view().commutingNeedsOrder || !execution_.uses(pruning);
+    };
+    if ((execution_.splitsSums() && fails(Pruning::UnorderedAdditions)) ||
+        (execution_.hasEqualStores() && fails(Pruning::EqualStores))) {
       results.progress.findings.clear();
       results.learn({FactKind::OrderedSums});
       return;
@@ -128,7 +178,9 @@ class Equivalences final : public Assumption {
       const bool symmetric =
           execution_.uses(Pruning::Symmetry) && symmetry.hasSymmetricThreads() && symmetry.holds(true);
       if (symmetric) results.learn({FactKind::Symmetric});
-      if (execution_.uses(Pruning::ReadsFrom)) proposeSplits(execution_, symmetric, results);
+      std::set<LocationId> taken;
+      if (execution_.uses(Pruning::EqualStores)) taken = proposeEqualStores(execution_, results);
+      if (execution_.uses(Pruning::ReadsFrom)) proposeSplits(execution_, symmetric, taken, results);
       if (execution_.uses(Pruning::UnorderedAdditions)) proposeSums(execution_, results);
     }
     execution_.useSymmetry(SymmetryUse::Unused);

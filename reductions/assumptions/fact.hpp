@@ -29,7 +29,7 @@ enum class FactKind : std::uint8_t {
   OrderedReadings,  ///< See `TimeModel::ordered`.
   Stall,            ///< A site and a length; see `TimeModel::stalls`.
   IdleTurnsMatter,  ///< See `Turns::postponesIdleTurns`.
-  OrderedSums,      ///< Withdraws each `Split` that has no writers.
+  OrderedSums,      ///< Withdraws each `Split` that `commutes`.
   Approximate,      ///< The state search may leave out counters, and invisible steps that depend on the time.
   DistinctValues,   ///< Place; see `WriteBounds`.
   AnyWritesAt,      ///< Withdraws the bounds of one place.

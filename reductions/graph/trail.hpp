@@ -24,6 +24,8 @@ struct Trail {
   Program& program;
   Graph graph;
   GrowingArray<EventDetail> details{1};  ///< By event; may be longer than the graph.
+  std::vector<std::uintptr_t>
+      sites{};  ///< The code that asked for each. Known only in a run that is surveyed.
 
   [[nodiscard]] Plan plan() const {
     Plan decisions;

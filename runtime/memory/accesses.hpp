@@ -19,7 +19,7 @@ struct alignas(8) AccessRecord {
   bool writes;
   bool atomic : 1;
   Boundary boundary : 7;   ///< Such a record may be in the lists of many words, and never changes.
-  std::uint8_t sizeClass;  ///< Of an atomic: its size, up to 255.
+  std::uint8_t sizeClass;  ///< Of an atomic: its size, up to 255. 0 for a store that commutes.
 };
 
 /// What one step did to some bytes of a word by plain writes, or by freeing it.

@@ -5,8 +5,8 @@
 #include "runtime/machine/fiber.hpp"
 #include "runtime/machine/regions.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/memory/commuting_writes.hpp"
 #include "runtime/memory/load_buffering.hpp"
-#include "runtime/memory/summed_locations.hpp"
 
 namespace heddle {
 namespace {
@@ -20,7 +20,7 @@ std::vector<SplitLocation> splitLocations;
 
 void markSplit(bool split) {
   for (const SplitLocation& location : splitLocations) {
-    if (location.isSum()) continue;
+    if (location.commutes()) continue;
     forEachWord(location.address, location.size, [&](std::uintptr_t word, std::uint8_t bytes) {
       cellAt(word).splitBytes = split ? cellAt(word).splitBytes | bytes : 0;
     });
@@ -103,6 +103,14 @@ Performed loadSplit(const SplitLocation& split, const Operation& operation) {
   return {.read = read ^ kCopyMask};
 }
 
+bool isEqualStore(const Operation& operation) {
+  return operation.kind == OpKind::Store && operation.action == Action::Atomic &&
+         operation.address % 8 + operation.size <= 8 &&
+         std::ranges::any_of(splitLocations, [](const SplitLocation& site) {
+           return site.isSiteOfEqualStores() && site.address == wordAt(running->call.stackPointer);
+         });
+}
+
 }  // namespace
 
 void setSplitLocations(std::vector<SplitLocation> split) {
@@ -115,10 +123,11 @@ void setSplitLocations(std::vector<SplitLocation> split) {
 std::optional<Performed> performOnSplitLocation(const Operation& operation) {
   if (!operation.accessesMemory() || isVirtual(operation.address)) return std::nullopt;
   const auto split = std::ranges::find_if(splitLocations, [&](const SplitLocation& location) {
-    return location.address < operation.address + operation.size &&
+    return location.size != 0 && location.address < operation.address + operation.size &&
            operation.address < location.address + location.size;
   });
-  if (split == splitLocations.end()) return std::nullopt;
+  if (split == splitLocations.end())
+    return isEqualStore(operation) ? std::optional(performEqualStore(operation)) : std::nullopt;
   if (split->isSum()) return performOnSum(*split, operation);
   const auto writer = std::ranges::find(split->writers, running->pathHash);
   const bool stores = operation.kind == OpKind::Store;

@@ -79,12 +79,12 @@ struct ProgramView {
   std::set<std::pair<const char*, bool>> recentGoals;
   std::uint64_t stepsTaken = 0;
   std::uint64_t plainAccesses = 0;
-  std::uint64_t sweptPages = 0;  ///< The sizes of the large ones.
-  bool identityWasRead = false;  ///< By a thread other than the root.
-  bool splitNeedsOrder = false;  ///< A split location was used in a way that the split does not cover.
-  bool sumNeedsOrder = false;    ///< The same for a sum.
-  bool hasReadClock = false;     ///< Some run `readsClock`.
-  bool changesFiles = false;     ///< It has written, made, removed or renamed one by name.
+  std::uint64_t sweptPages = 0;      ///< The sizes of the large ones.
+  bool identityWasRead = false;      ///< By a thread other than the root.
+  bool splitNeedsOrder = false;      ///< A split location was used in a way that the split does not cover.
+  bool commutingNeedsOrder = false;  ///< The same for writes that commute.
+  bool hasReadClock = false;         ///< Some run `readsClock`.
+  bool changesFiles = false;         ///< It has written, made, removed or renamed one by name.
   PruningUses pruningUses{};
   /// Grows whenever the process gives something a name of its own, such as a location's id, or notes what a
   /// fingerprint leaves out. Two copies of a process mean the same by a name as long as this stands in one.

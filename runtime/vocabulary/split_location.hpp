@@ -1,5 +1,5 @@
 // A location whose stores or additions are left unordered. In runtime/memory, split_locations.hpp and
-// summed_locations.hpp say how.
+// commuting_writes.hpp say how.
 #pragma once
 
 #include <cmath>
@@ -13,7 +13,10 @@ struct SplitLocation {
   std::uint32_t size = 0;
   std::vector<std::uint64_t> writers;  ///< The path hashes of those that store.
 
-  [[nodiscard]] bool isSum() const { return writers.empty(); }
+  [[nodiscard]] bool commutes() const { return writers.empty(); }
+  [[nodiscard]] bool isSum() const { return commutes() && size != 0; }
+  /// It stands for all locations to which the call that returns to `address` stores.
+  [[nodiscard]] bool isSiteOfEqualStores() const { return commutes() && size == 0; }
 };
 
 /// Each access of a sum is checked against all before it.

@@ -49,6 +49,12 @@ class Reduction(HeddleTestCase):
             if name.startswith("verified"):
                 self.assertEqual(pruned, whole, name)
 
+    def test_equal_stores_keep_verdicts(self):
+        executions = self.with_and_without("marks.cpp", "equal-stores", "--disable", "reads-from")
+        self.assertEqual(len(executions), 8)
+        pruned, whole = executions["verified: the cell depends on the schedule"]
+        self.assertEqual((pruned, whole), (2, 8))
+
     def test_absent_files_keep_verdicts_and_counts(self):
         executions = self.with_and_without("absences.cpp", "absent-files", "--reduction", "optimal",
                                            "--workers", 1, leftovers="*.made")
@@ -100,6 +106,16 @@ class Reduction(HeddleTestCase):
         unbounded = self.counts("loops/ms_queue.c", 5, "--reduction", "optimal", "--disable", "write-bounds")
         self.assertEqual(executions, unbounded[0])
         self.assertLess(blocked, 0.75 * unbounded[1])
+
+    def test_grouped_threads_run_the_same_graphs_in_another_order(self):
+        logs = []
+        for name, switch in (("grouped", ()), ("oldest", ("--disable", "thread-groups"))):
+            self.counts("counts/indexer.c", 13, "--reduction", "optimal", "--workers", 1,
+                        "--graphs", name, *switch)
+            logs.append([sorted(line.split()) for line in (self.folder / name).read_text().splitlines()])
+        self.assertEqual(len(logs[0]), 64)
+        self.assertEqual(sorted(logs[0]), sorted(logs[1]))
+        self.assertNotEqual(logs[0], logs[1])
 
     def test_locks_and_await_loops_block_nothing(self):
         for program in ("counts/mutex_counter.c", "loops/ticket_lock.c"):

@@ -214,7 +214,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"contenders", contendersCase, checkGraphsOrBehaviour, bitOf(DeferredReads) | bitOf(KnownEndings)},
     {"bounds", boundsCase, checkWriteBounds, bitOf(WriteBounds)},
     {"reductions", reductionsCase, checkReductions,
-     bitOf(Symmetry) | bitOf(ReadsFrom) | bitOf(UnorderedAdditions)},
+     bitOf(Symmetry) | bitOf(ReadsFrom) | bitOf(UnorderedAdditions) | bitOf(EqualStores)},
     {"preemptions", preemptionsCase, checkPreemptions, bitOf(EquivalentTurns) | bitOf(IdleTurns)},
     {"turns", turnsCase, checkTurns, bitOf(EquivalentTurns) | bitOf(IdleTurns)},
     {"explicit", explicitCase, checkBehaviour},

@@ -89,6 +89,8 @@ int ruleHolds(void* rule) {
   __atomic_fetch_add(atomic, operand, order);
 }
 
+[[gnu::noinline]] void mark(int* atomic, int value, int order) { __atomic_store_n(atomic, value, order); }
+
 void backOff(Style style) {
   if (style == Style::Yields) sched_yield();
   if (style == Style::Sleeps) usleep(10);
@@ -159,7 +161,9 @@ bool replace(int* atomic, int old, int desired, int order, Style style) {
   int seen = instruction.expected;
   switch (instruction.op) {
     case Op::Load: return registers.note(__atomic_load_n(atomic, order));
-    case Op::Store: return __atomic_store_n(atomic, operand, order);
+    case Op::Store:
+      if (instruction.style == Style::Discards) return mark(atomic, operand, order);
+      return __atomic_store_n(atomic, operand, order);
     case Op::FetchAdd:
       if (instruction.style == Style::Discards) return addTo(atomic, operand, order);
       return registers.note(__atomic_fetch_add(atomic, operand, order));

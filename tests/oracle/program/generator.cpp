@@ -59,9 +59,12 @@ class Generator {
   Program counters() {
     constexpr int kCounter = 3;
     Program program = anyProgram();
+    const bool marks = dice_.percent(40);
     for (Body& body : std::span(program).subspan(1)) {
       for (int count = dice_.oneOf({1, 1, 2}); count > 0; --count) {
-        Instruction use = dice_.percent(85) ? access(kCounter, Op::FetchAdd) : access(kCounter);
+        Instruction use =
+            dice_.percent(85) ? access(kCounter, marks ? Op::Store : Op::FetchAdd) : access(kCounter);
+        if (use.op == Op::Store && dice_.percent(90)) use.style = Style::Discards, use.value = 1;
         if (use.op == Op::FetchAdd && dice_.percent(95)) use.style = Style::Discards;
         if (dice_.percent(use.style == Style::Discards ? 15 : 80))
           use.guard = Guard::IfEqual, use.guardValue = dice_.below(3);

@@ -81,7 +81,7 @@ enum class Style : std::uint8_t {
   Weak,         ///< A retry loop's compare-exchange.
   Abandoned,    ///< A spawned thread need not be joined.
   TakesResult,  ///< A join adds the child's history to the parent's.
-  Discards,     ///< An addition's result is not used.
+  Discards,     ///< An addition's result is not used. A store has code of its own, as an addition then has.
 };
 
 struct Instruction {
