@@ -34,8 +34,10 @@ class Grouping final : public Assumption {
  public:
   explicit Grouping(Execution& execution) : execution_(execution) {}
 
+  // A line of `--graphs` has its events in the order in which they ran, and is compared between releases.
   void check(const RunSummary& run, Results& results) override {
     if (!run.isFirst || !run.complete || !results.progress.findings.empty() ||
+        !execution_.settings().graphsFile.empty() ||
         execution_.settings().threadOrder != ThreadOrder::Oldest ||
         execution_.graph().threads() > kMostGroupedThreads || !execution_.uses(Pruning::ThreadGroups) ||
         hasFact(results.knownFacts(), FactKind::ThreadGroups))

@@ -1,7 +1,10 @@
 // Has threads that share atomics run one after another.
 //
 // A revisit deletes all that ran between the read and the write, and that is run again. Threads of another
-// group are spared if they come before both. Any order gives the same executions, so nothing is assumed.
+// group are spared if they come before both.
+//
+// Lemma (thread-groups): TruSt runs the same complete executions under any order of threads, so nothing is
+// assumed.
 #pragma once
 
 #include <algorithm>

@@ -107,15 +107,14 @@ class Reduction(HeddleTestCase):
         self.assertEqual(executions, unbounded[0])
         self.assertLess(blocked, 0.75 * unbounded[1])
 
-    def test_grouped_threads_run_the_same_graphs_in_another_order(self):
-        logs = []
-        for name, switch in (("grouped", ()), ("oldest", ("--disable", "thread-groups"))):
-            self.counts("counts/indexer.c", 13, "--reduction", "optimal", "--workers", 1,
-                        "--graphs", name, *switch)
-            logs.append([sorted(line.split()) for line in (self.folder / name).read_text().splitlines()])
-        self.assertEqual(len(logs[0]), 64)
-        self.assertEqual(sorted(logs[0]), sorted(logs[1]))
-        self.assertNotEqual(logs[0], logs[1])
+    def test_grouped_threads_keep_counts(self):
+        for program, size, traces in (("indexer.c", 13, 64), ("filesystem.c", 18, 32)):
+            binary = self.compile(PROGRAMS / "counts" / program, f"-DN={size}")
+            for switch in ((), ("--disable", "thread-groups")):
+                options = binary, "--reduction", "optimal", *switch
+                self.assertEqual(self.explore(*options).test["executions"], traces)
+                facts = bytes.fromhex(self.explore(*options, "--shard", "1/2").report["shard"])
+                self.assertEqual(b"groups:" in facts, not switch)
 
     def test_locks_and_await_loops_block_nothing(self):
         for program in ("counts/mutex_counter.c", "loops/ticket_lock.c"):

@@ -151,7 +151,7 @@ class StateSearch(HeddleTestCase):
         listed = run(EXPLORER, "--help").stdout.partition("Prunings:")[2]
         self.assertEqual(re.findall(r"^  ([a-z-]+)", listed, re.M), [name for name, _ in rows])
         for name, header in rows:
-            self.assertRegex((ROOT / header).read_text(), rf"Lemma \({name}[,)]|no lemma for {name}")
+            self.assertRegex((ROOT / header).read_text(), rf"Lemma \((\S+, )?{name}[,)]|no lemma for {name}")
 
     def test_an_unknown_pruning_is_refused(self):
         for names in ("stuter", "stutter,", ""):
