@@ -25,6 +25,15 @@ void markAnd(Rarely rarely) {
   }
 }
 
+void awaitClosing() {
+  int value = 0;
+  do value = flag.load();
+  while (value == 0);
+  do value = marks[0].load();
+  while (value == 1);
+  assert(value == 2);
+}
+
 }  // namespace
 
 HEDDLE_TEST("verified: the cell depends on the schedule") {
@@ -62,4 +71,21 @@ HEDDLE_TEST("assertion: an update may come between") {
 
 HEDDLE_TEST("data-race: a plain read") {
   markAnd([] { marks[1] = *reinterpret_cast<volatile int*>(marks.data()); });
+}
+
+// By then the search knows that the loop goes round on a 1, and the pilot has not met the relaxed store.
+HEDDLE_TEST("assertion: a familiar loop may read the value before them") {
+  const unsigned variant = heddle::choose(2000);
+  std::thread one([] { mark(0, 1); });
+  std::thread other([] { mark(0, 1); });
+  std::thread closer([&] {
+    one.join();
+    other.join();
+    variant == 777 ? flag.store(1, std::memory_order_relaxed) : flag.store(1);
+    marks[0].store(2);
+  });
+  std::thread waiter;
+  if (variant != 0) waiter = std::thread(awaitClosing);
+  closer.join();
+  if (variant != 0) waiter.join();
 }

@@ -51,7 +51,7 @@ class Reduction(HeddleTestCase):
 
     def test_equal_stores_keep_verdicts(self):
         executions = self.with_and_without("marks.cpp", "equal-stores", "--disable", "reads-from")
-        self.assertEqual(len(executions), 8)
+        self.assertEqual(len(executions), 9)
         pruned, whole = executions["verified: the cell depends on the schedule"]
         self.assertEqual((pruned, whole), (2, 8))
 
