@@ -21,6 +21,8 @@ class Assumption {
 
   /// Call before the first run of a search. It may make runs of its own, and learn facts from them.
   virtual void propose(Results& /*results*/) {}
+  /// Call before a join that extends a run.
+  virtual void checkBeforeJoin(const ThreadView& /*joiner*/, Results& /*results*/) {}
   /// Call after each run.
   virtual void check(const RunSummary& run, Results& results) = 0;
   /// For a run that has gone wrong. True if it may be to blame, in which case it is withdrawn.

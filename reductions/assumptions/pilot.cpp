@@ -91,6 +91,13 @@ class BoundedWrites final : public Assumption {
     }
   }
 
+  void checkBeforeJoin(const ThreadView& joiner, Results& results) override {
+    const WriteBounds& bounds = execution_.writeBounds();
+    if (bounds.bounds.empty()) return;
+    for (const std::uintptr_t address : bounds.overwrittenBeforeJoin(joiner, execution_.trail()))
+      results.learn({FactKind::AnyWritesAt, {address}});
+  }
+
   void check(const RunSummary& /*run*/, Results& results) override {
     const WriteBounds& bounds = execution_.writeBounds();
     if (bounds.bounds.empty()) return;

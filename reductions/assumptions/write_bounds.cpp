@@ -46,7 +46,8 @@ bool WriteBounds::mayCauseAba(EventId write, const Trail& trail) {
 
 // No read is pruned before its location's first write, so what initialises it is harmless.
 bool WriteBounds::isOverwrittenAfter(EventId write, const Trail& trail) {
-  return trail.program.isOverwritten(trail.program.location(trail.graph[write].location).address,
+  const LocationView& at = trail.program.location(trail.graph[write].location);
+  return trail.program.isOverwritten({at.address, at.address + at.size},
                                      [write, &trail](ThreadId thread, EventId step) {
                                        return step >= write && hasCompany(thread, step, trail);
                                      });
@@ -63,6 +64,25 @@ std::vector<std::uintptr_t> WriteBounds::brokenIn(const Trail& trail) const {
       broken.push_back(trail.program.location(write.location).address);
   }
   return broken;
+}
+
+std::vector<std::uintptr_t> WriteBounds::overwrittenBeforeJoin(const ThreadView& joiner,
+                                                               const Trail& trail) const {
+  const Graph& graph = trail.graph;
+  const Clock known = graph.happensBefore(joiner.epoch);
+  const Clock learnt = graph.happensBefore(graph.last(static_cast<ThreadId>(joiner.pending->operand)));
+  const auto remains = [&](const ThreadView* other) {
+    return other != &joiner && (other->status != Status::Finished || !(graph.contains(known, other->epoch) ||
+                                                                       graph.contains(learnt, other->epoch)));
+  };
+  std::vector<std::uintptr_t> overwritten;
+  if (std::ranges::any_of(trail.program.threads(), remains)) return overwritten;
+  for (const EventId id : graph.allWrites()) {
+    if (graph[id].rank == 1 && boundOf(graph[id].location, trail.program) != Bound{} &&
+        isOverwrittenAfter(id, trail))
+      overwritten.push_back(trail.program.location(graph[id].location).address);
+  }
+  return overwritten;
 }
 
 bool WriteBounds::anyWriteFollowsReader(const Trail& trail) const {

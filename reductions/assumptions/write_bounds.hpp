@@ -38,6 +38,10 @@ class WriteBounds {
 
   /// The addresses whose bounds this run breaks, or that it overwrites.
   [[nodiscard]] std::vector<std::uintptr_t> brokenIn(const Trail& trail) const;
+  /// Those that it has overwritten, if the thread's next join leaves it alone. What it writes then is
+  /// harmless, but would hide them.
+  [[nodiscard]] std::vector<std::uintptr_t> overwrittenBeforeJoin(const ThreadView& joiner,
+                                                                  const Trail& trail) const;
   /// Whether a write that could revisit a read has one of the `readers` in its causal past.
   [[nodiscard]] bool anyWriteFollowsReader(const Trail& trail) const;
 

@@ -93,16 +93,17 @@ bool SlowPaths::mayRace(const LateAccess& late, const Execution& execution,
     return false;
   };
   if (std::ranges::any_of(writes, overwrites)) return true;
-  return program.isOverwritten(late.access.address, [&](ThreadId writer, EventId step) {
-    if (writer == thread.id) return false;
-    EventId first = 0;
-    EventId last = 0;
-    for (EventId id = thread.epoch; id != 0 && graph[id].thread() == thread.id; id = graph[id].previous) {
-      if (graph[id].reads && graph[id].location == late.awaited) first = id, last = std::max(last, id);
-    }
-    return first != 0 && graph.happensBefore(graph[first].previous)[writer] <= step &&
-           !graph.contains(graph.happensBefore(step), last);
-  });
+  return program.isOverwritten(
+      {late.access.address, late.access.address + 1}, [&](ThreadId writer, EventId step) {
+        if (writer == thread.id) return false;
+        EventId first = 0;
+        EventId last = 0;
+        for (EventId id = thread.epoch; id != 0 && graph[id].thread() == thread.id; id = graph[id].previous) {
+          if (graph[id].reads && graph[id].location == late.awaited) first = id, last = std::max(last, id);
+        }
+        return first != 0 && graph.happensBefore(graph[first].previous)[writer] <= step &&
+               !graph.contains(graph.happensBefore(step), last);
+      });
 }
 
 void SlowPaths::check(Execution& execution, Results& results) {

@@ -166,6 +166,7 @@ class OptimalSearch final : public TreeSearch {
       if (thread->pending->kind == OpKind::Join) {
         awaits_.reset();
         if (knownEndings_.isKnown(*thread, workList_.alternatives())) return Stop::KnownEnding;
+        for (const auto& assumption : assumptions_) assumption->checkBeforeJoin(*thread, results);
       }
       const Pending pending = execution_.pending(*thread);
       Decision decision = execution_.newest(pending);

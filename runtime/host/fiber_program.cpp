@@ -8,6 +8,7 @@
 #include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/accesses.hpp"
 #include "runtime/memory/bulk_accesses.hpp"
+#include "runtime/memory/commuting_writes.hpp"
 #include "runtime/memory/forgotten_reads.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/racy_accesses.hpp"
@@ -26,8 +27,8 @@ constexpr std::size_t kBlocksSearched = 8;
 constexpr std::size_t kMaxHashedStackBytes = 2048;
 
 template <typename Predicate>
-bool hasPlainRecord(const Cell& cell, Predicate matches) {
-  for (std::uint32_t index = cell.plain; index != 0; index = accessRecords[index].next) {
+bool hasRecord(std::uint32_t head, Predicate matches) {
+  for (std::uint32_t index = head; index != 0; index = accessRecords[index].next) {
     if (matches(accessRecords[index])) return true;
   }
   return false;
@@ -154,7 +155,7 @@ class FiberProgram final : public Program {
     std::optional<EventId> earliest = ~EventId{0};
     forEachWord(access.address, access.size, [&](std::uintptr_t word, std::uint8_t bytes) {
       std::optional<EventId> latest;
-      hasPlainRecord(cellAt(word), [&](const AccessRecord& record) {
+      hasRecord(cellAt(word).plain, [&](const AccessRecord& record) {
         if (record.thread == thread && (bytes & ~record.bytes) == 0 && record.writes >= access.writes)
           latest = std::max(latest, std::optional(record.epoch));
         return false;
@@ -165,7 +166,8 @@ class FiberProgram final : public Program {
   }
 
   [[nodiscard]] bool mayRace(const ThreadView& thread, const EventId* happensBefore) const override {
-    return hasPlainRecord(*locationAt(thread.location).cell, [&](const AccessRecord& record) {
+    const Location& location = locationAt(thread.location);
+    return hasRecord(location.page->plainList(*location.cell), [&](const AccessRecord& record) {
       return (record.writes || thread.pending->kind != OpKind::Load) && record.thread != thread.id &&
              record.epoch >= happensBefore[record.thread];
     });
@@ -191,16 +193,28 @@ class FiberProgram final : public Program {
     return touched;
   }
 
-  [[nodiscard]] bool isOverwritten(std::uintptr_t address,
+  [[nodiscard]] bool isOverwritten(Range bytes,
                                    const std::function<bool(ThreadId, EventId)>& matches) const override {
-    const auto overwrites = [&](const AccessRecord& record) {
-      return record.writes && (record.bytes >> address % 8 & 1) != 0 && matches(record.thread, record.epoch);
-    };
-    const auto frees = [&](const HeapBlock& block) {
-      return block.range.contains(address) && matches(block.freedBy, block.freedIn);
-    };
-    return hasPlainRecord(cellAt(address), overwrites) ||
-           (shadowPage(address).isFreed(address) && std::ranges::any_of(heddle::heapBlocks, frees));
+    bool overwritten = false;
+    forEachWord(bytes.begin, bytes.size(), [&](std::uintptr_t word, std::uint8_t within) {
+      const auto overwrites = [&](const AccessRecord& record) {
+        return record.writes && (record.bytes & within) != 0 && matches(record.thread, record.epoch);
+      };
+      const auto commutes = [&](const AccessRecord& record) {
+        return record.sizeClass == kEqualStore && overwrites(record);
+      };
+      const Cell& cell = cellAt(word);
+      overwritten |= hasRecord(shadowPage(word).plainList(cell), overwrites) ||
+                     (machine.options.splitsLocations && hasRecord(cell.atomic, commutes));
+    });
+    if (overwritten || !shadowPage(bytes.begin).isFreed(bytes.begin)) return overwritten;
+    bool isMapping = true;
+    for (const HeapBlock& block : heddle::heapBlocks) {
+      if (block.freedAt == 0 || !block.range.contains(bytes.begin)) continue;
+      if (matches(block.freedBy, block.freedIn)) return true;
+      isMapping = false;
+    }
+    return isMapping;
   }
 
   [[nodiscard]] std::vector<BlockView> heapBlocks() const override {

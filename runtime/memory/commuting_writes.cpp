@@ -10,9 +10,6 @@
 namespace heddle {
 namespace {
 
-/// In place of a record's size.
-constexpr std::uint8_t kEqualStore = 0;
-
 [[noreturn]] void needOrderOfWrites() {
   machine.commutingNeedsOrder = true;
   leave(Status::Stopped);

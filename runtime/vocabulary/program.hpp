@@ -232,8 +232,9 @@ class Program {
                                        const std::function<bool(ThreadId, EventId)>& /*matches*/) const {
     return true;
   }
-  /// Whether a step that `matches` has made a plain write to the address, or freed it.
-  [[nodiscard]] virtual bool isOverwritten(std::uintptr_t /*address*/,
+  /// Whether a step that `matches` has made the latest plain write to any of the bytes, or a store that is no
+  /// event, or has ended their lifetime. Who has unmapped them is not known, so that always counts.
+  [[nodiscard]] virtual bool isOverwritten(Range /*bytes*/,
                                            const std::function<bool(ThreadId, EventId)>& /*matches*/) const {
     return false;
   }

@@ -1,5 +1,7 @@
 // Failed iterations that a later write can still rescue, or that show a bug themselves. The search is told
 // that `top` never gets an old value back, and that `second` is written once.
+#include <sys/mman.h>
+
 #include <atomic>
 #include <cassert>
 #include <heddle/heddle.hpp>
@@ -32,6 +34,29 @@ void runBetween(Retrier retrier, Later later) {
   const std::jthread retrying(retrier);
   const std::jthread last(later);
 }
+
+void awaitFirst(const std::atomic<int>* watched) {
+  for (;;) {
+    if (first.load() != 0) return;
+    static_cast<void>(watched->load());
+  }
+}
+
+// The pilot guesses the bound on the writes, and does not meet the choice.
+void rarelyLeaveReader(std::atomic<int>* watched) {
+  std::thread writer([=] { watched->store(1), first.store(1); });
+  std::thread reader(awaitFirst, watched);
+  std::thread chooser([] { report.store(heddle::choose(2000) == 777 ? 1 : 0); });
+  writer.join();
+  chooser.join();
+  report.load() == 1 ? reader.detach() : reader.join();
+}
+
+[[gnu::noinline]] void set(std::atomic<int>& atomic, int value) {
+  atomic.store(value, std::memory_order_relaxed);
+}
+
+[[gnu::noinline]] void clearSecond() { *reinterpret_cast<volatile int*>(&second) = 0; }
 
 void readPair() {
   int value = 0;
@@ -98,4 +123,54 @@ HEDDLE_TEST("verified: twins that write after they have read twice") {
   std::thread other(readPair);
   one.join();
   other.join();
+}
+
+HEDDLE_TEST("data-race: the last plain write hides one that races with a failed iteration") {
+  std::thread writer([] { second.store(1), first.store(1); });
+  std::thread reader(awaitFirst, &second);
+  std::thread clearer([] {
+    if (first.load() == 1) clearSecond();
+  });
+  writer.join();
+  reader.join();
+  clearer.join();
+  clearSecond();
+}
+
+HEDDLE_TEST("use-after-free: a failed iteration reads a local of a thread that ends") {
+  std::thread([] {
+    std::atomic<int> local;
+    rarelyLeaveReader(&local);
+  }).join();
+}
+
+HEDDLE_TEST("use-after-free: a failed iteration reads a page that is unmapped") {
+  std::thread([] {
+    void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    rarelyLeaveReader(new (page) std::atomic<int>);
+    munmap(page, 1);
+  }).join();
+}
+
+HEDDLE_TEST("data-race: a failed iteration reads a word whose last byte is overwritten") {
+  std::thread([] {
+    rarelyLeaveReader(&second);
+    reinterpret_cast<volatile char*>(&second)[sizeof(second) - 1] = 0;
+  }).join();
+}
+
+// The two stores to `report` have those of `set` left unordered.
+HEDDLE_TEST("assertion: a store that is no event may rescue a failed iteration") {
+  std::thread writer([] { second.store(1), first.store(1), set(report, 1); });
+  std::thread reader([] {
+    while (first.load(std::memory_order_relaxed) == 0) assert(second.load(std::memory_order_relaxed) != 2);
+  });
+  std::thread chooser([&] {
+    set(report, 1);
+    writer.join();
+    sawOld.store(1);
+    if (heddle::choose(2000) == 777) set(second, 2);
+  });
+  chooser.join();
+  reader.join();
 }
