@@ -5,14 +5,20 @@
 #include <iterator>
 #include <set>
 #include <span>
+#include <tuple>
 
 namespace heddle {
 namespace {
 
 /// Flags and enumerators are less, and the characters of a text are not.
 constexpr Value kSmallValues = 32;
+/// The seconds since any clock's start are more.
+constexpr Value kSmallestDate = 1 << 24;
+/// Where pointers lie: above a date in milliseconds, and below one in microseconds.
+constexpr Range kAddresses{std::uintptr_t{1} << 43, std::uintptr_t{1} << 47};
 /// In place of the code of an access that is an event.
 constexpr std::uintptr_t kAtomicCode = 1;
+constexpr std::size_t kMostLocks = 64;
 
 template <typename Entry>
 struct Changes {
@@ -45,6 +51,17 @@ Changes<Entry> changesBetween(std::span<const Entry> usual, std::span<const Entr
     std::ranges::set_difference(one, other, std::back_inserter(changes.removed));
   }
   return changes;
+}
+
+/// As a number or as text.
+bool mayBeDate(Value value, std::size_t size) {
+  bool isText = true;
+  for (std::size_t byte = 0; byte < size; ++byte) {
+    const auto letter = static_cast<unsigned char>(value >> 8 * byte);
+    isText &= letter >= ' ' && letter <= '~';
+  }
+  const bool isNegative = value >> (8 * size - 1) != 0;
+  return isText || (value >= kSmallestDate && !isNegative && !kAddresses.contains(value));
 }
 
 bool overlap(const auto& one, const auto& other) { return one.begin < other.end && other.begin < one.end; }
@@ -89,7 +106,21 @@ void Footprint::addEvent() {
                        (write.value & write.mask) >> below});
   }
   plainWrites_ = program.plainWriteCount();
-  steps_.push_back({event.thread(), pastOf(event)});
+  steps_.push_back({event.thread(), pastOf(event), locksAfter(event)});
+}
+
+std::uint64_t Footprint::locksAfter(const Event& event) {
+  if (event.previous == 0 || event.kind == OpKind::Start) return 0;
+  const std::uint64_t held = steps_[event.previous - 1].locks;
+  if (!event.writes) return held;
+  const bool takes = event.action == Action::Lock || event.action == Action::Relock;
+  auto lock = std::ranges::find(locks_, event.location);
+  if (lock == locks_.end()) {
+    if (!takes || locks_.size() == kMostLocks) return held;
+    lock = locks_.insert(lock, event.location);
+  }
+  const std::uint64_t bit = std::uint64_t{1} << (lock - locks_.begin());
+  return takes ? held | bit : held & ~bit;
 }
 
 // Event n begins step n - 1, so a spawn orders only the steps before its own.
@@ -126,52 +157,69 @@ std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestS
   }
   if (!execution_.view().findsLoopsByStates) return difference;
 
-  auto accesses = changesBetween<Access>(usual.accesses_, accesses_, step());
-  dropRefreshes(accesses.added, usual);
-  usual.dropRefreshes(accesses.removed, *this);
-  std::vector<Access> changes = accesses.added;
-  std::ranges::copy_if(accesses.removed, std::back_inserter(changes), &Access::writes);
+  const auto accesses = changesBetween<Access>(usual.accesses_, accesses_, step());
+  std::vector<Access> changes = withoutMoves(accesses.added, accesses.removed);
+  std::vector<Access> removed = withoutMoves(accesses.removed, accesses.added);
+  const std::size_t added = changes.size();
+  const std::size_t refreshes = putRefreshesFirst(changes, usual);
+  const std::size_t omittedRefreshes = usual.putRefreshesFirst(removed, *this);
+  std::ranges::copy_if(std::span(removed).subspan(omittedRefreshes), std::back_inserter(changes),
+                       &Access::writes);
   std::ranges::copy(changedDecisions(usual, hasLongestStall), std::back_inserter(changes));
   const std::vector<Access> near = accessesNear(changes);
   for (std::size_t index = 0; index < changes.size(); ++index) {
     const Access& change = changes[index];
-    if ((change.writes && isReadLater(change, near)) ||
-        (index < accesses.added.size() && mayRace(change, near, accesses.added)))
+    const bool isRefresh = index < refreshes;
+    if ((change.writes && !isRefresh && isReadLater(change, near)) ||
+        (index < added && mayRace(change, isRefresh, near, accesses.added)))
       count(change, change.pc);
   }
   return difference;
 }
 
-// A text or a block moves with what comes before it. So a copy is known by its code alone, and the end of a
-// lifetime by its step and size.
-void Footprint::dropRefreshes(std::vector<Access>& own, const Footprint& other) const {
-  if (own.empty()) return;
-  const auto siteOf = [](const Access& access) -> std::array<std::uintptr_t, 3> {
+// A text or a block moves with what comes before it. So a copy is known by its step and code, and the end of
+// a lifetime by its step and size.
+std::vector<Footprint::Access> Footprint::withoutMoves(std::vector<Access> own,
+                                                       const std::vector<Access>& others) {
+  const auto nameOf = [](const Access& access) {
     const std::size_t size = access.end - access.begin;
-    if (access.pc == 0) return {0, access.step, size};
-    if (size > sizeof(Word)) return {access.pc};
-    return {access.pc, access.begin, size};
+    return std::tuple(access.step, access.pc, access.pc == 0 ? size : 0);
   };
+  std::set<decltype(nameOf({}))> moved;
+  for (const Access& access : others) moved.insert(nameOf(access));
+  std::erase_if(own, [&](const Access& access) {
+    return (access.pc == 0 || access.end - access.begin > sizeof(Word)) && moved.contains(nameOf(access));
+  });
+  return own;
+}
+
+/// Returns how many there are.
+std::size_t Footprint::putRefreshesFirst(std::vector<Access>& own, const Footprint& other) const {
+  if (own.empty()) return 0;
+  const auto siteOf = [](const Access& access) { return std::pair(access.pc, access.begin); };
   std::set<decltype(siteOf({}))> unmatched;
   for (const Access& access : own) unmatched.insert(siteOf(access));
   for (const Access& access : other.accesses_) unmatched.erase(siteOf(access));
-  std::erase_if(own, [&](const Access& access) {
-    return !unmatched.contains(siteOf(access)) && !(access.writes && leavesNewSmallValue(access));
-  });
+  const auto isRefresh = [&](const Access& access) {
+    return access.pc != 0 && !unmatched.contains(siteOf(access)) &&
+           !(access.writes && leavesNewDecision(access));
+  };
+  return std::stable_partition(own.begin(), own.end(), isRefresh) - own.begin();
 }
 
-bool Footprint::leavesNewSmallValue(const Access& write) const {
-  if (write.end - write.begin > sizeof(Word)) return false;
+bool Footprint::leavesNewDecision(const Access& write) const {
+  const std::size_t size = write.end - write.begin;
+  if (size > sizeof(Word)) return false;
   const auto lastBefore = [&](std::uint32_t step) {
     const auto end = std::ranges::lower_bound(stored_, step, {}, &Stored::step);
     const auto found = std::find_if(std::make_reverse_iterator(end), stored_.rend(),
                                     [&](const Stored& stored) { return covers(stored, write); });
     if (found == stored_.rend()) return std::optional<Value>();
-    const Value mask = ~Value{0} >> 8 * (sizeof(Value) - (write.end - write.begin));
+    const Value mask = ~Value{0} >> 8 * (sizeof(Value) - size);
     return std::optional(found->value >> 8 * (write.begin - found->begin) & mask);
   };
   const std::optional<Value> left = lastBefore(write.step + 1);
-  return !left || (*left < kSmallValues && left != lastBefore(write.step));
+  return !left || (!mayBeDate(*left, size) && left != lastBefore(write.step));
 }
 
 bool Footprint::showsBranchFrom(const Footprint& usual) const {
@@ -222,13 +270,14 @@ bool Footprint::isReadLater(const Access& write, const std::vector<Access>& near
 }
 
 // If a usual access of the thread's lies in between and conflicts too, the search has checked the order.
-bool Footprint::mayRace(const Access& access, const std::vector<Access>& near,
+bool Footprint::mayRace(const Access& access, bool locksCount, const std::vector<Access>& near,
                         const std::vector<Access>& added) const {
+  const std::uint64_t locks = locksCount ? steps_[access.step].locks : 0;
   const auto findsConflict = [&](auto next, auto end) {
     for (bool readsAnyway = false; next != end; ++next) {
       if (!overlap(*next, access)) continue;
       if (steps_[next->step].thread != steps_[access.step].thread) {
-        if ((next->writes ? !readsAnyway : access.writes) &&
+        if ((next->writes ? !readsAnyway : access.writes) && (steps_[next->step].locks & locks) == 0 &&
             !areOrdered(std::min(next->step, access.step), std::max(next->step, access.step)))
           return true;
       } else if (covers(*next, access) && !std::ranges::binary_search(added, *next)) {

@@ -6,9 +6,10 @@
 //  - a rule reads the bytes;
 //  - it is a write, or the value of a flag or a small number, and another thread reads the bytes later; or
 //  - it is an added access that could race where the thread's other accesses could not.
-// Larger values are taken for measurements, which only a branch can give an effect. Nor does it count if
-// code that runs anyway runs once more on the same bytes and leaves no new small value, as when a logger
-// refreshes its cached date: that is a stored measurement too.
+// Larger values are taken for measurements, which only a branch can give an effect. So is a refresh,
+// in which code that runs anyway writes the same bytes once more, and leaves nothing new but what may be a
+// date, as a logger's cache does. That counts only if it could race with a thread that holds none of its
+// locks.
 #pragma once
 
 #include <map>
@@ -58,18 +59,22 @@ class Footprint final : public Observer {
   };
   struct Step {
     ThreadId thread = 0;
-    std::uint32_t past = 0;  ///< In `pasts_`.
+    std::uint32_t past = 0;   ///< In `pasts_`.
+    std::uint64_t locks = 0;  ///< A bit for each of `locks_` that its thread holds, and does not share.
   };
 
   [[nodiscard]] std::uint32_t step() const { return static_cast<std::uint32_t>(steps_.size()); }
   [[nodiscard]] std::vector<Access> changedDecisions(const Footprint& usual, bool hasLongestStall) const;
-  void dropRefreshes(std::vector<Access>& own, const Footprint& other) const;
-  [[nodiscard]] bool leavesNewSmallValue(const Access& write) const;
+  [[nodiscard]] static std::vector<Access> withoutMoves(std::vector<Access> own,
+                                                        const std::vector<Access>& others);
+  std::size_t putRefreshesFirst(std::vector<Access>& own, const Footprint& other) const;
+  [[nodiscard]] bool leavesNewDecision(const Access& write) const;
   void add(const Access& access);
   std::uint32_t pastOf(const Event& event);
+  std::uint64_t locksAfter(const Event& event);
   [[nodiscard]] std::vector<Access> accessesNear(const std::vector<Access>& changes) const;
   [[nodiscard]] bool isReadLater(const Access& write, const std::vector<Access>& near) const;
-  [[nodiscard]] bool mayRace(const Access& access, const std::vector<Access>& near,
+  [[nodiscard]] bool mayRace(const Access& access, bool locksCount, const std::vector<Access>& near,
                              const std::vector<Access>& added) const;
   [[nodiscard]] bool areOrdered(std::uint32_t earlier, std::uint32_t later) const;
 
@@ -78,6 +83,7 @@ class Footprint final : public Observer {
   std::vector<Step> steps_;
   std::vector<Access> accesses_;  ///< By step, as is `stored_`.
   std::vector<Stored> stored_;
+  std::vector<LocationId> locks_;
   /// By thread, the step before which its accesses are ordered by spawns and joins alone.
   std::vector<std::map<ThreadId, std::uint32_t>> pasts_{1};
 };

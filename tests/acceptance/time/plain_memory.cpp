@@ -23,6 +23,9 @@ void markIfLate() {
   if (isLate()) mark = 1000;
 }
 
+[[gnu::noinline]] void setMark(int value) { mark = value; }
+[[gnu::noinline]] int getMark() { return mark; }
+
 template <typename Action>
 void underLock(Action action) {
   const std::lock_guard lock(mutex);
@@ -140,6 +143,57 @@ HEDDLE_TEST("late_refill") {
     for (int call = 0; call < calls; ++call) refill(), turn.fetch_add(1, kRelaxed);
   };
   useRarely(refillTwice, [] { return tokens == 2; });
+}
+
+// In these, the code that runs late also runs in any case.
+HEDDLE_TEST("late_refresh_races") {
+  together([] { setMark(1 << 30); });
+  raceRarely([] { isLate() ? setMark(1 << 30) : void(); });
+}
+
+HEDDLE_TEST("late_second_look_races") {
+  together([] { getMark(); });
+  raceRarely([] { flag = isLate() && getMark() != 0; });
+}
+
+HEDDLE_TEST("late_amount") {
+  const auto write = [] {
+    setMark(100);
+    turn = 1;
+    if (isLate()) setMark(200);
+  };
+  useRarely(write, [] { return mark == 200; });
+}
+
+HEDDLE_TEST("late_error_code") {
+  const auto write = [] {
+    setMark(0);
+    turn = 1;
+    if (isLate()) setMark(-1);
+  };
+  useRarely(write, [] { return mark == -1; });
+}
+
+HEDDLE_TEST("late_pointer") {
+  static volatile void* volatile current;
+  void (*volatile const point)(volatile void*) = [](volatile void* to) { current = to; };
+  const auto write = [&] {
+    point(&mark);
+    turn = 1;
+    if (isLate()) point(&flag);
+  };
+  useRarely(write, [] { return current == &flag; });
+}
+
+HEDDLE_TEST("late_copy_to_another_place") {
+  using Entry = std::array<long, 3>;
+  static std::array<Entry, 2> entries;
+  void (*volatile const put)(Entry&, const Entry&) = [](Entry& to, const Entry& from) { to = from; };
+  const auto write = [&] {
+    put(entries[0], {1});
+    if (isLate()) put(entries[1], {1});
+  };
+  useRarely(write, [] { return entries[1][0] == 1; });
 }
 
 // Neither a cache of one thread's own nor a measurement makes the search follow time.
