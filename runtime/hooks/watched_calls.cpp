@@ -122,6 +122,7 @@ class WatchedCall {
 
   /// Each path follows the descriptor of its folder, if the call takes one.
   void useNamedFiles() const {
+    if (signature_.changes || reopensForWriting()) kernel::requireLeaveToChangeFiles();
     if (!signature_.changes && !signature_.inspects) return;
     kernel::noteFileUse(kernel::FileUse::Other);
     if (signature_.changes || kernel::imports().changesFiles)
@@ -138,6 +139,9 @@ class WatchedCall {
       noteBound("{line} renames a folder, whose files are not put back for the next execution");
   }
 
+  [[nodiscard]] bool reopens() const { return signature_.early && call_.name.starts_with("freopen"); }
+  [[nodiscard]] bool reopensForWriting() const { return reopens() && *argument<char>(1) != 'r'; }
+
   [[nodiscard]] bool movesFolder() const {
     if (!call_.name.starts_with("rename")) return false;
     const bool isRelative = signature_.arguments[0].use == Use::Fd;
@@ -152,7 +156,7 @@ class WatchedCall {
     if (signature_.changes && static_cast<int>(frame_.result) == 0) kernel::noteNewName();
     if (frame_.result == 0) return;
     if (signature_.changes && call_.name == "mkdtemp") kernel::noteTemporaryFile(argument<char>(0));
-    if (!signature_.early || !call_.name.starts_with("freopen")) return;
+    if (!reopens()) return;
     FILE* stream = pointerTo<FILE>(frame_.result);
     kernel::noteNamedFile(AT_FDCWD, argument<char>(0), {__freadable(stream) != 0, __fwritable(stream) != 0});
     kernel::noteRedirection(stream->_fileno);

@@ -65,11 +65,23 @@ static void dependOnChance(void) {
   }
 }
 
+/* Each leaves no file behind. */
+static void useFile(const char* call) {
+  char name[] = "madeXXXXXX";
+  if (strcmp(call, "mkstemp") == 0) assert(close(mkstemp(name)) == 0);
+  if (strcmp(call, "mkdtemp") == 0) assert(mkdtemp(name) != NULL);
+  if (strcmp(call, "freopen") == 0) assert(freopen(name, "wx", stdout) != NULL);
+  if (strcmp(call, "fopen") == 0) assert(fclose(fopen(name, "wx")) == 0);
+  assert(remove(name) == 0);
+  count(2);
+}
+
 int main(int words, char** word) {
   const char* name = words > 1 ? word[1] : "";
   if (strcmp(name, "count") == 0) count(atoi(word[2]));
   if (strcmp(name, "lose") == 0) loseAnUpdate();
   if (strcmp(name, "chance") == 0) dependOnChance();
+  if (strcmp(name, "file") == 0) useFile(word[2]);
   if (strcmp(name, "fork") == 0) return fork();
   while (strcmp(name, "stuck") == 0) __asm__ volatile("");
   return 0;

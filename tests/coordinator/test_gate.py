@@ -68,6 +68,12 @@ class Scale(GateCase):
             self.assertEqual(outcome.test["executions"], math.factorial(8))
             self.assertEqual(outcome.test["workers"], workers)
 
+    def test_probes_that_run_at_once_leave_no_file_behind(self):
+        for call in ("mkstemp", "mkdtemp", "freopen", "fopen"):
+            with self.subTest(call):
+                self.assert_verdict(self.search("--workers 2", f"file {call}"), "verified")
+                self.assertEqual(list(self.folder.glob("made*")), [])
+
     def test_shards_add_up(self):
         reports = [f"{index}.json" for index in (1, 2, 3)]
         for index, report in enumerate(reports, 1):

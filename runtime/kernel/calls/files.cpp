@@ -51,6 +51,7 @@ int openTemporary(const char* call, char* pattern, int suffix, int flags) {
   noteRange(pattern, std::strlen(pattern), true, hookCaller());
   unprotect({addressOf(pattern), addressOf(pattern) + std::strlen(pattern)});
   const auto open = [&] {
+    requireLeaveToChangeFiles();
     const int descriptor = mkostemps(pattern, suffix, flags);
     if (descriptor >= 0) noteTemporaryFile(pattern);
     return descriptor;

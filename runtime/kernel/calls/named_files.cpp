@@ -125,7 +125,7 @@ void noteListing(const std::string& folder) {
 
 void noteUse(int folder, const char* name, NamedUse use, bool changesName) {
   if (name == nullptr || !machine.options.explored) return;
-  if (use.writes && !mayChangeFiles()) giveUp(kWouldChangeFile);
+  if (use.writes) requireLeaveToChangeFiles();
   machine.changesFiles |= use.writes;
   if (changesName && checkpointEra == 0) return;
   const OutsideTest outside;
@@ -169,6 +169,10 @@ bool isKnownAbsent(const char* path, int flags) {
   if (path == nullptr || !isAsAtStart(path) || !absentFiles().contains({path, flags})) return false;
   machine.pruningUses.count(Pruning::AbsentFiles);
   return true;
+}
+
+void requireLeaveToChangeFiles() {
+  if (machine.options.explored && !mayChangeFiles()) giveUp(kWouldChangeFile);
 }
 
 void noteNamedFile(int folder, const char* path, NamedUse use) { noteUse(folder, path, use, false); }

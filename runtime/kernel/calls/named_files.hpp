@@ -14,6 +14,8 @@ struct NamedUse {
   bool lists = false;  ///< A folder.
 };
 
+/// Ends a worker that is to leave files alone. Call before a change that is noted only afterwards.
+void requireLeaveToChangeFiles();
 /// Call before the real call. `folder` is as for `openat`.
 void noteNamedFile(int folder, const char* path, NamedUse use);
 /// The same for one that removes, renames or makes a file or a folder.
