@@ -4,18 +4,21 @@
 // and has a Fibonacci number of leaves. They are its executions, and are numbered from the left.
 // Most orders name a leaf: bug, fact, goal, assume, caveat, limit, refuse, die, die-once, hang and
 // stall-once. A seed runs the leaf of that number, and a bound of K preemptions leaves a tree of size 8 * K,
-// or of the size that `bounded` gives.
+// or of the size that `bounded` gives. The files probes and turns, if ordered, get a line for each probe and
+// each turn of the state search: 1 if it may change files.
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <map>
 #include <thread>
 #include <utility>
 
 #include "explorer/protocol/protocol.hpp"
+#include "runtime/vocabulary/shared_files.hpp"
 
 namespace {
 
@@ -37,6 +40,15 @@ void appendLine(const std::string& path, std::uint64_t number) {
   const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT, 0666);
   dprintf(file, "%lu\n", number);
   close(file);
+}
+
+/// Of one digit each. A process waits for five seconds at most.
+bool awaitLines(const char* path, std::uintmax_t count) {
+  static const auto deadline = Clock::now() + std::chrono::seconds(5);
+  std::error_code error;
+  while ((std::filesystem::file_size(path, error) < 2 * count || error) && Clock::now() < deadline)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return Clock::now() < deadline;
 }
 
 class Mock {
@@ -94,6 +106,7 @@ class Mock {
   }
 
   void misbehave(std::uint64_t leaf) const {
+    if (has("turns")) awaitLines("turns", 1);
     if (has("pause")) std::this_thread::sleep_for(std::chrono::microseconds(number("pause", 0)));
     const auto firstTime = [](const char* mark) { return open(mark, O_CREAT | O_EXCL, 0666) >= 0; };
     if (names("die", leaf) || (names("die-once", leaf) && firstTime("died"))) std::raise(SIGKILL);
@@ -142,8 +155,23 @@ class Mock {
     return reply::Progress{.tally = {.executions = 1}, .rest = isOver ? Work{} : request.work};
   }
 
+  /// The order `early` says how the state search's early turn ends.
+  Reply answerEarly(const request::Explore& request) const {
+    const std::string& ending = text("early");
+    if (ending == "die") std::raise(SIGKILL);
+    if (ending == "write") return reply::Failure{kWouldChangeFile};
+    if (ending == "learn" && request.facts.empty()) return reply::Progress{.facts = {"racy"}};
+    if (ending == "hang") {
+      appendLine("hanging", getpid());
+      for (;;) pause();
+    }
+    return reply::Progress{.tally = {.executions = 1}};
+  }
+
   Reply answer(const request::Explore& request) const {
     if (assignment_.settings.reduction == Reduction::States) {
+      if (has("turns")) appendLine("turns", request.mayChangeFiles);
+      if (!request.mayChangeFiles && has("early")) return answerEarly(request);
       if (has("resident")) return holdOn(request);
       return reply::Progress{{.limits = {"The state search stopped, since this is a mock."}}};
     }
@@ -204,7 +232,11 @@ class Mock {
     return replayed;
   }
 
-  Reply answer(const request::Probe& /*request*/) const {
+  Reply answer(const request::Probe& request) const {
+    if (has("probes")) appendLine("probes", request.mayChangeFiles);
+    if (has("probes") && !request.mayChangeFiles && !awaitLines("probes", 2))
+      return reply::Failure{"no other probe came"};
+    if (has("writes") && !request.mayChangeFiles) return reply::Failure{kWouldChangeFile};
     reply::Fingerprint fingerprint{has("random") ? static_cast<std::uint64_t>(getpid()) : 1};
     if (has("timed")) {
       Settings& settings = fingerprint.settings.emplace(assignment_.settings);

@@ -40,6 +40,77 @@ class Balancing(CoordinatorCase):
         self.assertEqual(sorted(self.numbers("graphs")), list(range(leaves(18))))
 
 
+class Probes(CoordinatorCase):
+    def test_two_workers_are_probed_at_once_and_leave_files_alone(self):
+        self.assert_verdict(self.search("--workers 2", "probes"), "verified")
+        self.assertEqual(self.numbers("probes"), [0, 0])
+
+    def test_one_worker_is_probed_in_turn(self):
+        self.assert_verdict(self.search("--workers 1", "probes"), "verified")
+        self.assertEqual(self.numbers("probes"), [1, 1])
+
+    def test_so_are_those_that_would_change_a_file(self):
+        self.assert_verdict(self.search("--workers 2", "probes writes"), "verified")
+        self.assertEqual(self.numbers("probes"), [0, 0, 1, 1])
+
+    def test_they_are_compared_either_way(self):
+        for orders in ("random", "random writes"):
+            self.assert_error(self.search("--workers 2", orders), "deterministic")
+
+
+class EarlyTurn(CoordinatorCase):
+    """Under `turns` the graph search waits for the state search's first turn."""
+
+    SHORT_SECONDS = 0.4  # After that, a search without an estimate may give way to the state search.
+
+    def early(self, run):
+        """Returns the result of a run that has had such a turn. One that starts slowly has none."""
+        for _ in range(10):
+            for name in ("turns", "hanging", "stalled", "saved"):
+                (self.folder / name).unlink(missing_ok=True)
+            result = run()
+            if self.numbers("turns")[:1] == [0]:
+                return result
+        return self.fail("no early turn came")
+
+    def test_a_short_search_keeps_its_counts_however_the_turn_ends(self):
+        for ending in ("finish", "learn", "write", "die", "hang"):
+            with self.subTest(ending):
+                orders = f"size=8 pause=500 turns early={ending}"
+                outcome = self.early(lambda: self.search("--workers 2", orders))
+                self.assert_verdict(outcome, "verified")
+                is_short = outcome.test["seconds"] < self.SHORT_SECONDS
+                self.assertIn(outcome.test["executions"], [leaves(8)] if is_short else [leaves(8), 1])
+                self.assertFalse(any(map(is_running, self.numbers("hanging"))))
+
+    def test_a_long_search_has_a_later_turn_that_may_change_files(self):
+        orders = "size=60 pause=200 resident=2 turns early=write"
+        outcome = self.early(lambda: self.search("--workers 2", orders))
+        self.assert_verdict(outcome, "verified")
+        self.assertEqual(self.numbers("turns"), [0, 1, 1])
+
+    def test_a_search_that_is_stopped_during_the_turn_resumes(self):
+        def interrupt():
+            explorer = self.start("--workers 2 --checkpoint saved", orders)
+            wait_until(lambda: (self.folder / "stalled").exists())
+            explorer.send_signal(signal.SIGINT)
+            explorer.communicate(timeout=PATIENCE)
+            return explorer.returncode
+
+        orders = "size=8 stall-once=0 turns early=hang"
+        self.assertEqual(self.early(interrupt), 3)
+        self.assertFalse(any(map(is_running, self.numbers("hanging"))))
+        outcome = self.search("--workers 2 --checkpoint saved", orders)
+        self.assert_verdict(outcome, "verified")
+        self.assertEqual(outcome.test["executions"], leaves(8))
+
+    def test_the_time_limit_holds_against_a_hung_turn(self):
+        orders = "hang=0 turns early=hang"
+        outcome = self.early(lambda: self.search("--workers 2 --time-limit 0.3", orders))
+        self.assert_verdict(outcome, "incomplete")
+        self.assertFalse(any(map(is_running, self.numbers("hanging"))))
+
+
 class Verdicts(CoordinatorCase):
     def test_sentences_weaken_a_clean_search(self):
         self.assert_verdict(self.search("", "assume=80"), "bounded")
