@@ -92,13 +92,14 @@ bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decis
     symmetry_.forgetAccessesFrom(id);
     if (symmetryUse_ == SymmetryUse::Surveyed) {
       trail_.details[id].commutes = operation.adds && program_.discardsResult(thread);
+      trail_.details[id].isBlind = mayBeBlind(graph, thread.id, operation) && program_.discardsResult(thread);
       trail_.sites.resize(id);
       trail_.sites.push_back(program_.callerOf(thread));
     }
   }
   if (operation.action == Action::CompareExchange && outcome.effect == Effect::Reads &&
       !writeBounds_.bounds.empty()) [[unlikely]]
-    trail_.details[id].failsBlindly = failsBlindly(thread, decision);
+    trail_.details[id].failsForGood = failsForGood(thread, decision);
   accessesBeforeStep_ = view_.plainAccesses;
   sawRule_ |= operation.action == Action::BeginRule;
   // No real execution has such a step. Its code could race with, and so stop, a thread whose writes are
@@ -108,7 +109,7 @@ bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decis
   return true;
 }
 
-bool Execution::failsBlindly(const ThreadView& thread, const Decision& decision) const {
+bool Execution::failsForGood(const ThreadView& thread, const Decision& decision) const {
   const auto overwritten = trail_.graph.writes(thread.location).first(decision.source);
   return writeBounds_.boundOf(thread.location, program_).hasDistinctValues &&
          std::ranges::count(overwritten, thread.pending->expected, &Write::value) != 0 &&

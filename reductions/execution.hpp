@@ -10,6 +10,7 @@
 #include "reductions/assumptions/unused_time.hpp"
 #include "reductions/assumptions/write_bounds.hpp"
 #include "reductions/checkpoint_credits.hpp"
+#include "reductions/graph/blind_failures.hpp"
 #include "reductions/graph/moves.hpp"
 #include "reductions/loops/deferred_reads.hpp"
 #include "reductions/loops/endless_loops.hpp"
@@ -62,6 +63,13 @@ class Execution {
   [[nodiscard]] bool splitsSums() const { return splitsSums_; }
   [[nodiscard]] bool hasEqualStores() const { return hasEqualStores_; }
   [[nodiscard]] bool splitsLocations() const { return splitsStores_ || splitsSums_ || hasEqualStores_; }
+  [[nodiscard]] bool mergesFailures() const { return mergesFailures_; }
+  void mergeFailures(bool merges) { mergesFailures_ = merges && modelName_ == Model::Rc11; }
+  /// Whether its pending operation is to be treated as in blind_failures.hpp.
+  [[nodiscard]] bool isBlind(const ThreadView& thread) const {
+    return mergesFailures_ && mayBeBlind(trail_.graph, thread.id, *thread.pending) &&
+           program_.discardsResult(thread);
+  }
   [[nodiscard]] bool awaitsPredecessor(const ThreadView& thread) const {
     return symmetryUse_ == SymmetryUse::Used && thread.status == Status::New &&
            !symmetry_.startsAfter(thread);
@@ -209,7 +217,7 @@ class Execution {
   [[noreturn]] void throwNondeterministic(const Decision& decision);
   /// False if the thread is to run no code.
   bool addEvent(ThreadView& thread, const Pending& pending, const Decision& decision);
-  [[nodiscard]] bool failsBlindly(const ThreadView& thread, const Decision& decision) const;
+  [[nodiscard]] bool failsForGood(const ThreadView& thread, const Decision& decision) const;
   void finishEvent(const ThreadView& thread);
   [[nodiscard]] bool findStoppedThread() const;
   const Fault* takeNextFault();
@@ -249,6 +257,7 @@ class Execution {
   bool splitsStores_ = false;
   bool splitsSums_ = false;
   bool hasEqualStores_ = false;
+  bool mergesFailures_ = false;
   bool sawRule_ = false;
   bool checksRules_ = false;
   bool splitsSteps_ = false;

@@ -69,6 +69,7 @@ void applyFacts(const Facts& facts, Execution& execution) {
   if (hasFact(facts, FactKind::OrderedSums)) std::erase_if(split, std::mem_fn(&SplitLocation::commutes));
   const bool exact = hasFact(facts, FactKind::Exact);
   execution.splitLocations(exact ? std::vector<SplitLocation>{} : std::move(split));
+  execution.mergeFailures(!exact && hasFact(facts, FactKind::BlindFailures));
   execution.useSymmetry(!exact && hasFact(facts, FactKind::Symmetric) ? SymmetryUse::Used
                                                                       : SymmetryUse::Unused);
 }

@@ -1,6 +1,6 @@
 
-// What `--reduction auto` assumes beyond `optimal`: symmetric threads, and locations whose stores or
-// additions need no order.
+// What `--reduction auto` assumes beyond `optimal`: symmetric threads, locations whose stores or
+// additions need no order, and exchanges whose failures are all alike.
 //
 // The first execution is surveyed for them. If a check fails, or a run ends in a violation, the search starts
 // again without them, so the verdict is `optimal`'s.
@@ -12,6 +12,11 @@
 
 namespace heddle {
 namespace {
+
+constexpr std::array kSurveyed{Pruning::Symmetry, Pruning::ReadsFrom, Pruning::UnorderedAdditions,
+                               Pruning::EqualStores, Pruning::BlindFailures};
+constexpr std::array kSurveyResults{FactKind::Symmetric, FactKind::Split, FactKind::BlindFailures,
+                                    FactKind::Exact};
 
 /// The events that access each location.
 std::map<LocationId, std::vector<EventId>> accessesIn(const Graph& graph) {
@@ -122,16 +127,34 @@ void proposeSums(Execution& execution, Results& results) {
   }
 }
 
+// What a clock reads depends on the causal past, which a blind failure changes.
+bool mayMergeFailures(const Execution& execution) {
+  return execution.uses(Pruning::BlindFailures) && execution.model() == Model::Rc11 &&
+         !execution.status().readsClock && !execution.settings().patience;
+}
+
+bool hasContendedBlindExchange(const Trail& trail) {
+  const Graph& graph = trail.graph;
+  for (EventId id = 1; id <= graph.size(); ++id) {
+    const auto isOthersUpdate = [&](const Write& write) {
+      return graph[write.event].reads && graph[write.event].thread() != graph[id].thread();
+    };
+    if (trail.details[id].isBlind &&
+        std::ranges::count_if(graph.writes(graph[id].location), isOthersUpdate) > 1)
+      return true;
+  }
+  return false;
+}
+
 class Equivalences final : public Assumption {
  public:
   explicit Equivalences(Execution& execution) : execution_(execution) {}
 
   void propose(Results& results) override {
     const auto isKnown = [&](FactKind kind) { return hasFact(results.knownFacts(), kind); };
+    const auto isUsed = [&](Pruning pruning) { return execution_.uses(pruning); };
     if (execution_.settings().reduction == Reduction::Auto && execution_.view().observer == nullptr &&
-        (execution_.uses(Pruning::Symmetry) || execution_.uses(Pruning::ReadsFrom) ||
-         execution_.uses(Pruning::UnorderedAdditions) || execution_.uses(Pruning::EqualStores)) &&
-        !isKnown(FactKind::Symmetric) && !isKnown(FactKind::Split) && !isKnown(FactKind::Exact)) {
+        std::ranges::any_of(kSurveyed, isUsed) && std::ranges::none_of(kSurveyResults, isKnown)) {
       execution_.useSymmetry(SymmetryUse::Surveyed);
     }
   }
@@ -151,7 +174,8 @@ class Equivalences final : public Assumption {
     }
     const bool splitFails = execution_.splitsStores() &&
                             (execution_.view().splitNeedsOrder || !execution_.uses(Pruning::ReadsFrom));
-    if (splitFails || !results.progress.findings.empty() || !results.progress.tally.limits.empty() ||
+    if (splitFails || (execution_.mergesFailures() && !mayMergeFailures(execution_)) ||
+        !results.progress.findings.empty() || !results.progress.tally.limits.empty() ||
         (symmetric && !(execution_.uses(Pruning::Symmetry) && execution_.symmetry().holds(run.complete) &&
                         permutations_.holds()))) {
       takeBlame(results);
@@ -169,7 +193,8 @@ class Equivalences final : public Assumption {
 
  private:
   [[nodiscard]] bool isInForce() const {
-    return execution_.splitsLocations() || execution_.symmetryUse() == SymmetryUse::Used;
+    return execution_.splitsLocations() || execution_.mergesFailures() ||
+           execution_.symmetryUse() == SymmetryUse::Used;
   }
 
   void survey(const RunSummary& run, Results& results) {
@@ -182,6 +207,8 @@ class Equivalences final : public Assumption {
       if (execution_.uses(Pruning::EqualStores)) taken = proposeEqualStores(execution_, results);
       if (execution_.uses(Pruning::ReadsFrom)) proposeSplits(execution_, symmetric, taken, results);
       if (execution_.uses(Pruning::UnorderedAdditions)) proposeSums(execution_, results);
+      if (mayMergeFailures(execution_) && hasContendedBlindExchange(execution_.trail()))
+        results.learn({FactKind::BlindFailures});
     }
     execution_.useSymmetry(SymmetryUse::Unused);
   }

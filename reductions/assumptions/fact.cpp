@@ -43,6 +43,7 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"writes:any-at", Role::GuidesSearch, 1, true},
     {"writes:no-readers", Role::GuidesSearch},
     {"groups", Role::GuidesSearch, 1},
+    {"auto:blind", Role::GuidesSearch},
 });
 constexpr std::string_view kSeparators = ":@";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;

@@ -35,6 +35,7 @@ enum class FactKind : std::uint8_t {
   AnyWritesAt,      ///< Withdraws the bounds of one place.
   NoLateReaders,    ///< Withdraws each `LateReader`.
   ThreadGroups,     ///< Path hashes; see `ThreadGroups`.
+  BlindFailures,    ///< See blind_failures.hpp. `Exact` withdraws it.
 };
 
 struct Fact {

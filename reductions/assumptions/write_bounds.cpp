@@ -21,9 +21,9 @@ bool hasRevisited(const Write& write, const Graph& graph) {
 }
 
 // A revisit would have to keep a later write that has revisited, and beside that the read is not maximal.
-bool isOvertakenForGood(const Event& read, const Graph& graph) {
-  const auto later = graph.writes(read.location).subspan(graph[read.source].rank + 1);
-  return read.notMoMaximal ||
+bool isOvertakenForGood(EventId read, const Graph& graph) {
+  const auto later = graph.writes(graph[read].location).subspan(graph.reach(read) + 1);
+  return graph[read].notMoMaximal ||
          std::ranges::any_of(later, [&](const Write& write) { return hasRevisited(write, graph); });
 }
 
@@ -108,7 +108,7 @@ bool WriteBounds::isBeyondRescue(EventId read, bool isLast, const Trail& trail) 
       (graph[writes.back().event].decision.stamp < event.decision.stamp ||
        hasRevisited(writes.back(), graph)))
     return true;
-  return isLast && bound.hasDistinctValues && trail.details[read].failsBlindly;
+  return isLast && bound.hasDistinctValues && trail.details[read].failsForGood;
 }
 
 // A revisit of another thread's read deletes all that has a higher stamp, so none may lie in between.
@@ -119,7 +119,7 @@ EventId WriteBounds::findDoomingRead(const Iteration& iteration, const Trail& tr
   for (EventId id = iteration.to; id > iteration.from; id = graph[id].previous) {
     const Event& event = graph[id];
     const Event& previous = graph[event.previous];
-    if (event.reads && isOvertakenForGood(event, graph))
+    if (event.reads && isOvertakenForGood(id, graph))
       return usesSymmetry && previous.kind == OpKind::Start && !isReader(*iteration.thread) ? 0 : id;
     if (previous.decision.stamp + 1 != event.decision.stamp ||
         (event.reads && !isBeyondRescue(id, id == iteration.to, trail)))

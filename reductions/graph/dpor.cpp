@@ -34,6 +34,7 @@ bool Dpor::resume(const Pending& pending, Decision& decision) {
   if (source != graph_.newest(pending.location) && source < oldestVisible(pending)) {
     return false;
   }
+  if (pending.isBlind && graph_.isAlike(pending.location, source, pending.operation->expected)) return false;
   return branch(pending, decision, source, source, std::nullopt);
 }
 
@@ -63,14 +64,22 @@ bool Dpor::branch(const Pending& pending, Decision& decision, std::uint32_t olde
           isTaken(graph_, pending.location, source) &&
           (takenForGood || !isDeletable(graph_[graph_.writes(pending.location)[source + 1].event]));
     }
+    const bool failsBlindly =
+        pending.isBlind && valueAt(graph_, pending, source) != pending.operation->expected;
+    if (failsBlindly && source > oldest &&
+        graph_.isAlike(pending.location, source, pending.operation->expected)) {
+      ++skippedFailures;
+      continue;
+    }
     forEachVariant(graph_, semantics_, pending, source, [&](std::uint32_t variant, const Outcome& outcome) {
       Decision move;
       move.assign(decision);
       move.source = source;
       move.variant = variant;
+      if (pending.isBlind) move.flags = failsBlindly ? Decision::kFailsBlindly : 0;
       if (kind == OpKind::Update && outcome.effect == Effect::Writes && !takenForGood &&
           readFits(pending, source)) {
-        offerRevisits(pending, move, source);
+        offerRevisits(pending, move, source, outcome.written);
       }
       if (!fits(graph_, semantics_.model, pending, source, outcome)) return;
       if (decided &&
@@ -83,7 +92,7 @@ bool Dpor::branch(const Pending& pending, Decision& decision, std::uint32_t olde
       decided = true;
     });
   }
-  if (kind == OpKind::Store) offerRevisits(pending, decision, 0);
+  if (kind == OpKind::Store) offerRevisits(pending, decision, 0, pending.operation->operand);
   return decided;
 }
 
@@ -94,7 +103,7 @@ bool Dpor::readFits(const Pending& pending, std::uint32_t source) {
 }
 
 // An update goes right after its source. A store may go after any kept write from `oldest` on.
-void Dpor::offerRevisits(const Pending& pending, Decision write, std::uint32_t oldest) {
+void Dpor::offerRevisits(const Pending& pending, Decision write, std::uint32_t oldest, Value written) {
   const bool updates = pending.operation->kind == OpKind::Update;
   const auto writes = graph_.writes(pending.location);
   Clock prefix = graph_.porf(graph_.last(pending.thread));
@@ -115,6 +124,11 @@ void Dpor::offerRevisits(const Pending& pending, Decision write, std::uint32_t o
   }
 
   for (const EventId read : reads_) {
+    if (updates && graph_[read].failsBlindly() && written != graph_.expected(read) &&
+        writes[oldest].value != graph_.expected(read)) {
+      ++skippedFailures;
+      continue;
+    }
     const std::uint32_t stamp = graph_[read].decision.stamp;
     const auto deleted = [&](EventId id) {
       return graph_[id].decision.stamp >= stamp && !graph_.contains(prefix, id);
@@ -149,22 +163,28 @@ bool Dpor::findRevisitableReads(LocationId location, Clock prefix, std::uint32_t
   if (lowestStampsAfter_.size() < writes.size()) lowestStampsAfter_.resize(2 * writes.size());
   std::uint32_t rank = graph_.newest(location);
   // What `isMaximal` says of an access of this location. The prefix has no write after that of `rank`.
-  const auto isMaximalHere = [&](const Event& event) {
-    const std::uint32_t own = (event.writes ? event : graph_[event.source]).rank;
+  const auto isMaximalHere = [&](EventId id) {
+    const Event& event = graph_[id];
+    const std::uint32_t own = graph_.reach(id);
     return isDeletable(event) && own >= rank && lowestStampsAfter_[own] >= event.decision.stamp;
   };
-  for (std::uint32_t lowestAfter = kNoStamp;; --rank) {
-    lowestStampsAfter_[rank] = lowestAfter;
-    for (EventId reader = writes[rank].latestReader; reader != 0; reader = graph_[reader].earlierReader) {
+  const auto takeReadersOf = [&](const Write& write) {
+    for (EventId reader = write.latestReader; reader != 0; reader = graph_[reader].earlierReader) {
       if (graph_[reader].decision.stamp > highestStamp || graph_.contains(prefix, reader) ||
-          !isMaximalHere(graph_[reader]))
+          !isMaximalHere(reader))
         continue;
       reads_.push_back(reader);
       lowestStamp = std::min(lowestStamp, graph_[reader].decision.stamp);
     }
+  };
+  for (std::uint32_t lowestAfter = kNoStamp;; --rank) {
+    lowestStampsAfter_[rank] = lowestAfter;
+    takeReadersOf(writes[rank]);
     if (graph_.contains(prefix, writes[rank].event)) break;
     lowestAfter = std::min(lowestAfter, graph_[writes[rank].event].decision.stamp);
   }
+  for (std::uint32_t older = rank; graph_.hasBlindFailures() && graph_[writes[older].event].reads;)
+    takeReadersOf(writes[--older]);
   if (reads_.empty()) return false;
 
   std::uint32_t barrier = lowestStamp;
@@ -172,18 +192,18 @@ bool Dpor::findRevisitableReads(LocationId location, Clock prefix, std::uint32_t
     const Event& event = graph_[id];
     if (event.decision.stamp <= barrier || graph_.contains(prefix, id)) continue;
     const bool isHere = event.location == location && (event.reads || event.writes);
-    if (!(isHere ? isMaximalHere(event) : isMaximal(event, prefix))) barrier = event.decision.stamp;
+    if (!(isHere ? isMaximalHere(id) : isMaximal(id, prefix))) barrier = event.decision.stamp;
   }
   std::erase_if(reads_, [&](EventId read) { return graph_[read].decision.stamp < barrier; });
   return !reads_.empty();
 }
 
 // A read whose source was added later is not tested here: that source is pinned, so it must be kept.
-bool Dpor::isMaximal(const Event& event, Clock prefix) const {
+bool Dpor::isMaximal(EventId id, Clock prefix) const {
+  const Event& event = graph_[id];
   if (!isDeletable(event)) return false;
   if (!event.reads && !event.writes) return true;
-  const auto later =
-      graph_.writes(event.location).subspan((event.writes ? event : graph_[event.source]).rank + 1);
+  const auto later = graph_.writes(event.location).subspan(graph_.reach(id) + 1);
   return std::none_of(later.begin(), later.end(), [&](const Write& write) {
     return graph_[write.event].decision.stamp < event.decision.stamp || graph_.contains(prefix, write.event);
   });

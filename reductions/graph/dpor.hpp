@@ -33,15 +33,18 @@ class Dpor {
   /// Settles a tentative decision.
   bool isConsistent(const Pending& pending, const Decision& decision);
 
+  /// How many moves blind_failures.hpp has spared.
+  std::uint64_t skippedFailures = 0;
+
  private:
   [[nodiscard]] std::uint32_t oldestVisible(const Pending& pending) const;
   /// Offers the moves on the sources in [oldest, newest]. True if `decision` was set to one of them.
   bool branch(const Pending& pending, Decision& decision, std::uint32_t oldest, std::uint32_t newest,
               std::optional<EventId> preferred);
   bool readFits(const Pending& pending, std::uint32_t source);
-  void offerRevisits(const Pending& pending, Decision write, std::uint32_t oldest);
+  void offerRevisits(const Pending& pending, Decision write, std::uint32_t oldest, Value written);
   bool findRevisitableReads(LocationId location, Clock prefix, std::uint32_t highestStamp);
-  [[nodiscard]] bool isMaximal(const Event& event, Clock prefix) const;
+  [[nodiscard]] bool isMaximal(EventId id, Clock prefix) const;
 
   Graph& graph_;
   Semantics semantics_;

@@ -8,6 +8,7 @@ namespace heddle {
 
 void Graph::lengthen() {
   events_.reserve(events_.capacity() * 2);
+  expected_.reserve(events_.capacity());
   clocks_.reserve(events_.capacity() * kRows * width_);
 }
 
@@ -74,7 +75,7 @@ void Graph::add(const Pending& pending, const Decision& decision, const Outcome&
     stalls_ += cause == Cause::Stall ? 1 : 0;
     if (event.defers()) deferrals_.push_back(id);
   }
-  if (kind <= OpKind::Update) link(event, id, outcome.written);
+  if (kind <= OpKind::Update) link(event, id, outcome.written, operation.expected);
   if (kind == OpKind::End) ended_.push(event.thread());
   isSparse() ? synchroniseSparsely(event, id) : synchronise(event, id);
 }
@@ -92,10 +93,16 @@ void Graph::followStandstill(std::span<const EventId> earlier) {
   standstills_.push_back(size_);
 }
 
-[[gnu::always_inline]] inline void Graph::link(Event& event, EventId id, Value written) {
+[[gnu::always_inline]] inline void Graph::link(Event& event, EventId id, Value written, Value expected) {
   std::vector<Write>& writes = locations_[event.location];
   const std::uint32_t at = event.decision.source;
-  if (at + 1 < writes.size()) {
+  std::uint32_t reached = at;
+  if (event.failsBlindly()) [[unlikely]] {
+    hasBlindFailures_ = true;
+    expected_[id] = expected;
+    reached = lastAlike(event.location, at, expected);
+  }
+  if (reached + 1 < writes.size()) {
     event.notMoMaximal = true;
     backEdges_.push_back({id, writes[at + 1].event});
   }

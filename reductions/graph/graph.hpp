@@ -20,6 +20,7 @@ struct Pending {
   const Operation* operation = nullptr;
   EventId follows = 0;  ///< For a `Start`: an event that causally precedes it, without happens-before.
   std::uint32_t oldestSource = 0;  ///< It takes no write of a lower rank, whatever the model allows.
+  bool isBlind = false;            ///< See blind_failures.hpp.
 };
 
 struct Event {
@@ -31,7 +32,7 @@ struct Event {
   Instruction instruction = Instruction::Locked;
   bool reads = false;
   bool writes = false;
-  bool notMoMaximal = false;  ///< When it was added, a later write to its location already existed.
+  bool notMoMaximal = false;  ///< When it was added, its location had a later write that is not alike.
   LocationId location = 0;
   EventId previous = 0;  ///< In program order. For a `Start`, the `Spawn`.
   EventId source = 0;    ///< The write that it reads, or the `End` that it joins.
@@ -51,6 +52,7 @@ struct Event {
     return notMoMaximal || cause == Cause::Spurious || (decision.flags & Decision::kPinned) != 0;
   }
   [[nodiscard]] bool defers() const { return (decision.flags & Decision::kDeferral) != 0; }
+  [[nodiscard]] bool failsBlindly() const { return (decision.flags & Decision::kFailsBlindly) != 0; }
 };
 
 struct Write {
@@ -76,6 +78,25 @@ class Graph {
   [[nodiscard]] std::uint32_t newest(LocationId location) const {
     return static_cast<std::uint32_t>(locations_[location].size() - 1);
   }
+  /// Whether a blind exchange that expects this can't tell the write at `rank` from the one before.
+  [[nodiscard]] bool isAlike(LocationId location, std::uint32_t rank, Value expected) const {
+    const std::vector<Write>& writes = locations_[location];
+    return rank < writes.size() && events_[writes[rank].event].reads && writes[rank].value != expected &&
+           writes[rank - 1].value != expected;
+  }
+  /// The end of the run of such writes that follows `rank`.
+  [[nodiscard]] std::uint32_t lastAlike(LocationId location, std::uint32_t rank, Value expected) const {
+    while (isAlike(location, rank + 1, expected)) ++rank;
+    return rank;
+  }
+  /// The rank of the newest write that an access is, reads, or can't tell from its source.
+  [[nodiscard]] std::uint32_t reach(EventId id) const {
+    const Event& event = events_[id];
+    const std::uint32_t own = (event.writes ? event : events_[event.source]).rank;
+    return event.failsBlindly() ? lastAlike(event.location, own, expected_[id]) : own;
+  }
+  /// By an event that `failsBlindly`.
+  [[nodiscard]] Value expected(EventId id) const { return expected_[id]; }
   /// One more than the highest that is known.
   [[nodiscard]] LocationId locations() const { return static_cast<LocationId>(locations_.size()); }
   [[nodiscard]] std::span<const EventId> allWrites() const { return allWrites_; }
@@ -84,6 +105,8 @@ class Graph {
   [[nodiscard]] std::uint32_t spuriousEvents() const { return spurious_; }
   [[nodiscard]] std::uint32_t stalls() const { return stalls_; }
   [[nodiscard]] bool hasUpdatesThatLoad() const { return updatesThatLoad_ != 0; }
+  /// In any execution so far.
+  [[nodiscard]] bool hasBlindFailures() const { return hasBlindFailures_; }
   /// The time-outs that have waited until nothing else could run.
   [[nodiscard]] std::span<const EventId> standstills() const { return standstills_; }
 
@@ -103,7 +126,8 @@ class Graph {
   void spellClock(EventId* to, Clock from) const;
 
   /// No path of program order, reads-from, modification order and from-read edges that starts at or after
-  /// `from` reaches an event before the one returned.
+  /// `from` reaches an event before the one returned, unless by a blind failure, which is in no axiom's
+  /// cycle.
   [[nodiscard]] EventId horizon(EventId from) const;
 
   /// Makes `location` known, and notes what memory holds there. A plain write is ordered by happens-before
@@ -147,7 +171,7 @@ class Graph {
   void lengthen();
   void widen();
   void makeRoomFor(OpKind kind);
-  void link(Event& event, EventId id, Value written);
+  void link(Event& event, EventId id, Value written, Value expected);
   void synchronise(Event& event, EventId id);
   void synchroniseSparsely(Event& event, EventId id);
   void acquireEarlierReads(EventId fence);
@@ -158,8 +182,10 @@ class Graph {
   std::uint32_t spurious_ = 0;
   std::uint32_t stalls_ = 0;
   std::uint32_t updatesThatLoad_ = 0;
+  bool hasBlindFailures_ = false;
   GrowingArray<Event> events_{kFirstCapacity};
   GrowingArray<EventId> clocks_{kFirstCapacity * kRows * width_};
+  GrowingArray<Value> expected_{kFirstCapacity};
   std::vector<EventId> last_{0};
   std::vector<std::vector<Write>> locations_;
   std::vector<EventId> allWrites_;

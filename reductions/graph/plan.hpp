@@ -18,7 +18,8 @@ struct Decision {
     /// Stands for a revisited read that was put off, and runs nothing. It comes right after the revisiting
     /// write, and the thread's next event reads nothing older than that.
     kDeferral = 16,
-    kEnds = 32,  ///< Its thread.
+    kEnds = 32,          ///< Its thread.
+    kFailsBlindly = 64,  ///< See blind_failures.hpp.
   };
 
   ThreadId thread = 0;

@@ -14,9 +14,10 @@ struct EventDetail {
   bool continuesStep = false;
   bool blocking = false;
   bool commutes = false;  ///< An addition whose result is dead. Known only in a run that is surveyed.
+  bool isBlind = false;   ///< See blind_failures.hpp. Known only in such a run.
   /// A compare-exchange that fails, expects an overwritten value, and has no use for the one that it finds.
   /// Known only at a location with a bound on its writes.
-  bool failsBlindly = false;
+  bool failsForGood = false;
   bool touchesPlainMemory = false;  ///< In the step that follows it.
 };
 

@@ -13,10 +13,13 @@ void StalePath::follow(const Pending& pending, const Decision& decision) {
   const ThreadView* thread = &execution_.thread(pending.thread);
   const Value value = valueAt(graph, pending, decision.source);
   const Outcome outcome = operation.outcome(value, decision.variant);
+  const std::uint32_t reach = (decision.flags & Decision::kFailsBlindly) != 0
+                                  ? graph.lastAlike(pending.location, decision.source, operation.expected)
+                                  : decision.source;
   if (outcome.effect == Effect::Writes && (operation.kind == OpKind::Store || outcome.written != value)) {
     thread_ = nullptr;
   } else if (operation.accessesMemory() &&
-             (decision.source != graph.newest(pending.location) || outcome.cause == Cause::Spurious ||
+             (reach != graph.newest(pending.location) || outcome.cause == Cause::Spurious ||
               (decision.flags & Decision::kPinned) != 0)) {
     thread_ = thread, read_ = graph.size() + 1, wrote_ = false;
   } else if (thread != thread_ || (operation.accessesMemory() && execution_.writeBounds().bounds.empty())) {

@@ -149,20 +149,26 @@ bool Stutters::isCurrent(const Iteration& iteration) const {
   forEachEvent(iteration, [&](EventId id) {
     const Event& event = graph[id];
     if (!current || (!event.reads && !event.writes)) return;
-    // Another spinner's iteration has no lasting effect, so a value from the middle of it is gone.
-    if (event.reads && graph[event.source].thread() != event.thread() && holding(event.source) != nullptr &&
-        trail_.details[id].read != graph.writes(event.location).back().value) {
-      current = false;
-      return;
-    }
-    const auto later =
-        graph.writes(event.location).subspan((event.reads ? graph[event.source] : event).rank + 1);
-    current = std::ranges::all_of(later, [&](const Write& write) {
-      const Iteration* other = holding(write.event);
-      return other != nullptr && other->stops && other->to == other->thread->epoch;
-    });
+    std::uint32_t rank = (event.reads ? graph[event.source] : event).rank;
+    current = isCurrentAt(event, rank, trail_.details[id].read);
+    // A blind failure stands for those on the alike writes too.
+    for (; !current && event.failsBlindly() && rank < graph.reach(id); ++rank)
+      current = isCurrentAt(event, rank + 1, graph.writes(event.location)[rank + 1].value);
   });
   return current;
+}
+
+// Another spinner's iteration has no lasting effect, so a value from the middle of it is gone.
+bool Stutters::isCurrentAt(const Event& event, std::uint32_t rank, Value read) const {
+  const auto writes = trail_.graph.writes(event.location);
+  const EventId source = writes[rank].event;
+  if (event.reads && trail_.graph[source].thread() != event.thread() && holding(source) != nullptr &&
+      read != writes.back().value)
+    return false;
+  return std::ranges::all_of(writes.subspan(rank + 1), [&](const Write& write) {
+    const Iteration* other = holding(write.event);
+    return other != nullptr && other->stops && other->to == other->thread->epoch;
+  });
 }
 
 bool Stutters::writesTo(const Iteration& iteration, LocationId location) const {

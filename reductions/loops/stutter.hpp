@@ -100,6 +100,8 @@ class Stutters {
   [[nodiscard]] const Iteration* latest(const ThreadView& thread) const;
   [[nodiscard]] const Iteration* findStopping(const ThreadView& thread) const;
   [[nodiscard]] const Iteration* holding(EventId id) const;
+  /// Whether the access is current, if it is or reads the write at `rank`.
+  [[nodiscard]] bool isCurrentAt(const Event& event, std::uint32_t rank, Value read) const;
   [[nodiscard]] std::optional<Value> valueBefore(EventId write) const;
   bool leavesMemoryAlone(Iteration& iteration) const;
   [[nodiscard]] bool spansStandstill(const Iteration& iteration) const;

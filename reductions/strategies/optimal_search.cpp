@@ -54,6 +54,7 @@ class OptimalSearch final : public TreeSearch {
     run.complete =
         stop == Stop::KnownEnding || (stop == Stop::No && results.progress.tally.executions != before);
     knownEndings_.finish(run.complete && results.progress.facts.empty(), workList_.alternatives());
+    if (std::exchange(dpor_.skippedFailures, 0) != 0) execution_.countUse(Pruning::BlindFailures);
     run.stuttered = stop == Stop::Stuttered;
     for (const auto& assumption : assumptions_) assumption->check(run, results);
     const bool counts =
@@ -122,8 +123,9 @@ class OptimalSearch final : public TreeSearch {
     const EventId planned = plan.size();
     while (execution_.size() < plan.size()) {
       Decision& decision = plan[execution_.size()];
-      const Pending pending = execution_.expect(decision);
+      Pending pending = execution_.expect(decision);
       if ((decision.flags & Decision::kRevisited) != 0) {
+        pending.isBlind = execution_.isBlind(execution_.thread(pending.thread));
         const Value value = valueAt(execution_.graph(), pending, decision.source);
         if (pending.operation->blocking && pending.operation->outcome(value, 0).effect == Effect::Blocks) {
           plan.pop_back();
@@ -168,13 +170,14 @@ class OptimalSearch final : public TreeSearch {
         if (knownEndings_.isKnown(*thread, workList_.alternatives())) return Stop::KnownEnding;
         for (const auto& assumption : assumptions_) assumption->checkBeforeJoin(*thread, results);
       }
-      const Pending pending = execution_.pending(*thread);
+      Pending pending = execution_.pending(*thread);
       Decision decision = execution_.newest(pending);
       const std::uint64_t key = awaits_.keyOf(*thread);
       if (key != 0 && awaits_.parksUntried(*thread, key)) continue;
       const std::optional<EventId> repeated = sourceToRepeat(*thread);
       if (pending.operation->kind <= OpKind::Choose) {
         const std::size_t before = workList_.alternatives();
+        pending.isBlind = execution_.isBlind(*thread);
         dpor_.extend(pending, decision, repeated);
         if (key != 0) awaits_.dropStutteringReads(*thread, key, before);
         if (branchPoints_ != nullptr) countBranches(*thread, workList_.alternatives() - before);

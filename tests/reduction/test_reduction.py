@@ -55,6 +55,15 @@ class Reduction(HeddleTestCase):
         pruned, whole = executions["verified: the cell depends on the schedule"]
         self.assertEqual((pruned, whole), (2, 8))
 
+    def test_blind_failures_keep_verdicts(self):
+        executions = self.with_and_without("failures.cpp", "blind-failures")
+        self.assertEqual(len(executions), 7)
+        self.assertEqual(executions["verified: it never finds its value"], [1, 4])
+        self.assertEqual(executions["verified: it reads a clock"], [4, 4])
+
+    def test_a_queue_lock_needs_two_ways_for_each_hand_over(self):
+        self.assertEqual(self.counts("loops/mcs_lock.c", 5), (120 * 2**4, 0))
+
     def test_absent_files_keep_verdicts_and_counts(self):
         executions = self.with_and_without("absences.cpp", "absent-files", "--reduction", "optimal",
                                            "--workers", 1, leftovers="*.made")

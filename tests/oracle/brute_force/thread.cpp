@@ -225,6 +225,9 @@ class Reactions {
         if (value_ == (thread_.phase == 0 ? instruction_.value : instruction_.expected))
           read(order).phase = 1;
         break;
+      case Op::AwaitAndSet:
+        if (value_ == instruction_.expected) update(order, instruction_.value);
+        break;
       case Op::TestAndSet:
         if (value_ != 1) update(order, 1);
         break;

@@ -137,7 +137,17 @@ Case contendersCase(Dice& dice) {
   return made;
 }
 
+Case exchangesCase(Dice& dice) {
+  Case made =
+      withAnySettings(dice, generateExchangers(dice, someOf(dice, 15, {kTwins, kAssertions, kAssumptions})));
+  made.settings.model = Model::Rc11;
+  made.settings.reduction = Reduction::Auto;
+  made.settings.spurious = dice.oneOf({0U, 0U, 1U});
+  return made;
+}
+
 Case boundsCase(Dice& dice) {
+  if (dice.percent(15)) return exchangesCase(dice);
   Case made = withAnySettings(dice, dice.percent(30) ? generateRetriers(dice) : generateConfirmers(dice));
   made.settings.reduction = dice.percent(50) ? Reduction::Auto : Reduction::Optimal;
   return made;
@@ -215,6 +225,7 @@ constexpr auto kFamilies = std::to_array<Family>({
     {"bounds", boundsCase, checkWriteBounds, bitOf(WriteBounds)},
     {"reductions", reductionsCase, checkReductions,
      bitOf(Symmetry) | bitOf(ReadsFrom) | bitOf(UnorderedAdditions) | bitOf(EqualStores)},
+    {"exchanges", exchangesCase, checkReductions, bitOf(BlindFailures)},
     {"preemptions", preemptionsCase, checkPreemptions, bitOf(EquivalentTurns) | bitOf(IdleTurns)},
     {"turns", turnsCase, checkTurns, bitOf(EquivalentTurns) | bitOf(IdleTurns)},
     {"explicit", explicitCase, checkBehaviour},

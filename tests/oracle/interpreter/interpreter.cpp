@@ -120,6 +120,9 @@ bool replace(int* atomic, int old, int desired, int order, Style style) {
         backOff(style);
       }
       break;
+    case Op::AwaitAndSet:
+      while (!replace(atomic, expected, value, order, style)) backOff(style);
+      break;
     case Op::TestAndSet:
       while (__atomic_exchange_n(atomic, 1, order) == 1) backOff(style);
       break;

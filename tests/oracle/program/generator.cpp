@@ -135,6 +135,33 @@ class Generator {
     return program;
   }
 
+  Program exchangers() {
+    seqCstPercent_ = dice_.oneOf({0, 0, 25});
+    const int loopPercent = dice_.oneOf({0, 30, 60});
+    Program program(dice_.oneOf({4, 4, 4, 5}));
+    for (std::size_t index = 1; index < program.size(); ++index) {
+      Body& body = program[index];
+      for (int count = dice_.between(1, program.size() == 4 ? 3 : 2); count > 0; --count) {
+        Instruction one = access(0, dice_.oneOf({Op::FetchAdd, Op::Exchange}));
+        if (dice_.percent(45)) {
+          one.op = dice_.percent(loopPercent)
+                       ? dice_.oneOf({Op::AwaitAndSet, Op::AwaitAndSet, Op::ReloadLoop, Op::PeekLoop})
+                       : Op::WeakCompareExchange;
+          one.style = one.op == Op::WeakCompareExchange ? Style::Ordinary
+                      : dice_.percent(15)               ? Style::Weak
+                                                        : backOff();
+        }
+        if (one.op <= Op::WeakCompareExchange && dice_.percent(20)) one.object = 1;
+        append(body, dice_.percent(25) ? statement(index, !body.empty()) : Body{one});
+        if (dice_.percent(10)) body.push_back(fence());
+      }
+    }
+    spawnAndJoin(program);
+    if (uses(kTwins, 100)) makeLastTwoTwins(program);
+    program[0].push_back(access(0, Op::Load));
+    return program;
+  }
+
   Program contenders() {
     Program program(dice_.oneOf({3, 4, 4, 4, 5}));
     const int lockPercent = dice_.oneOf({0, 70, 100});
@@ -431,6 +458,7 @@ Program generateCounters(Dice& dice, unsigned features) { return Generator(dice,
 Program generateCrowd(Dice& dice) { return Generator(dice, 0).crowd(); }
 Program generateRetriers(Dice& dice) { return Generator(dice, 0).retriers(); }
 Program generateConfirmers(Dice& dice) { return Generator(dice, 0).confirmers(); }
+Program generateExchangers(Dice& dice, unsigned features) { return Generator(dice, features).exchangers(); }
 Program generateContenders(Dice& dice) { return Generator(dice, 0).contenders(); }
 Program generateHandOver(Dice& dice) { return Generator(dice, 0).handOver(); }
 

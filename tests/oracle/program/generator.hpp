@@ -43,6 +43,9 @@ Program generateRetriers(Dice& dice);
 /// Loops that confirm what they have loaded with a compare-exchange, beside writers. Two may be identical.
 Program generateConfirmers(Dice& dice);
 
+/// Updates of one variable, beside compare-exchanges that ignore the value they find.
+Program generateExchangers(Dice& dice, unsigned features);
+
 /// Threads that contend for a spin lock or a compare-exchange, and access other atomics on the way.
 Program generateContenders(Dice& dice);
 

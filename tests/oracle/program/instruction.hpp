@@ -59,6 +59,7 @@ enum class Op : std::uint8_t {
   Release,
   Await,        ///< Spins until the atomic holds `value`.
   AwaitBoth,    ///< Spins until one round reads `value` from the atomic and then `expected` from the next.
+  AwaitAndSet,  ///< Repeats a compare-exchange from `expected` to `value` until it succeeds.
   TestAndSet,   ///< Exchanges in 1 until it gets something else.
   TestThenSet,  ///< Loads until it gets 0, and starts again unless a compare-exchange then makes that 1.
   PeekLoop,     ///< Like the next, but gives up if after its load the next atomic holds `expected`.

@@ -78,6 +78,7 @@ const char* formatOf(Op op) {
     case Op::Release: return "semaphore{0}.release()";
     case Op::Await: return "while (x{0}.load({3}) != {1})";
     case Op::AwaitBoth: return "while (x{0}.load({3}) != {1} || x({0} ^ 1).load({3}) != {2})";
+    case Op::AwaitAndSet: return "while (!x{0}.compare_exchange({2}, {1}, {3}))";
     case Op::TestAndSet: return "while (x{0}.exchange(1, {3}) == 1)";
     case Op::TestThenSet: return "while (x{0}.load({4}) != 0 || !x{0}.compare_exchange(0, 1, {3}))";
     case Op::PeekLoop:
