@@ -56,11 +56,11 @@ void Awaits::deferRevisitedRead(Iteration iteration, EventId read) {
   execution_.countUse(Pruning::DeferredReads);
 }
 
-// A read that is left out would not be checked against plain accesses, nor against stores that are no events.
+// A read that is left out would not be checked against plain accesses, nor against writes that are no events.
 std::uint64_t Awaits::keyOf(const ThreadView& thread) const {
   const std::uint64_t key = cache_.keyOf(thread);
   const bool usable =
-      key != 0 && execution_.uses(Pruning::StutterCache) && !execution_.hasEqualStores() &&
+      key != 0 && execution_.uses(Pruning::StutterCache) && !execution_.splitsLocations() &&
       execution_.graph().threads() <= Clock::kDenseThreads &&
       !execution_.program().mayRace(thread, execution_.graph().happensBefore(thread.epoch).words());
   return usable ? key : 0;
