@@ -22,6 +22,13 @@ struct Node {
   bool startsBlock = false;
 };
 
+/// Such a label may be reached from any call, as by `__builtin_longjmp` or a nested function's `goto`.
+bool takesAddressOfLabel(const Instruction& instruction, const code::Module& module) {
+  const auto owner =
+      module.contains(instruction.constant) ? code::functionAt(instruction.constant) : std::nullopt;
+  return owner && (owner->begin != instruction.constant || !owner->startsWithoutFrame);
+}
+
 /// Empty if they can't be known.
 std::optional<Successors> successorsOf(Address address, const Instruction& instruction,
                                        const code::Function& function, const KnownCalls& known,
@@ -74,7 +81,7 @@ std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_
     const auto instruction = decode(address, *module);
     auto successors =
         instruction ? successorsOf(address, *instruction, *function, known, exceptions) : std::nullopt;
-    if (!successors) return {};
+    if (!successors || takesAddressOfLabel(*instruction, *module)) return {};
     pending.insert(pending.end(), successors->begin(), successors->end());
     nodes.emplace(address, Node{*instruction, std::move(*successors)});
   }
