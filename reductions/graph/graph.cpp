@@ -8,7 +8,7 @@ namespace heddle {
 
 void Graph::lengthen() {
   events_.reserve(events_.capacity() * 2);
-  expected_.reserve(events_.capacity());
+  operands_.reserve(events_.capacity());
   clocks_.reserve(events_.capacity() * kRows * width_);
 }
 
@@ -99,7 +99,7 @@ void Graph::followStandstill(std::span<const EventId> earlier) {
   std::uint32_t reached = at;
   if (event.failsBlindly()) [[unlikely]] {
     hasBlindFailures_ = true;
-    expected_[id] = expected;
+    operands_[id] = expected;
     reached = lastAlike(event.location, at, expected);
   }
   if (reached + 1 < writes.size()) {
@@ -113,6 +113,7 @@ void Graph::followStandstill(std::span<const EventId> earlier) {
   }
   if (!event.writes) return;
   allWrites_.push_back(id);
+  operands_[id] = written;
   if (event.instruction == Instruction::Load) ++updatesThatLoad_;
   event.rank = at + 1;
   if (!event.notMoMaximal) {

@@ -78,11 +78,12 @@ class Graph {
   [[nodiscard]] std::uint32_t newest(LocationId location) const {
     return static_cast<std::uint32_t>(locations_[location].size() - 1);
   }
-  /// Whether a blind exchange that expects this can't tell the write at `rank` from the one before.
+  /// Whether a blind exchange that expects this can't tell the write at `rank` from the one before. A plain
+  /// write over that of `rank` comes after any exchange that could read both, and so changes nothing.
   [[nodiscard]] bool isAlike(LocationId location, std::uint32_t rank, Value expected) const {
     const std::vector<Write>& writes = locations_[location];
-    return rank < writes.size() && events_[writes[rank].event].reads && writes[rank].value != expected &&
-           writes[rank - 1].value != expected;
+    return rank < writes.size() && events_[writes[rank].event].reads &&
+           operands_[writes[rank].event] != expected && writes[rank - 1].value != expected;
   }
   /// The end of the run of such writes that follows `rank`.
   [[nodiscard]] std::uint32_t lastAlike(LocationId location, std::uint32_t rank, Value expected) const {
@@ -93,10 +94,10 @@ class Graph {
   [[nodiscard]] std::uint32_t reach(EventId id) const {
     const Event& event = events_[id];
     const std::uint32_t own = (event.writes ? event : events_[event.source]).rank;
-    return event.failsBlindly() ? lastAlike(event.location, own, expected_[id]) : own;
+    return event.failsBlindly() ? lastAlike(event.location, own, operands_[id]) : own;
   }
   /// By an event that `failsBlindly`.
-  [[nodiscard]] Value expected(EventId id) const { return expected_[id]; }
+  [[nodiscard]] Value expected(EventId id) const { return operands_[id]; }
   /// One more than the highest that is known.
   [[nodiscard]] LocationId locations() const { return static_cast<LocationId>(locations_.size()); }
   [[nodiscard]] std::span<const EventId> allWrites() const { return allWrites_; }
@@ -185,7 +186,8 @@ class Graph {
   bool hasBlindFailures_ = false;
   GrowingArray<Event> events_{kFirstCapacity};
   GrowingArray<EventId> clocks_{kFirstCapacity * kRows * width_};
-  GrowingArray<Value> expected_{kFirstCapacity};
+  /// By event: what it has written, or what a blind failure expected.
+  GrowingArray<Value> operands_{kFirstCapacity};
   std::vector<EventId> last_{0};
   std::vector<std::vector<Write>> locations_;
   std::vector<EventId> allWrites_;

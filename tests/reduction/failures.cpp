@@ -12,11 +12,14 @@ using enum std::memory_order;
 std::atomic<int> counter;
 std::atomic<int> flag;
 int data;
+void* landing[5];
 
 template <std::memory_order kOrder = relaxed>
 [[gnu::noinline]] bool resetAt(int expected) {
   return counter.compare_exchange_strong(expected, 0, kOrder, kOrder);
 }
+
+[[gnu::noinline]] void jumpBack() { __builtin_longjmp(landing, 1); }
 
 void countToThree() {
   for (int step = 0; step < 3; ++step) counter.fetch_add(1, relaxed);
@@ -80,6 +83,31 @@ HEDDLE_TEST("assertion: it is seq_cst") {
         ++counter;
         assert(flag == 1);
       });
+}
+
+// The revisit of the first load has to delete the failure.
+HEDDLE_TEST("assertion: a plain write later puts its value there") {
+  const std::jthread first([] {
+    const int seen = flag.load(relaxed);
+    race(countToThree, [] { resetAt(-1); });
+    new (&counter) std::atomic<int>(-1);
+    assert(counter.load(relaxed) == -1 && seen == 0);
+  });
+  const std::jthread second([] {
+    for (int helpers = 0; helpers < 3; ++helpers) std::thread([] {}).join();
+    flag.store(1, relaxed);
+  });
+}
+
+HEDDLE_TEST("assertion: it uses what it finds after a jump") {
+  race(
+      [] {
+        volatile int found = -1;
+        if (__builtin_setjmp(landing) != 0) return assert(found != 2);
+        counter.compare_exchange_strong(const_cast<int&>(found), 0, relaxed);
+        jumpBack();
+      },
+      countToThree);
 }
 
 HEDDLE_TEST("livelock: it waits for a value that has passed") {
