@@ -8,7 +8,6 @@
 #include "runtime/memory/access_faults.hpp"
 #include "runtime/memory/accesses.hpp"
 #include "runtime/memory/bulk_accesses.hpp"
-#include "runtime/memory/commuting_writes.hpp"
 #include "runtime/memory/forgotten_reads.hpp"
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/racy_accesses.hpp"
@@ -167,10 +166,11 @@ class FiberProgram final : public Program {
 
   [[nodiscard]] bool mayRace(const ThreadView& thread, const EventId* happensBefore) const override {
     const Location& location = locationAt(thread.location);
-    return hasRecord(location.page->plainList(*location.cell), [&](const AccessRecord& record) {
-      return (record.writes || thread.pending->kind != OpKind::Load) && record.thread != thread.id &&
-             record.epoch >= happensBefore[record.thread];
-    });
+    return location.overlapped ||
+           hasRecord(location.page->plainList(*location.cell), [&](const AccessRecord& record) {
+             return (record.writes || thread.pending->kind != OpKind::Load) && record.thread != thread.id &&
+                    record.epoch >= happensBefore[record.thread];
+           });
   }
 
   [[nodiscard]] bool isTouched(const ThreadView& thread, Range bytes,
@@ -200,12 +200,13 @@ class FiberProgram final : public Program {
       const auto overwrites = [&](const AccessRecord& record) {
         return record.writes && (record.bytes & within) != 0 && matches(record.thread, record.epoch);
       };
-      const auto commutes = [&](const AccessRecord& record) {
-        return record.sizeClass == kEqualStore && overwrites(record);
+      const auto isOfAnotherKind = [&](const AccessRecord& record) {
+        return !record.isOfAtomic(within, bytes.size()) && overwrites(record);
       };
       const Cell& cell = cellAt(word);
       overwritten |= hasRecord(shadowPage(word).plainList(cell), overwrites) ||
-                     (machine.options.splitsLocations && hasRecord(cell.atomic, commutes));
+                     ((machine.options.splitsLocations || hasOverlappedLocations) &&
+                      hasRecord(cell.atomic, isOfAnotherKind));
     });
     if (overwritten || !shadowPage(bytes.begin).isFreed(bytes.begin)) return overwritten;
     bool isMapping = true;

@@ -183,7 +183,7 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
   AccessRecord* previous = nullptr;
   for (std::uint32_t index = cell.atomic; index != 0; index = accessRecords[index].next) {
     AccessRecord& record = accessRecords[index];
-    const bool differs = record.bytes != bytes || record.sizeClass != std::min(location.size, 255U);
+    const bool differs = !record.isOfAtomic(bytes, location.size);
     const bool concurrent = isConcurrent(record, running->id);
     if ((record.bytes & bytes) != 0 && differs && (writes || record.writes) && concurrent)
       refuse(

@@ -20,6 +20,11 @@ struct alignas(8) AccessRecord {
   bool atomic : 1;
   Boundary boundary : 7;   ///< Such a record may be in the lists of many words, and never changes.
   std::uint8_t sizeClass;  ///< Of an atomic: its size, up to 255. 0 for a store that commutes.
+
+  /// Whether it is an event of the location that has this size, and these bytes of the word.
+  [[nodiscard]] bool isOfAtomic(std::uint8_t within, std::size_t size) const {
+    return bytes == within && sizeClass == std::min<std::size_t>(size, 255);
+  }
 };
 
 /// What one step did to some bytes of a word by plain writes, or by freeing it.

@@ -10,6 +10,9 @@
 namespace heddle {
 namespace {
 
+/// In place of a record's size.
+constexpr std::uint8_t kEqualStore = 0;
+
 [[noreturn]] void needOrderOfWrites() {
   machine.commutingNeedsOrder = true;
   leave(Status::Stopped);

@@ -11,9 +11,6 @@
 
 namespace heddle {
 
-/// In place of a record's size.
-inline constexpr std::uint8_t kEqualStore = 0;
-
 // Each stops the thread and sets `commutingNeedsOrder` if the operation breaks the premise.
 
 Performed performOnSum(const SplitLocation& sum, const Operation& operation);

@@ -61,7 +61,8 @@ LocationId addLocation(std::uintptr_t address, std::uint32_t size) {
   for (auto other = locationsByAddress.upper_bound(address - widestLocation);
        other != locationsByAddress.end() && other->first < address + size; ++other) {
     Location& neighbour = locations[other->second];
-    if (neighbour.address + neighbour.size > address) neighbour.overlapped = location.overlapped = true;
+    if (neighbour.address + neighbour.size > address)
+      hasOverlappedLocations = neighbour.overlapped = location.overlapped = true;
   }
   locationsByAddress.emplace(address, id);
   return id;

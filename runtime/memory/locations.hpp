@@ -43,6 +43,7 @@ struct Location {
 };
 
 extern Pool<Location> locations;
+inline bool hasOverlappedLocations = false;
 inline const Location& locationAt(LocationId id) { return locations[id]; }
 
 LocationId addLocation(std::uintptr_t address, std::uint32_t size);

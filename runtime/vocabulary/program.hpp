@@ -185,6 +185,8 @@ class Program {
   [[nodiscard]] virtual std::uint64_t timePast() const { return 0; }
   /// Whether time has passed since the root ran alone. Who knows of how much is in no fingerprint.
   [[nodiscard]] virtual bool hasClockMoved() const { return false; }
+  /// At its latest reading or sleep.
+  [[nodiscard]] virtual Nanoseconds timeSetBy(ThreadId /*thread*/) const { return 0; }
   /// To whoever has this causal past, and all of the thread `own`'s.
   [[nodiscard]] virtual KnownTime timeKnown(const EventId* /*causalPast*/, ThreadId /*own*/) const {
     return {};

@@ -159,6 +159,13 @@ HEDDLE_TEST("data-race: a failed iteration reads a word whose last byte is overw
   }).join();
 }
 
+HEDDLE_TEST("error: a failed iteration reads a word whose last byte is stored to") {
+  std::thread([] {
+    rarelyLeaveReader(&second);
+    std::atomic_ref(reinterpret_cast<char*>(&second)[sizeof(second) - 1]).store(0);
+  }).join();
+}
+
 // The two stores to `report` have those of `set` left unordered.
 HEDDLE_TEST("assertion: a store that is no event may rescue a failed iteration") {
   std::thread writer([] { second.store(1), first.store(1), set(report, 1); });

@@ -57,7 +57,7 @@ class Reduction(HeddleTestCase):
 
     def test_blind_failures_keep_verdicts(self):
         executions = self.with_and_without("failures.cpp", "blind-failures")
-        self.assertEqual(len(executions), 7)
+        self.assertEqual(len(executions), 9)
         self.assertEqual(executions["verified: it never finds its value"], [1, 4])
         self.assertEqual(executions["verified: it reads a clock"], [4, 4])
 
@@ -105,7 +105,7 @@ class Reduction(HeddleTestCase):
     def test_bounds_on_writes_keep_verdicts_and_counts(self):
         for guess in ((), ("--fact", "writes:distinct:top+0", "--fact", "writes:at-most:1:second+0")):
             executions = self.with_and_without("retries.cpp", "write-bounds", "--workers", "1", *guess)
-            self.assertEqual(len(executions), 12)
+            self.assertEqual(len(executions), 13)
             for name, (bounded, unbounded) in executions.items():
                 if name.startswith("verified"):
                     self.assertEqual(bounded, unbounded, (name, guess))
