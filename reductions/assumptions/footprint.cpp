@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <iterator>
 #include <set>
 #include <span>
+#include <string_view>
 #include <tuple>
 
 namespace heddle {
@@ -12,10 +14,8 @@ namespace {
 
 /// Flags and enumerators are less, and the characters of a text are not.
 constexpr Value kSmallValues = 32;
-/// The seconds since any clock's start are more.
-constexpr Value kSmallestDate = 1 << 24;
-/// Where pointers lie: above a date in milliseconds, and below one in microseconds.
-constexpr Range kAddresses{std::uintptr_t{1} << 43, std::uintptr_t{1} << 47};
+/// In letters. No number is as long.
+constexpr std::size_t kShortestDate = sizeof(Word) + 1;
 /// In place of the code of an access that is an event.
 constexpr std::uintptr_t kAtomicCode = 1;
 constexpr std::size_t kMostLocks = 64;
@@ -53,15 +53,10 @@ Changes<Entry> changesBetween(std::span<const Entry> usual, std::span<const Entr
   return changes;
 }
 
-/// As a number or as text.
-bool mayBeDate(Value value, std::size_t size) {
-  bool isText = true;
-  for (std::size_t byte = 0; byte < size; ++byte) {
-    const auto letter = static_cast<unsigned char>(value >> 8 * byte);
-    isText &= letter >= ' ' && letter <= '~';
-  }
-  const bool isNegative = value >> (8 * size - 1) != 0;
-  return isText || (value >= kSmallestDate && !isNegative && !kAddresses.contains(value));
+bool mayBeInDate(std::optional<Value> letter) {
+  const int code = static_cast<int>(letter.value_or(0));
+  return std::isalnum(code) != 0 ||
+         std::string_view(" +,-./:[]").find(static_cast<char>(code)) != std::string_view::npos;
 }
 
 bool overlap(const auto& one, const auto& other) { return one.begin < other.end && other.begin < one.end; }
@@ -106,6 +101,7 @@ void Footprint::addEvent() {
                        (write.value & write.mask) >> below});
   }
   plainWrites_ = program.plainWriteCount();
+  seconds_.insert(program.timeSetBy(event.thread()) / kNanosecondsPerSecond);
   steps_.push_back({event.thread(), pastOf(event), locksAfter(event)});
 }
 
@@ -208,18 +204,40 @@ std::size_t Footprint::putRefreshesFirst(std::vector<Access>& own, const Footpri
 }
 
 bool Footprint::leavesNewDecision(const Access& write) const {
-  const std::size_t size = write.end - write.begin;
-  if (size > sizeof(Word)) return false;
-  const auto lastBefore = [&](std::uint32_t step) {
-    const auto end = std::ranges::lower_bound(stored_, step, {}, &Stored::step);
-    const auto found = std::find_if(std::make_reverse_iterator(end), stored_.rend(),
-                                    [&](const Stored& stored) { return covers(stored, write); });
-    if (found == stored_.rend()) return std::optional<Value>();
-    const Value mask = ~Value{0} >> 8 * (sizeof(Value) - size);
-    return std::optional(found->value >> 8 * (write.begin - found->begin) & mask);
+  if (write.end - write.begin > sizeof(Word)) return false;
+  const Range bytes{write.begin, write.end};
+  const std::optional<Value> left = storedBefore(write.step + 1, bytes);
+  return !left || (left != storedBefore(write.step, bytes) && !isReading(*left) && !isInTextOfDate(write));
+}
+
+std::optional<Value> Footprint::storedBefore(std::uint32_t step, Range bytes) const {
+  const auto end = std::ranges::lower_bound(stored_, step, {}, &Stored::step);
+  const auto found = std::find_if(std::make_reverse_iterator(end), stored_.rend(),
+                                  [&](const Stored& stored) { return covers(stored, bytes); });
+  if (found == stored_.rend()) return std::nullopt;
+  const Value mask = ~Value{0} >> 8 * (sizeof(Value) - bytes.size());
+  return found->value >> 8 * (bytes.begin - found->begin) & mask;
+}
+
+// Of either kind of clock, in any unit from seconds to nanoseconds, and give or take a second.
+bool Footprint::isReading(Value value) const {
+  for (int units = 4; units > 0; --units, value /= 1000) {
+    for (const Value second : {value, value + kMonotonicLag / kNanosecondsPerSecond}) {
+      const auto near = seconds_.lower_bound(second - 1);
+      if (near != seconds_.end() && *near <= second + 1) return true;
+    }
+  }
+  return false;
+}
+
+bool Footprint::isInTextOfDate(const Access& write) const {
+  const auto isText = [&](std::uintptr_t byte) {
+    return mayBeInDate(storedBefore(write.step + 1, {byte, byte + 1}));
   };
-  const std::optional<Value> left = lastBefore(write.step + 1);
-  return !left || (!mayBeDate(*left, size) && left != lastBefore(write.step));
+  Range text{write.begin, write.begin};
+  while (text.size() < kShortestDate && isText(text.end)) ++text.end;
+  while (text.size() < kShortestDate && isText(text.begin - 1)) --text.begin;
+  return text.size() == kShortestDate && covers(text, write);
 }
 
 bool Footprint::showsBranchFrom(const Footprint& usual) const {

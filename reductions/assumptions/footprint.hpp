@@ -13,6 +13,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "reductions/execution.hpp"
@@ -69,6 +70,9 @@ class Footprint final : public Observer {
                                                         const std::vector<Access>& others);
   std::size_t putRefreshesFirst(std::vector<Access>& own, const Footprint& other) const;
   [[nodiscard]] bool leavesNewDecision(const Access& write) const;
+  [[nodiscard]] std::optional<Value> storedBefore(std::uint32_t step, Range bytes) const;
+  [[nodiscard]] bool isReading(Value value) const;
+  [[nodiscard]] bool isInTextOfDate(const Access& write) const;
   void add(const Access& access);
   std::uint32_t pastOf(const Event& event);
   std::uint64_t locksAfter(const Event& event);
@@ -84,6 +88,7 @@ class Footprint final : public Observer {
   std::vector<Access> accesses_;  ///< By step, as is `stored_`.
   std::vector<Stored> stored_;
   std::vector<LocationId> locks_;
+  std::set<Value> seconds_;  ///< The dates at which steps have ended.
   /// By thread, the step before which its accesses are ordered by spawns and joins alone.
   std::vector<std::map<ThreadId, std::uint32_t>> pasts_{1};
 };

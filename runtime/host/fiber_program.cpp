@@ -78,6 +78,7 @@ class FiberProgram final : public Program {
     return past;
   }
   [[nodiscard]] bool hasClockMoved() const override { return heddle::hasClockMoved(); }
+  [[nodiscard]] Nanoseconds timeSetBy(ThreadId thread) const override { return heddle::timeSetBy(thread); }
   [[nodiscard]] KnownTime timeKnown(const EventId* causalPast, ThreadId own) const override {
     return heddle::timeKnown(VectorClock(causalPast), own);
   }

@@ -219,6 +219,10 @@ ThreadClock& ownClock() {
 
 Nanoseconds currentTime() { return latestKnown(&ClockChange::time); }
 
+Nanoseconds timeSetBy(ThreadId thread) {
+  return latestChanges[thread] == 0 ? startOfTime() : clockChanges[latestChanges[thread] - 1].time;
+}
+
 KnownTime timeKnown(VectorClock past, ThreadId own) {
   return {latestIn(&ClockChange::time, past, own, false), latestIn(&ClockChange::reading, past, own, false)};
 }

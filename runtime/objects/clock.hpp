@@ -14,8 +14,6 @@
 
 namespace heddle {
 
-inline constexpr Nanoseconds kNanosecondsPerSecond = 1'000'000'000;
-inline constexpr Nanoseconds kYear = kNanosecondsPerSecond * 365 * 24 * 3600;
 /// A deadline that is this far away never comes.
 inline constexpr Nanoseconds kDecade = 10 * kYear;
 
@@ -40,7 +38,7 @@ inline bool replaysFormatOne() { return machine.options.settings.scriptFormat ==
 inline Nanoseconds lagOf(clockid_t clock) {
   const bool showsDate = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
                          clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
-  return showsDate || replaysFormatOne() ? 0 : 20 * kYear;
+  return showsDate || replaysFormatOne() ? 0 : kMonotonicLag;
 }
 
 /// The virtual time at which a clock with this lag shows `shown`.
@@ -94,6 +92,7 @@ ThreadClock& ownClock();
 
 /// The latest time that the running thread knows of.
 Nanoseconds currentTime();
+Nanoseconds timeSetBy(ThreadId thread);
 
 KnownTime timeKnown(VectorClock past, ThreadId own);
 

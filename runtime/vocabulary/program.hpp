@@ -235,7 +235,8 @@ class Program {
     return true;
   }
   /// Whether a step that `matches` has made the latest plain write to any of the bytes, or a store that is no
-  /// event, or has ended their lifetime. Who has unmapped them is not known, so that always counts.
+  /// event of a location with just these, or has ended their lifetime. Who has unmapped them is not known, so
+  /// that always counts.
   [[nodiscard]] virtual bool isOverwritten(Range /*bytes*/,
                                            const std::function<bool(ThreadId, EventId)>& /*matches*/) const {
     return false;

@@ -13,6 +13,11 @@ namespace heddle {
 
 using Nanoseconds = std::int64_t;
 
+inline constexpr Nanoseconds kNanosecondsPerSecond = 1'000'000'000;
+inline constexpr Nanoseconds kYear = kNanosecondsPerSecond * 365 * 24 * 3600;
+/// How far the monotonic clocks are behind the date.
+inline constexpr Nanoseconds kMonotonicLag = 20 * kYear;
+
 /// The latest time, and the latest reading of the clock, that something causally follows.
 struct KnownTime {
   Nanoseconds time = 0;

@@ -42,6 +42,18 @@ void useRarely(Write write, Read read) {
   if (heddle::choose(500) == 321) assert(!seen);
 }
 
+template <typename Number>
+void storeLate(Number usual, Number late) {
+  static Number cell;
+  void (*volatile const put)(Number) = [](Number value) { cell = value; };
+  const auto write = [&] {
+    put(usual);
+    turn = 1;
+    if (isLate()) put(late);
+  };
+  useRarely(write, [&] { return cell == late; });
+}
+
 /// The lock orders the accesses only if the late thread has it first.
 template <typename Access>
 void raceRarely(Access access) {
@@ -173,6 +185,10 @@ HEDDLE_TEST("late_error_code") {
   };
   useRarely(write, [] { return mark == -1; });
 }
+
+HEDDLE_TEST("late_share") { storeLate(1.0, 10.1); }
+HEDDLE_TEST("late_factor") { storeLate(1.0F, 2.0F); }
+HEDDLE_TEST("late_percentage") { storeLate<char>(10, 100); }
 
 HEDDLE_TEST("late_pointer") {
   static volatile void* volatile current;
