@@ -47,6 +47,16 @@ class WorkList {
                        [&](const Alternative& each) { return matches(each.decision); });
     alternatives_.erase(kept, alternatives_.end());
   }
+  /// Of the alternatives to the plan's last decision, forgets those that match and are no revisits.
+  template <typename Predicate>
+  void dropSiblings(Predicate matches) {
+    auto first = alternatives_.end();
+    while (first != alternatives_.begin() && first[-1].era == eras_.size() &&
+           first[-1].at + 1 == plan_.size())
+      --first;
+    const auto isDropped = [&](const Alternative& each) { return each.read == 0 && matches(each.decision); };
+    alternatives_.erase(std::remove_if(first, alternatives_.end(), isDropped), alternatives_.end());
+  }
   void clear() { alternatives_.clear(); }
 
  private:

@@ -26,6 +26,7 @@ bool Awaits::tryOut(const Pending& pending, const Decision& decision, bool wasRe
       cache_.watch(thread);
       if (key != 0) cache_.remember(key, execution_.trail().details[id].read);
     }
+    if (id == workList_.plan().size() && !wasRevisited) dropEqualReads(*iteration, id);
     return false;
   }
   if (iteration != nullptr && !blocked && execution_.uses(Pruning::DeferredReads) &&
@@ -35,6 +36,24 @@ bool Awaits::tryOut(const Pending& pending, const Decision& decision, bool wasRe
     execution_.returnTo(id);
   }
   return true;
+}
+
+// What a clock reads depends on the causal past, and so on the source.
+void Awaits::dropEqualReads(const Iteration& iteration, EventId id) {
+  const Event& read = execution_.graph()[id];
+  const auto isOrdinary = [&](const Decision& each) {
+    return each.thread == read.thread() && each.flags == 0 && each.variant == 0;
+  };
+  if (!execution_.uses(Pruning::StutterCache) || execution_.view().hasReadClock || read.writes ||
+      read.order != Order::Relaxed || !isOrdinary(read.decision) || !failsForGood(iteration))
+    return;
+  const auto writes = execution_.graph().writes(read.location);
+  workList_.dropSiblings([&](const Decision& other) {
+    const bool isEqual = isOrdinary(other) && other.source + 1 < writes.size() &&
+                         writes[other.source].value == execution_.trail().details[id].read;
+    if (isEqual) execution_.countUse(Pruning::StutterCache);
+    return isEqual;
+  });
 }
 
 void Awaits::runYields(const ThreadView& thread) {
@@ -91,14 +110,17 @@ bool Awaits::touchesPlainMemory(const Iteration& iteration, EventId from) const 
   return false;
 }
 
+bool Awaits::failsForGood(const Iteration& iteration) const {
+  return stalePath_.showsNothing(iteration) && execution_.uses(Pruning::BlockedIterations) &&
+         execution_.stutters().isBlockedForGood(iteration);
+}
+
 bool Awaits::isBlockedForGood(const Iteration& iteration) const {
-  const bool showsNothing = stalePath_.showsNothing(iteration);
-  if (showsNothing && execution_.uses(Pruning::BlockedIterations) &&
-      execution_.stutters().isBlockedForGood(iteration))
-    return execution_.countUse(Pruning::BlockedIterations), true;
+  if (failsForGood(iteration)) return execution_.countUse(Pruning::BlockedIterations), true;
   const EventId dooming = execution_.writeBounds().findDoomingRead(
       iteration, execution_.trail(), execution_.symmetryUse() == SymmetryUse::Used);
-  if (dooming == 0 || (!showsNothing && touchesPlainMemory(iteration, dooming))) return false;
+  if (dooming == 0 || (!stalePath_.showsNothing(iteration) && touchesPlainMemory(iteration, dooming)))
+    return false;
   return execution_.countUse(Pruning::WriteBounds), true;
 }
 

@@ -45,6 +45,10 @@ class Awaits {
  private:
   /// In the step of the event `from`, or a later one.
   [[nodiscard]] bool touchesPlainMemory(const Iteration& iteration, EventId from) const;
+  /// By the first lemma, whatever is assumed of other threads.
+  [[nodiscard]] bool failsForGood(const Iteration& iteration) const;
+  /// Drops the alternatives to the read `id` that take the same value from another overwritten write.
+  void dropEqualReads(const Iteration& iteration, EventId id);
   void runYields(const ThreadView& thread);
   void deferRevisitedRead(Iteration iteration, EventId read);
   void takeBack(const Iteration& iteration, EventId first);

@@ -1,7 +1,8 @@
 // Remembers which values only keep an await loop waiting, so that the search need not try them again.
 //
 // Lemma (stutter-cache): an iteration that does one load or update and touches no plain memory is a function
-// of the thread's registers and stack and of the value. So it stutters again whenever those recur.
+// of the thread's registers and stack and of the value. So it stutters again whenever those recur. In one
+// graph, any iteration that a relaxed read ends is a function of that read's value, whatever its source.
 #pragma once
 
 #include <boost/container/flat_set.hpp>
