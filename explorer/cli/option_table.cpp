@@ -158,7 +158,7 @@ constexpr Option kSearch[] = {
      [](Options& o, Text v) { o.settings.reduction = choice<Reduction>(v); }},
     {"disable", "NAME,...|all", kRunOrReplay, "Turn off these prunings, which are listed below",
      [](Options& o, Text v) {
-       o.settings.disabled = expect(pruningsNamed(v), "all, or some of " + pruningNames(kAllPrunings, ", "));
+       o.settings.disabled |= expect(pruningsNamed(v), "all, or some of " + pruningNames(kAllPrunings, ", "));
      }},
     {"strategy", kChoices<StrategyKind>.data(), kRun,
      "Only cover all schedules, or only sample them (cover all, and sample beside a long search)",

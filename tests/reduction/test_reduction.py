@@ -61,6 +61,11 @@ class Reduction(HeddleTestCase):
         self.assertEqual(executions["verified: it never finds its value"], [1, 4])
         self.assertEqual(executions["verified: it reads a clock"], [4, 4])
 
+    def test_switches_add_up(self):
+        switches = "--disable", "blind-failures", "--disable", "stutter-cache"
+        outcome = self.explore(self.compile(PROGRAMS / "loops/mcs_lock.c", "-DN=2"), *switches)
+        self.assertEqual(outcome.test["disabled"], "stutter-cache,blind-failures")
+
     def test_a_queue_lock_needs_two_ways_for_each_hand_over(self):
         self.assertEqual(self.counts("loops/mcs_lock.c", 5), (120 * 2**4, 0))
 
