@@ -22,11 +22,22 @@ struct Node {
   bool startsBlock = false;
 };
 
-/// Such a label may be reached from any call, as by `__builtin_longjmp` or a nested function's `goto`.
-bool takesAddressOfLabel(const Instruction& instruction, const code::Module& module) {
-  const auto owner =
-      module.contains(instruction.constant) ? code::functionAt(instruction.constant) : std::nullopt;
-  return owner && (owner->begin != instruction.constant || !owner->startsWithoutFrame);
+bool movesFrom(Register source, const Instruction& instruction) {
+  return instruction.kind == Kind::Move && instruction.source.is(Operand::Kind::Register) &&
+         instruction.source.base == source;
+}
+
+/// A function that stores its frame pointer may be resumed at an unknown place from any call, as by
+/// `__builtin_longjmp` or a nested function's `goto`.
+bool storesFramePointer(const auto& nodes) {
+  bool hasFrame = false;
+  bool stores = false;
+  for (const auto& [address, node] : nodes) {
+    const Operand& to = node.instruction.destination;
+    hasFrame |= movesFrom(Rsp, node.instruction) && to.is(Operand::Kind::Register) && to.base == Rbp;
+    stores |= movesFrom(Rbp, node.instruction) && to.is(Operand::Kind::Memory);
+  }
+  return hasFrame && stores;
 }
 
 /// Empty if they can't be known.
@@ -81,10 +92,12 @@ std::vector<Block> findBlocks(Address entry, const KnownCalls& known, std::size_
     const auto instruction = decode(address, *module);
     auto successors =
         instruction ? successorsOf(address, *instruction, *function, known, exceptions) : std::nullopt;
-    if (!successors || takesAddressOfLabel(*instruction, *module)) return {};
+    if (!successors) return {};
     pending.insert(pending.end(), successors->begin(), successors->end());
     nodes.emplace(address, Node{*instruction, std::move(*successors)});
   }
+
+  if (storesFramePointer(nodes)) return {};
 
   const auto endsBlock = [](const Node& node) {
     return node.instruction.kind >= Kind::Call || node.successors.empty();

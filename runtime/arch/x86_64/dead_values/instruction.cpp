@@ -23,11 +23,10 @@ struct Decoded {
                                                ZYDIS_MAX_INSTRUCTION_LENGTH, &instruction, operands));
   }
 
-  /// What the operand designates without the help of a general register, or 0.
-  [[nodiscard]] Address fixedAddress(std::size_t operand = 0) const {
+  /// What the first operand designates without the help of a general register, or 0.
+  [[nodiscard]] Address fixedAddress() const {
     ZyanU64 result = 0;
-    return ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&instruction, &operands[operand], address, &result)) ? result
-                                                                                                      : 0;
+    return ZYAN_SUCCESS(ZydisCalcAbsoluteAddress(&instruction, operands, address, &result)) ? result : 0;
   }
 
   [[nodiscard]] Address targetInConstantTable(const code::Module& module) const {
@@ -242,10 +241,6 @@ std::optional<Instruction> decode(Address address, const code::Module& module) {
     result.source.value = -result.source.value;
   } else if (result.kind == Kind::Call || result.kind == Kind::Jump || result.kind == Kind::Branch) {
     findTarget(decoded, module, result);
-  } else if (result.kind == Kind::LoadAddress) {
-    result.constant = decoded.fixedAddress(1);
-  } else if (result.kind == Kind::Move && result.source.is(Operand::Kind::Immediate)) {
-    result.constant = static_cast<Address>(result.source.value);
   } else if (result.kind == Kind::Compute) {
     // No instruction has more than two memory operands, but they may stand anywhere.
     result.destination = result.source = {};

@@ -101,7 +101,6 @@ struct Instruction {
   /// Of a transfer; 0 if it is computed. A jump through a constant table of addresses, such as the GOT, is
   /// followed.
   Address target = 0;
-  Address constant = 0;  ///< What it loads, if that is fixed.
   /// The transfer goes through such a table, so the compiler assumed nothing of the target but the ABI.
   bool external = false;
 };
