@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cctype>
+#include <chrono>
+#include <cstddef>
+#include <ctime>
 #include <iterator>
 #include <set>
 #include <span>
-#include <string_view>
+#include <string>
 #include <tuple>
 
 namespace heddle {
@@ -14,8 +17,10 @@ namespace {
 
 /// Flags and enumerators are less, and the characters of a text are not.
 constexpr Value kSmallValues = 32;
-/// In letters. No number is as long.
-constexpr std::size_t kShortestDate = sizeof(Word) + 1;
+/// The longest text that is taken for a date, in letters.
+constexpr std::size_t kLongestDate = 64;
+/// As in 12:34.
+constexpr std::ptrdiff_t kFewestDigitsOfDate = 4;
 /// In place of the code of an access that is an event.
 constexpr std::uintptr_t kAtomicCode = 1;
 constexpr std::size_t kMostLocks = 64;
@@ -53,11 +58,8 @@ Changes<Entry> changesBetween(std::span<const Entry> usual, std::span<const Entr
   return changes;
 }
 
-bool mayBeInDate(std::optional<Value> letter) {
-  const int code = static_cast<int>(letter.value_or(0));
-  return std::isalnum(code) != 0 ||
-         std::string_view(" +,-./:[]").find(static_cast<char>(code)) != std::string_view::npos;
-}
+bool isSeparatorOfDate(char letter) { return letter == ':' || letter == '-' || letter == '/'; }
+bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool overlap(const auto& one, const auto& other) { return one.begin < other.end && other.begin < one.end; }
 bool covers(const auto& outer, const auto& inner) {
@@ -204,10 +206,34 @@ std::size_t Footprint::putRefreshesFirst(std::vector<Access>& own, const Footpri
 }
 
 bool Footprint::leavesNewDecision(const Access& write) const {
-  if (write.end - write.begin > sizeof(Word)) return false;
-  const Range bytes{write.begin, write.end};
-  const std::optional<Value> left = storedBefore(write.step + 1, bytes);
-  return !left || (left != storedBefore(write.step, bytes) && !isReading(*left) && !isInTextOfDate(write));
+  if (write.end - write.begin > kLongestDate) return true;
+  if (storesTime(write)) return false;
+  std::optional<Range> date;
+  for (std::uintptr_t byte = write.begin; byte < write.end; ++byte) {
+    if (date && date->contains(byte)) continue;
+    const std::optional<Value> left = storedBefore(write.step + 1, {byte, byte + 1});
+    if (left && left == storedBefore(write.step, {byte, byte + 1})) continue;
+    date = textOfDateAround(byte, write.step + 1);
+    if (!date) return true;
+  }
+  return false;
+}
+
+// As a number, a `timespec`, a `timeval` or a `tm`.
+bool Footprint::storesTime(const Access& write) const {
+  const auto field = [&](std::size_t offset, std::size_t size) {
+    return storedBefore(write.step + 1, {write.begin + offset, write.begin + offset + size}).value_or(0);
+  };
+  const std::size_t size = write.end - write.begin;
+  if (size <= sizeof(Word) || size == sizeof(std::timespec))
+    return isReading(field(0, std::min(size, sizeof(Word))));
+  if (size != sizeof(std::tm)) return false;
+  const auto hasYear = [year = field(offsetof(std::tm, tm_year), sizeof(int))](Value second) {
+    const std::chrono::sys_seconds time{std::chrono::seconds(second)};
+    const std::chrono::year_month_day date = std::chrono::floor<std::chrono::days>(time);
+    return date.year() == std::chrono::year(1900) + std::chrono::years(year);
+  };
+  return std::ranges::any_of(seconds_, hasYear);
 }
 
 std::optional<Value> Footprint::storedBefore(std::uint32_t step, Range bytes) const {
@@ -230,14 +256,19 @@ bool Footprint::isReading(Value value) const {
   return false;
 }
 
-bool Footprint::isInTextOfDate(const Access& write) const {
-  const auto isText = [&](std::uintptr_t byte) {
-    return mayBeInDate(storedBefore(write.step + 1, {byte, byte + 1}));
+std::optional<Range> Footprint::textOfDateAround(std::uintptr_t byte, std::uint32_t step) const {
+  std::string text;
+  const auto takes = [&](std::uintptr_t next) {
+    const auto letter = static_cast<unsigned char>(storedBefore(step, {next, next + 1}).value_or(0));
+    if (std::isprint(letter) == 0 || text.size() == kLongestDate) return false;
+    return text += static_cast<char>(letter), true;
   };
-  Range text{write.begin, write.begin};
-  while (text.size() < kShortestDate && isText(text.end)) ++text.end;
-  while (text.size() < kShortestDate && isText(text.begin - 1)) --text.begin;
-  return text.size() == kShortestDate && covers(text, write);
+  Range range{byte, byte};
+  while (takes(range.end)) ++range.end;
+  while (range.size() != 0 && takes(range.begin - 1)) --range.begin;
+  const bool isDate = std::ranges::count_if(text, isDigit) >= kFewestDigitsOfDate &&
+                      std::ranges::any_of(text, isSeparatorOfDate);
+  return isDate ? std::optional(range) : std::nullopt;
 }
 
 bool Footprint::showsBranchFrom(const Footprint& usual) const {

@@ -72,7 +72,8 @@ class Footprint final : public Observer {
   [[nodiscard]] bool leavesNewDecision(const Access& write) const;
   [[nodiscard]] std::optional<Value> storedBefore(std::uint32_t step, Range bytes) const;
   [[nodiscard]] bool isReading(Value value) const;
-  [[nodiscard]] bool isInTextOfDate(const Access& write) const;
+  [[nodiscard]] bool storesTime(const Access& write) const;
+  [[nodiscard]] std::optional<Range> textOfDateAround(std::uintptr_t byte, std::uint32_t step) const;
   void add(const Access& access);
   std::uint32_t pastOf(const Event& event);
   std::uint64_t locksAfter(const Event& event);

@@ -42,10 +42,10 @@ void useRarely(Write write, Read read) {
   if (heddle::choose(500) == 321) assert(!seen);
 }
 
-template <typename Number>
-void storeLate(Number usual, Number late) {
-  static Number cell;
-  void (*volatile const put)(Number) = [](Number value) { cell = value; };
+template <typename Value>
+void storeLate(Value usual, Value late) {
+  static Value cell;
+  void (*volatile const put)(Value) = [](Value value) { cell = value; };
   const auto write = [&] {
     put(usual);
     turn = 1;
@@ -189,6 +189,8 @@ HEDDLE_TEST("late_error_code") {
 HEDDLE_TEST("late_share") { storeLate(1.0, 10.1); }
 HEDDLE_TEST("late_factor") { storeLate(1.0F, 2.0F); }
 HEDDLE_TEST("late_percentage") { storeLate<char>(10, 100); }
+HEDDLE_TEST("late_wide_number") { storeLate(1.0L, 0.5L); }
+HEDDLE_TEST("late_word") { storeLate(std::to_array("now running"), std::to_array("now overdue")); }
 
 HEDDLE_TEST("late_pointer") {
   static volatile void* volatile current;
