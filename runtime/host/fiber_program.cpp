@@ -126,7 +126,9 @@ class FiberProgram final : public Program {
 
   [[nodiscard]] std::uintptr_t callerOf(const ThreadView& thread) const override {
     const std::uintptr_t slot = threadOf(thread).call.stackPointer;
-    return slot == 0 ? 0 : wordAt(slot);
+    const OpKind kind = thread.pending->kind;
+    // After a return from the thread's function, the slot of its last call holds anything.
+    return slot == 0 || kind == OpKind::End || kind == OpKind::Exit ? 0 : wordAt(slot);
   }
 
   [[nodiscard]] std::uint64_t localStateOf(const ThreadView& view) const override {

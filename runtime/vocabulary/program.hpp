@@ -207,7 +207,7 @@ class Program {
   [[nodiscard]] virtual ThreadOrigin originOf(const ThreadView& thread) const = 0;
   /// The heap block in which `std::thread` keeps a new thread's function and arguments, if there is one.
   [[nodiscard]] virtual Range argumentBlockOf(const ThreadView& /*thread*/) const { return {}; }
-  /// The code that has asked for the pending operation.
+  /// The code that has asked for the pending operation; 0 for a start or an end.
   [[nodiscard]] virtual std::uintptr_t callerOf(const ThreadView& thread) const = 0;
   /// A hash of the thread's registers, stack and pending operation; 0 if that would be dear.
   [[nodiscard]] virtual std::uint64_t localStateOf(const ThreadView& thread) const = 0;

@@ -22,6 +22,11 @@ class RandomPrograms(unittest.TestCase):
             seen.update(runs)
         self.assertEqual(seen, {"verified", "data-race", "assertion", "use-after-free"})
 
+    def test_a_thread_s_end_looks_the_same_in_every_clock_trial(self):
+        for program, runs in compare([generate(570), generate(778)], ["clang++ -O1", "clang++ -O2"],
+                                     ["--reduction optimal"]):
+            self.assertEqual(set(runs), {"data-race"}, program.text)
+
     def test_a_loop_s_local_may_share_a_word_with_another_thread_s_data(self):
         for program, runs in compare([generate(291)], BUILDS[:1], ["--reduction optimal"]):
             self.assertEqual(set(runs), {"verified"}, program.text)
