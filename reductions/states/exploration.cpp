@@ -163,7 +163,8 @@ StateId Exploration::arrive(Edge back, const Choice& choice, std::uint32_t spuri
   key = StateGraph::withTime(key, state.time);
   if (const auto subsuming = findSubsuming(key, state.spurious)) return known(*subsuming, Pruning::States);
   const bool defers = subsumes_ && state.spurious > spuriousBefore;
-  const auto [id, isNew] = graph_.insert(key, [&] { return describe(state, choice, !defers), state; });
+  const auto [id, isNew] =
+      graph_.insert(key, back.target, [&] { return describe(state, choice, !defers), state; });
   if (!isNew) return known(id, Pruning::States);
   if (defers) {
     moves_.resize(choice.first);
@@ -346,6 +347,12 @@ void Exploration::giveBackStack() {
   if (holdsTask_) backlog_.finish();
   backlog_.giveBackClaims();
   forgetStack();
+}
+
+void Exploration::becomeHelper() {
+  ++sharing_.forks;
+  forgetStack();
+  stepper_.forbidDiscoveries();
 }
 
 void Exploration::forgetStack() {

@@ -56,8 +56,8 @@ class Exploration {
   /// Moves the oldest edge of the stack that has not been run to the backlog, unless it is the only one.
   void shareOldestEdge();
   void giveBackStack();
-  /// In a new helper, which has a copy of the worker's.
-  void forgetStack();
+  /// In a new copy of the worker, whose stack and batches stay the worker's.
+  void becomeHelper();
   /// Call when the backlog is over.
   void finishGraph();
 
@@ -84,6 +84,7 @@ class Exploration {
     std::uint32_t firstEdge, next, end;
   };
 
+  void forgetStack();
   Choice choose(Site stepSite);
   void addExits();
   void requireFingerprint() const;

@@ -22,7 +22,8 @@ struct OutOfRoom {};
 /// What the arrays of one search have in common.
 struct Sharing {
   bool isPossible = false;
-  bool isActive = false;  ///< There may be helpers now.
+  bool isActive = false;    ///< There may be helpers now.
+  std::uint32_t forks = 0;  ///< Higher in a helper than in its worker.
 };
 
 /// Zeroed pages, which take memory once they are touched. Throws `std::bad_alloc`.
@@ -54,23 +55,21 @@ class Pages {
 template <typename T>
 class SharedArray {
  public:
-  explicit SharedArray(const Sharing& sharing) : sharing_(sharing) {}
+  /// While it is shared, a process claims `batch` elements at a time, so that it writes to cache lines of its
+  /// own. Those that it never uses stay zeroes.
+  explicit SharedArray(const Sharing& sharing, std::size_t batch = 0) : sharing_(sharing), batch_(batch) {}
 
-  /// Returns the index of the first of `count` new elements.
-  std::uint32_t extend(std::size_t count) {
-    std::size_t first = size();
+  /// Returns the index of the first of `count` new elements. It is at least `lowest`, which `size()` must be.
+  std::uint32_t extend(std::size_t count, std::size_t lowest = 0) {
     if (!sharing_.isActive) {
+      const std::size_t first = size();
       if (first + count > capacity_) reserve(2 * (first + count));
       header().size.store(first + count, std::memory_order_relaxed);
       return first;
     }
-    do {
-      if (first + count > capacity_) {
-        header().wanted.store(first + count, std::memory_order_relaxed);
-        throw OutOfRoom{};
-      }
-    } while (!header().size.compare_exchange_weak(first, first + count, std::memory_order_relaxed));
-    return first;
+    if (claim_.forks != sharing_.forks || claim_.next < lowest || claim_.next + count > claim_.end)
+      claim(std::max(count, batch_));
+    return std::exchange(claim_.next, claim_.next + count);
   }
   std::uint32_t append(std::span<const T> values) {
     const std::uint32_t first = extend(values.size());
@@ -86,10 +85,10 @@ class SharedArray {
     pages_ = std::move(larger);
     capacity_ = capacity;
   }
-  /// Call before it is shared.
-  void makeRoom() {
+  /// Call before it is shared. Room costs only addresses, and to run out of it stops every process.
+  void makeRoom(std::size_t least = kLeastSharedBytes / sizeof(T)) {
     const std::size_t needed = std::max<std::size_t>(size(), header().wanted.load(std::memory_order_relaxed));
-    if (capacity_ < std::max(needed + needed / 8, kLeastShared)) reserve(std::max(4 * needed, kLeastShared));
+    if (capacity_ < std::max(needed, least)) reserve(std::max(4 * needed, least));
   }
 
   [[nodiscard]] std::uint32_t size() const { return header().size.load(std::memory_order_relaxed); }
@@ -99,26 +98,47 @@ class SharedArray {
   T& operator[](std::size_t index) const { return data()[index]; }
 
  private:
-  static constexpr std::size_t kLeastShared = 1 << 16;
+  static constexpr std::size_t kLeastSharedBytes = 8 << 20;
 
   struct alignas(64) Header {
     std::atomic<std::size_t> size;
     std::atomic<std::size_t> wanted;  ///< By the last `extend` that found no room.
   };
 
+  struct Claim {
+    std::size_t next = 0, end = 0;
+    std::uint32_t forks = 0;  ///< A helper has a copy of the worker's, which it may not use.
+  };
+
   [[nodiscard]] Header& header() const { return *pages_.as<Header>(); }
 
+  void claim(std::size_t count) {
+    std::size_t first = size();
+    do {
+      if (first + count > capacity_) {
+        header().wanted.store(first + count, std::memory_order_relaxed);
+        throw OutOfRoom{};
+      }
+    } while (!header().size.compare_exchange_weak(first, first + count, std::memory_order_relaxed));
+    claim_ = {first, first + count, sharing_.forks};
+  }
+
   const Sharing& sharing_;
+  std::size_t batch_;
+  Claim claim_;
   std::size_t capacity_ = 64;
   Pages pages_{sizeof(Header) + capacity_ * sizeof(T), sharing_.isPossible};
 };
 
-/// Gives each fingerprint a dense id, and keeps a value for it. If two processes add one fingerprint at once,
-/// the loser's entry stays, and nothing refers to it.
+/// Gives each fingerprint an id, and keeps a value for it. If two processes add one fingerprint at once, the
+/// loser's entry stays, and nothing refers to it. Nor does anything to the unused end of a batch.
 template <typename T>
 class SharedTable {
  public:
-  explicit SharedTable(const Sharing& sharing) : sharing_(sharing) { fitSlots(); }
+  explicit SharedTable(const Sharing& sharing, std::size_t batch = 0)
+      : sharing_(sharing), values_(sharing, batch) {
+    fitSlots();
+  }
 
   [[nodiscard]] std::optional<std::uint32_t> find(const Fingerprint& key) const {
     for (std::size_t index = key.low;; ++index) {
@@ -128,12 +148,13 @@ class SharedTable {
     }
   }
 
-  /// Calls `make()` for the value if the key seems new. The second result tells whether it was.
+  /// Calls `make()` for the value if the key seems new. The second result tells whether it was; the id is
+  /// then at least `lowest`.
   template <typename Make>
-  std::pair<std::uint32_t, bool> insert(const Fingerprint& key, Make make) {
+  std::pair<std::uint32_t, bool> insert(const Fingerprint& key, Make make, std::uint32_t lowest = 0) {
     if (const auto known = find(key)) return {*known, false};
     const T value = make();
-    const std::uint32_t id = values_.extend(1);
+    const std::uint32_t id = values_.extend(1, lowest);
     if (values_.capacity() != capacity_) fitSlots(id);
     values_[id] = value;
     keys_.as<Fingerprint>()[id] = key;
@@ -142,7 +163,7 @@ class SharedTable {
   }
 
   void makeRoom() {
-    values_.makeRoom();
+    values_.makeRoom(kLeastShared);
     if (values_.capacity() != capacity_) fitSlots(size());
   }
 
@@ -158,6 +179,9 @@ class SharedTable {
  private:
   /// A part of the key, above its id plus 1.
   using Slot = std::atomic<std::uint64_t>;
+
+  /// Unlike an array's room, the slots take memory.
+  static constexpr std::size_t kLeastShared = 1 << 16;
 
   static std::uint64_t tagOf(const Fingerprint& key) { return key.high >> 32; }
   static std::uint32_t idIn(std::uint64_t slot) { return static_cast<std::uint32_t>(slot) - 1; }
@@ -193,7 +217,7 @@ class SharedTable {
   }
 
   const Sharing& sharing_;
-  SharedArray<T> values_{sharing_};
+  SharedArray<T> values_;
   std::size_t capacity_ = 0;
   std::size_t mask_ = 0;
   Pages keys_{0, false};

@@ -5,6 +5,9 @@
 namespace heddle::states {
 namespace {
 
+constexpr std::size_t kStatesPerBatch = 256;
+constexpr std::size_t kEdgesPerBatch = 2048;
+
 constexpr std::uint64_t pair(std::uint32_t low, std::uint32_t high) {
   return low | std::uint64_t{high} << 32;
 }
@@ -19,15 +22,15 @@ constexpr std::uint64_t packBytes(Small... values) {
 }  // namespace
 
 StateGraph::StateGraph(const Sharing& sharing)
-    : states_(sharing),
-      edges_(sharing),
+    : states_(sharing, kStatesPerBatch),
+      edges_(sharing, kEdgesPerBatch),
       labels_(sharing),
       accesses_(sharing),
       transitions_(sharing),
       steps_(sharing) {
   intern(std::span<const LabelId>());
   for (const StateId id : {kEnd, kBlocked, kDropped, kRoot})
-    insert(Fingerprint().add(id), [] { return State{}; });
+    states_.insert(Fingerprint().add(id), [] { return State{}; });
 }
 
 LabelId StateGraph::intern(Label label, std::span<const PlainAccess> accesses) {
@@ -86,7 +89,6 @@ StateId StateGraph::targetOf(StateId id, TransitionId transition) const {
   return kEnd;
 }
 
-// A parent has a lower id than its children.
 std::vector<std::uint32_t> StateGraph::preorder() const {
   std::vector<std::uint32_t> extents(size(), 1);
   for (StateId id = size(); --id > kRoot;) extents[states_[id].parent.target] += extents[id];

@@ -98,10 +98,10 @@ class StateGraph {
   [[nodiscard]] const Fingerprint& keyOf(StateId id) const { return states_.keyOf(id); }
   [[nodiscard]] Fingerprint timelessKeyOf(StateId id) const { return withTime(keyOf(id), -states_[id].time); }
 
-  /// Adds the state that `make()` gives, unless the key is known.
+  /// Adds the state that `make()` gives, unless the key is known. It has a higher id than its parent.
   template <typename Make>
-  std::pair<StateId, bool> insert(const Fingerprint& key, Make make) {
-    return states_.insert(key, make);
+  std::pair<StateId, bool> insert(const Fingerprint& key, StateId parent, Make make) {
+    return states_.insert(key, make, parent + 1);
   }
   [[nodiscard]] std::optional<StateId> find(const Fingerprint& key) const { return states_.find(key); }
   /// Replaces the state's edges by this many. Until it is set, each leads to the end, by no step.
@@ -109,6 +109,7 @@ class StateGraph {
     std::atomic_ref(state.edges).store({edges_.extend(count), count}, std::memory_order_release);
   }
 
+  /// A few of the ids below it may be of no state, and then no edge leads to them.
   [[nodiscard]] StateId size() const { return states_.size(); }
   State& operator[](StateId id) { return states_[id]; }
   const State& operator[](StateId id) const { return states_[id]; }

@@ -41,8 +41,7 @@ class Idleness {
 
 void help(Exploration& exploration, Results& results) {
   Backlog& backlog = exploration.backlog();
-  exploration.forgetStack();
-  exploration.stepper().forbidDiscoveries();
+  exploration.becomeHelper();
   Idleness idleness(backlog);
   while (!backlog.isRecalled()) {
     try {

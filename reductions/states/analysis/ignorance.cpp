@@ -127,11 +127,12 @@ void keepSinksThatMayStrike(const StateGraph& graph, const Components& component
     std::size_t firstSink;
   };
   const auto flowOf = [](const Hazard* hazard) { return std::pair(hazard->relation, hazard->queue); };
-  std::ranges::stable_sort(hazards, {}, flowOf);
+  // The longest passes begin first: porf has more carriers than happens-before.
+  std::ranges::stable_sort(hazards, std::greater{}, flowOf);
   std::vector<Batch> batches;
   std::size_t sinks = 0;
   for (auto first = hazards.begin(); first != hazards.end(); first += std::ssize(batches.back().hazards)) {
-    const auto last = std::ranges::upper_bound(hazards, flowOf(*first), {}, flowOf);
+    const auto last = std::ranges::upper_bound(hazards, flowOf(*first), std::greater{}, flowOf);
     batches.push_back({std::span(first, std::min<std::size_t>(kLanes, last - first)), sinks});
     for (const Hazard* hazard : batches.back().hazards) sinks += hazard->sinks.size();
   }

@@ -19,7 +19,7 @@ struct HugePageAllocator {
   using value_type = T;  // NOLINT(readability-identifier-naming): the standard's name.
 
   static constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  static constexpr std::size_t kLeastLarge = kHugePage / 8 / sizeof(T);
+  static constexpr std::size_t kLeastLarge = kHugePage / 4 / sizeof(T);
 
   static T* allocate(std::size_t count) {
     if (count < kLeastLarge) return std::allocator<T>().allocate(count);
