@@ -97,10 +97,12 @@ class ClockTrials {
   }
 
   /// It ends at the first step that differs from the usual run's, if there is such a run.
-  Record play(ClockTrial& trial, bool withMemory) {
+  Record play(ClockTrial& trial, bool withMemory, Nanoseconds shift = 0) {
     const UncountedGoals goals(view_);
     restartForComparison(execution_);
-    Record made{.memory = comparesMemory_ && withMemory ? std::make_unique<Footprint>(execution_) : nullptr};
+    if (shift != 0) trial.beginning = execution_.program().timeSetBy(execution_.current().id) + shift;
+    Record made;
+    if (comparesMemory_ && withMemory) made.memory = std::make_unique<Footprint>(execution_, repeatOf(trial));
     const ScopedObserver observing(execution_.program(), made.memory.get());
     time_.trial = &trial;
     try {
@@ -117,6 +119,16 @@ class ClockTrials {
     }
     time_.trial = nullptr;
     return made;
+  }
+
+  Footprint::Repeat repeatOf(const ClockTrial& trial) {
+    return [this, trial, frozen = time_.frozen](Nanoseconds shift) {
+      ClockTrial later = trial;
+      const bool wasFrozen = std::exchange(time_.frozen, frozen);
+      Record made = play(later, true, shift);
+      time_.frozen = wasFrozen;
+      return made.steps == usual_.steps ? std::move(made.memory) : nullptr;
+    };
   }
 
   void record(bool withMemory) {

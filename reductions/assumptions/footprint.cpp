@@ -2,25 +2,20 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
-#include <chrono>
-#include <cstddef>
-#include <ctime>
 #include <iterator>
 #include <set>
 #include <span>
-#include <string>
 #include <tuple>
+
+#include "reductions/assumptions/stall_lengths.hpp"
 
 namespace heddle {
 namespace {
 
 /// Flags and enumerators are less, and the characters of a text are not.
 constexpr Value kSmallValues = 32;
-/// The longest text that is taken for a date, in letters.
-constexpr std::size_t kLongestDate = 64;
-/// As in 12:34.
-constexpr std::ptrdiff_t kFewestDigitsOfDate = 4;
+/// No longer write is taken for a date.
+constexpr std::size_t kLongestDate = 256;
 /// In place of the code of an access that is an event.
 constexpr std::uintptr_t kAtomicCode = 1;
 constexpr std::size_t kMostLocks = 64;
@@ -58,9 +53,6 @@ Changes<Entry> changesBetween(std::span<const Entry> usual, std::span<const Entr
   return changes;
 }
 
-bool isSeparatorOfDate(char letter) { return letter == ':' || letter == '-' || letter == '/'; }
-bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
-
 bool overlap(const auto& one, const auto& other) { return one.begin < other.end && other.begin < one.end; }
 bool covers(const auto& outer, const auto& inner) {
   return outer.begin <= inner.begin && inner.end <= outer.end;
@@ -72,8 +64,10 @@ bool Footprint::mayCount(const Execution& execution) {
   return execution.view().findsLoopsByStates || execution.sawRule();
 }
 
-Footprint::Footprint(const Execution& execution)
-    : execution_(execution), plainWrites_(execution.program().plainWriteCount()) {}
+Footprint::Footprint(const Execution& execution, Repeat repeat)
+    : execution_(execution),
+      repeat_(std::move(repeat)),
+      plainWrites_(execution.program().plainWriteCount()) {}
 
 void Footprint::onAccess(const MemoryAccess& access) {
   add({step(), !access.writes, access.writes, access.address, access.address + access.size, access.pc});
@@ -103,7 +97,6 @@ void Footprint::addEvent() {
                        (write.value & write.mask) >> below});
   }
   plainWrites_ = program.plainWriteCount();
-  seconds_.insert(program.timeSetBy(event.thread()) / kNanosecondsPerSecond);
   steps_.push_back({event.thread(), pastOf(event), locksAfter(event)});
 }
 
@@ -157,19 +150,26 @@ std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestS
 
   const auto accesses = changesBetween<Access>(usual.accesses_, accesses_, step());
   std::vector<Access> changes = withoutMoves(accesses.added, accesses.removed);
-  std::vector<Access> removed = withoutMoves(accesses.removed, accesses.added);
   const std::size_t added = changes.size();
-  const std::size_t refreshes = putRefreshesFirst(changes, usual);
-  const std::size_t omittedRefreshes = usual.putRefreshesFirst(removed, *this);
-  std::ranges::copy_if(std::span(removed).subspan(omittedRefreshes), std::back_inserter(changes),
+  std::ranges::copy_if(withoutMoves(accesses.removed, accesses.added), std::back_inserter(changes),
                        &Access::writes);
+  const std::size_t accessChanges = changes.size();
   std::ranges::copy(changedDecisions(usual, hasLongestStall), std::back_inserter(changes));
   const std::vector<Access> near = accessesNear(changes);
+  const std::vector<Access> usualNear = usual.accessesNear(changes);
   for (std::size_t index = 0; index < changes.size(); ++index) {
     const Access& change = changes[index];
-    const bool isRefresh = index < refreshes;
-    if ((change.writes && !isRefresh && isReadLater(change, near)) ||
-        (index < added && mayRace(change, isRefresh, near, accesses.added)))
+    const bool isAdded = index < added;
+    const auto isRefresh = [&] {
+      return index < accessChanges &&
+             (isAdded ? refreshesDate(change, usualNear) : usual.refreshesDate(change, near));
+    };
+    const auto races = [&](bool locksCount) {
+      return isAdded && mayRace(change, locksCount, near, accesses.added);
+    };
+    if ((change.writes && isReadLater(change, near) && !isRefresh()) ||
+        (races(false) &&
+         (races(true) || !hasLikeUnderSameLocks(change, usualNear) || (change.writes && !isRefresh()))))
       count(change, change.pc);
   }
   return difference;
@@ -191,84 +191,47 @@ std::vector<Footprint::Access> Footprint::withoutMoves(std::vector<Access> own,
   return own;
 }
 
-/// Returns how many there are.
-std::size_t Footprint::putRefreshesFirst(std::vector<Access>& own, const Footprint& other) const {
-  if (own.empty()) return 0;
-  const auto siteOf = [](const Access& access) { return std::pair(access.pc, access.begin); };
-  std::set<decltype(siteOf({}))> unmatched;
-  for (const Access& access : own) unmatched.insert(siteOf(access));
-  for (const Access& access : other.accesses_) unmatched.erase(siteOf(access));
-  const auto isRefresh = [&](const Access& access) {
-    return access.pc != 0 && !unmatched.contains(siteOf(access)) &&
-           !(access.writes && leavesNewDecision(access));
-  };
-  return std::stable_partition(own.begin(), own.end(), isRefresh) - own.begin();
+bool Footprint::hasLikeUnderSameLocks(const Access& access, const std::vector<Access>& others) const {
+  return std::ranges::any_of(others, [&](const Access& other) {
+    return other.begin == access.begin && other.writes == access.writes &&
+           steps_[other.step].locks == steps_[access.step].locks;
+  });
 }
 
-bool Footprint::leavesNewDecision(const Access& write) const {
-  if (write.end - write.begin > kLongestDate) return true;
-  if (storesTime(write)) return false;
-  std::optional<Range> date;
+// One that changes nothing here might in another order, unless it is a part of the code that fills the cache.
+bool Footprint::refreshesDate(const Access& write, const std::vector<Access>& others) const {
+  if (write.pc == 0 || write.end - write.begin > kLongestDate) return false;
+  bool changes = false;
   for (std::uintptr_t byte = write.begin; byte < write.end; ++byte) {
-    if (date && date->contains(byte)) continue;
-    const std::optional<Value> left = storedBefore(write.step + 1, {byte, byte + 1});
-    if (left && left == storedBefore(write.step, {byte, byte + 1})) continue;
-    date = textOfDateAround(byte, write.step + 1);
-    if (!date) return true;
+    const std::optional<Value> left = storedBefore(write.step + 1, byte);
+    if (left && left == storedBefore(write.step, byte)) continue;
+    if (!variesWithDate(write.step + 1, byte) || !variesWithDate(write.step, byte)) return false;
+    changes = true;
+  }
+  return changes || std::ranges::any_of(others, [&](const Access& other) {
+           return other.pc == write.pc && other.begin == write.begin;
+         });
+}
+
+bool Footprint::variesWithDate(std::uint32_t step, std::uintptr_t byte) const {
+  std::optional<Value> first;
+  for (std::size_t index = 0; index < kDateShifts.size(); ++index) {
+    if (index == atOtherDates_.size()) atOtherDates_.push_back(repeat_(kDateShifts[index]));
+    const Footprint* other = atOtherDates_[index].get();
+    const std::optional<Value> value = other != nullptr ? other->storedBefore(step, byte) : std::nullopt;
+    if (first && value && first != value) return true;
+    if (value) first = value;
   }
   return false;
 }
 
-// As a number, a `timespec`, a `timeval` or a `tm`.
-bool Footprint::storesTime(const Access& write) const {
-  const auto field = [&](std::size_t offset, std::size_t size) {
-    return storedBefore(write.step + 1, {write.begin + offset, write.begin + offset + size}).value_or(0);
-  };
-  const std::size_t size = write.end - write.begin;
-  if (size <= sizeof(Word) || size == sizeof(std::timespec))
-    return isReading(field(0, std::min(size, sizeof(Word))));
-  if (size != sizeof(std::tm)) return false;
-  const auto hasYear = [year = field(offsetof(std::tm, tm_year), sizeof(int))](Value second) {
-    const std::chrono::sys_seconds time{std::chrono::seconds(second)};
-    const std::chrono::year_month_day date = std::chrono::floor<std::chrono::days>(time);
-    return date.year() == std::chrono::year(1900) + std::chrono::years(year);
-  };
-  return std::ranges::any_of(seconds_, hasYear);
-}
-
-std::optional<Value> Footprint::storedBefore(std::uint32_t step, Range bytes) const {
+std::optional<Value> Footprint::storedBefore(std::uint32_t step, std::uintptr_t byte) const {
   const auto end = std::ranges::lower_bound(stored_, step, {}, &Stored::step);
-  const auto found = std::find_if(std::make_reverse_iterator(end), stored_.rend(),
-                                  [&](const Stored& stored) { return covers(stored, bytes); });
+  const auto found = std::find_if(std::make_reverse_iterator(end), stored_.rend(), [&](const Stored& stored) {
+    return covers(stored, Range{byte, byte + 1});
+  });
   if (found == stored_.rend()) return std::nullopt;
-  const Value mask = ~Value{0} >> 8 * (sizeof(Value) - bytes.size());
-  return found->value >> 8 * (bytes.begin - found->begin) & mask;
-}
-
-// Of either kind of clock, in any unit from seconds to nanoseconds, and give or take a second.
-bool Footprint::isReading(Value value) const {
-  for (int units = 4; units > 0; --units, value /= 1000) {
-    for (const Value second : {value, value + kMonotonicLag / kNanosecondsPerSecond}) {
-      const auto near = seconds_.lower_bound(second - 1);
-      if (near != seconds_.end() && *near <= second + 1) return true;
-    }
-  }
-  return false;
-}
-
-std::optional<Range> Footprint::textOfDateAround(std::uintptr_t byte, std::uint32_t step) const {
-  std::string text;
-  const auto takes = [&](std::uintptr_t next) {
-    const auto letter = static_cast<unsigned char>(storedBefore(step, {next, next + 1}).value_or(0));
-    if (std::isprint(letter) == 0 || text.size() == kLongestDate) return false;
-    return text += static_cast<char>(letter), true;
-  };
-  Range range{byte, byte};
-  while (takes(range.end)) ++range.end;
-  while (range.size() != 0 && takes(range.begin - 1)) --range.begin;
-  const bool isDate = std::ranges::count_if(text, isDigit) >= kFewestDigitsOfDate &&
-                      std::ranges::any_of(text, isSeparatorOfDate);
-  return isDate ? std::optional(range) : std::nullopt;
+  return found->value >> 8 * (byte - found->begin) & 0xff;
 }
 
 bool Footprint::showsBranchFrom(const Footprint& usual) const {

@@ -6,14 +6,17 @@
 //  - a rule reads the bytes;
 //  - it is a write, or the value of a flag or a small number, and another thread reads the bytes later; or
 //  - it is an added access that could race where the thread's other accesses could not.
-// Larger values are taken for measurements, which only a branch can give an effect. So is a refresh,
-// in which code that runs anyway writes the same bytes once more, and leaves nothing new but what may be a
-// date, as a logger's cache does. That counts only if it could race with a thread that holds none of its
-// locks.
+// Larger values are taken for measurements, which only a branch can give an effect. So is a refresh, a write
+// that replaces one date by another, as a logger's cache does. A lock rules out a race of a refresh or a read
+// only if the other run has such an access under the same locks, which the search has then checked.
+//
+// A byte is part of a date if it varies when the whole run moves to other years, stall and all. That leaves
+// every elapsed time as it was, so nothing that a delay has decided varies.
 #pragma once
 
+#include <functional>
 #include <map>
-#include <set>
+#include <memory>
 #include <vector>
 
 #include "reductions/execution.hpp"
@@ -25,8 +28,11 @@ class Footprint final : public Observer {
   /// Otherwise no difference counts.
   [[nodiscard]] static bool mayCount(const Execution& execution);
 
+  /// Gives that of the same run, so much later; null if that has other events.
+  using Repeat = std::function<std::unique_ptr<Footprint>(Nanoseconds)>;
+
   /// At the beginning of a run, which it then has to observe.
-  explicit Footprint(const Execution& execution);
+  Footprint(const Execution& execution, Repeat repeat);
 
   void onAccess(const MemoryAccess& access) override;
   void onImplicitWrite(Range bytes) override;
@@ -34,7 +40,7 @@ class Footprint final : public Observer {
   void addEvent();
 
   /// A hash of the differences that count; 0 if there are none. Only after the longest stall is every
-  /// measurement large.
+  /// measurement large. It may repeat either run.
   [[nodiscard]] std::uint64_t differenceFrom(const Footprint& usual, bool hasLongestStall) const;
   /// After the longest stall: whether any access, flag or small number differs, whether that counts or not.
   [[nodiscard]] bool showsBranchFrom(const Footprint& usual) const;
@@ -68,12 +74,11 @@ class Footprint final : public Observer {
   [[nodiscard]] std::vector<Access> changedDecisions(const Footprint& usual, bool hasLongestStall) const;
   [[nodiscard]] static std::vector<Access> withoutMoves(std::vector<Access> own,
                                                         const std::vector<Access>& others);
-  std::size_t putRefreshesFirst(std::vector<Access>& own, const Footprint& other) const;
-  [[nodiscard]] bool leavesNewDecision(const Access& write) const;
-  [[nodiscard]] std::optional<Value> storedBefore(std::uint32_t step, Range bytes) const;
-  [[nodiscard]] bool isReading(Value value) const;
-  [[nodiscard]] bool storesTime(const Access& write) const;
-  [[nodiscard]] std::optional<Range> textOfDateAround(std::uintptr_t byte, std::uint32_t step) const;
+  // `others` are accesses of the run with which this one is compared.
+  [[nodiscard]] bool hasLikeUnderSameLocks(const Access& access, const std::vector<Access>& others) const;
+  [[nodiscard]] bool refreshesDate(const Access& write, const std::vector<Access>& others) const;
+  [[nodiscard]] bool variesWithDate(std::uint32_t step, std::uintptr_t byte) const;
+  [[nodiscard]] std::optional<Value> storedBefore(std::uint32_t step, std::uintptr_t byte) const;
   void add(const Access& access);
   std::uint32_t pastOf(const Event& event);
   std::uint64_t locksAfter(const Event& event);
@@ -84,12 +89,13 @@ class Footprint final : public Observer {
   [[nodiscard]] bool areOrdered(std::uint32_t earlier, std::uint32_t later) const;
 
   const Execution& execution_;
+  Repeat repeat_;
+  mutable std::vector<std::unique_ptr<Footprint>> atOtherDates_;  ///< For the first of `kDateShifts`.
   std::size_t plainWrites_;
   std::vector<Step> steps_;
   std::vector<Access> accesses_;  ///< By step, as is `stored_`.
   std::vector<Stored> stored_;
   std::vector<LocationId> locks_;
-  std::set<Value> seconds_;  ///< The dates at which steps have ended.
   /// By thread, the step before which its accesses are ordered by spawns and joins alone.
   std::vector<std::map<ThreadId, std::uint32_t>> pasts_{1};
 };

@@ -42,7 +42,8 @@ Nanoseconds startOfTime() { return kEpoch + (replaysFormatOne() ? 0 : 999'000'00
 
 /// The latest value of `member` in this past and in all of `own`'s, or in the whole run.
 Nanoseconds latestIn(Nanoseconds ClockChange::*member, VectorClock past, ThreadId own, bool anywhere) {
-  Nanoseconds time = startOfTime();
+  Nanoseconds time =
+      std::max(startOfTime(), machine.time.trial != nullptr ? machine.time.trial->beginning : 0);
   for (ThreadId id = machine.program.threads; id-- != 0;) {
     if (id % kGroup == kGroup - 1 && latestOfGroups[id / kGroup].*member <= time) {
       id -= kGroup - 1;

@@ -45,6 +45,7 @@ struct ClockTrial {
   Nanoseconds endOfStall = 0;  ///< Of theirs. Filled by the run.
   bool followsTheRun = false;  ///< No reading is behind one that ran before it.
   bool stallsEveryReading = false;
+  Nanoseconds beginning = 0;  ///< If this is later than the set-up's end, the run goes on from then.
   std::map<ReadingId, Reading> readings;  ///< Filled by the run.
 };
 

@@ -1,4 +1,6 @@
 // Branches on the time that change no operation, except in schedules that a trial is unlikely to take.
+#include <cstring>
+#include <ctime>
 #include <mutex>
 
 #include "../../runtime/programs/together.hpp"
@@ -52,6 +54,25 @@ void storeLate(Value usual, Value late) {
     if (isLate()) put(late);
   };
   useRarely(write, [&] { return cell == late; });
+}
+
+struct Stamp {
+  Clock::time_point time;
+  long status = 0;
+};
+
+/// The status is 100, or 101 after a stall.
+template <typename Make, typename ShowsStall>
+void restampLate(Make make, ShowsStall showsStall) {
+  using Value = decltype(make(0));
+  static Value cell;
+  void (*volatile const put)(const Value&) = [](const Value& value) { cell = value; };
+  const auto write = [&] {
+    put(make(100));
+    turn = 1;
+    if (isLate()) put(make(101));
+  };
+  useRarely(write, [&] { return showsStall(cell); });
 }
 
 /// The lock orders the accesses only if the late thread has it first.
@@ -168,29 +189,47 @@ HEDDLE_TEST("late_second_look_races") {
   raceRarely([] { flag = isLate() && getMark() != 0; });
 }
 
-HEDDLE_TEST("late_amount") {
-  const auto write = [] {
-    setMark(100);
-    turn = 1;
-    if (isLate()) setMark(200);
-  };
-  useRarely(write, [] { return mark == 200; });
-}
-
-HEDDLE_TEST("late_error_code") {
-  const auto write = [] {
-    setMark(0);
-    turn = 1;
-    if (isLate()) setMark(-1);
-  };
-  useRarely(write, [] { return mark == -1; });
-}
-
+HEDDLE_TEST("late_amount") { storeLate(100, 200); }
+HEDDLE_TEST("late_error_code") { storeLate(0, -1); }
 HEDDLE_TEST("late_share") { storeLate(1.0, 10.1); }
 HEDDLE_TEST("late_factor") { storeLate(1.0F, 2.0F); }
 HEDDLE_TEST("late_percentage") { storeLate<char>(10, 100); }
 HEDDLE_TEST("late_wide_number") { storeLate(1.0L, 0.5L); }
 HEDDLE_TEST("late_word") { storeLate(std::to_array("now running"), std::to_array("now overdue")); }
+
+// What looks like a date, or lies beside one, may still be a decision.
+HEDDLE_TEST("late_letter_in_a_date") { storeLate(std::to_array("R 12:34"), std::to_array("L 12:34")); }
+
+HEDDLE_TEST("late_flag_beside_a_reading") {
+  restampLate(
+      [](long status) {
+        return Stamp{Clock::now(), status};
+      },
+      [](const Stamp& stamp) { return stamp.status == 101; });
+}
+
+HEDDLE_TEST("late_field_of_a_date") {
+  const auto make = [](int status) {
+    const std::time_t now = std::time(nullptr);
+    std::tm date{};
+    gmtime_r(&now, &date);
+    date.tm_isdst = status;
+    return date;
+  };
+  restampLate(make, [](const std::tm& date) { return date.tm_isdst == 101; });
+}
+
+HEDDLE_TEST("late_end_of_time") {
+  const auto make = [](long status) {
+    return Stamp{status == 100 ? Clock::now() : Clock::time_point::max()};
+  };
+  restampLate(make, [](const Stamp& stamp) { return stamp.time == Clock::time_point::max(); });
+}
+
+HEDDLE_TEST("late_first_date") {
+  const auto make = [](long status) { return Stamp{status == 100 ? Clock::time_point() : Clock::now()}; };
+  restampLate(make, [](const Stamp& stamp) { return stamp.time != Clock::time_point(); });
+}
 
 HEDDLE_TEST("late_pointer") {
   static volatile void* volatile current;
@@ -234,4 +273,21 @@ HEDDLE_TEST("shared_cache") {
       if (cachedSecond != second) cachedSecond = second;
     });
   });
+}
+
+// Each thread has its own copy of the code.
+HEDDLE_TEST("shared_cache_of_a_text") {
+  static std::time_t cachedSecond;
+  static std::tm fields;
+  static std::array<char, 32> text;
+  const auto log = [](auto /*copy*/) {
+    const std::time_t second = std::time(nullptr);
+    const std::lock_guard lock(mutex);
+    if (cachedSecond != second) {
+      cachedSecond = second;
+      std::strftime(text.data(), text.size(), "%a %d %b %Y %T", gmtime_r(&second, &fields));
+    }
+    assert(std::strlen(text.data()) == 24);
+  };
+  together([&] { log(1); }, [&] { log(1L); });
 }
