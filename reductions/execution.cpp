@@ -44,11 +44,10 @@ void Execution::useSymmetry(SymmetryUse use) {
   view_.observer = use == SymmetryUse::Unused ? nullptr : &symmetry_;
 }
 
-void Execution::splitLocations(std::vector<SplitLocation> split) {
-  splitsStores_ = !std::ranges::all_of(split, &SplitLocation::commutes);
-  hasEqualStores_ = std::ranges::any_of(split, &SplitLocation::isSiteOfEqualStores);
-  splitsSums_ = std::ranges::any_of(split, &SplitLocation::isSum);
-  program_.splitLocations(std::move(split));
+void Execution::splitLocations(const std::vector<SplitLocation>& split) {
+  splitting_ = 0;
+  for (const SplitLocation& location : split) splitting_ |= bitOf(location.pruning);
+  program_.splitLocations(split);
 }
 
 void Execution::checkRulesAtEachStep(bool checks) {
@@ -91,10 +90,13 @@ bool Execution::addEvent(ThreadView& thread, const Pending& pending, const Decis
   if (symmetryUse_ != SymmetryUse::Unused) [[unlikely]] {
     symmetry_.forgetAccessesFrom(id);
     if (symmetryUse_ == SymmetryUse::Surveyed) {
-      trail_.details[id].commutes = operation.adds && program_.discardsResult(thread);
-      trail_.details[id].isBlind = mayBeBlind(graph, thread.id, operation) && program_.discardsResult(thread);
-      trail_.sites.resize(id);
-      trail_.sites.push_back(program_.callerOf(thread));
+      trail_.surveyed.resize(id);
+      trail_.surveyed.push_back(
+          {.site = program_.callerOf(thread),
+           .party = program_.partyOfArrival(thread),
+           .commutes = operation.adds && program_.discardsResult(thread),
+           .onlyTestsForOne = operation.adds && program_.onlyTestsForOne(thread),
+           .isBlind = mayBeBlind(graph, thread.id, operation) && program_.discardsResult(thread)});
     }
   }
   if (operation.action == Action::CompareExchange && outcome.effect == Effect::Reads &&

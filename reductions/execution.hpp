@@ -58,11 +58,8 @@ class Execution {
   [[nodiscard]] std::unordered_set<std::uint64_t>& checkedParts() { return checkedParts_; }
   [[nodiscard]] SymmetryUse symmetryUse() const { return symmetryUse_; }
   void useSymmetry(SymmetryUse use);
-  void splitLocations(std::vector<SplitLocation> split);
-  [[nodiscard]] bool splitsStores() const { return splitsStores_; }
-  [[nodiscard]] bool splitsSums() const { return splitsSums_; }
-  [[nodiscard]] bool hasEqualStores() const { return hasEqualStores_; }
-  [[nodiscard]] bool splitsLocations() const { return splitsStores_ || splitsSums_ || hasEqualStores_; }
+  void splitLocations(const std::vector<SplitLocation>& split);
+  [[nodiscard]] bool splitsLocations(PruningSet by = kAllPrunings) const { return (splitting_ & by) != 0; }
   [[nodiscard]] bool mergesFailures() const { return mergesFailures_; }
   void mergeFailures(bool merges) { mergesFailures_ = merges && modelName_ == Model::Rc11; }
   /// Whether its pending operation is to be treated as in blind_failures.hpp.
@@ -254,9 +251,7 @@ class Execution {
   SymmetryUse symmetryUse_ = SymmetryUse::Unused;
   Model modelName_ = Model::Sc;
   std::unique_ptr<MemoryModel> model_;
-  bool splitsStores_ = false;
-  bool splitsSums_ = false;
-  bool hasEqualStores_ = false;
+  PruningSet splitting_ = 0;
   bool mergesFailures_ = false;
   bool sawRule_ = false;
   bool checksRules_ = false;

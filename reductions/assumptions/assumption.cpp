@@ -33,6 +33,7 @@ void applyFacts(const Facts& facts, Execution& execution) {
   WriteBounds bounds;
   std::vector<std::uintptr_t> unbounded;
   std::vector<SplitLocation> split;
+  PruningSet withdrawn = 0;
   for (const std::string& word : facts) {
     const auto [kind, values] = parseFact(word, execution.names());
     const auto first = static_cast<std::uint32_t>(values.empty() ? 0 : values.front());
@@ -50,8 +51,15 @@ void applyFacts(const Facts& facts, Execution& execution) {
       case FactKind::ThreadGroups: execution.threadGroups() = ThreadGroups(values); break;
       case FactKind::LateReader: bounds.readers.insert(values[0]); break;
       case FactKind::Split:
-        split.push_back({values.back(), first, {values.begin() + 1, values.end() - 1}});
+        split.push_back({Pruning::ReadsFrom, values.back(), first, {values.begin() + 1, values.end() - 1}});
         break;
+      case FactKind::Commuting:
+        split.push_back({static_cast<Pruning>(first),
+                         values.back(),
+                         static_cast<std::uint32_t>(values[1]),
+                         {values.begin() + 2, values.end() - 1}});
+        break;
+      case FactKind::Withdrawn: withdrawn |= bitOf(static_cast<Pruning>(first)); break;
       case FactKind::SlowPath: {
         std::uint32_t& depth = stutters.slowPaths.depths[first];
         depth = std::max(depth, static_cast<std::uint32_t>(values[1]));
@@ -66,9 +74,11 @@ void applyFacts(const Facts& facts, Execution& execution) {
   if (bounds.bounds.empty() || hasFact(facts, FactKind::NoLateReaders)) bounds.readers.clear();
   const bool bounded = !hasFact(facts, FactKind::AnyWrites) && execution.uses(Pruning::WriteBounds);
   execution.writeBounds() = bounded ? std::move(bounds) : WriteBounds{};
-  if (hasFact(facts, FactKind::OrderedSums)) std::erase_if(split, std::mem_fn(&SplitLocation::commutes));
   const bool exact = hasFact(facts, FactKind::Exact);
-  execution.splitLocations(exact ? std::vector<SplitLocation>{} : std::move(split));
+  std::erase_if(split, [&](const SplitLocation& location) {
+    return exact || (withdrawn & bitOf(location.pruning)) != 0;
+  });
+  execution.splitLocations(split);
   execution.mergeFailures(!exact && hasFact(facts, FactKind::BlindFailures));
   execution.useSymmetry(!exact && hasFact(facts, FactKind::Symmetric) ? SymmetryUse::Used
                                                                       : SymmetryUse::Unused);

@@ -37,13 +37,14 @@ constexpr auto kSpellings = std::to_array<Spelling>({
     {"time:ordered", Role::DefinesSteps},
     {"time:stall", Role::GuidesSearch, 2},
     {"idle-turns", Role::GuidesSearch},
-    {"auto:ordered-sums", Role::GuidesSearch},
+    {"auto:withdrawn", Role::GuidesSearch, 1},
     {"approximate", Role::GuidesSearch},
     {"writes:distinct", Role::GuidesSearch, 1, true},
     {"writes:any-at", Role::GuidesSearch, 1, true},
     {"writes:no-readers", Role::GuidesSearch},
     {"groups", Role::GuidesSearch, 1},
     {"auto:blind", Role::GuidesSearch},
+    {"auto:commuting", Role::GuidesSearch, 3, true},
 });
 constexpr std::string_view kSeparators = ":@";
 constexpr std::size_t kMaxRacyBytes = std::size_t{1} << 30;
@@ -56,6 +57,15 @@ const Spelling* spellingOf(std::string_view word) {
 }
 
 }  // namespace
+
+Fact factOf(const SplitLocation& split) {
+  Fact fact{FactKind::Split, {split.size}};
+  if (split.pruning != Pruning::ReadsFrom)
+    fact = {FactKind::Commuting, {static_cast<std::uint64_t>(split.pruning), split.size}};
+  fact.values.insert(fact.values.end(), split.threads.begin(), split.threads.end());
+  fact.values.push_back(split.address);
+  return fact;
+}
 
 std::string spell(const Fact& fact, SourceNames& names) {
   const Spelling& spelling = kSpellings.at(static_cast<std::size_t>(fact.kind));
@@ -89,9 +99,13 @@ Fact parseFact(const std::string& word, SourceNames& names) {
     fact.values.back() = *address;
     break;
   }
-  const bool hasList = fact.kind == FactKind::Split || fact.kind == FactKind::ThreadGroups;
+  const bool hasList =
+      fact.kind == FactKind::Split || fact.kind == FactKind::Commuting || fact.kind == FactKind::ThreadGroups;
   require(fact.values.size() == spelling->fewestValues ||
           (hasList && fact.values.size() > spelling->fewestValues));
+  const auto isNamed = [&](Pruning pruning) { return fact.values[0] == static_cast<std::uint64_t>(pruning); };
+  require((fact.kind != FactKind::Commuting && fact.kind != FactKind::Withdrawn) ||
+          std::ranges::any_of(kCommutingPrunings, isNamed));
   require(fact.kind != FactKind::Racy || fact.values[0] <= kMaxRacyBytes);
   require(fact.kind != FactKind::Stall || fact.values[1] <= kLongestStall);
   return fact;

@@ -29,19 +29,22 @@ enum class FactKind : std::uint8_t {
   OrderedReadings,  ///< See `TimeModel::ordered`.
   Stall,            ///< A site and a length; see `TimeModel::stalls`.
   IdleTurnsMatter,  ///< See `Turns::postponesIdleTurns`.
-  OrderedSums,      ///< Withdraws each `Split` that `commutes`.
+  Withdrawn,        ///< A pruning, which then has no `Commuting`.
   Approximate,      ///< The state search may leave out counters, and invisible steps that depend on the time.
   DistinctValues,   ///< Place; see `WriteBounds`.
   AnyWritesAt,      ///< Withdraws the bounds of one place.
   NoLateReaders,    ///< Withdraws each `LateReader`.
   ThreadGroups,     ///< Path hashes; see `ThreadGroups`.
   BlindFailures,    ///< See blind_failures.hpp. `Exact` withdraws it.
+  Commuting,        ///< A pruning, and then as for `Split`. `Exact` withdraws it.
 };
 
 struct Fact {
   FactKind kind;
   std::vector<std::uint64_t> values;  ///< A place, as an address, comes last.
 };
+
+Fact factOf(const SplitLocation& split);
 
 std::string spell(const Fact& fact, SourceNames& names);
 /// Throws `Uncheckable` for a word that makes no sense for this binary.

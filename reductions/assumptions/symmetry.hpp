@@ -20,6 +20,14 @@ using SymmetryClass = std::vector<const ThreadView*>;
 
 class Symmetry final : public Observer {
  public:
+  struct LoggedAccess {
+    MemoryAccess access;
+    const ThreadView* thread;
+    EventId epoch;
+    std::uint64_t read;  ///< A hash of the bytes.
+    bool isImplicit = false;
+  };
+
   explicit Symmetry(const Trail& trail) : trail_(trail) {
     births_[kRootThread].origin = trail.program.originOf(trail.program.thread(kRootThread));
   }
@@ -32,6 +40,9 @@ class Symmetry final : public Observer {
   }
   void onAccess(const MemoryAccess& access) override;
   void onImplicitWrite(Range bytes) override;
+
+  /// The plain ones of this run, in order; only the first if there are very many.
+  [[nodiscard]] std::span<const LoggedAccess> accesses() const { return accesses_; }
 
   /// For a thread that has not started: the event that it has to follow, or nothing if it must still wait.
   [[nodiscard]] std::optional<EventId> startsAfter(const ThreadView& thread) const;
@@ -60,13 +71,6 @@ class Symmetry final : public Observer {
     EventId start = 0;
     EventId first = 0;
     bool beginsByReading = false;
-  };
-  struct LoggedAccess {
-    MemoryAccess access;
-    const ThreadView* thread;
-    EventId epoch;
-    std::uint64_t read;  ///< A hash of the bytes.
-    bool isImplicit = false;
   };
 
   void noteSpawn();

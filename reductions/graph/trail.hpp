@@ -13,20 +13,26 @@ struct EventDetail {
   Action action = Action::Atomic;
   bool continuesStep = false;
   bool blocking = false;
-  bool commutes = false;  ///< An addition whose result is dead. Known only in a run that is surveyed.
-  bool isBlind = false;   ///< See blind_failures.hpp. Known only in such a run.
   /// A compare-exchange that fails, expects an overwritten value, and has no use for the one that it finds.
   /// Known only at a location with a bound on its writes.
   bool failsForGood = false;
   bool touchesPlainMemory = false;  ///< In the step that follows it.
 };
 
+/// What is known of an event only in a run that is surveyed.
+struct SurveyedEvent {
+  std::uintptr_t site = 0;       ///< The code that asked for it.
+  std::uint32_t party = 0;       ///< See `Program::partyOfArrival`.
+  bool commutes = false;         ///< An addition whose result is dead.
+  bool onlyTestsForOne = false;  ///< An addition; see `Program::onlyTestsForOne`.
+  bool isBlind = false;          ///< See blind_failures.hpp.
+};
+
 struct Trail {
   Program& program;
   Graph graph;
-  GrowingArray<EventDetail> details{1};  ///< By event; may be longer than the graph.
-  std::vector<std::uintptr_t>
-      sites{};  ///< The code that asked for each. Known only in a run that is surveyed.
+  GrowingArray<EventDetail> details{1};   ///< By event; may be longer than the graph.
+  std::vector<SurveyedEvent> surveyed{};  ///< By event.
 
   [[nodiscard]] Plan plan() const {
     Plan decisions;

@@ -12,10 +12,12 @@
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/racy_accesses.hpp"
 #include "runtime/memory/split_locations.hpp"
+#include "runtime/objects/barriers.hpp"
 #include "runtime/objects/clock.hpp"
 #include "runtime/objects/wait_queues.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
+#include "runtime/toolchain/audit/audit.hpp"
 
 namespace heddle {
 namespace {
@@ -88,6 +90,15 @@ class FiberProgram final : public Program {
   }
   [[nodiscard]] bool discardsResult(const ThreadView& thread) const override {
     return heddle::discardsResult(threadOf(thread));
+  }
+  [[nodiscard]] bool onlyTestsForOne(const ThreadView& thread) const override {
+    return heddle::onlyTestsForOne(threadOf(thread));
+  }
+  [[nodiscard]] std::uint32_t partyOfArrival(const ThreadView& thread) const override {
+    return heddle::partyOfArrival(threadOf(thread));
+  }
+  [[nodiscard]] bool showsEveryRace() const override {
+    return machine.options.reportsRaces && isWhollyInstrumented();
   }
   [[nodiscard]] bool isFreed(LocationId id) const override {
     return locationAt(id).page->isFreed(locationAt(id).address);
@@ -271,7 +282,7 @@ class FiberProgram final : public Program {
 
   void makeRacy(std::uintptr_t address, std::size_t size) override { heddle::makeRacy(address, size); }
   void uniteSteps(StepKey first, StepKey second) override { heddle::uniteSteps(first, second); }
-  void splitLocations(std::vector<SplitLocation> split) override { setSplitLocations(std::move(split)); }
+  void splitLocations(const std::vector<SplitLocation>& split) override { setSplitLocations(split); }
 
  private:
   [[nodiscard]] Value loadOddSize(LocationId id) const override { return locationAt(id).load(); }

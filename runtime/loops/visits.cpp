@@ -273,6 +273,19 @@ bool discardsResult(const Thread& thread) {
              : analysis.isResultDead(thread.call, thread.stack.end);
 }
 
+bool discardsResultOf(const Operation& operation) {
+  Thread& self = *running;
+  self.pending = &operation;
+  const OutsideTest outside;
+  return discardsResult(self);
+}
+
+bool onlyTestsForOne(const Thread& thread) {
+  const OutsideTest outside;
+  return thread.stack.contains(thread.call.stackPointer) &&
+         analysisForStateOf(thread).isResultDead(thread.call, thread.stack.end, true);
+}
+
 const void* spinCounterOf(const Thread& thread) {
   const OutsideTest outside;
   return analysisFor(DeadValues::Delays::Ignored).spinCounter(thread.call, thread.stack.end);

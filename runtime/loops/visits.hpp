@@ -34,6 +34,10 @@ std::span<const std::uint64_t> liveMasksOf(const Thread& thread);
 
 /// See `Program::discardsResult`.
 bool discardsResult(const Thread& thread);
+/// The same for an operation that the running thread is about to perform.
+bool discardsResultOf(const Operation& operation);
+/// See `Program::onlyTestsForOne`.
+bool onlyTestsForOne(const Thread& thread);
 
 /// See `DeadValues::spinCounter`.
 const void* spinCounterOf(const Thread& thread);

@@ -20,7 +20,6 @@
 #include "runtime/machine/regions.hpp"
 #include "runtime/machine/scrub.hpp"
 #include "runtime/memory/accesses.hpp"
-#include "runtime/memory/commuting_writes.hpp"
 #include "runtime/memory/load_buffering.hpp"
 #include "runtime/memory/locations.hpp"
 #include "runtime/memory/racy_accesses.hpp"
@@ -244,7 +243,7 @@ Performed handToHost(const Operation& operation, LoopPoint loopPoint) {
   const Performed performed = awaitHost(operation, loopPoint);
   if (operation.isChecked()) {
     if (machine.options.splitsLocations) [[unlikely]]
-      requireOrderWithEqualStores(operation);
+      checkSplitsAfter(operation, performed);
     watchForLoadBuffering(operation, running->location, performed.wrote());
     noteAtomicAccess(locationAt(running->location), performed.wrote(), running->epoch - 1);
   }

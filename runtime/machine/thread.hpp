@@ -52,6 +52,9 @@ struct ThreadState : HookState, ThreadView {
   std::uint64_t timeSites = 0;                    ///< A Bloom filter; see `Program::timePast`.
   mutable std::uint64_t localState = 0;           ///< If it has been hashed since it last ran.
   FloatingPointState inheritedFloatingPoint = 0;  ///< From its parent, until it starts.
+  struct {
+    std::uint32_t events = 0, party = 0;
+  } arrival;  ///< Its latest at a barrier, after so many events.
   void* context = nullptr;
   std::uintptr_t heapTop = 0;
   void* (*body)(void*) = nullptr;
@@ -60,7 +63,7 @@ struct ThreadState : HookState, ThreadView {
 
   /// Clears what only tells how it came here, and what a fingerprint takes from elsewhere.
   void forgetHistory() {
-    call = {}, hook = {}, repeat = {};
+    call = {}, hook = {}, repeat = {}, arrival = {};
     pending = nullptr, context = nullptr;
     localState = timeSites = drift = epoch = location = events = progress = heapDrift = visits =
         recordedWords = timeOuts = 0;

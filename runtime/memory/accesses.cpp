@@ -13,6 +13,7 @@
 #include "runtime/memory/heap.hpp"
 #include "runtime/memory/long_lists.hpp"
 #include "runtime/memory/racy_accesses.hpp"
+#include "runtime/memory/split_locations.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
 
@@ -142,7 +143,7 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
     }
   }
   if ((cell.atomicBytes & bytes) != 0) {
-    if ((cell.splitBytes & bytes) != 0 && cell.atomic != 0) machine.splitNeedsOrder = true;
+    if ((cell.splitBytes & bytes) != 0 && cell.atomic != 0) notePlainAccessOfSplit(word);
     if (checkList(cell.atomic, access, bytes, false) > kLongList && access.writes)
       dropAtomicRecords(cell, bytes);
   }

@@ -5,6 +5,7 @@
 #include "runtime/loops/visits.hpp"
 #include "runtime/machine/fiber.hpp"
 #include "runtime/memory/access_records.hpp"
+#include "runtime/memory/commuting_sections.hpp"
 #include "runtime/memory/load_buffering.hpp"
 
 namespace heddle {
@@ -13,38 +14,33 @@ namespace {
 /// In place of a record's size.
 constexpr std::uint8_t kEqualStore = 0;
 
-[[noreturn]] void needOrderOfWrites() {
-  machine.commutingNeedsOrder = true;
-  leave(Status::Stopped);
-}
+[[noreturn]] void needOrderOfAdditions() { breakPremise(Pruning::UnorderedAdditions); }
+[[noreturn]] void needOrderOfStores() { breakPremise(Pruning::EqualStores); }
 
 // A loop that adds has to be caught by its number of accesses. A location that overlaps another does not keep
 // all its records.
 void requireOrderWithOtherKind(const Operation& operation, bool adds) {
-  if (locationAt(locate(operation)).overlapped) needOrderOfWrites();
+  if (locationAt(locate(operation)).overlapped) needOrderOfAdditions();
   std::size_t accesses = 0;
   for (std::uint32_t index = cellAt(operation.address).atomic; index != 0;
        index = accessRecords[index].next) {
     const AccessRecord& record = accessRecords[index];
     if ((record.bytes >> operation.address % 8 & 1) == 0) continue;
     if (++accesses >= kMostAccessesOfSum || (record.writes != adds && isConcurrent(record, running->id)))
-      needOrderOfWrites();
+      needOrderOfAdditions();
   }
 }
 
 Performed loadSum(const Operation& operation) {
+  requireNoOpenSection();
   const Performed performed = handToHost(operation, LoopPoint::Yes);
   requireOrderWithOtherKind(operation, false);
   noteAtomicAccess(locationAt(running->location), false, running->epoch - 1);
   return performed;
 }
 
-// To the check of symmetry it is a plain write. A loop that has one has never stuttered.
 Performed writeAtOnce(const Operation& operation, const Location& location) {
-  if (machine.observer != nullptr) machine.observer->onAccess({operation.address, operation.size, true});
-  noteAtomicAccess(location, true, running->epoch);
-  noteUnseenWrite(operation.address, operation.size);
-  ++running->progress;
+  noteWriteWithoutEvent(operation);
   const Performed performed{.read = location.load(), .outcome = operation.outcome(location.load(), 0)};
   location.store(performed.outcome.written);
   return performed;
@@ -62,19 +58,12 @@ std::unordered_set<std::uintptr_t>& wordsWithEqualStores() {
   return words;
 }
 
-bool discardsResultOf(const Operation& operation) {
-  Thread& self = *running;
-  self.pending = &operation;
-  const OutsideTest outside;
-  return discardsResult(self);
-}
-
 }  // namespace
 
-Performed performOnSum(const SplitLocation& sum, const Operation& operation) {
-  if (sum.address != operation.address || sum.size != operation.size || operation.fresh) needOrderOfWrites();
+Performed performOnSum(const Operation& operation) {
+  if (operation.fresh) needOrderOfAdditions();
   if (operation.kind == OpKind::Load) return loadSum(operation);
-  if (!operation.adds || !discardsResultOf(operation)) needOrderOfWrites();
+  if (!operation.adds || !discardsResultOf(operation)) needOrderOfAdditions();
   return addToSum(operation);
 }
 
@@ -88,9 +77,9 @@ Performed performEqualStore(const Operation& operation) {
     if ((record.bytes >> operation.address % 8 & 1) == 0) continue;
     const bool commutes = record.sizeClass == kEqualStore && location.load() == operation.operand;
     if (++accesses >= kMostAccessesOfSum || (!commutes && isConcurrent(record, running->id)))
-      needOrderOfWrites();
+      needOrderOfStores();
   }
-  if (location.overlapped) needOrderOfWrites();
+  if (location.overlapped) needOrderOfStores();
   watchForLoadBuffering(operation, id, true);
   const Performed performed = writeAtOnce(operation, location);
   accessRecords[location.cell->atomic].sizeClass = kEqualStore;
@@ -106,7 +95,7 @@ void requireOrderWithEqualStores(const Operation& operation) {
     for (std::uint32_t index = cellAt(word).atomic; index != 0; index = accessRecords[index].next) {
       const AccessRecord& record = accessRecords[index];
       if (record.sizeClass == kEqualStore && (record.bytes & bytes) != 0 && isConcurrent(record, running->id))
-        needOrderOfWrites();
+        needOrderOfStores();
     }
   });
 }

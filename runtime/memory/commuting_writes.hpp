@@ -11,9 +11,7 @@
 
 namespace heddle {
 
-// Each stops the thread and sets `commutingNeedsOrder` if the operation breaks the premise.
-
-Performed performOnSum(const SplitLocation& sum, const Operation& operation);
+Performed performOnSum(const Operation& operation);
 /// For a store within one word.
 Performed performEqualStore(const Operation& operation);
 /// Call after any other access that the running thread has performed.

@@ -79,12 +79,11 @@ struct ProgramView {
   std::set<std::pair<const char*, bool>> recentGoals;
   std::uint64_t stepsTaken = 0;
   std::uint64_t plainAccesses = 0;
-  std::uint64_t sweptPages = 0;      ///< The sizes of the large ones.
-  bool identityWasRead = false;      ///< By a thread other than the root.
-  bool splitNeedsOrder = false;      ///< A split location was used in a way that the split does not cover.
-  bool commutingNeedsOrder = false;  ///< The same for writes that commute.
-  bool hasReadClock = false;         ///< Some run `readsClock`.
-  bool changesFiles = false;         ///< It has written, made, removed or renamed one by name.
+  std::uint64_t sweptPages = 0;   ///< The sizes of the large ones.
+  bool identityWasRead = false;   ///< By a thread other than the root.
+  PruningSet brokenPremises = 0;  ///< A split location was used in a way that its pruning does not cover.
+  bool hasReadClock = false;      ///< Some run `readsClock`.
+  bool changesFiles = false;      ///< It has written, made, removed or renamed one by name.
   PruningUses pruningUses{};
   /// Grows whenever the process gives something a name of its own, such as a location's id, or notes what a
   /// fingerprint leaves out. Two copies of a process mean the same by a name as long as this stands in one.
@@ -196,6 +195,12 @@ class Program {
   /// Whether nothing can depend on the value that the thread's pending atomic operation finds, except
   /// whether a compare-exchange succeeds.
   [[nodiscard]] virtual bool discardsResult(const ThreadView& /*thread*/) const { return false; }
+  /// Whether that operation's thread goes on alike with any value from 2 to 2³⁰.
+  [[nodiscard]] virtual bool onlyTestsForOne(const ThreadView& /*thread*/) const { return false; }
+  /// If that operation is an arrival at a barrier, whose order the thread can't tell, how many meet there.
+  [[nodiscard]] virtual std::uint32_t partyOfArrival(const ThreadView& /*thread*/) const { return 0; }
+  /// Whether all of the test's code has hooks, and its races are reported.
+  [[nodiscard]] virtual bool showsEveryRace() const { return false; }
   /// Whether any access to it would be a use after free.
   [[nodiscard]] virtual bool isFreed(LocationId /*location*/) const { return false; }
   /// Whether the plain access races with no other thread's access.
@@ -277,7 +282,7 @@ class Program {
   virtual void makeRacy(std::uintptr_t /*address*/, std::size_t /*size*/) {}
   virtual void uniteSteps(StepKey /*first*/, StepKey /*second*/) {}
   /// Replaces all earlier ones.
-  virtual void splitLocations(std::vector<SplitLocation> /*split*/) {}
+  virtual void splitLocations(const std::vector<SplitLocation>& /*split*/) {}
 
  protected:
   [[nodiscard]] virtual Value loadOddSize(LocationId id) const = 0;

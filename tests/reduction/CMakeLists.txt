@@ -1,1 +1,2 @@
 heddle_python_test(reduction test_reduction.py)
+heddle_python_test(reduction_commuting test_commuting.py)

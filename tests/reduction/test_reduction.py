@@ -2,12 +2,13 @@
 
 import pathlib
 
-from heddle_test import ROOT, HeddleTestCase
+from heddle_test import ROOT
+from switches import SwitchTestCase
 
 PROGRAMS = ROOT / "tests" / "acceptance"
 
 
-class Reduction(HeddleTestCase):
+class Reduction(SwitchTestCase):
     def test_shortcuts_keep_verdicts(self):
         binary = self.compile(pathlib.Path(__file__).with_name("shortcuts.cpp"))
         auto, optimal = (
@@ -26,19 +27,6 @@ class Reduction(HeddleTestCase):
                 self.assertEqual((test["verdict"], optimal[name]["verdict"]), (verdict, verdict))
                 if name in saved:
                     self.assertEqual((test["executions"], optimal[name]["executions"]), (saved[name], 24))
-
-    def with_and_without(self, program, pruning, *options, leftovers=None):
-        """Each test's name begins with its verdict or its violation. Returns their executions by name."""
-        binary = self.compile(pathlib.Path(__file__).with_name(program))
-        executions = {}
-        for switch in ((), ("--disable", pruning)):
-            for path in self.folder.glob(leftovers) if leftovers else ():
-                path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink()
-            for test in self.explore(binary, *options, *switch).report["tests"]:
-                found = [violation["kind"] for violation in test["violations"]] or [test["verdict"]]
-                self.assertEqual(found, [test["name"].split(":")[0]], (test["name"], switch))
-                executions.setdefault(test["name"], []).append(test["executions"])
-        return executions
 
     def test_known_endings_keep_verdicts_and_counts(self):
         executions = self.with_and_without("endings.cpp", "known-endings", "--reduction", "optimal")

@@ -10,6 +10,7 @@
 #include "runtime/hooks/threading/locks.hpp"
 #include "runtime/kernel/interruptions.hpp"
 #include "runtime/machine/native.hpp"
+#include "runtime/objects/barriers.hpp"
 #include "runtime/objects/wait_queues.hpp"
 
 namespace heddle {
@@ -160,27 +161,14 @@ HEDDLE_HOOK(int, pthread_barrier_destroy, (Barrier * barrier)) {
 
 HEDDLE_HOOK(int, pthread_barrier_wait, (Barrier * barrier)) {
   requireBarrier(barrier);
-  const auto arrive = [](const Operation& operation, Value read, std::uint32_t) {
-    const bool last = waitersIn(read).size() + 1 >= operation.expected;
-    return becomes(last ? 0 : withWaiter(read, *pointerTo<Thread>(operation.operand)));
-  };
-  const Performed arrival = perform({.kind = OpKind::Update,
-                                     .order = Order::AcqRel,
-                                     .fresh = true,
-                                     .action = Action::Wait,
-                                     .size = 4,
-                                     .address = addressOf(barrier),
-                                     .operand = addressOf(running),
-                                     .expected = barrier->count,
-                                     .transition = arrive});
-  ++running->progress;
-  if (arrival.outcome.written != 0) {
-    forgetResults();
-    sleepUntilWoken(addressOf(barrier), false, Order::Acquire);
-    return 0;
-  }
-  for (Thread* waiter : waitersIn(arrival.read)) wake(*waiter, addressOf(barrier), Order::Release);
-  return PTHREAD_BARRIER_SERIAL_THREAD;
+  const std::uintptr_t queue = addressOf(barrier);
+  if (meetInTurn({queue, queue + sizeof barrier->queue}, barrier->count, BarrierKind::Posix)) return 0;
+  return meet(queue, barrier->count) ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
+}
+
+HEDDLE_ENTRY(int, heddle_meet, (const unsigned long* awaited, const unsigned* expected)) {
+  return !runsNatively &&
+         meetInTurn({addressOf(awaited), addressOf(awaited + 1)}, *expected, BarrierKind::Standard);
 }
 
 }  // namespace heddle

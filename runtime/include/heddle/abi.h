@@ -21,6 +21,10 @@ long long heddle_library_time(int steady);
 int heddle_await(const volatile void* word, unsigned value, int equal, long long timeout_nanoseconds);
 void heddle_end_awaits(void);
 
+/* Call before arriving at a barrier and waiting, with its count of awaited threads and what that is reset to.
+   If the result is not 0, this has done both. */
+int heddle_meet(const unsigned long* awaited, const unsigned* expected);
+
 /* Returns 0 if no permit came. A time-out of 0 only tries, and a negative one means none. */
 int heddle_semaphore_acquire(int* permits, long long timeout_nanoseconds);
 /* Returns how many there were before. */

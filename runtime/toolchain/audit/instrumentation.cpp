@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <array>
 
 #include "runtime/toolchain/audit/audit.hpp"
 #include "runtime/toolchain/audit/tested_module.hpp"
@@ -64,6 +65,19 @@ std::optional<std::string> auditInstrumentation() {
     return std::string("the test's main is not instrumented: ") + kAdvice;
   }
   return std::nullopt;
+}
+
+bool isWhollyInstrumented() {
+  static constexpr auto kHarmless = std::to_array<std::string_view>(
+      {"_start", "main", "atexit", "tsan.module_ctor", "__clang_call_terminate"});
+  return std::ranges::all_of(audit::testedModules(), [](const TestedModule& module) {
+    return !module.isStripped() &&
+           std::ranges::all_of(module.functions(), [&](const audit::NamedFunction& function) {
+             return module.isInstrumented(function.code.begin) ||
+                    std::ranges::count(kHarmless, function.symbol) != 0 ||
+                    function.code.begin == function.code.end;
+           });
+  });
 }
 
 }  // namespace heddle

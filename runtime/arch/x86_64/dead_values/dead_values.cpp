@@ -41,7 +41,8 @@ struct Site {
   std::array<Fate, kSavedRegisters.size()> registers{};
   /// The fates of each word's bytes, from the CFA downwards, once asked for.
   std::vector<std::optional<std::uint64_t>> words;
-  std::optional<ResultUse> result;                  ///< Once asked for.
+  std::array<std::optional<ResultUse>, whole(Rax) + 1>
+      results;                                      ///< By the parts that hold it, once asked for.
   std::optional<std::optional<Place>> spinCounter;  ///< Once asked for.
 };
 
@@ -215,13 +216,17 @@ std::span<const std::uint64_t> DeadValues::liveMasks(const CallState& call, std:
   return masks;
 }
 
-bool DeadValues::isResultDead(const CallState& call, std::uintptr_t stackTop) {
+bool DeadValues::isResultDead(const CallState& call, std::uintptr_t stackTop, bool mayCompareWithOne) {
   Implementation& self = implementation();
+  Parts parts = whole(Rax);
   for (Cursor frame = self.innermost(call, stackTop); frame.site != nullptr;
        frame = self.callerOf(frame, stackTop)) {
     Site& site = *frame.site;
-    if (!site.result) site.result = useOfResult(site.function->flow, site.block);
-    if (site.result != ResultUse::Returned) return site.result == ResultUse::Dead;
+    std::optional<ResultUse>& use = site.results[parts];
+    if (!use) use = useOfResult(site.function->flow, site.block, parts);
+    if (use->isUsedOtherwise || (use->isComparedWithOne && !mayCompareWithOne)) return false;
+    parts = use->returned;
+    if (parts == 0) return true;
   }
   return false;
 }

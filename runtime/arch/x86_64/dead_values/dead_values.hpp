@@ -25,8 +25,8 @@ class DeadValues {
   bool isDead(const CallState& call, std::uintptr_t stackTop, SavedRegister candidate);
   /// Which of the eight bytes at the aligned stack address `word` are dead, as a bit for each.
   std::uint8_t deadBytes(const CallState& call, std::uintptr_t stackTop, std::uintptr_t word);
-  /// Whether the integer that the hook returns is dead.
-  bool isResultDead(const CallState& call, std::uintptr_t stackTop);
+  /// Whether the integer that the hook returns is dead, or if that is allowed only compared with 1.
+  bool isResultDead(const CallState& call, std::uintptr_t stackTop, bool mayCompareWithOne = false);
   /// Whether the hook is a compare-exchange that takes its expected value by the address `expected`, and what
   /// it leaves there on failure is dead.
   bool isFailureValueDead(const CallState& call, std::uintptr_t stackTop, std::uintptr_t expected);

@@ -224,6 +224,8 @@ std::optional<Instruction> decode(Address address, const code::Module& module) {
   if (operands.size() > 1) result.source = convert(operands[1]);
   result.kind = classify(decoded, result);
   result.pauses = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_PAUSE;
+  result.comparesWithOne = decoded.instruction.mnemonic == ZYDIS_MNEMONIC_CMP &&
+                           result.source.is(Operand::Kind::Immediate) && result.source.value == 1;
   result.stride = strideOf(decoded, result);
 
   const bool hasMeaning = result.kind != Kind::Compute && result.kind != Kind::Branch;

@@ -94,6 +94,7 @@ struct Instruction {
   /// It changes nothing but general registers, flags and its operand in memory, and faults on no value.
   bool isArithmetic = false;
   bool pauses = false;
+  bool comparesWithOne = false;
   /// The size of the constant that it adds to, or takes from, a value of 32 or 64 bits; else 0.
   std::uint32_t stride = 0;
   /// Of a branch that tests the zero flag alone: whether it is taken if that is set.

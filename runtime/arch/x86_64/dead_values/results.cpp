@@ -1,34 +1,55 @@
 #include "runtime/arch/x86_64/dead_values/results.hpp"
 
-namespace heddle::dead_values {
+#include <set>
 
-ResultUse useOfResult(const FunctionFlow& function, std::size_t block) {
-  ResultUse use = ResultUse::Dead;
-  std::vector<bool> seen(function.blocks.size());
-  if (function.blocks[block].successors.empty()) return ResultUse::Used;
+namespace heddle::dead_values {
+namespace {
+
+/// Of a block and the registers that hold the result there.
+constexpr std::size_t kMostVisits = 4096;
+
+bool holdsNumber(const Operand& operand, Parts holders) {
+  return operand.is(Operand::Kind::Register) && operand.size >= 4 &&
+         (holders & whole(operand.base)) == whole(operand.base);
+}
+
+/// Returns the registers that hold the result afterwards.
+Parts follow(const Instruction& instruction, const Effect& effect, Parts holders, ResultUse& use) {
+  Parts used = effect.used & holders;
+  if (instruction.kind == Instruction::Kind::Return) use.returned |= used & whole(Rax);
+  // A function takes at most a count of vector arguments there, which is set for each call.
+  if (instruction.kind == Instruction::Kind::Return ||
+      (instruction.kind == Instruction::Kind::Call && instruction.target != 0))
+    used &= ~whole(Rax);
+  if (used != 0)
+    (instruction.comparesWithOne && holdsNumber(instruction.destination, holders) ? use.isComparedWithOne
+                                                                                  : use.isUsedOtherwise) =
+        true;
+  if ((effect.copied.parts & holders) == 0) return holders & ~effect.overwritten.parts;
+  const Parts copy = effect.overwritten.parts;
+  use.isUsedOtherwise |= instruction.kind != Instruction::Kind::Move ||
+                         !holdsNumber(instruction.source, holders) ||
+                         !holdsNumber(instruction.destination, copy);
+  return holders | copy;
+}
+
+}  // namespace
+
+ResultUse useOfResult(const FunctionFlow& function, std::size_t block, Parts parts) {
+  if (function.blocks[block].successors.empty()) return {.isUsedOtherwise = true};
+  ResultUse use;
   // The call returns to its first successor. A landing pad finds an exception there instead.
-  for (std::vector<std::size_t> open{function.blocks[block].successors.front()}; !open.empty();) {
-    const std::size_t next = open.back();
+  std::set<std::pair<std::size_t, Parts>> seen{{function.blocks[block].successors.front(), parts}};
+  for (std::vector open(seen.begin(), seen.end()); !open.empty() && !use.isUsedOtherwise;) {
+    auto [next, holders] = open.back();
     open.pop_back();
-    if (seen[next]) continue;
-    seen[next] = true;
-    bool isKept = true;
-    for (std::size_t index = 0; isKept && index < function.effects[next].effects.size(); ++index) {
-      const Effect& effect = function.effects[next].effects[index];
-      const Instruction& instruction = function.blocks[next].instructions[index];
-      // Another module's function takes at most a count of vector arguments there, which is set for each
-      // call.
-      const bool callsOut = instruction.kind == Instruction::Kind::Call && instruction.external;
-      if (instruction.kind == Instruction::Kind::Return) {
-        use = ResultUse::Returned;
-      } else if (!callsOut && ((effect.used | effect.copied.parts) & whole(Rax)) != 0) {
-        return ResultUse::Used;
-      }
-      isKept = (effect.overwritten.parts & whole(Rax)) != whole(Rax);
+    for (std::size_t index = 0; index < function.effects[next].effects.size(); ++index)
+      holders = follow(function.blocks[next].instructions[index], function.effects[next].effects[index],
+                       holders, use);
+    for (const std::size_t successor : function.blocks[next].successors) {
+      if (holders != 0 && seen.emplace(successor, holders).second) open.emplace_back(successor, holders);
     }
-    if (isKept)
-      open.insert(open.end(), function.blocks[next].successors.begin(),
-                  function.blocks[next].successors.end());
+    use.isUsedOtherwise |= seen.size() > kMostVisits;
   }
   return use;
 }

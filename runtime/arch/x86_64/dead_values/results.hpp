@@ -5,14 +5,14 @@
 
 namespace heddle::dead_values {
 
-/// In order: one that is used on any path is `Used`.
-enum class ResultUse : std::uint8_t {
-  Dead,
-  Returned,  ///< It may be left where the function's own result goes, which only the caller can tell.
-  Used,
+/// On any path. With none of them it is dead.
+struct ResultUse {
+  Parts returned = 0;  ///< Where it may be left of the function's own result, which only the caller can tell.
+  bool isComparedWithOne = false;
+  bool isUsedOtherwise = false;
 };
 
-/// `block` ends in a call.
-ResultUse useOfResult(const FunctionFlow& function, std::size_t block);
+/// `block` ends in a call, which leaves it in these `parts` of rax.
+ResultUse useOfResult(const FunctionFlow& function, std::size_t block, Parts parts);
 
 }  // namespace heddle::dead_values
