@@ -45,7 +45,7 @@ void Awaits::dropEqualReads(const Iteration& iteration, EventId id) {
     return each.thread == read.thread() && each.flags == 0 && each.variant == 0;
   };
   if (!execution_.uses(Pruning::StutterCache) || execution_.view().hasReadClock || read.writes ||
-      read.order != Order::Relaxed || !isOrdinary(read.decision) || !failsForGood(iteration))
+      read.order != Order::Relaxed || !isOrdinary(read.decision) || !isBeyondRevisits(iteration))
     return;
   const auto writes = execution_.graph().writes(read.location);
   workList_.dropSiblings([&](const Decision& other) {
@@ -110,13 +110,13 @@ bool Awaits::touchesPlainMemory(const Iteration& iteration, EventId from) const 
   return false;
 }
 
-bool Awaits::failsForGood(const Iteration& iteration) const {
+bool Awaits::isBeyondRevisits(const Iteration& iteration) const {
   return stalePath_.showsNothing(iteration) && execution_.uses(Pruning::BlockedIterations) &&
          execution_.stutters().isBlockedForGood(iteration);
 }
 
 bool Awaits::isBlockedForGood(const Iteration& iteration) const {
-  if (failsForGood(iteration)) return execution_.countUse(Pruning::BlockedIterations), true;
+  if (isBeyondRevisits(iteration)) return execution_.countUse(Pruning::BlockedIterations), true;
   const EventId dooming = execution_.writeBounds().findDoomingRead(
       iteration, execution_.trail(), execution_.symmetryUse() == SymmetryUse::Used);
   if (dooming == 0 || (!stalePath_.showsNothing(iteration) && touchesPlainMemory(iteration, dooming)))

@@ -46,7 +46,7 @@ class Awaits {
   /// In the step of the event `from`, or a later one.
   [[nodiscard]] bool touchesPlainMemory(const Iteration& iteration, EventId from) const;
   /// By the first lemma, whatever is assumed of other threads.
-  [[nodiscard]] bool failsForGood(const Iteration& iteration) const;
+  [[nodiscard]] bool isBeyondRevisits(const Iteration& iteration) const;
   /// Drops the alternatives to the read `id` that take the same value from another overwritten write.
   void dropEqualReads(const Iteration& iteration, EventId id);
   void runYields(const ThreadView& thread);

@@ -60,6 +60,7 @@ enum class Leaks : std::uint8_t { Ignored, BesideOwnStack, Anywhere };
 [[noreturn]] void endProgram(int status, Leaks leaks) {
   static constexpr Operation kExit{.kind = OpKind::Exit};
   const CallState call = running->call;
+  running->hasLeftTest = true;
   perform(kExit);
   running->call = call;
   if (patienceLimit()) noteOverdueWaits();

@@ -137,9 +137,7 @@ class FiberProgram final : public Program {
 
   [[nodiscard]] std::uintptr_t callerOf(const ThreadView& thread) const override {
     const std::uintptr_t slot = threadOf(thread).call.stackPointer;
-    const OpKind kind = thread.pending->kind;
-    // After a return from the thread's function, the slot of its last call holds anything.
-    return slot == 0 || kind == OpKind::End || kind == OpKind::Exit ? 0 : wordAt(slot);
+    return slot == 0 || threadOf(thread).hasLeftTest ? 0 : wordAt(slot);
   }
 
   [[nodiscard]] std::uint64_t localStateOf(const ThreadView& view) const override {

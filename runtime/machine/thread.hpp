@@ -36,6 +36,7 @@ struct ThreadState : HookState, ThreadView {
   bool testsBeforeWaiting = false;
   bool repeatsSpinAttempt = false;    ///< See bounded_spins.hpp.
   bool isInterruptible = false;       ///< See runtime/kernel/interruptions.hpp.
+  bool hasLeftTest = false;           ///< For good, so `call` is stale, and its slot holds anything.
   bool gaveWay = false;               ///< In the middle of a very long step.
   bool inEndlessStep = false;         ///< While it does so.
   bool declaredSymmetric = false;     ///< With the thread that its parent started before it.

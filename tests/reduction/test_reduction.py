@@ -54,6 +54,35 @@ class Reduction(SwitchTestCase):
         outcome = self.explore(self.compile(PROGRAMS / "loops/mcs_lock.c", "-DN=2"), *switches)
         self.assertEqual(outcome.test["disabled"], "stutter-cache,blind-failures")
 
+    def test_a_replay_keeps_the_switches_of_its_script(self):
+        binary = self.compile(pathlib.Path(__file__).with_name("striped.c"))
+        script = self.explore(binary, "--disable", "stutter-cache").violations[0]["script"]
+        outcome = self.replay(binary, script, "--disable", "blind-failures")
+        self.assertEqual(outcome.test["disabled"], "stutter-cache,blind-failures")
+
+    def test_a_result_is_not_dead_if_a_nested_function_jumps_to_its_use(self):
+        binary = self.compile_text("""
+            #include <assert.h>
+            #include <pthread.h>
+            #include <stdatomic.h>
+            atomic_int counter;
+            void* add(void* unused) { return counter++, unused; }
+            void* addAndLook(void* unused) {
+              __label__ look;
+              __attribute__((noinline)) void leave(void) { goto look; }
+              const int found = counter++;
+              return leave(), unused;
+            look:
+              return assert(found == 0), unused;
+            }
+            int main(void) {
+              pthread_t threads[2];
+              for (int each = 0; each < 2; ++each) pthread_create(&threads[each], 0, each ? add : addAndLook, 0);
+              for (int each = 0; each < 2; ++each) pthread_join(threads[each], 0);
+            }
+            """, name="nested.c", env={"HEDDLE_CC": "gcc"})
+        self.assert_violation(self.explore(binary), "assertion")
+
     def test_a_queue_lock_needs_two_ways_for_each_hand_over(self):
         self.assertEqual(self.counts("loops/mcs_lock.c", 5), (120 * 2**4, 0))
 
@@ -65,7 +94,7 @@ class Reduction(SwitchTestCase):
             self.assertEqual(pruned, whole, name)
 
     def test_unordered_additions_keep_verdicts(self):
-        executions = self.with_and_without("counters.cpp", "unordered-additions")
+        executions = self.with_and_without("counters.cpp", "unordered-additions", "--disable", "commuting-sections")
         self.assertEqual(len(executions), 12)
         self.assertEqual(executions["verified: two additions each"], [1, 90])
         self.assertEqual(executions["verified: identical threads that lock and count"], [1, 6])

@@ -106,6 +106,7 @@ void finishThread(void* result) {
     runThreadDestructors();
     runKeyDestructors();
   }
+  running->hasLeftTest = true;
   kernel::announceEnd();
   if (running->quiet == 0) noteThreadEnd();
   perform(kEnd);
