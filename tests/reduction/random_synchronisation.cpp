@@ -1,5 +1,5 @@
 // Runs the program that a seed gives, of counts, critical sections and barriers, and logs what it has seen.
-// Some steps are taken only after an unusual value, so that the first execution does not show them.
+// Some steps are taken only after an unusual value or choice, so that the first execution does not show them.
 #include <pthread.h>
 
 #include <barrier>
@@ -109,9 +109,12 @@ int main(int /*count*/, char** arguments) {
   const auto threads = generate(random);
   count = static_cast<int>(random() % 4);
   pthread_barrier_init(&posix, nullptr, 3);
+  const auto isUsual = [chooses = random() % 2 == 0] {
+    return chooses ? heddle::choose(2) == 0 : load() != 3;
+  };
   runThree([&](int self) {
     for (const Step& step : threads[self])
-      seen[self] = 31 * seen[self] + (step.isRare && load() != 3 ? 0 : 1 + run(step.kind, self));
+      seen[self] = 31 * seen[self] + (step.isRare && isUsual() ? 0 : 1 + run(step.kind, self));
   });
   std::FILE* log = std::fopen(arguments[2], "a");
   std::fprintf(log, "%u %u %u\n", seen[0], seen[1], seen[2]);

@@ -26,3 +26,12 @@ void runAndRarely(Usually usually, Rarely rarely) {
     if (index == 0 && isLastDone.load(kRelaxed)) rarely();
   });
 }
+
+/// The last thread may choose to go on to `rarely`. No execution of the graph search runs another after that.
+template <typename Usually, typename Rarely>
+void runAndLastRarely(Usually usually, Rarely rarely) {
+  runThree([=](int index) {
+    usually(index);
+    if (index == 2 && heddle::choose(2) == 1) rarely();
+  });
+}

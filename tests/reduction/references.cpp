@@ -59,6 +59,10 @@ HEDDLE_TEST("assertion: a load sees a pair") {
   borrowAndRarely([] { assert(count.load(kRelaxed) == 1); });
 }
 
+HEDDLE_TEST("assertion: a load sees a pair that has run before it") {
+  runAndLastRarely([](int /*index*/) { borrow(); }, [] { assert(count.load(kRelaxed) == 1); });
+}
+
 HEDDLE_TEST("assertion: an increment's result shows a pair") {
   borrowAndRarely([] { assert(count.fetch_add(1, kRelaxed) == 1); });
 }

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <ostream>
+#include <semaphore>
 #include <shared_mutex>
 #include <streambuf>
 
@@ -79,6 +80,15 @@ HEDDLE_TEST("livelock: a section waits for a thread that needs the lock") {
     const std::lock_guard lock(mutex);
     while (!isFilled) std::this_thread::yield();
   });
+}
+
+HEDDLE_TEST("deadlock: a section waits for a thread that has run before it") {
+  static std::binary_semaphore isFilled(0);
+  const auto fill = [](int index) {
+    fillSlot(index);
+    if (index == 0) isFilled.release();
+  };
+  runAndLastRarely(fill, [] { std::lock_guard{mutex}, isFilled.acquire(); });
 }
 
 HEDDLE_TEST("assertion: the library writes what a section reads") {

@@ -15,14 +15,14 @@ OTHER_SPLITS = "unordered-additions", "equal-stores", "reads-from"
 class Commuting(SwitchTestCase):
     def test_paired_counts_keep_verdicts(self):
         executions = self.with_and_without("references.cpp", "paired-counts")
-        self.assertEqual(len(executions), 14)
+        self.assertEqual(len(executions), 15)
         self.assertEqual(executions["verified: copies of a borrowed pointer"], [1, 90])
         self.assertEqual(executions["verified: copies of a weak pointer"], [1, 90])
         self.assertEqual(executions["verified: an intrusive count that is released with a fence"], [6, 1680])
 
     def test_commuting_sections_keep_verdicts(self):
         executions = self.with_and_without("sections.cpp", "commuting-sections")
-        self.assertEqual(len(executions), 10)
+        self.assertEqual(len(executions), 11)
         self.assertEqual(executions["verified: a slot each"], [1, 90])
         self.assertEqual(executions["verified: readers"], [1, 90])
 
