@@ -23,6 +23,10 @@ constexpr double kShortShareSeconds = 1;
 /// budget.
 constexpr double kDeepeningSeconds = 1;
 constexpr double kDeepeningShare = 0.1;
+/// Before that the state search has this long, unless an execution grows by so many steps, as a ticker's soon
+/// does.
+constexpr double kClosingSeconds = 10;
+constexpr std::size_t kClosingSteps = 10'000;
 
 /// Half the time is kept for the story, and the other witnesses get as much.
 Stop proofStop(const Stop& pause, double witnesses) {
@@ -135,7 +139,7 @@ void Check::search(const Stop& pause, const Observer& observe) {
     observe(state_, balancer_.estimatedExecutions());
   }
   if (state_.main.finished() && options_.portfolio.shard.count == 1) {
-    closeLoops(pause.within(kDeepeningSeconds / 2));
+    closeLoops(pause.within(kClosingSeconds));
     deepen(
         pause.within(std::max(kDeepeningSeconds, kDeepeningShare * options_.portfolio.budget.value_or(0))));
   }
@@ -153,22 +157,24 @@ void Check::keepFilesToOneWorker() {
   pool_.assign({options_.assignment.test, state_.main.settings});
 }
 
-// A loop that the graph search has cut may yet come back to a state.
+// A loop that the graph search has followed for only so long may yet come back to a state.
 void Check::closeLoops(const Stop& stop) {
   const Settings& settings = state_.main.settings;
-  if (hasOneWorker_ || state_.main.tally.deepening.empty() || !state_.witnesses.empty() ||
+  if (hasOneWorker_ || state_.main.tally.assumptions.empty() || !state_.witnesses.empty() ||
       state_.states.finished() || settings.reduction != Reduction::Auto || !settings.enables(Pruning::States))
     return;
   balancer_.abandon();
   if (state_.states.begun) pool_.terminate(state_.states.settings);
   TestState trial{.main = {settings, {}, true, {}, {state_.main.whole()}}};
+  trial.main.settings.maxSteps = std::min<std::size_t>(settings.maxSteps, state_.probedSteps + kClosingSteps);
   const PortfolioOptions only{.enabled = false, .facts = options_.portfolio.facts, .statesFirst = true};
   if (Portfolio(trial, only, 1).exclusive() == nullptr) return;
-  Balancer balancer(pool_, trial, only, 1);
+  Balancer balancer(pool_, trial, only, balancer_.slots());
   while (!trial.over() && !trial.states.finished() && trial.states.error.empty() && !stop.due())
     balancer.advance(stop);
   balancer.abandon();
   state_.witnesses = trial.witnesses;
+  for (Witness& witness : state_.witnesses) witness.settings.maxSteps = settings.maxSteps;
   if (!trial.over()) return;
   state_.states = trial.states;
   trial.main.tally.caveats.merge(std::set(state_.main.tally.caveats));

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cassert>
 #include <chrono>
+#include <condition_variable>
 #include <cstdio>
 #include <heddle/heddle.hpp>
 #include <memory>
@@ -195,6 +196,29 @@ void exchangeAfterStore(int index) {
     assert(first.compare_exchange_strong(expected, 2, std::memory_order_seq_cst, memory_order_relaxed));
 }
 
+// The two vectors change places in each lap, so none ends as it began.
+void swapBuffers() {
+  std::condition_variable isFull;
+  std::vector<int> front;
+  bool isDone = false;
+  std::jthread writer([&] {
+    std::vector<int> back;
+    for (bool isLast = false; !isLast; total += static_cast<int>(back.size()), back.clear()) {
+      std::unique_lock lock(mutex);
+      isFull.wait_for(lock, std::chrono::seconds(1), [&] { return isDone || front.size() >= 2; });
+      back.swap(front);
+      isLast = isDone;
+    }
+  });
+  together(2, [&](int index) {
+    for (int round = 0; round < 2; ++round)
+      std::lock_guard{mutex}, front.push_back(index), isFull.notify_one();
+  });
+  std::lock_guard{mutex}, isDone = true, isFull.notify_one();
+  writer.join();
+  assert(total == 4);
+}
+
 void countForEver(int /*index*/) {
   static std::atomic<unsigned long> count;
   while (count++ != 1UL << 60) continue;
@@ -224,6 +248,7 @@ int main(int /*count*/, char** arguments) {
   if (scene == "message") together(2, passMessage);
   if (scene == "phases") together(2, cycleThroughPhases);
   if (scene == "failure order") together(2, exchangeAfterStore);
+  if (scene == "double buffer") swapBuffers();
   if (scene == "endless") together(2, countForEver);
   if (scene == "results") joinResults();
 }

@@ -106,6 +106,10 @@ class StateSearch(HeddleTestCase):
     def test_a_loop_is_a_cycle(self):
         self.assertLess(self.verified_states("phases", *STATES), 200)
 
+    def test_it_closes_a_loop_that_the_graph_search_has_cut(self):
+        self.assert_verdict(self.search("double buffer", "--reduction", "optimal"), "bounded")
+        self.verified_states("double buffer")
+
     def test_a_stale_read_is_found_only_under_a_model_that_has_it(self):
         self.assert_violation(self.search("message", *STATES), "assertion")
         for model in ("sc", "tso"):
