@@ -101,6 +101,7 @@ void CodeIndex::addLines(Site& site, const Die& unit, std::uintptr_t linked) {
   if (row == nullptr || dwarf_lineno(row, &rowLine) != 0) return;
   const SourceFile* source = &file(unit, dwarf_linesrc(row, nullptr, nullptr));
   std::uint64_t line = rowLine;
+  dwarf_linecol(row, &site.column);
   const auto add = [&](const Die& function) {
     if (line == 0) {  // clang's mark for code merged from several lines.
       source = &fileAttribute(function, DW_AT_decl_file);

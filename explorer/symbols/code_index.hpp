@@ -23,6 +23,7 @@ class CodeIndex {
     std::vector<Die> scopes;        ///< The function, then the blocks and inlined calls down to the address.
     std::vector<SourceLine> lines;  ///< Innermost first.
     std::vector<Origin> origins;    ///< Of each line.
+    int column = 0;                 ///< In the first.
   };
 
   explicit CodeIndex(Modules& modules) : modules_(modules) {}

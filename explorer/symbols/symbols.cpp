@@ -51,6 +51,14 @@ const std::vector<SourceLine>& Symbols::linesAt(std::uintptr_t pc) {
 
 SourceLine Symbols::userLine(const Backtrace& stack) { return implementation_->code.userLine(stack); }
 
+bool Symbols::haveOneSource(std::uintptr_t one, std::uintptr_t other) {
+  const auto placeOf = [&](std::uintptr_t pc) {
+    const SourceLine where = userLine({Frame{.pc = pc}});
+    return std::tuple(where.file, where.line, implementation_->code.siteAt(pc).column);
+  };
+  return implementation_->code.siteAt(one).column != 0 && placeOf(one) == placeOf(other);
+}
+
 std::vector<StackLine> Symbols::linesOf(const Backtrace& stack) {
   std::vector<StackLine> lines;
   for (const Frame& frame : stack) {

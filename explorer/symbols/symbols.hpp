@@ -76,6 +76,8 @@ class Symbols {
   /// The innermost line outside the standard library, the compiler's headers and Heddle; a line in the
   /// user's own files is preferred to one in another installed library. Empty if there is no line at all.
   SourceLine userLine(const Backtrace& stack);
+  /// Whether both are known to be compiled from one column of one line.
+  bool haveOneSource(std::uintptr_t one, std::uintptr_t other);
 
   /// Each line that is known, innermost first, with those of inlined calls.
   std::vector<StackLine> linesOf(const Backtrace& stack);

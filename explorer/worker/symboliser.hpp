@@ -19,6 +19,9 @@ class Symboliser final : public SourceNames {
   [[nodiscard]] Program& program() const { return program_; }
 
   SourceLine userLine(const Backtrace& stack) override { return symbols_.userLine(stack); }
+  bool haveOneSource(std::uintptr_t one, std::uintptr_t other) override {
+    return symbols_.haveOneSource(one, other);
+  }
   std::optional<std::string> globalName(std::uintptr_t address) override {
     return symbols_.globalName(address);
   }

@@ -127,7 +127,7 @@ class ClockTrials {
       const bool wasFrozen = std::exchange(time_.frozen, frozen);
       Record made = play(later, true, shift);
       time_.frozen = wasFrozen;
-      return made.steps == usual_.steps ? std::move(made.memory) : nullptr;
+      return std::move(made.memory);
     };
   }
 

@@ -161,15 +161,13 @@ std::uint64_t Footprint::differenceFrom(const Footprint& usual, bool hasLongestS
     const Access& change = changes[index];
     const bool isAdded = index < added;
     const auto isRefresh = [&] {
-      return index < accessChanges &&
-             (isAdded ? refreshesDate(change, usualNear) : usual.refreshesDate(change, near));
+      return index < accessChanges && isRepetition(change, isAdded ? usualNear : near) &&
+             (!change.writes || (isAdded ? *this : usual).changesOnlyDate(change));
     };
     const auto races = [&](bool locksCount) {
       return isAdded && mayRace(change, locksCount, near, accesses.added);
     };
-    if ((change.writes && isReadLater(change, near) && !isRefresh()) ||
-        (races(false) &&
-         (races(true) || !hasLikeUnderSameLocks(change, usualNear) || (change.writes && !isRefresh()))))
+    if (((change.writes && isReadLater(change, near)) || races(false)) && (races(true) || !isRefresh()))
       count(change, change.pc);
   }
   return difference;
@@ -191,38 +189,47 @@ std::vector<Footprint::Access> Footprint::withoutMoves(std::vector<Access> own,
   return own;
 }
 
-bool Footprint::hasLikeUnderSameLocks(const Access& access, const std::vector<Access>& others) const {
-  return std::ranges::any_of(others, [&](const Access& other) {
-    return other.begin == access.begin && other.writes == access.writes &&
-           steps_[other.step].locks == steps_[access.step].locks;
-  });
+bool Footprint::isRepetition(const Access& access, const std::vector<Access>& others) const {
+  const auto isAlike = [&](const Access& other) {
+    return other.begin == access.begin && other.writes == access.writes;
+  };
+  const auto isSame = [&](const Access& other) { return isAlike(other) && other.pc == access.pc; };
+  const auto isCopy = [&](const Access& other) {
+    return isAlike(other) && other.pc > kAtomicCode &&
+           execution_.names().haveOneSource(access.pc - 1, other.pc - 1);
+  };
+  return access.pc != 0 && (std::ranges::any_of(others, isSame) ||
+                            (access.pc != kAtomicCode && std::ranges::any_of(others, isCopy)));
 }
 
-// One that changes nothing here might in another order, unless it is a part of the code that fills the cache.
-bool Footprint::refreshesDate(const Access& write, const std::vector<Access>& others) const {
-  if (write.pc == 0 || write.end - write.begin > kLongestDate) return false;
+bool Footprint::changesOnlyDate(const Access& write) const {
+  if (write.end - write.begin > kLongestDate) return false;
   bool changes = false;
+  bool isSmall = write.end - write.begin <= sizeof(Word);
   for (std::uintptr_t byte = write.begin; byte < write.end; ++byte) {
+    const std::optional<Value> found = storedBefore(write.step, byte);
     const std::optional<Value> left = storedBefore(write.step + 1, byte);
-    if (left && left == storedBefore(write.step, byte)) continue;
-    if (!variesWithDate(write.step + 1, byte) || !variesWithDate(write.step, byte)) return false;
-    changes = true;
+    if (!found || !left || !varyWithDate(*found ^ *left, write.step + 1, byte) ||
+        !varyWithDate(*found ^ *left, write.step, byte))
+      return false;
+    changes |= found != left;
+    isSmall &= *left < (byte == write.begin ? kSmallValues : 1);
   }
-  return changes || std::ranges::any_of(others, [&](const Access& other) {
-           return other.pc == write.pc && other.begin == write.begin;
-         });
+  return !changes || !isSmall;
 }
 
-bool Footprint::variesWithDate(std::uint32_t step, std::uintptr_t byte) const {
+bool Footprint::varyWithDate(Value bits, std::uint32_t step, std::uintptr_t byte) const {
   std::optional<Value> first;
-  for (std::size_t index = 0; index < kDateShifts.size(); ++index) {
-    if (index == atOtherDates_.size()) atOtherDates_.push_back(repeat_(kDateShifts[index]));
+  for (std::size_t index = 0; bits != 0 && index < kOtherDates; ++index) {
+    if (index == atOtherDates_.size())
+      atOtherDates_.push_back(repeat_(static_cast<Nanoseconds>(index + 1) * kDateStride));
     const Footprint* other = atOtherDates_[index].get();
-    const std::optional<Value> value = other != nullptr ? other->storedBefore(step, byte) : std::nullopt;
-    if (first && value && first != value) return true;
-    if (value) first = value;
+    const std::optional<Value> value =
+        other != nullptr && step < other->step() ? other->storedBefore(step, byte) : std::nullopt;
+    if (!first) first = value;
+    if (value) bits &= ~(*first ^ *value);
   }
-  return false;
+  return bits == 0;
 }
 
 std::optional<Value> Footprint::storedBefore(std::uint32_t step, std::uintptr_t byte) const {

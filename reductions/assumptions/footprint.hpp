@@ -6,12 +6,12 @@
 //  - a rule reads the bytes;
 //  - it is a write, or the value of a flag or a small number, and another thread reads the bytes later; or
 //  - it is an added access that could race where the thread's other accesses could not.
-// Larger values are taken for measurements, which only a branch can give an effect. So is a refresh, a write
-// that replaces one date by another, as a logger's cache does. A lock rules out a race of a refresh or a read
-// only if the other run has such an access under the same locks, which the search has then checked.
+// Larger values are taken for measurements, which only a branch can give an effect. So is a refresh, in which
+// code that runs anyway accesses the same bytes once more, and at most replaces one date by another, as a
+// logger's cache does. That counts only if it could race with a thread that holds none of its locks.
 //
-// A byte is part of a date if it varies when the whole run moves to other years, stall and all. That leaves
-// every elapsed time as it was, so nothing that a delay has decided varies.
+// A bit is part of a date if it varies when the run, stall and all, comes years after the set-up. That leaves
+// the times between its readings as they were, so nothing that a delay has decided varies.
 #pragma once
 
 #include <functional>
@@ -28,7 +28,7 @@ class Footprint final : public Observer {
   /// Otherwise no difference counts.
   [[nodiscard]] static bool mayCount(const Execution& execution);
 
-  /// Gives that of the same run, so much later; null if that has other events.
+  /// Gives that of the same run, so much later, up to a step that differs; or null.
   using Repeat = std::function<std::unique_ptr<Footprint>(Nanoseconds)>;
 
   /// At the beginning of a run, which it then has to observe.
@@ -74,10 +74,11 @@ class Footprint final : public Observer {
   [[nodiscard]] std::vector<Access> changedDecisions(const Footprint& usual, bool hasLongestStall) const;
   [[nodiscard]] static std::vector<Access> withoutMoves(std::vector<Access> own,
                                                         const std::vector<Access>& others);
-  // `others` are accesses of the run with which this one is compared.
-  [[nodiscard]] bool hasLikeUnderSameLocks(const Access& access, const std::vector<Access>& others) const;
-  [[nodiscard]] bool refreshesDate(const Access& write, const std::vector<Access>& others) const;
-  [[nodiscard]] bool variesWithDate(std::uint32_t step, std::uintptr_t byte) const;
+  /// Whether its code makes it among the `others` too, which are those of the other run.
+  [[nodiscard]] bool isRepetition(const Access& access, const std::vector<Access>& others) const;
+  [[nodiscard]] bool changesOnlyDate(const Access& write) const;
+  /// Whether each of these bits of the byte does, as it is before the step.
+  [[nodiscard]] bool varyWithDate(Value bits, std::uint32_t step, std::uintptr_t byte) const;
   [[nodiscard]] std::optional<Value> storedBefore(std::uint32_t step, std::uintptr_t byte) const;
   void add(const Access& access);
   std::uint32_t pastOf(const Event& event);
@@ -90,7 +91,7 @@ class Footprint final : public Observer {
 
   const Execution& execution_;
   Repeat repeat_;
-  mutable std::vector<std::unique_ptr<Footprint>> atOtherDates_;  ///< For the first of `kDateShifts`.
+  mutable std::vector<std::unique_ptr<Footprint>> atOtherDates_;  ///< As far as they were needed.
   std::size_t plainWrites_;
   std::vector<Step> steps_;
   std::vector<Access> accesses_;  ///< By step, as is `stored_`.

@@ -17,13 +17,11 @@ inline constexpr Nanoseconds kShortestStall = 1000;
 /// In tenths of each power of ten.
 inline constexpr auto kRungs = std::to_array<Nanoseconds>({10, 11, 12, 15, 20, 25, 30, 40, 50, 60, 80});
 
-/// From one other date to the next, each digit of the time of day changes; over all, each field of the date.
-/// No reading comes to lie on the other side of a whole microsecond, and so of a whole second.
-inline constexpr Nanoseconds kDateStride =
-    kYear + (((80 * 24 + 11) * 60 + 11) * 60 + 11) * kNanosecondsPerSecond + 101;
-/// Each is longer than any stall, so a deadline from the test's set-up has passed in them all.
-inline constexpr std::array kDateShifts{2 * kDateStride, 3 * kDateStride, 4 * kDateStride, 5 * kDateStride,
-                                        6 * kDateStride};
+/// The other dates are so far apart: longer than any stall, so a deadline from the set-up has passed in them
+/// all. It was picked so that each bit which a stall changes varies among them, in a reading of any unit, in
+/// a `tm` and in the text of the usual formats.
+inline constexpr Nanoseconds kDateStride = 204'171'433'445'561'582;
+inline constexpr std::size_t kOtherDates = 20;
 
 /// The lengths that a stall may have, from 0. The last is just within the patience.
 inline std::vector<Nanoseconds> ladderOf(const Settings& settings) {

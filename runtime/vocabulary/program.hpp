@@ -337,6 +337,8 @@ class SourceNames {
   virtual std::optional<std::string> globalName(std::uintptr_t address) = 0;
   virtual std::optional<std::uintptr_t> globalAddress(const std::string& name) = 0;
 
+  /// Whether two instructions are known to be copies of one piece of source.
+  virtual bool haveOneSource(std::uintptr_t /*one*/, std::uintptr_t /*other*/) { return false; }
   /// The variable on which the thread's pending operation acts, as the user would write it.
   virtual std::string objectName(const ThreadView& /*thread*/) { return "an object"; }
 

@@ -231,6 +231,33 @@ HEDDLE_TEST("late_first_date") {
   restampLate(make, [](const Stamp& stamp) { return stamp.time != Clock::time_point(); });
 }
 
+HEDDLE_TEST("late_bit_of_a_stamp") {
+  restampLate([](long status) { return 2 * std::time(nullptr) + status % 2; },
+              [](long word) { return word % 2 == 1; });
+}
+
+HEDDLE_TEST("late_change_of_a_random_leader") {
+  const auto make = [](long status) { return (std::time(nullptr) / 3600 / 24 / 365 + status) % 3; };
+  static long first;
+  restampLate([&](long status) { return status == 100 ? first = make(0) : (first + 1) % 3; },
+              [](long leader) { return leader != first; });
+}
+
+HEDDLE_TEST("late_heartbeat") {
+  static Clock::time_point first, last;
+  const auto write = [] {
+    last = first = Clock::now(), turn = 1, isLate() ? void(last = Clock::now()) : void();
+  };
+  useRarely(write, [] { return last != first; });
+}
+
+HEDDLE_TEST("late_read_under_a_lock") {
+  together([] { underLock(getMark); });
+  int seen = 0;
+  together([] { underLock([] { mark = 1; }); }, [&] { underLock([&] { seen = isLate() ? mark : 0; }); });
+  if (heddle::choose(500) == 321) assert(seen == 0);
+}
+
 HEDDLE_TEST("late_pointer") {
   static volatile void* volatile current;
   void (*volatile const point)(volatile void*) = [](volatile void* to) { current = to; };
@@ -267,10 +294,14 @@ HEDDLE_TEST("private_cache_and_shared_total") {
 // Nor does a shared cache of the date, which the first thread to come fills in any case.
 HEDDLE_TEST("shared_cache") {
   static volatile long cachedSecond;
+  static Clock::time_point rounded;
   twice([] {
-    const long second = std::chrono::system_clock::now().time_since_epoch() / 1s;
+    const auto now = Clock::now();
+    const long second = now.time_since_epoch() / 1s;
     underLock([&] {
-      if (cachedSecond != second) cachedSecond = second;
+      if (cachedSecond != second)
+        cachedSecond = second, rounded = std::chrono::floor<std::chrono::seconds>(now);
+      assert(rounded != Clock::time_point());
     });
   });
 }
@@ -279,15 +310,15 @@ HEDDLE_TEST("shared_cache") {
 HEDDLE_TEST("shared_cache_of_a_text") {
   static std::time_t cachedSecond;
   static std::tm fields;
-  static std::array<char, 32> text;
+  static std::array<char, 64> text;
   const auto log = [](auto /*copy*/) {
     const std::time_t second = std::time(nullptr);
     const std::lock_guard lock(mutex);
     if (cachedSecond != second) {
       cachedSecond = second;
-      std::strftime(text.data(), text.size(), "%a %d %b %Y %T", gmtime_r(&second, &fields));
+      std::strftime(text.data(), text.size(), "%a %d %b %Y %T %D %r %j", gmtime_r(&second, &fields));
     }
-    assert(std::strlen(text.data()) == 24);
+    assert(std::strlen(text.data()) == 49);
   };
   together([&] { log(1); }, [&] { log(1L); });
 }
