@@ -106,10 +106,9 @@ class Equivalences final : public Assumption {
     if (run.complete && results.progress.findings.empty() && results.progress.facts.empty()) {
       const Symmetry& symmetry = execution_.symmetry();
       const auto uses = [&](Pruning pruning) { return mayUse(execution_, pruning); };
-      // Turns at a barrier tell threads apart, and save at least as much.
-      const bool takesTurns = uses(Pruning::OrderedArrivals) && proposeOrderedArrivals(execution_, results);
-      const bool symmetric =
-          !takesTurns && uses(Pruning::Symmetry) && symmetry.hasSymmetricThreads() && symmetry.holds(true);
+      bool symmetric = uses(Pruning::Symmetry) && symmetry.hasSymmetricThreads() && symmetry.holds(true);
+      if (uses(Pruning::OrderedArrivals) && proposeOrderedArrivals(execution_, symmetric, results))
+        symmetric = false;
       if (symmetric) results.learn({FactKind::Symmetric});
       std::set<LocationId> taken;
       if (uses(Pruning::EqualStores)) taken = proposeEqualStores(execution_, results);

@@ -24,7 +24,7 @@ std::set<LocationId> proposeSums(Execution& execution, Results& results);
 
 void proposePairedCounts(Execution& execution, const std::set<LocationId>& taken, Results& results);
 void proposeCommutingSections(Execution& execution, Results& results);
-/// False if there are none.
-bool proposeOrderedArrivals(Execution& execution, Results& results);
+/// True if they take the place of symmetry.
+bool proposeOrderedArrivals(Execution& execution, bool symmetric, Results& results);
 
 }  // namespace heddle

@@ -120,21 +120,23 @@ void proposePairedCounts(Execution& execution, const std::set<LocationId>& taken
 void proposeCommutingSections(Execution& execution, Results& results) {
   const Trail& trail = execution.trail();
   const std::vector<EventId> starts = startsIn(trail.graph);
-  std::vector<SplitLocation> locks;
   for (const auto& [id, events] : accessesIn(trail.graph)) {
     const LocationView& location = execution.program().location(id);
     if (isVirtual(location.address) || !isContended(trail.graph, starts, events)) continue;
     if (const std::set<EventId> steps = eventsOfSections(trail, events);
         !steps.empty() && !haveConflict(execution, starts, steps))
-      locks.push_back({Pruning::CommutingSections, location.address, location.size});
+      results.learn(factOf({Pruning::CommutingSections, location.address, location.size}));
   }
-  if (locks.empty() || !execution.program().showsEveryRace()) return;
-  for (const SplitLocation& lock : locks) results.learn(factOf(lock));
 }
 
-bool proposeOrderedArrivals(Execution& execution, Results& results) {
+// Turns tell symmetric threads apart. If all of those take turns, that saves at least as much.
+bool proposeOrderedArrivals(Execution& execution, bool symmetric, Results& results) {
   const Trail& trail = execution.trail();
-  bool proposes = false;
+  const auto isSymmetric = [&](ThreadId thread) {
+    return symmetric && execution.symmetry().hasPredecessor(execution.thread(thread));
+  };
+  const auto allSymmetric = std::ranges::count_if(execution.threads(), isSymmetric, &ThreadView::id);
+  bool replacesSymmetry = false;
   for (const auto& [id, events] : accessesIn(trail.graph)) {
     const std::uint32_t party = trail.surveyed[events[0]].party;
     std::set<ThreadId> threads;
@@ -144,13 +146,15 @@ bool proposeOrderedArrivals(Execution& execution, Results& results) {
       return trail.graph[event].kind != OpKind::Update || trail.surveyed[event].party == party;
     };
     if (party < 2 || !std::ranges::all_of(events, fits) || threads.size() != party) continue;
+    const auto ownSymmetric = std::ranges::count_if(threads, isSymmetric);
+    if (ownSymmetric != 0 && ownSymmetric != allSymmetric) continue;
     const LocationView& location = execution.program().location(id);
     SplitLocation barrier{Pruning::OrderedArrivals, location.address, location.size};
     for (const ThreadId thread : threads) barrier.threads.push_back(execution.thread(thread).pathHash);
     results.learn(factOf(barrier));
-    proposes = true;
+    replacesSymmetry |= ownSymmetric != 0;
   }
-  return proposes;
+  return replacesSymmetry;
 }
 
 }  // namespace heddle

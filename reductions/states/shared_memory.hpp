@@ -98,7 +98,7 @@ class SharedArray {
   T& operator[](std::size_t index) const { return data()[index]; }
 
  private:
-  static constexpr std::size_t kLeastSharedBytes = 8 << 20;
+  static constexpr std::size_t kLeastSharedBytes = 4 << 20;
 
   struct alignas(64) Header {
     std::atomic<std::size_t> size;

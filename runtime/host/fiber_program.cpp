@@ -17,7 +17,6 @@
 #include "runtime/objects/wait_queues.hpp"
 #include "runtime/scripted/explicit_steps.hpp"
 #include "runtime/scripted/scheduled_threads.hpp"
-#include "runtime/toolchain/audit/audit.hpp"
 
 namespace heddle {
 namespace {
@@ -96,9 +95,6 @@ class FiberProgram final : public Program {
   }
   [[nodiscard]] std::uint32_t partyOfArrival(const ThreadView& thread) const override {
     return heddle::partyOfArrival(threadOf(thread));
-  }
-  [[nodiscard]] bool showsEveryRace() const override {
-    return machine.options.reportsRaces && isWhollyInstrumented();
   }
   [[nodiscard]] bool isFreed(LocationId id) const override {
     return locationAt(id).page->isFreed(locationAt(id).address);

@@ -6,6 +6,7 @@
 #include "runtime/arch/x86_64/dead_values/dead_values.hpp"
 #include "runtime/machine/contexts.hpp"
 #include "runtime/memory/accesses.hpp"
+#include "runtime/toolchain/audit/audit.hpp"
 
 namespace heddle {
 
@@ -284,6 +285,13 @@ bool onlyTestsForOne(const Thread& thread) {
   const OutsideTest outside;
   return thread.stack.contains(thread.call.stackPointer) &&
          analysisForStateOf(thread).isResultDead(thread.call, thread.stack.end, true);
+}
+
+bool isSectionInSight(const Thread& thread) {
+  const OutsideTest outside;
+  return thread.stack.contains(thread.call.stackPointer) &&
+         analysisFor(DeadValues::Delays::Counted)
+             .isSectionInSight(thread.call, thread.stack.end, isInstrumented);
 }
 
 const void* spinCounterOf(const Thread& thread) {

@@ -39,6 +39,9 @@ bool discardsResultOf(const Operation& operation);
 /// See `Program::onlyTestsForOne`.
 bool onlyTestsForOne(const Thread& thread);
 
+/// See `DeadValues::isSectionInSight`.
+bool isSectionInSight(const Thread& thread);
+
 /// See `DeadValues::spinCounter`.
 const void* spinCounterOf(const Thread& thread);
 

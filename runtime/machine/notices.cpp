@@ -1,7 +1,6 @@
 #include "runtime/machine/notices.hpp"
 
 #include "runtime/machine/faults.hpp"
-#include "runtime/memory/commuting_sections.hpp"
 
 namespace heddle {
 namespace {
@@ -12,7 +11,6 @@ std::map<std::string, Notice, std::less<>>& noticesByText() {
 }
 
 void addNotice(std::string_view text, bool bounds) {
-  noteUnseenAccesses();
   const OutsideTest outside;
   if (noticesByText().contains(text)) return;
   const bool namesLine = text.find(kLinePlaceholder) != std::string_view::npos;

@@ -121,6 +121,8 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
                           std::uint8_t bytes) {
   const Thread& self = *running;
   Cell& cell = page.cell(word);
+  if ((cell.splitBytes & bytes) != 0 && cell.atomic != 0) [[unlikely]]
+    notePlainAccessOfSplit(word);
   const std::uint32_t head = page.plainList(cell);
   std::uint32_t own = 0;
   std::uint32_t length = 0;
@@ -143,7 +145,6 @@ inline void notePlainWord(ShadowPage& page, const MemoryAccess& access, std::uin
     }
   }
   if ((cell.atomicBytes & bytes) != 0) {
-    if ((cell.splitBytes & bytes) != 0 && cell.atomic != 0) notePlainAccessOfSplit(word);
     if (checkList(cell.atomic, access, bytes, false) > kLongList && access.writes)
       dropAtomicRecords(cell, bytes);
   }
@@ -278,6 +279,7 @@ void noteAtomicAccess(const Location& location, bool writes, EventId epoch) {
 
 void noteUnseenWrite(std::uintptr_t address, std::size_t size) {
   if (running->quiet != 0 || machine.solo || inRule()) return;
+  if (isInBulk()) repeatedAccesses.forget({address, address + size});
   forEachWord(address, size, [](std::uintptr_t word, std::uint8_t bytes) {
     writeLog.push({word, wordAt(word), 0, running->id, bytes});
   });

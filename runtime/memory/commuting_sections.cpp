@@ -1,5 +1,6 @@
 #include "runtime/memory/commuting_sections.hpp"
 
+#include "runtime/loops/visits.hpp"
 #include "runtime/machine/checkpoints.hpp"
 #include "runtime/memory/locations.hpp"
 
@@ -8,17 +9,29 @@ namespace {
 
 /// Journaled. No other thread runs during a section, so there is at most one.
 std::uintptr_t openLock = 0;
-Value unlocked = 0;
+
+bool locks(const Operation& operation) {
+  return operation.action == Action::Lock || operation.action == Action::LockShared;
+}
+
+Performed performAtOnceOnLock(const Operation& operation) {
+  const Location& location = locationAt(locate(operation));
+  const Performed performed{.read = location.load(), .outcome = operation.outcome(location.load(), 0)};
+  if (performed.outcome.effect == Effect::Blocks) breakPremise(Pruning::CommutingSections);
+  if (!isVirtual(operation.address)) noteUseOfSplit(*findSplit(openLock, 1), operation);
+  if (performed.wrote()) location.store(performed.outcome.written);
+  return performed;
+}
 
 }  // namespace
 
 Performed openSection(Split& lock, const Operation& operation) {
   requireNoOpenSection();
-  const bool locks = operation.action == Action::Lock || operation.action == Action::LockShared;
-  if (!locks || !operation.blocking || running->isInterruptible) breakPremise(Pruning::CommutingSections);
+  if (!locks(operation) || !operation.blocking || running->isInterruptible || !machine.options.reportsRaces ||
+      !isSectionInSight(*running))
+    breakPremise(Pruning::CommutingSections);
   setJournaled(&openLock, lock.address);
-  setJournaled(&unlocked, locationAt(locate(operation)).load());
-  return performInSection(operation);
+  return performAtOnceOnLock(operation);
 }
 
 // A read-write lock has a virtual word too.
@@ -26,24 +39,17 @@ bool isOfOpenSection(const Operation& operation) {
   return openLock != 0 && (operation.address & ~kVirtualBit) == openLock;
 }
 
+// The analysis of its code has stopped at the first unlock, so that has to end it.
 Performed performInSection(const Operation& operation) {
-  const Location& location = locationAt(locate(operation));
-  const Performed performed{.read = location.load(), .outcome = operation.outcome(location.load(), 0)};
-  if (performed.outcome.effect == Effect::Blocks || performed.outcome.variants != 1)
+  if (operation.action != Action::Unlock && operation.action != Action::Internal)
     breakPremise(Pruning::CommutingSections);
-  if (!isVirtual(operation.address)) noteUseOfSplit(*findSplit(openLock, 1), operation);
-  if (!performed.wrote()) return performed;
-  location.store(performed.outcome.written);
-  if (!isVirtual(operation.address) && performed.outcome.written == unlocked) setJournaled(&openLock, 0);
+  const Performed performed = performAtOnceOnLock(operation);
+  if (operation.action == Action::Unlock) setJournaled(&openLock, 0);
   return performed;
 }
 
 void requireNoOpenSection() {
   if (openLock != 0) breakPremise(Pruning::CommutingSections);
-}
-
-void noteUnseenAccesses() {
-  if (openLock != 0) machine.brokenPremises |= bitOf(Pruning::CommutingSections);
 }
 
 }  // namespace heddle

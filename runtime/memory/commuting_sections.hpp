@@ -2,9 +2,9 @@
 //
 // Lemma (commuting-sections): if no section has an event, none can block, so without the lock no deadlock is
 // lost. It only takes edges from the graph, and two sections that conflict then race. So a search with no
-// violation has shown that no thread can tell their order, provided that it has seen every access.
-// Unlike LAPOR (Kokologiannakis, Raad and Vafeiadis, OOPSLA 2019), one conflict brings back all of the
-// orders.
+// violation has shown that no thread can tell their order. That needs every access to be seen, and the models
+// of the libraries miss some, so a section's code may call only a few of their functions. Unlike LAPOR
+// (Kokologiannakis, Raad and Vafeiadis, OOPSLA 2019), one conflict brings back all of the orders.
 #pragma once
 
 #include "runtime/memory/split_locations.hpp"
@@ -18,7 +18,5 @@ Performed performInSection(const Operation& operation);
 
 /// Call before an event.
 void requireNoOpenSection();
-/// Call where the test may make accesses that are not checked.
-void noteUnseenAccesses();
 
 }  // namespace heddle

@@ -199,8 +199,6 @@ class Program {
   [[nodiscard]] virtual bool onlyTestsForOne(const ThreadView& /*thread*/) const { return false; }
   /// If that operation is an arrival at a barrier, whose order the thread can't tell, how many meet there.
   [[nodiscard]] virtual std::uint32_t partyOfArrival(const ThreadView& /*thread*/) const { return 0; }
-  /// Whether all of the test's code has hooks, and its races are reported.
-  [[nodiscard]] virtual bool showsEveryRace() const { return false; }
   /// Whether any access to it would be a use after free.
   [[nodiscard]] virtual bool isFreed(LocationId /*location*/) const { return false; }
   /// Whether the plain access races with no other thread's access.

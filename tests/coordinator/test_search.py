@@ -18,7 +18,7 @@ class Balancing(CoordinatorCase):
                 self.assertEqual(sorted(self.numbers("graphs")), list(range(leaves(19))))
 
     def test_a_small_search_starts_no_further_workers(self):
-        self.assert_verdict(self.search("--workers 64", "size=3 pids=pids"), "verified")
+        self.assert_verdict(self.search("--workers 64 --disable states", "size=3 pids=pids"), "verified")
         self.assertEqual(len(self.numbers("pids")), 3, "one lists the tests, and two are probed")
 
     def test_each_seed_runs_once(self):

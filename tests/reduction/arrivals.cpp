@@ -110,3 +110,13 @@ HEDDLE_TEST("use-after-free: a standard one is freed as the others leave") {
   other.join();
   if (!isEarly) delete barrier;
 }
+
+HEDDLE_TEST("verified: identical threads beside it") {
+  static std::atomic<int> tickets;
+  pthread_barrier_init(&posix, nullptr, 2);
+  const std::jthread other(meetOnce, 1);
+  meetOnce(0);
+  std::array<std::thread, 4> threads;
+  for (std::thread& thread : threads) thread = std::thread([] { assert(tickets++ < 4); });
+  for (std::thread& thread : threads) thread.join();
+}

@@ -96,6 +96,21 @@ HEDDLE_TEST("assertion: a plain read sees a pair that is left open") {
   assert(reinterpret_cast<volatile int&>(count) == 1);
 }
 
+HEDDLE_TEST("assertion: a plain read within a pair repeats one before it") {
+  static std::atomic<int> own;
+  const auto pair = [](int /*index*/) {
+    own.fetch_add(1, kRelaxed), assert(own.fetch_sub(1, kRelaxed) != 1);
+  };
+  own = 1;
+  runThree(pair);
+  auto& plain = reinterpret_cast<volatile int&>(own);
+  if (heddle::choose(2) == 0) return pair(0);
+  plain = 1;
+  own.fetch_add(1, kRelaxed);
+  assert(plain == 1);
+  own.fetch_sub(1, kRelaxed);
+}
+
 HEDDLE_TEST("verified: a pair passes data on") {
   static int data;
   static std::atomic<bool> isWritten;

@@ -1,9 +1,10 @@
 // Critical sections that need no order, and near misses in which a thread can tell it.
 
+#include <map>
 #include <mutex>
-#include <ostream>
 #include <semaphore>
 #include <shared_mutex>
+#include <sstream>
 #include <streambuf>
 
 #include "rarely.hpp"
@@ -99,6 +100,31 @@ HEDDLE_TEST("assertion: the library writes what a section reads") {
     stream.put(static_cast<char>('a' + index));
   });
   assert(buffer.text[0] == 'a');
+}
+
+HEDDLE_TEST("assertion: the library resets a width") {
+  static std::ostringstream stream;
+  stream.width(5);
+  runThree([](int index) {
+    const std::lock_guard lock(mutex);
+    if (index == 0) slots[0] = static_cast<int>(stream.width());
+    if (index == 1) stream << "a";
+  });
+  assert(slots[0] == 5);
+}
+
+HEDDLE_TEST("assertion: a callee has the library count") {
+  int (*volatile const count)() = [] { return std::ios_base::xalloc(); };
+  runThree([=](int index) { slots[index] = (std::lock_guard{mutex}, count()); });
+  assert(slots[0] < slots[1]);
+}
+
+HEDDLE_TEST("verified: look-ups") {
+  static const std::map<std::string, int> table{{"a", 0}, {"b", 1}, {"c", 2}};
+  runThree([](int index) {
+    const std::string key(1, static_cast<char>('a' + index));
+    assert((std::lock_guard{mutex}, table.find(key)->second == index));
+  });
 }
 
 HEDDLE_TEST("verified: a loop that polls under the lock") {

@@ -15,16 +15,17 @@ OTHER_SPLITS = "unordered-additions", "equal-stores", "reads-from"
 class Commuting(SwitchTestCase):
     def test_paired_counts_keep_verdicts(self):
         executions = self.with_and_without("references.cpp", "paired-counts")
-        self.assertEqual(len(executions), 15)
+        self.assertEqual(len(executions), 16)
         self.assertEqual(executions["verified: copies of a borrowed pointer"], [1, 90])
         self.assertEqual(executions["verified: copies of a weak pointer"], [1, 90])
         self.assertEqual(executions["verified: an intrusive count that is released with a fence"], [6, 1680])
 
     def test_commuting_sections_keep_verdicts(self):
         executions = self.with_and_without("sections.cpp", "commuting-sections")
-        self.assertEqual(len(executions), 11)
+        self.assertEqual(len(executions), 14)
         self.assertEqual(executions["verified: a slot each"], [1, 90])
         self.assertEqual(executions["verified: readers"], [1, 90])
+        self.assertEqual(executions["verified: look-ups"], [1, 6])
 
     def test_a_lock_around_code_without_hooks_keeps_its_orders(self):
         for options in (("-c",), ("-shared", "-fPIC")):
@@ -34,9 +35,10 @@ class Commuting(SwitchTestCase):
 
     def test_ordered_arrivals_keep_verdicts(self):
         executions = self.with_and_without("arrivals.cpp", "ordered-arrivals")
-        self.assertEqual(len(executions), 10)
+        self.assertEqual(len(executions), 11)
         self.assertEqual(executions["verified: POSIX"], [1, 1296])
         self.assertEqual(executions["verified: standard"], [1, 36])
+        self.assertEqual(executions["verified: identical threads beside it"], [1, 2])
 
     def search(self, binary, seed, *disabled):
         """Returns the violations, the outcomes that were logged and the number of executions."""

@@ -7,7 +7,6 @@
 #include "runtime/hooks/cpp_library.hpp"
 #include "runtime/hooks/ranges.hpp"
 #include "runtime/machine/notices.hpp"
-#include "runtime/memory/commuting_sections.hpp"
 
 namespace heddle {
 namespace {
@@ -50,7 +49,6 @@ void noteBufferUse(std::uintptr_t pc, const void* buffer) {
   if (hasNoLock(buffer)) return notePositions(pc, buffer);
   noteRange(buffer, sizeof(void*), false, pc);
   if (modules.cppLibrary.contains(addressOf(buffer))) return;
-  noteUnseenAccesses();
   // A loop that moves the positions has not stuttered.
   noteUnseenWrite(addressOf(positionsOf(buffer).data()), positionsOf(buffer).size_bytes());
   if (running->quiet == 0 && hasArea(buffer) && liveThreads() > 1 &&

@@ -12,8 +12,8 @@ namespace heddle {
 /// its `main` is not, or another library has taken the hooks.
 std::optional<std::string> auditInstrumentation();
 
-/// Whether each function of the test has hooks, apart from those that only start or end it.
-bool isWhollyInstrumented();
+/// Whether the code there has hooks. False also if it was loaded after the first call, or has been stripped.
+bool isInstrumented(std::uintptr_t address);
 
 /// An instruction that synchronises, or reads the outside world, without a hook; or the first of a function
 /// whose instrumented copy the linker dropped in favour of one that is not.

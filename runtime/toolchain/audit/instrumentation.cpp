@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <array>
 
 #include "runtime/toolchain/audit/audit.hpp"
 #include "runtime/toolchain/audit/tested_module.hpp"
@@ -67,17 +66,10 @@ std::optional<std::string> auditInstrumentation() {
   return std::nullopt;
 }
 
-bool isWhollyInstrumented() {
-  static constexpr auto kHarmless = std::to_array<std::string_view>(
-      {"_start", "main", "atexit", "tsan.module_ctor", "__clang_call_terminate"});
-  return std::ranges::all_of(audit::testedModules(), [](const TestedModule& module) {
-    return !module.isStripped() &&
-           std::ranges::all_of(module.functions(), [&](const audit::NamedFunction& function) {
-             return module.isInstrumented(function.code.begin) ||
-                    std::ranges::count(kHarmless, function.symbol) != 0 ||
-                    function.code.begin == function.code.end;
-           });
-  });
+bool isInstrumented(std::uintptr_t address) {
+  static const auto& modules = *new auto(audit::testedModules());
+  return std::ranges::any_of(modules,
+                             [&](const TestedModule& module) { return module.isInstrumented(address); });
 }
 
 }  // namespace heddle

@@ -7,6 +7,7 @@
 #include "runtime/arch/x86_64/dead_values/bounded_spins.hpp"
 #include "runtime/arch/x86_64/dead_values/exposure.hpp"
 #include "runtime/arch/x86_64/dead_values/results.hpp"
+#include "runtime/arch/x86_64/dead_values/sections.hpp"
 #include "runtime/arch/x86_64/dead_values/value_flow.hpp"
 #include "runtime/elf/unwind_tables.hpp"
 
@@ -69,6 +70,7 @@ struct DeadValues::Implementation {
 
   AddressFlow addresses;
   Exposure exposure;
+  std::optional<Sections> sections;
   std::unordered_map<Address, std::optional<Function>> functions;
   std::unordered_map<Address, Site> sites;
   std::array<std::pair<Address, Site*>, 512> recent{};
@@ -227,6 +229,20 @@ bool DeadValues::isResultDead(const CallState& call, std::uintptr_t stackTop, bo
     if (use->isUsedOtherwise || (use->isComparedWithOne && !mayCompareWithOne)) return false;
     parts = use->returned;
     if (parts == 0) return true;
+  }
+  return false;
+}
+
+bool DeadValues::isSectionInSight(const CallState& call, std::uintptr_t stackTop,
+                                  bool (*hasHooks)(std::uintptr_t)) {
+  Implementation& self = implementation();
+  if (!self.sections) self.sections.emplace(self.addresses.known(), hasHooks);
+  for (Cursor frame = self.innermost(call, stackTop); frame.site != nullptr;
+       frame = self.callerOf(frame, stackTop)) {
+    const Function& function = *frame.site->function;
+    const Sections::End end =
+        self.sections->endOf(function.entry, function.flow.blocks[frame.site->block].end);
+    if (end != Sections::End::Returns) return end == Sections::End::Unlocks;
   }
   return false;
 }

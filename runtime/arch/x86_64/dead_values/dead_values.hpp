@@ -30,6 +30,8 @@ class DeadValues {
   /// Whether the hook is a compare-exchange that takes its expected value by the address `expected`, and what
   /// it leaves there on failure is dead.
   bool isFailureValueDead(const CallState& call, std::uintptr_t stackTop, std::uintptr_t expected);
+  /// Whether the hook is followed, up to the next unlock, only by code that `hasHooks`; see sections.hpp.
+  bool isSectionInSight(const CallState& call, std::uintptr_t stackTop, bool (*hasHooks)(std::uintptr_t));
   /// `isDead` and `deadBytes` all at once, as masks of the live bits: the saved registers, then each word of
   /// the stack.
   std::span<const std::uint64_t> liveMasks(const CallState& call, std::uintptr_t stackTop);
