@@ -24,8 +24,9 @@ bool mayOverlap(const Graph& graph, std::span<const EventId> starts, EventId one
          !graph.contains(graph.happensBefore(later), graph.last(first));
 }
 
-bool isContended(const Graph& graph, std::span<const EventId> starts, std::span<const EventId> events) {
-  return std::ranges::adjacent_find(events, [&](EventId one, EventId next) {
+bool isWorthSplitting(const Graph& graph, std::span<const EventId> starts, std::span<const EventId> events) {
+  return events.size() <= kMostUsesOfSplit &&
+         std::ranges::adjacent_find(events, [&](EventId one, EventId next) {
            return mayOverlap(graph, starts, one, next);
          }) != events.end();
 }
@@ -104,7 +105,7 @@ void proposePairedCounts(Execution& execution, const std::set<LocationId>& taken
   const std::vector<EventId> starts = startsIn(trail.graph);
   for (const auto& [id, events] : accessesIn(trail.graph)) {
     const LocationView& location = execution.program().location(id);
-    if (taken.contains(id) || location.size < 4 || !isContended(trail.graph, starts, events)) continue;
+    if (taken.contains(id) || location.size < 4 || !isWorthSplitting(trail.graph, starts, events)) continue;
     std::set<ThreadId> adders;
     for (const EventId event : events) {
       if (trail.surveyed[event].commutes) adders.insert(trail.graph[event].thread());
@@ -122,7 +123,7 @@ void proposeCommutingSections(Execution& execution, Results& results) {
   const std::vector<EventId> starts = startsIn(trail.graph);
   for (const auto& [id, events] : accessesIn(trail.graph)) {
     const LocationView& location = execution.program().location(id);
-    if (isVirtual(location.address) || !isContended(trail.graph, starts, events)) continue;
+    if (isVirtual(location.address) || !isWorthSplitting(trail.graph, starts, events)) continue;
     if (const std::set<EventId> steps = eventsOfSections(trail, events);
         !steps.empty() && !haveConflict(execution, starts, steps))
       results.learn(factOf({Pruning::CommutingSections, location.address, location.size}));
@@ -145,7 +146,9 @@ bool proposeOrderedArrivals(Execution& execution, bool symmetric, Results& resul
       threads.insert(trail.graph[event].thread());
       return trail.graph[event].kind != OpKind::Update || trail.surveyed[event].party == party;
     };
-    if (party < 2 || !std::ranges::all_of(events, fits) || threads.size() != party) continue;
+    if (party < 2 || events.size() > kMostUsesOfSplit || !std::ranges::all_of(events, fits) ||
+        threads.size() != party)
+      continue;
     const auto ownSymmetric = std::ranges::count_if(threads, isSymmetric);
     if (ownSymmetric != 0 && ownSymmetric != allSymmetric) continue;
     const LocationView& location = execution.program().location(id);

@@ -13,8 +13,6 @@
 namespace heddle {
 namespace {
 
-constexpr std::uint64_t kMostUses = 4096;
-
 std::vector<Split> splits;
 
 bool leavesMemoryBehind(const Split& split) {
@@ -113,7 +111,7 @@ void noteWriteWithoutEvent(const Operation& operation) {
 }
 
 void noteUseOfSplit(Split& split, const Operation& operation) {
-  if (split.uses == kMostUses || locationAt(locate(operation)).overlapped) breakPremise(split.pruning);
+  if (split.uses == kMostUsesOfSplit || locationAt(locate(operation)).overlapped) breakPremise(split.pruning);
   setJournaled(&split.uses, split.uses + 1);
   machine.pruningUses.count(split.pruning);
   noteWriteWithoutEvent(operation);

@@ -6,7 +6,7 @@
 namespace heddle {
 
 struct Split : SplitLocation {
-  /// Journaled. `uses` counts what has been no event, since a loop of that would go unnoticed.
+  // Journaled.
   std::uint64_t uses = 0;
   std::uint64_t isObserved = 0;      ///< See paired_counts.hpp.
   std::vector<std::uint64_t> pairs;  ///< Likewise, for each of `threads`.

@@ -25,6 +25,10 @@ struct SplitLocation {
 /// Each access of a sum is checked against all before it.
 inline constexpr std::size_t kMostAccessesOfSum = 256;
 
+/// Of a count, a lock or a barrier in one execution. A loop of operations that are no events has no other
+/// end.
+inline constexpr std::size_t kMostUsesOfSplit = 4096;
+
 /// Whether a reference count with this value has an owner, and is far from overflowing.
 inline bool isHeldCount(std::uint64_t value) { return value >= 1 && value < 1U << 29; }
 

@@ -32,7 +32,7 @@ HEDDLE_TEST("verified: copies of a borrowed pointer") {
 HEDDLE_TEST("verified: copies of a weak pointer") {
   const auto shared = std::make_shared<int>(1);
   const std::weak_ptr weak = shared;
-  runThree([&](int /*index*/) { const volatile std::weak_ptr<int> copy = weak; });
+  runThree([&](int /*index*/) { std::weak_ptr(weak).reset(); });
 }
 
 HEDDLE_TEST("verified: an intrusive count that is released with a fence") {

@@ -1,4 +1,4 @@
-"""Counts, critical sections and barriers whose order no thread can tell, against the search of every order."""
+"""Counts, critical sections and barriers that need no order, against the search of every order."""
 
 import collections
 import os
@@ -31,7 +31,8 @@ class Commuting(SwitchTestCase):
         for options in (("-c",), ("-shared", "-fPIC")):
             library = self.folder / "without_hooks.o"
             run("cc", *options, HERE / "without_hooks.c", "-o", library, check=True)
-            self.assert_violation(self.explore(self.compile(HERE / "around_library.cpp", library)), "assertion")
+            binary = self.compile(HERE / "around_library.cpp", library)
+            self.assert_violation(self.explore(binary), "assertion")
 
     def test_ordered_arrivals_keep_verdicts(self):
         executions = self.with_and_without("arrivals.cpp", "ordered-arrivals")
@@ -44,7 +45,8 @@ class Commuting(SwitchTestCase):
         """Returns the violations, the outcomes that were logged and the number of executions."""
         log = self.write("outcomes", "")
         options = "--workers", 1, "--model", ("rc11", "tso", "sc")[seed % 3], "--minimise-seconds", 0
-        outcome = self.explore(binary, *options, "--disable", ",".join(("states", *disabled)), "--", seed, log)
+        switches = "--disable", ",".join(("states", *disabled))
+        outcome = self.explore(binary, *options, *switches, "--", seed, log)
         return outcome.kinds, set(log.read_text().splitlines()), outcome.test["executions"]
 
     def test_random_programs_lose_no_outcome(self):

@@ -77,7 +77,8 @@ class Reduction(SwitchTestCase):
             }
             int main(void) {
               pthread_t threads[2];
-              for (int each = 0; each < 2; ++each) pthread_create(&threads[each], 0, each ? add : addAndLook, 0);
+              pthread_create(&threads[0], 0, addAndLook, 0);
+              pthread_create(&threads[1], 0, add, 0);
               for (int each = 0; each < 2; ++each) pthread_join(threads[each], 0);
             }
             """, name="nested.c", env={"HEDDLE_CC": "gcc"})
@@ -94,7 +95,8 @@ class Reduction(SwitchTestCase):
             self.assertEqual(pruned, whole, name)
 
     def test_unordered_additions_keep_verdicts(self):
-        executions = self.with_and_without("counters.cpp", "unordered-additions", "--disable", "commuting-sections")
+        ordered_locks = "--disable", "commuting-sections"
+        executions = self.with_and_without("counters.cpp", "unordered-additions", *ordered_locks)
         self.assertEqual(len(executions), 12)
         self.assertEqual(executions["verified: two additions each"], [1, 90])
         self.assertEqual(executions["verified: identical threads that lock and count"], [1, 6])

@@ -1,5 +1,6 @@
 """The state search as a user meets it, and the switches of the prunings."""
 
+import contextlib
 import json
 import os
 import pathlib
@@ -66,10 +67,14 @@ class StateSearch(HeddleTestCase):
         options = (*STATES, "--disable", "eager-steps")
         command = [EXPLORER, self.binary, *options, "--workers", "2", "--json", "killed.json", "--", "locked"]
         with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL) as explorer:
-            helpers = []
-            while not helpers and explorer.poll() is None:
-                helpers = [helper for worker in children(explorer.pid) for helper in children(worker)]
-            os.kill(helpers[0], signal.SIGKILL)
+            killed = None
+            while killed is None and explorer.poll() is None:
+                # One may have ended since it was listed.
+                with contextlib.suppress(ProcessLookupError, StopIteration):
+                    helper = next(helper for worker in children(explorer.pid) for helper in children(worker))
+                    os.kill(helper, signal.SIGKILL)
+                    killed = helper
+        self.assertIsNotNone(killed)
         test = json.loads((self.folder / "killed.json").read_text())["tests"][0]
         self.assertEqual((test["verdict"], test["reduction"]), ("verified", "states"))
         self.assertGreaterEqual(test["states"], self.verified_states("locked", *options, "--workers", 1))
