@@ -119,6 +119,17 @@ HEDDLE_TEST("assertion: a callee has the library count") {
   assert(slots[0] < slots[1]);
 }
 
+HEDDLE_TEST("assertion: a step through a tree that is swapped") {
+  static std::map<int, int> one{{1, 0}, {2, 0}, {3, 0}}, another;
+  const auto last = one.find(3);
+  runThree([=](int index) {
+    const std::lock_guard lock(mutex);
+    if (index == 0) slots[0] = static_cast<int>(std::next(last) == one.end());
+    if (index == 1) one.swap(another);
+  });
+  assert(slots[0] == 1);
+}
+
 HEDDLE_TEST("verified: look-ups") {
   static const std::map<std::string, int> table{{"a", 0}, {"b", 1}, {"c", 2}};
   runThree([](int index) {

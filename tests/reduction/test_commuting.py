@@ -22,7 +22,7 @@ class Commuting(SwitchTestCase):
 
     def test_commuting_sections_keep_verdicts(self):
         executions = self.with_and_without("sections.cpp", "commuting-sections")
-        self.assertEqual(len(executions), 14)
+        self.assertEqual(len(executions), 15)
         self.assertEqual(executions["verified: a slot each"], [1, 90])
         self.assertEqual(executions["verified: readers"], [1, 90])
         self.assertEqual(executions["verified: look-ups"], [1, 6])

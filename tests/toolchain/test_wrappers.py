@@ -36,7 +36,9 @@ class Instrumentation(HeddleTestCase):
 
     def test_a_race_through_a_short_copy_is_seen(self):
         declarations = "char text[8], other[8];"
-        for call in ("memcpy(text, other, 8);", "__builtin_memcpy(text, other, 6);", "memset(text, 1, 4);"):
+        for call in ("memcpy(text, other, 8);", "__builtin_memcpy(text, other, 6);", "memset(text, 1, 4);",
+                     '__builtin_strcpy(text, "abc");', '__builtin_sprintf(text, "abc");',
+                     "__builtin___memcpy_chk(text, other, 6, 8);"):
             program = in_two_threads(call, declarations, "1")
             self.assert_found("data-race", program, "-O2", "-D_FORTIFY_SOURCE=2")
 

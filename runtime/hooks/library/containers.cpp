@@ -29,7 +29,7 @@ void noteTreeStep(std::uintptr_t pc, const TreeLinks* node) {
   noteRead(pc, node);
   if (machine.solo) return;
   for (int height = 0; height < kMaxHeight && node->parent != nullptr; ++height, node = node->parent) {
-    if (node->colour == kRed && node->parent->parent == node) return noteRead(pc, &node->colour);
+    if (node->colour == kRed && node->parent->parent == node) return noteRead(pc, node);
   }
 }
 

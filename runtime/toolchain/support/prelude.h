@@ -180,12 +180,69 @@ __attribute__((__always_inline__, __nodebug__)) inline bool __heddle_c11_compare
 
 /* Even with -fno-builtin, gcc expands these in line, and with no hook, when it knows the size.
    libstdc++ calls them from std::copy, std::fill and std::string. */
-void* __heddle_memcpy(void*, const void*, __SIZE_TYPE__) __asm__("memcpy") __attribute__((__nothrow__));
-void* __heddle_memmove(void*, const void*, __SIZE_TYPE__) __asm__("memmove") __attribute__((__nothrow__));
-void* __heddle_memset(void*, int, __SIZE_TYPE__) __asm__("memset") __attribute__((__nothrow__));
+#define __heddle_as_call(name) \
+  extern __typeof__(__builtin_##name) __heddle_##name __asm__(#name) __attribute__((__nothrow__))
+__heddle_as_call(memcpy);
+__heddle_as_call(memmove);
+__heddle_as_call(memset);
+__heddle_as_call(mempcpy);
+__heddle_as_call(bcopy);
+__heddle_as_call(bzero);
+__heddle_as_call(strcpy);
+__heddle_as_call(stpcpy);
+__heddle_as_call(strncpy);
+__heddle_as_call(stpncpy);
+__heddle_as_call(strcat);
+__heddle_as_call(strncat);
+__heddle_as_call(sprintf);
+__heddle_as_call(snprintf);
+__heddle_as_call(vsprintf);
+__heddle_as_call(vsnprintf);
+__heddle_as_call(__memcpy_chk);
+__heddle_as_call(__memmove_chk);
+__heddle_as_call(__memset_chk);
+__heddle_as_call(__mempcpy_chk);
+__heddle_as_call(__strcpy_chk);
+__heddle_as_call(__stpcpy_chk);
+__heddle_as_call(__strncpy_chk);
+__heddle_as_call(__strcat_chk);
+__heddle_as_call(__strncat_chk);
+__heddle_as_call(strcmp);
+__heddle_as_call(strncmp);
 #define __builtin_memcpy(...) __heddle_memcpy(__VA_ARGS__)
 #define __builtin_memmove(...) __heddle_memmove(__VA_ARGS__)
 #define __builtin_memset(...) __heddle_memset(__VA_ARGS__)
+#define __builtin_mempcpy(...) __heddle_mempcpy(__VA_ARGS__)
+#define __builtin_bcopy(...) __heddle_bcopy(__VA_ARGS__)
+#define __builtin_bzero(...) __heddle_bzero(__VA_ARGS__)
+#define __builtin_strcpy(...) __heddle_strcpy(__VA_ARGS__)
+#define __builtin_stpcpy(...) __heddle_stpcpy(__VA_ARGS__)
+#define __builtin_strncpy(...) __heddle_strncpy(__VA_ARGS__)
+#define __builtin_stpncpy(...) __heddle_stpncpy(__VA_ARGS__)
+#define __builtin_strcat(...) __heddle_strcat(__VA_ARGS__)
+#define __builtin_strncat(...) __heddle_strncat(__VA_ARGS__)
+#define __builtin_sprintf(...) __heddle_sprintf(__VA_ARGS__)
+#define __builtin_snprintf(...) __heddle_snprintf(__VA_ARGS__)
+#define __builtin_vsprintf(...) __heddle_vsprintf(__VA_ARGS__)
+#define __builtin_vsnprintf(...) __heddle_vsnprintf(__VA_ARGS__)
+#define __builtin___memcpy_chk(...) __heddle___memcpy_chk(__VA_ARGS__)
+#define __builtin___memmove_chk(...) __heddle___memmove_chk(__VA_ARGS__)
+#define __builtin___memset_chk(...) __heddle___memset_chk(__VA_ARGS__)
+#define __builtin___mempcpy_chk(...) __heddle___mempcpy_chk(__VA_ARGS__)
+#define __builtin___strcpy_chk(...) __heddle___strcpy_chk(__VA_ARGS__)
+#define __builtin___stpcpy_chk(...) __heddle___stpcpy_chk(__VA_ARGS__)
+#define __builtin___strncpy_chk(...) __heddle___strncpy_chk(__VA_ARGS__)
+#define __builtin___strcat_chk(...) __heddle___strcat_chk(__VA_ARGS__)
+#define __builtin___strncat_chk(...) __heddle___strncat_chk(__VA_ARGS__)
+#ifdef __cplusplus
+#define __builtin_strcmp(...) \
+  (__builtin_is_constant_evaluated() ? __builtin_strcmp(__VA_ARGS__) : __heddle_strcmp(__VA_ARGS__))
+#define __builtin_strncmp(...) \
+  (__builtin_is_constant_evaluated() ? __builtin_strncmp(__VA_ARGS__) : __heddle_strncmp(__VA_ARGS__))
+#else
+#define __builtin_strcmp(...) __heddle_strcmp(__VA_ARGS__)
+#define __builtin_strncmp(...) __heddle_strncmp(__VA_ARGS__)
+#endif
 
 #endif
 
