@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reductions/assumptions/fact.hpp"
+#include "reductions/loops/assumption_texts.hpp"
 #include "reductions/strategies/interleaving.hpp"
 
 namespace heddle {
@@ -121,17 +122,15 @@ void Results::judgeLoops() {
   } else if (describedSites_.insert(~needed->thread->repeat.site).second) {
     progress.tally.assumptions.insert("Other threads see what the failed iterations of the loop at " +
                                       lineOf(*needed->thread) + " write, and only " +
-                                      std::to_string(Stutters::kMaxRetries) + " in a row were explored.");
+                                      std::to_string(Stutters::kMaxRetries) + kFewRetries);
   }
 }
 
 void Results::noteSkippedTime() {
   const std::uintptr_t pc = execution_.status().skippedTimeAt;
   if (!describedSites_.insert(static_cast<std::uint32_t>(mix(pc, 0))).second) return;
-  progress.tally.assumptions.insert(
-      "The loop at " + shortLine(execution_.names().userLine({Frame{.pc = pc}})) +
-      " keeps renewing a deadline, so a year was let pass at once. The clock is also read elsewhere, and a "
-      "branch on a shorter time since then was not explored.");
+  progress.tally.assumptions.insert("The loop at " +
+                                    shortLine(execution_.names().userLine({Frame{.pc = pc}})) + kSkippedYear);
 }
 
 // A search may move the execution on between the end of a run and `wantsAnswer`.

@@ -69,6 +69,8 @@ class Results {
   [[nodiscard]] bool wantedAnswer() const { return wantedAnswer_; }
   /// Whether the rest of the work is to be left undone, the verdict being `incomplete` at best.
   [[nodiscard]] bool abandonsWork() const { return abandons_; }
+  /// Call if the run has `skippedTimeAt` some place, and is not going to be finished.
+  void noteSkippedTime();
 
  private:
   bool isTimeToAnswer();
@@ -80,7 +82,6 @@ class Results {
   bool runPastCut();
   void learnConflicts();
   void judgeLoops();
-  void noteSkippedTime();
   /// A run of the state search stops at a known state, and may have its readings still to come. A finding may
   /// be of an earlier run.
   [[nodiscard]] bool mayReadClock() const {

@@ -7,6 +7,7 @@
 #include "explorer/coordinator/counterexample.hpp"
 #include "explorer/coordinator/errors.hpp"
 #include "explorer/coordinator/search_start.hpp"
+#include "reductions/loops/assumption_texts.hpp"
 #include "runtime/vocabulary/shared_files.hpp"
 
 namespace heddle {
@@ -23,8 +24,9 @@ constexpr double kShortShareSeconds = 1;
 /// budget.
 constexpr double kDeepeningSeconds = 1;
 constexpr double kDeepeningShare = 0.1;
-/// Before that the state search has this long, unless an execution grows by so many steps, as a ticker's soon
-/// does.
+/// The state search has a short try before that. Afterwards it has a long one, unless an execution grows by
+/// so many steps, as a ticker's soon does.
+constexpr double kFirstClosingSeconds = 0.5;
 constexpr double kClosingSeconds = 10;
 constexpr std::size_t kClosingSteps = 10'000;
 
@@ -42,6 +44,16 @@ CheckOptions withGraphSearch(CheckOptions options) {
 }
 
 bool readsOwnFile(const SearchState* search) { return search->tally.caveats.contains(kReadsOwnFile); }
+
+/// A loop that the graph search has followed for only so long may yet come back to a state. But the state
+/// search knows no more of any time that was skipped.
+bool mayCloseLoops(const Tally& tally) {
+  const auto has = [&](const char* ending) {
+    return std::ranges::any_of(tally.assumptions,
+                               [&](const std::string& text) { return text.ends_with(ending); });
+  };
+  return (!tally.deepening.empty() || has(kFewRetries)) && !has(kSkippedYear);
+}
 
 double processSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -139,9 +151,11 @@ void Check::search(const Stop& pause, const Observer& observe) {
     observe(state_, balancer_.estimatedExecutions());
   }
   if (state_.main.finished() && options_.portfolio.shard.count == 1) {
-    closeLoops(pause.within(kClosingSeconds));
+    const bool wasCutShort =
+        mayCloseLoops(state_.main.tally) && closeLoops(pause.within(kFirstClosingSeconds), SIZE_MAX);
     deepen(
         pause.within(std::max(kDeepeningSeconds, kDeepeningShare * options_.portfolio.budget.value_or(0))));
+    if (wasCutShort) closeLoops(pause.within(kClosingSeconds), state_.probedSteps + kClosingSteps);
   }
   const Stop last = options_.stop.delayedBy(kGraceSeconds).within(kGraceSeconds);
   balancer_.drain(last.within(kDrainSeconds));
@@ -157,28 +171,31 @@ void Check::keepFilesToOneWorker() {
   pool_.assign({options_.assignment.test, state_.main.settings});
 }
 
-// A loop that the graph search has followed for only so long may yet come back to a state.
-void Check::closeLoops(const Stop& stop) {
+bool Check::closeLoops(const Stop& stop, std::size_t maxSteps) {
   const Settings& settings = state_.main.settings;
-  if (hasOneWorker_ || state_.main.tally.assumptions.empty() || !state_.witnesses.empty() ||
-      state_.states.finished() || settings.reduction != Reduction::Auto || !settings.enables(Pruning::States))
-    return;
+  if (hasOneWorker_ || !state_.witnesses.empty() || state_.states.finished() ||
+      settings.reduction != Reduction::Auto || !settings.enables(Pruning::States) || stop.due())
+    return false;
   balancer_.abandon();
   if (state_.states.begun) pool_.terminate(state_.states.settings);
   TestState trial{.main = {settings, {}, true, {}, {state_.main.whole()}}};
-  trial.main.settings.maxSteps = std::min<std::size_t>(settings.maxSteps, state_.probedSteps + kClosingSteps);
+  trial.main.settings.maxSteps = std::min<std::size_t>(settings.maxSteps, maxSteps);
   const PortfolioOptions only{.enabled = false, .facts = options_.portfolio.facts, .statesFirst = true};
-  if (Portfolio(trial, only, 1).exclusive() == nullptr) return;
+  if (Portfolio(trial, only, 1).exclusive() == nullptr) return false;
   Balancer balancer(pool_, trial, only, balancer_.slots());
   while (!trial.over() && !trial.states.finished() && trial.states.error.empty() && !stop.due())
     balancer.advance(stop);
   balancer.abandon();
   state_.witnesses = trial.witnesses;
   for (Witness& witness : state_.witnesses) witness.settings.maxSteps = settings.maxSteps;
-  if (!trial.over()) return;
+  if (!trial.over()) {
+    pool_.terminate(trial.states.settings);
+    return !trial.states.finished() && trial.states.error.empty();
+  }
   state_.states = trial.states;
   trial.main.tally.caveats.merge(std::set(state_.main.tally.caveats));
   if (trial.main.finished()) state_.main.tally = trial.main.tally;
+  return false;
 }
 
 // Each round is a search of its own. The counts stay those of the first, which do not depend on the time.

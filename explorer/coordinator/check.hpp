@@ -35,7 +35,8 @@ class Check {
  private:
   void search(const Stop& pause, const Observer& observe);
   void keepFilesToOneWorker();
-  void closeLoops(const Stop& stop);
+  /// True if more time might have done it.
+  bool closeLoops(const Stop& stop, std::size_t maxSteps);
   void deepen(const Stop& stop);
   void confirmWitnesses(const Stop& pause);
   template <typename Action>

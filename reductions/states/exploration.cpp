@@ -46,6 +46,7 @@ void Exploration::throwIfFaulty(Results& results) {
 
 void Exploration::checkAssumptions(Results& results) {
   throwIfFaulty(results);
+  if (program_.status().skippedTimeAt != 0) results.noteSkippedTime();
   usesFiles_ |= program_.status().openFiles != 0;
   if (program_.view().cooperative) throw HandOver{"the test has a schedule of its own"};
   if (execution_.size() >= execution_.settings().maxSteps)

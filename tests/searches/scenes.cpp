@@ -219,6 +219,19 @@ void swapBuffers() {
   assert(total == 4);
 }
 
+void waitAndMeasure() {
+  std::condition_variable isDone;
+  const auto start = Clock::now();
+  const std::jthread waiter([&] {
+    for (std::unique_lock lock(mutex); total == 0;) {
+      const auto now = Clock::now();
+      assert((now - start) / std::chrono::minutes(1) != 7);
+      isDone.wait_until(lock, now + std::chrono::seconds(1));
+    }
+  });
+  std::lock_guard{mutex}, total = 1, isDone.notify_one();
+}
+
 void countForEver(int /*index*/) {
   static std::atomic<unsigned long> count;
   while (count++ != 1UL << 60) continue;
@@ -249,6 +262,7 @@ int main(int /*count*/, char** arguments) {
   if (scene == "phases") together(2, cycleThroughPhases);
   if (scene == "failure order") together(2, exchangeAfterStore);
   if (scene == "double buffer") swapBuffers();
+  if (scene == "measured wait") waitAndMeasure();
   if (scene == "endless") together(2, countForEver);
   if (scene == "results") joinResults();
 }

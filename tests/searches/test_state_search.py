@@ -115,6 +115,11 @@ class StateSearch(HeddleTestCase):
         self.assert_verdict(self.search("double buffer", "--reduction", "optimal"), "bounded")
         self.verified_states("double buffer")
 
+    def test_it_does_not_make_up_for_time_that_was_skipped(self):
+        outcome = self.search("measured wait")
+        self.assert_verdict(outcome, "bounded")
+        self.assertIn("a year was let pass", outcome.stdout)
+
     def test_a_stale_read_is_found_only_under_a_model_that_has_it(self):
         self.assert_violation(self.search("message", *STATES), "assertion")
         for model in ("sc", "tso"):
