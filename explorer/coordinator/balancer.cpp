@@ -61,7 +61,7 @@ void Balancer::settleEarlyTurn() {
   const bool isEstimated = estimatedExecutions().has_value();
   if (isEstimated) portfolio_.endEarlyTurns();
   if (!slots_.back().isEarly) return;
-  if (portfolio_.favoursStates()) {
+  if (portfolio_.hasChosenStates()) {
     pool_.askToHandBack(slots() - 1);
   } else if (isEstimated) {
     dropEarlyTurn();
@@ -213,7 +213,7 @@ void Balancer::take(Response response) {
   if (isEarly) {
     const auto* progress = response.reply ? std::get_if<reply::Progress>(&*response.reply) : nullptr;
     const bool startsAgain = progress != nullptr && !std::ranges::includes(search.facts, progress->facts);
-    if (!startsAgain && (progress == nullptr || !portfolio_.favoursStates())) return dropEarlyTurn();
+    if (!startsAgain && (progress == nullptr || !portfolio_.hasChosenStates())) return dropEarlyTurn();
   }
   try {
     if (response.reply) {

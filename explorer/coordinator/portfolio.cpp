@@ -37,6 +37,7 @@ constexpr double kSecondsBeforeFallback = 5;
 constexpr double kFeasibleSeconds = 60;
 /// A shorter turn would not repay the start of a process.
 constexpr double kShortestTurn = 0.03;
+constexpr double kShortestTurnWithHelpers = 0.1;
 /// A sampler that is owed this much goes first, or one with a far larger share would keep it waiting for
 /// seconds.
 constexpr double kOverdueSamples = 0.1;
@@ -207,7 +208,7 @@ std::vector<Portfolio::Turn> Portfolio::due(unsigned slot) {
       continue;
     if (!account->search.begun) begin(account->search);
     Turn& turn = turns.emplace_back(turnOf(account->search));
-    if (!favoursStates()) turn.cores = 1;
+    if (!favoursStates() && account->credit < kShortestTurnWithHelpers * turn.cores) turn.cores = 1;
     turn.seconds = std::min(turn.seconds, account->credit / turn.cores);
   }
   return turns;

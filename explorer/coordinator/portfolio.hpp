@@ -63,6 +63,8 @@ class Portfolio {
   [[nodiscard]] bool mayRememberStates() const;
   /// Whether the state search now has most of the time.
   [[nodiscard]] bool favoursStates() const;
+  /// Whether it ever has. The first estimates come and go, and its head start outlasts them.
+  [[nodiscard]] bool hasChosenStates() const { return hasGivenHeadStart_; }
   [[nodiscard]] bool isOwedToStates() const;
   /// The longest that the search may have.
   [[nodiscard]] Turn turnOf(SearchState& search) const;

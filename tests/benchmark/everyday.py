@@ -15,12 +15,14 @@ SIZES = (("pool_futures", 2, 5), ("pool_futures", 3, 3), ("plain_pool", 3, 6), (
          ("asio_strand", 2, 3), ("spdlog_async", 2, 2))
 
 
-def search(args, folder, workers, arguments):
-    """The run of median wall time."""
-    command = [args.bin / "explorer", "./test", "--workers", workers, "--reduction", args.reduction,
-               "--json", "report.json", "--require", "verified", "--", *arguments]
-    runs = sorted((measure(command, folder) for _ in range(args.runs)), key=lambda usage: usage.wall)
-    return runs[len(runs) // 2]
+def search(args, folder, arguments):
+    """The median runs on two workers and on one. They alternate, since the machine's speed drifts."""
+    def run(workers):
+        return measure([args.bin / "explorer", "./test", "--workers", workers, "--reduction", args.reduction,
+                        "--json", "report.json", "--require", "verified", "--", *arguments], folder)
+
+    pairs = [(run(2), run(1)) for _ in range(args.runs)]
+    return [sorted(runs, key=lambda usage: usage.wall)[len(runs) // 2] for runs in zip(*pairs)]
 
 
 def main():
@@ -35,8 +37,7 @@ def main():
         with tempfile.TemporaryDirectory() as folder:
             source = PROGRAMS / "everyday" / f"{name}.cpp"
             measure([args.bin / "heddle-c++", "-std=c++20", "-O1", source, "-o", "test"], folder)
-            shared = search(args, folder, 2, arguments)
-            usage = search(args, folder, 1, arguments)
+            shared, usage = search(args, folder, arguments)
             test = json.loads(pathlib.Path(folder, "report.json").read_text())["tests"][0]
         seconds.append(usage.wall)
         print_row(f"`{name}` {arguments[0]} {arguments[1]}", f"{test.get('states', 0):,}",
