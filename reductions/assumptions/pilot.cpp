@@ -15,6 +15,8 @@ constexpr std::size_t kPilotRuns = 200;
 constexpr std::size_t kRunsWithoutLoops = 24;
 /// By `ProgramView::work`. A run of as many events is given up, and nothing is guessed.
 constexpr std::uint64_t kPilotWork = 200'000;
+/// Each value is compared with all before it.
+constexpr std::uint32_t kMostDistinctValues = 1000;
 
 class WriteCensus {
  public:
@@ -24,7 +26,8 @@ class WriteCensus {
     for (const EventId id : graph.allWrites()) {
       Use& use = uses_[graph[id].location];
       use.writers.insert(trail.details[id].thread->pathHash);
-      use.mayHaveAba = use.mayHaveAba || WriteBounds::mayCauseAba(id, trail);
+      use.mayHaveAba =
+          use.mayHaveAba || graph[id].rank > kMostDistinctValues || WriteBounds::mayCauseAba(id, trail);
       use.isOverwritten =
           use.isOverwritten || (graph[id].rank == 1 && WriteBounds::isOverwrittenAfter(id, trail));
       use.mostWrites = std::max(use.mostWrites, graph[id].rank);
