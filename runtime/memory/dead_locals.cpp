@@ -5,7 +5,7 @@
 #include "runtime/machine/modules.hpp"
 #include "runtime/machine/notices.hpp"
 #include "runtime/memory/access_records.hpp"
-#include "runtime/toolchain/audit/tested_module.hpp"
+#include "runtime/toolchain/audit/audit.hpp"
 
 namespace heddle {
 namespace {
@@ -31,17 +31,12 @@ void markDeadBytes(ShadowPage& page, Range part, bool dead) {
   }
 }
 
-bool hasScopeHooks(std::uintptr_t pc) {
-  static const auto& tested = *new auto(audit::testedModules());
-  return std::ranges::any_of(tested, [&](const auto& module) { return module.isInstrumented(pc); });
-}
-
 /// The hooks' frames, below the innermost of the test's, hold nothing that the test may use.
 bool isInOwnFrameWithoutHooks(std::uintptr_t address) {
   const Backtrace stack = captureStack();
   const OutsideTest outside;
   const auto frame = std::ranges::find_if(stack, [&](const Frame& each) { return address < each.cfa; });
-  return frame == stack.end() || !hasScopeHooks(frame->pc);
+  return frame == stack.end() || !isInstrumented(frame->pc);
 }
 
 bool isInFrameWithoutHooks(Thread& owner, std::uintptr_t address) {
@@ -50,7 +45,7 @@ bool isInFrameWithoutHooks(Thread& owner, std::uintptr_t address) {
   const auto frame = std::ranges::find_if(stack, [&](const Frame& each) { return address < each.cfa; });
   if (frame == stack.end()) return true;
   if (address < frame->stackPointer || modules.isLibrary(frame->pc)) return false;
-  return !hasScopeHooks(frame->pc);
+  return !isInstrumented(frame->pc);
 }
 
 }  // namespace

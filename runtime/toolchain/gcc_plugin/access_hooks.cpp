@@ -100,6 +100,8 @@ class PrivateLocals {
 
   void followCall(gcall* call, bitmap ended) {
     const auto excludeEnded = [&](const pt_solution& used) {
+      // So newer releases see a pointer that was loaded from a volatile variable.
+      if (used.anything) bitmap_and_compl_into(ids_, ended);
       if (used.vars == nullptr || !bitmap_intersect_p(used.vars, ended)) return;
       auto_bitmap both;
       bitmap_and(both, used.vars, ended);
@@ -126,9 +128,10 @@ class PrivateLocals {
     if (TREE_CODE(address) == ADDR_EXPR) {
       tree base = get_base_address(TREE_OPERAND(address, 0));
       if (base != NULL_TREE && DECL_P(base)) bitmap_clear_bit(ids_, DECL_PT_UID(base));
-    } else if (TREE_CODE(address) == SSA_NAME && SSA_NAME_PTR_INFO(address) != nullptr &&
-               SSA_NAME_PTR_INFO(address)->pt.vars != nullptr) {
-      bitmap_and_compl_into(ids_, SSA_NAME_PTR_INFO(address)->pt.vars);
+    } else if (TREE_CODE(address) == SSA_NAME && SSA_NAME_PTR_INFO(address) != nullptr) {
+      const pt_solution& targets = SSA_NAME_PTR_INFO(address)->pt;
+      if (targets.anything) bitmap_clear(ids_);
+      if (targets.vars != nullptr) bitmap_and_compl_into(ids_, targets.vars);
     }
   }
 
